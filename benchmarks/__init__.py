@@ -1,0 +1,1 @@
+"""Benchmarks against peers. Run one from the repository root: python -m benchmarks.speed"""

@@ -1,0 +1,44 @@
+"""Timing, memory and planted data for the benchmarks."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+
+import anglewise as aw
+
+
+def seconds(*tasks: Callable[[], object], repeats: int = 5) -> list[float]:
+    """The best time of each task. They take turns, so a busy spell slows all alike."""
+    best = [np.inf] * len(tasks)
+    for _ in range(repeats):
+        for position, task in enumerate(tasks):
+            start = time.perf_counter()
+            task()
+            best[position] = min(best[position], time.perf_counter() - start)
+    return best
+
+
+def peak_megabytes(task: Callable[[], object]) -> float:
+    """The most memory that the task held at once, as NumPy reports it to tracemalloc."""
+    tracemalloc.start()
+    task()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def compare(what: str, ours: float, peer_name: str, peer: float, target: str) -> None:
+    ratio = f"{peer / ours:.1f}× faster" if peer > 1.5 * ours else f"{ours / peer:.2f}× its time"
+    print(f"{what}: {ours:.4g} s; {peer_name}: {peer:.4g} s; {ratio} (target: {target})")
+
+
+def planted(
+    n_classes: int, n_features: int, rank: int, noise: float, seed: int = 0
+) -> aw.SubspaceModel:
+    """Random subspaces with unit signal variances and small random means."""
+    rng = np.random.default_rng(seed)
+    bases = [np.linalg.qr(rng.normal(size=(n_features, rank)))[0] for _ in range(n_classes)]
+    means = rng.normal(size=(n_classes, n_features)) / np.sqrt(n_features)
+    return aw.SubspaceModel(bases, [1.0] * n_classes, noise, means=means)

@@ -1,0 +1,81 @@
+"""Array types, and the checks on arrays that every layer shares."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Array = NDArray[Any]
+
+EPS = float(np.finfo(np.float64).eps)
+
+
+def as_real(values: ArrayLike, name: str) -> Array:
+    """The values as an array of real numbers, in their own precision where they have one."""
+    array = np.asarray(values)
+    if array.dtype.kind == "c":
+        raise ValueError(
+            f"Complex data not supported: {name} has complex values. "
+            "Pass the real and imaginary parts as separate features."
+        )
+    if array.dtype.kind in "biuf":
+        return array
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+
+
+def as_finite(values: ArrayLike, name: str) -> Floats:
+    """A float64 copy of the values, which must be real and finite."""
+    array = as_real(values, name).astype(np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must not hold NaN or infinity.")
+    return array
+
+
+def as_columns(values: ArrayLike, name: str) -> Floats:
+    """A matrix with one vector a column; a lone vector becomes one column."""
+    array = as_finite(values, name)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} must be a matrix with one vector a column, not {array.ndim}-D.")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def as_rows(X: ArrayLike, n_features: int) -> Array:
+    """A matrix with one sample a row. It is not copied, and not checked for NaN."""
+    rows = as_real(X, "X")
+    if rows.ndim != 2 or rows.shape[1] != n_features:
+        raise ValueError(
+            f"X has shape {rows.shape}, but the model takes rows of {n_features} features: "
+            f"shape (n_samples, {n_features})."
+        )
+    return rows
+
+
+def require_finite_rows(rows: Array, first_row: int = 0) -> None:
+    """Raise an error that names the first cell that is NaN or infinite."""
+    for block in row_blocks(len(rows), rows.shape[1]):
+        finite = np.isfinite(rows[block])
+        if not finite.all():
+            row, column = np.argwhere(~finite)[0]
+            value = "NaN" if np.isnan(rows[block][row, column]) else "infinity"
+            raise ValueError(
+                f"X has {value} at row {first_row + block.start + row}, column {column} "
+                "(counting from 0). Fill in the value or leave the row out."
+            )
+
+
+def row_blocks(n_rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
+    """Slices of about `cells` values each, which bound the size of temporary arrays."""
+    step = max(1, cells // max(width, 1))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def frozen(array: Array) -> Array:
+    """The same array, made read-only."""
+    array.flags.writeable = False
+    return array

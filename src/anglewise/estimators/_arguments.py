@@ -1,0 +1,41 @@
+"""Checks on the estimators' constructor arguments, made at `fit`."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not _is_flag(value) and int(value) >= 0
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and not _is_flag(value) and 0 < float(value) < np.inf
+
+
+_AUTOMATIC: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "rank": (_is_count, "a whole number from 0 up"),
+    "noise_variance": (_is_positive, "a positive number"),
+    "center": (_is_flag, "True, False"),
+    "whiten": (_is_flag, "True, False"),
+    "shrinkage": (lambda value: _is_positive(value) and value <= 1, "a number in (0, 1]"),
+    "standardize": (_is_flag, "True, False"),
+    "calibrate": (_is_flag, "True, False"),
+}
+
+
+def check_arguments(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        if name in _AUTOMATIC and not (isinstance(value, str) and value == "auto"):
+            is_valid, expected = _AUTOMATIC[name]
+            if not is_valid(value):
+                raise ValueError(f'{name} must be {expected} or "auto", not {value!r}.')
+    cv = arguments.get("cv")
+    if isinstance(cv, Integral) and int(cv) < 2:
+        raise ValueError(f"cv must be at least 2 folds, or a splitter, not {cv!r}.")

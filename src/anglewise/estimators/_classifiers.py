@@ -1,0 +1,160 @@
+"""The two classifiers."""
+
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike
+
+from ..model._model import Seed
+from ..model._parameters import checked_priors
+from ._base import BaseSubspaceClassifier
+from ._fitting import Rule
+
+Auto = Literal["auto"]
+
+
+class SubspaceClassifier(BaseSubspaceClassifier):
+    """The MAP classifier for Gaussian classes that lie near subspaces.
+
+    Whatever is left at "auto" is chosen by cross-validation. With
+    ``rank=4, noise_variance=1e-5, center=False, whiten=False`` it is the classifier of Sokolić et
+    al., and runs none.
+
+    Parameters
+    ----------
+    rank : int or "auto", default="auto"
+        The dimension of the subspaces. A class whose rows span less gets what they span.
+    noise_variance : float or "auto", default="auto"
+        "auto" estimates it from the residuals and takes it out of the signal variances. A number
+        is added to the maximum-likelihood variances, and turns ``whiten="auto"`` off.
+    center : bool or "auto", default="auto"
+        Whether each subspace passes through its class's mean instead of the origin.
+    whiten : bool or "auto", default="auto"
+        Whether to whiten by the pooled within-class covariance first.
+    shrinkage : float in (0, 1] or "auto", default="auto"
+        How far that covariance is moved towards a multiple of the identity.
+    standardize : bool or "auto", default="auto"
+        Whether whitening first divides each feature by its within-class spread.
+    priors : array-like of shape (n_classes,), optional
+        In the order of `classes_`. By default the class shares in `y`.
+    calibrate : bool or "auto", default="auto"
+        Whether to fit `temperature_` to out-of-fold scores. "auto" does so when something else
+        needs cross-validation. It never changes a prediction.
+    cv : int, splitter or iterable of splits, default=5
+        A number gives stratified folds that keep groups whole.
+    n_jobs : int, optional
+        How many folds run at once.
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the folds.
+
+    Attributes
+    ----------
+    model_ : SubspaceModel
+        `model_.ranks` gives the rank of each class.
+    classes_ : ndarray of shape (n_classes,)
+    rank_, noise_variance_, center_, whiten_, shrinkage_, standardize_
+        The values in use. `shrinkage_` is None without whitening.
+    temperature_ : float
+        The scores are divided by it before they become probabilities; 1 if uncalibrated.
+    cross_validation_ : record or None
+        The out-of-fold `accuracy`, `confusions` and `n_rows`; None if uncalibrated.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features,)
+        Only when `X` has column names.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> classifier = SubspaceClassifier().fit(X[::2], y[::2])
+    >>> classifier.score(X[1::2], y[1::2]) > 0.97
+    True
+    """
+
+    def __init__(
+        self,
+        rank: int | Auto = "auto",
+        *,
+        noise_variance: float | Auto = "auto",
+        center: bool | Auto = "auto",
+        whiten: bool | Auto = "auto",
+        shrinkage: float | Auto = "auto",
+        standardize: bool | Auto = "auto",
+        priors: ArrayLike | None = None,
+        calibrate: bool | Auto = "auto",
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.rank = rank
+        self.noise_variance = noise_variance
+        self.center = center
+        self.whiten = whiten
+        self.shrinkage = shrinkage
+        self.standardize = standardize
+        self.priors = priors
+        self.calibrate = calibrate
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _rule(self, n_classes: int) -> Rule:
+        return Rule(
+            noise_variance=None if self.noise_variance == "auto" else float(self.noise_variance),
+            priors=None if self.priors is None else checked_priors(self.priors, n_classes),
+        )
+
+
+class NearestSubspaceClassifier(BaseSubspaceClassifier):
+    """Gives each row the class whose subspace is nearest; the rule of Huang et al.
+
+    It takes no account of priors, nor of how far along a subspace a row lies. That makes it
+    indifferent to changes of brightness or gain.
+
+    Parameters
+    ----------
+    rank : int or "auto", default="auto"
+    center : bool or "auto", default=False
+    whiten : bool or "auto", default=False
+    shrinkage, standardize, calibrate, cv, n_jobs, random_state
+        All as for `SubspaceClassifier`.
+
+    Attributes
+    ----------
+    model_ : SubspaceModel
+        The fitted description of the classes. The decisions use only its bases, means and
+        whitener, so they can differ from those of `model_.predict`.
+    classes_, rank_, center_, cross_validation_, ...
+        As for `SubspaceClassifier`.
+
+    Examples
+    --------
+    >>> X = [[1, 0.1], [-2, -0.1], [0.1, 1], [0.2, -3]]
+    >>> NearestSubspaceClassifier(1).fit(X, ["x", "x", "y", "y"]).predict([[50, 9]]).tolist()
+    ['x']
+    """
+
+    def __init__(
+        self,
+        rank: int | Auto = "auto",
+        *,
+        center: bool | Auto = False,
+        whiten: bool | Auto = False,
+        shrinkage: float | Auto = "auto",
+        standardize: bool | Auto = "auto",
+        calibrate: bool | Auto = "auto",
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.rank = rank
+        self.center = center
+        self.whiten = whiten
+        self.shrinkage = shrinkage
+        self.standardize = standardize
+        self.calibrate = calibrate
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def _rule(self, n_classes: int) -> Rule:
+        return Rule(nearest=True)

@@ -1,0 +1,86 @@
+"""Choosing rank, centring and whitening by cross-validation."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from .._arrays import Floats
+from ._candidates import Grid, try_candidates
+from ._fitting import Rule, Settings, Whitening
+from ._folds import CrossValidator
+
+_SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
+_RANKS = (*range(17), 18, 20, 24, 28, 32)
+_HIGH_RANKS = (32, 40, 48, 64, 80, 96)
+_MIN_HELD_ROWS, _MAX_HELD_ROWS = 400, 1500
+
+# The loss counts a row as partly wrong when its margin is within these shares of the typical one.
+_SOFTNESS = (0.05, 0.1, 0.2, 0.4)
+# Candidates whose losses differ by less than this are tied, unless one makes more errors.
+_TIE = 0.0005
+
+
+def whitenings_to_try(
+    whiten: bool | str, shrinkage: float | str, standardize: bool | str
+) -> list[Whitening | None]:
+    """The whitenings that the estimator's arguments leave open, plainest first."""
+    if not whiten:
+        return [None]
+    options = [
+        Whitening(amount, scaled)
+        for scaled in open_choices(standardize)
+        for amount in (_SHRINKAGES if isinstance(shrinkage, str) else [float(shrinkage)])
+    ]
+    # Full shrinkage of unscaled features is no whitening.
+    real = [option for option in options if option != Whitening(1.0, False)]
+    return [None, *real] if whiten == "auto" else [*(real or options)]
+
+
+def open_choices(value: bool | str) -> list[bool]:
+    return [False, True] if value == "auto" else [bool(value)]
+
+
+def ranks_to_try(rank: int | str, highest: int) -> list[int]:
+    if not isinstance(rank, str):
+        return [int(rank)]
+    return [candidate for candidate in _RANKS if candidate <= max(highest, 1)]
+
+
+def select(grid: Grid, rule: Rule, validator: CrossValidator, highest_rank: int) -> Settings:
+    """The best candidate; among tied ones, the plainest."""
+    best = _best(grid, rule, validator)
+    higher = [rank for rank in _HIGH_RANKS if rank <= highest_rank]
+    if len(grid.ranks) > 1 and best.rank == _RANKS[-1] and len(higher) > 1:
+        narrow = replace(grid, whitenings=[best.whitening], centers=[best.center], ranks=higher)
+        return _best(narrow, rule, validator)
+    return best
+
+
+def _best(grid: Grid, rule: Rule, validator: CrossValidator) -> Settings:
+    evaluate = partial(try_candidates, grid=grid, rule=rule)
+    results = validator.run(evaluate, _MAX_HELD_ROWS, _MIN_HELD_ROWS)
+    margins, misfits = (np.hstack(parts) for parts in zip(*results, strict=True))
+    return _pick(grid, margins, misfits)
+
+
+def _pick(grid: Grid, margins: Floats, misfits: Floats) -> Settings:
+    candidates = grid.candidates()
+    errors, losses = (margins <= 0).sum(axis=1), _soft_errors(margins)
+    if len(candidates) > 1:
+        # Without a mean, rank 0 gives every class the same density.
+        losses[[not (option.rank or option.center) for option in candidates]] = np.inf
+    winner = losses.argmin()
+    tied = np.flatnonzero((errors <= errors[winner]) & (losses <= losses[winner] + _TIE))
+    # Plain models survive a change of conditions far better. Among their ranks, the one that
+    # describes held-out rows best serves the theory best.
+    plainest = tied[tied // len(grid.ranks) == tied[0] // len(grid.ranks)]
+    return candidates[plainest[misfits[plainest].mean(axis=1).argmin()]]
+
+
+def _soft_errors(margins: Floats) -> Floats:
+    """A Brier score of the margins. With few rows, a bare count of errors mostly picks luck."""
+    typical = np.median(np.abs(margins), axis=1, keepdims=True)
+    relative = np.divide(margins, typical, out=np.sign(margins), where=typical > 0)
+    return np.mean([np.square(expit(-relative / s)).mean(axis=1) for s in _SOFTNESS], axis=0)

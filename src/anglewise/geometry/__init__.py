@@ -1,0 +1,26 @@
+"""Angles and distances between linear subspaces: arrays in, arrays out.
+
+A subspace is given by any matrix whose columns span it. The columns need not be orthonormal or
+independent. Angles are in radians and ascend.
+"""
+
+from ._angles import complement, intersection, principal_angles, principal_vectors
+from ._bases import orthonormal_basis
+from ._distances import (
+    chordal_distance,
+    geodesic_distance,
+    max_correlation_distance,
+    min_correlation_distance,
+)
+
+__all__ = [
+    "chordal_distance",
+    "complement",
+    "geodesic_distance",
+    "intersection",
+    "max_correlation_distance",
+    "min_correlation_distance",
+    "orthonormal_basis",
+    "principal_angles",
+    "principal_vectors",
+]

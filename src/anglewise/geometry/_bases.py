@@ -1,0 +1,48 @@
+"""Orthonormal bases from spanning sets."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import EPS, Floats, as_columns
+
+
+def orthonormal_basis(A: ArrayLike) -> Floats:
+    """An orthonormal basis of the space that the columns of `A` span.
+
+    The lengths of the columns play no part, and dependent or zero columns add nothing.
+
+    Parameters
+    ----------
+    A : array-like of shape (n_features, n_vectors)
+
+    Returns
+    -------
+    ndarray of shape (n_features, dimension)
+
+    Examples
+    --------
+    >>> orthonormal_basis([[1, 2], [1, 2], [0, 0]]).shape
+    (3, 1)
+    """
+    return _basis(as_columns(A, "A"))
+
+
+def basis_pair(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
+    """Orthonormal bases of two subspaces of one space."""
+    first, second = as_columns(A, "A"), as_columns(B, "B")
+    if len(first) != len(second):
+        raise ValueError(
+            f"The subspaces lie in different spaces: their vectors have {len(first)} and "
+            f"{len(second)} entries. Give one vector a column."
+        )
+    return _basis(first), _basis(second)
+
+
+def _basis(columns: Floats) -> Floats:
+    sizes = np.abs(columns).max(axis=0, initial=0.0)
+    # Scaling by a power of two evens out the columns without rounding them.
+    columns = np.ldexp(columns[:, sizes > 0], -np.frexp(sizes[sizes > 0])[1])
+    left, values, _ = np.linalg.svd(columns, full_matrices=False)
+    rank = np.count_nonzero(values > 2 * max(columns.shape) * EPS * values.max(initial=0.0))
+    # Householder QR moves the span less than the SVD does, but needs independent columns.
+    return np.linalg.qr(columns)[0] if rank == columns.shape[1] else left[:, :rank]

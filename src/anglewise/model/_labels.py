@@ -1,0 +1,21 @@
+"""From labels to class indices, and from those to the rows of each class."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, Integers
+
+
+def class_codes(y: ArrayLike, classes: Array, n_rows: int) -> Integers:
+    """The position of each label in `classes`, or -1 for a label that is not among them."""
+    labels = np.asarray(y)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"X has {n_rows} rows, so y must have shape ({n_rows},), not {labels.shape}.")
+    position = {label: code for code, label in enumerate(classes.tolist())}
+    return np.array([position.get(label, -1) for label in labels.ravel().tolist()], dtype=np.intp)
+
+
+def class_members(codes: Integers, n_classes: int) -> list[Integers]:
+    """The row numbers of each class. Rows with a negative code belong to none."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(n_classes)))[1:]

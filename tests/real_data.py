@@ -1,0 +1,97 @@
+"""The public data sets under ../shared/data, for tests and benchmarks alike."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pymatreader import read_mat
+from sklearn.datasets import load_digits
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = SHARED / "data"
+
+# Training rows a class in each of the ten accuracy sets.
+TRAINING_ROWS = {
+    "digits": 30,
+    "ORL": 5,
+    "Yale": 5,
+    "Yale B": 20,
+    "UMIST": 6,
+    "COIL-20": 10,
+    "USPS": 60,
+    "meats": 10,
+    "purées": 50,
+    "gas": 20,
+}
+
+_MATLAB = {
+    "ORL": ("faces/ORL.mat", "X", "Y"),
+    "Yale": ("faces/Yale.mat", "X", "Y"),
+    "Yale B": ("faces/YaleB_32x32.mat", "fea", "gnd"),
+    "COIL-20": ("objects/COIL20.mat", "X", "Y"),
+    "UMIST": ("faces/umist.mat", "X", "Y"),
+    "USPS": ("shift/USPS_vs_MNIST.mat", "Xs", "Ys"),
+    "MNIST": ("shift/USPS_vs_MNIST.mat", "Xt", "Yt"),
+}
+
+
+def load(name):
+    """Rows in float64, and labels."""
+    if name == "digits":
+        X, y = load_digits(return_X_y=True)
+    elif name == "meats":
+        table = pd.read_csv(DATA / "spectra/Fresh_meats.csv")
+        X, y = table.iloc[:, 4:], table["meat"].to_numpy(str)
+    elif name == "purées":
+        table = pd.read_csv(DATA / "spectra/MIR_Fruit_purees.csv")
+        X, y = table.iloc[:, :-1], table["target"].to_numpy(str)
+    elif name == "gas":
+        gas = np.load(DATA / "shift/gas_drift.npz")
+        chosen = np.isin(gas["batch"], [1, 3])
+        X, y = gas["X"][chosen], gas["gas"][chosen]
+    else:
+        path, rows, labels = _MATLAB[name]
+        variables = read_mat(DATA / path)
+        X, y = variables[rows], variables[labels]
+        y = (y.argmax(axis=1) if y.ndim == 2 else y).astype(int)
+        X = X if len(X) == len(y) else X.T
+    return np.asarray(X, dtype=float), y
+
+
+def split(y, rows_per_class, seed):
+    """Row numbers for training, so many a class, and for testing, the rest."""
+    rng = np.random.default_rng(seed)
+    train = np.concatenate(
+        [rng.permutation(np.flatnonzero(y == label))[:rows_per_class] for label in np.unique(y)]
+    )
+    return train, np.setdiff1d(np.arange(len(y)), train)
+
+
+def shifts():
+    """Ten real shifts: for each name, training (X, y) and field (X, y)."""
+
+    def part(X, y, chosen):
+        return X[chosen], y[chosen]
+
+    def faces(path):
+        file = np.load(DATA / path)
+        X = file["images"].reshape(len(file["images"]), -1).astype(float)
+        return file, X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1), file["subject"]
+
+    found = {}
+    file, X, y = faces("faces/yaleb_48x42.npz")
+    source = part(X, y, file["subset"] <= 2)
+    for subset in (3, 4, 5):
+        found[f"Yale B light {subset}"] = source, part(X, y, file["subset"] == subset)
+    file, X, y = faces("faces/pie_5poses_32x32.npz")
+    source = part(X, y, file["pose"] == 3)
+    for pose in (0, 2):
+        found[f"PIE pose {pose}"] = source, part(X, y, file["pose"] == pose)
+    usps, mnist = load("USPS"), load("MNIST")
+    found["USPS to MNIST"], found["MNIST to USPS"] = (usps, mnist), (mnist, usps)
+    file = np.load(DATA / "shift/gas_drift.npz")
+    X, y = file["X"].astype(float), file["gas"]
+    source = part(X, y, file["batch"] == 1)
+    for batch in (2, 6, 9):
+        found[f"gas batch {batch}"] = source, part(X, y, file["batch"] == batch)
+    return found

@@ -74,6 +74,7 @@ class CrossValidator:
     ) -> None:
         self._X, self._codes, self._groups = X, codes, groups
         self._cv, self._rng, self._n_jobs = cv, rng, n_jobs
+        self.n_rows = len(X)
         self._first = self._splits()
 
     def __bool__(self) -> bool:

@@ -8,6 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from .._arrays import Floats, Integers
+from ..model._labels import count_confusions
 from ._fitting import Rule, Settings, fit_model
 from ._folds import CrossValidator, Fold
 
@@ -51,8 +52,7 @@ def assess(
     results = validator.run(score, _MAX_HELD_ROWS)
     truth, scores = (np.concatenate(parts) for parts in zip(*results, strict=True))
     predicted = scores.argmax(axis=1)
-    confusions = np.zeros((n_classes, n_classes), dtype=np.intp)
-    np.add.at(confusions, (truth, predicted), 1)
+    confusions = count_confusions(truth, predicted, n_classes)
     return CrossValidation(confusions), fit_temperature(scores, predicted == truth)
 
 

@@ -62,16 +62,26 @@ def _best(grid: Grid, rule: Rule, validator: CrossValidator) -> Settings:
     evaluate = partial(try_candidates, grid=grid, rule=rule)
     results = validator.run(evaluate, _MAX_HELD_ROWS, _MIN_HELD_ROWS)
     margins, misfits = (np.hstack(parts) for parts in zip(*results, strict=True))
-    return _pick(grid, margins, misfits)
+    return _pick(grid, margins, misfits, min(margins.shape[1], validator.n_rows))
 
 
-def _pick(grid: Grid, margins: Floats, misfits: Floats) -> Settings:
+def _pick(grid: Grid, margins: Floats, misfits: Floats, n_distinct: int) -> Settings:
     candidates = grid.candidates()
-    errors, losses = (margins <= 0).sum(axis=1), _soft_errors(margins)
+    errors, row_losses = (margins <= 0).sum(axis=1), _soft_errors(margins)
+    losses = row_losses.mean(axis=1)
     if len(candidates) > 1:
         # Without a mean, rank 0 gives every class the same density.
         losses[[not (option.rank or option.center) for option in candidates]] = np.inf
-    winner = losses.argmin()
+    # The best of hundreds is partly lucky. Within one standard error of it, take the kinds that
+    # vary least from sample to sample: no means to estimate, and the pooled covariance in use.
+    best = losses.argmin()
+    close = losses - losses[best] <= (row_losses - row_losses[best]).std(axis=1) / n_distinct**0.5
+    for steady in (
+        [not option.center for option in candidates],
+        [bool(option.whitening and option.whitening.shrinkage < 1) for option in candidates],
+    ):
+        close = close & steady if (close & steady).any() else close
+    winner = np.where(close, losses, np.inf).argmin()
     tied = np.flatnonzero((errors <= errors[winner]) & (losses <= losses[winner] + _TIE))
     # Plain models survive a change of conditions far better. Among their ranks, the one that
     # describes held-out rows best serves the theory best.
@@ -80,7 +90,7 @@ def _pick(grid: Grid, margins: Floats, misfits: Floats) -> Settings:
 
 
 def _soft_errors(margins: Floats) -> Floats:
-    """A Brier score of the margins. With few rows, a bare count of errors mostly picks luck."""
+    """A Brier score of each margin. With few rows, a bare count of errors mostly picks luck."""
     typical = np.median(np.abs(margins), axis=1, keepdims=True)
     relative = np.divide(margins, typical, out=np.sign(margins), where=typical > 0)
-    return np.mean([np.square(expit(-relative / s)).mean(axis=1) for s in _SOFTNESS], axis=0)
+    return np.mean([np.square(expit(-relative / share)) for share in _SOFTNESS], axis=0)

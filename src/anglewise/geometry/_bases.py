@@ -1,5 +1,7 @@
 """Orthonormal bases from spanning sets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,6 +38,14 @@ def basis_pair(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
             f"{len(second)} entries. Give one vector a column."
         )
     return _basis(first), _basis(second)
+
+
+def padded_stack(bases: Sequence[Floats]) -> Floats:
+    """The bases as rows of one array of shape (bases, highest rank, features), padded with 0."""
+    stack = np.zeros((len(bases), max(basis.shape[1] for basis in bases), len(bases[0])))
+    for rows, basis in zip(stack, bases, strict=True):
+        rows[: basis.shape[1]] = basis.T
+    return stack
 
 
 def _basis(columns: Floats) -> Floats:

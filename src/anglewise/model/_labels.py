@@ -15,6 +15,11 @@ def class_codes(y: ArrayLike, classes: Array, n_rows: int) -> Integers:
     return np.array([position.get(label, -1) for label in labels.ravel().tolist()], dtype=np.intp)
 
 
+def count_confusions(truth: Integers, predicted: Integers, n_classes: int) -> Integers:
+    """Counts of rows: row = true class, column = predicted class."""
+    return np.bincount(truth * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, -1)
+
+
 def class_members(codes: Integers, n_classes: int) -> list[Integers]:
     """The row numbers of each class. Rows with a negative code belong to none."""
     order = np.argsort(codes, kind="stable")

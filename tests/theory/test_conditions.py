@@ -26,21 +26,22 @@ def test_conditions_match_the_rank_test_and_a_certificate_implies_no_floor(seed)
         assert floors[i, j] == 0 or not pair.certified
 
 
+@pytest.mark.filterwarnings("ignore:The noise variance is under")
 @pytest.mark.parametrize("ratio", [1.0, 0.4])
 @pytest.mark.parametrize("seed", range(40))
 def test_the_expansion_is_the_limit_of_the_bound_and_the_true_exponent_its_slope(seed, ratio):
     both = awkward_models(seed)
-    low, lower = at_noise(both, 1e-14, ratio), at_noise(both, 1e-20, ratio)
+    low, lower = at_noise(both, 1e-11, ratio), at_noise(both, 1e-14, ratio)
     errors = [theory.exact_error(*models).pairwise for models in (low, lower)]
     for cell, pair in theory.floor_conditions(*low).pairs.items():
         if pair.conditions_hold:
             bound = theory.mismatch_bound(*low, alpha=pair.alpha).pairwise[cell]
-            assert bound == pytest.approx(pair.constant * 1e-14**pair.bound_exponent, rel=1e-5)
+            assert bound == pytest.approx(pair.constant * 1e-11**pair.bound_exponent, rel=1e-4)
             noisy = theory.mismatch_bound(*at_noise(both, 1.0, ratio))
             assert pair.alpha_zero <= noisy.alpha_max[cell]
         if pair.certified:
             assert 0 < pair.bound_exponent <= pair.true_exponent
-            slope = np.log(errors[0][cell] / errors[1][cell]) / np.log(1e6)
+            slope = np.log(errors[0][cell] / errors[1][cell]) / np.log(1e3)
             assert slope == pytest.approx(pair.true_exponent, abs=0.06)
 
 

@@ -129,8 +129,7 @@ def log_bounds(
     """Logs of the pairwise bounds, their alphas, and the limits on those."""
     shape = (len(true.classes),) * 2
     logs, used, limits = np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape)
-    for pairs, forms in score_forms(true, assumed, wanted):
-        cells = pairs.code, pairs.rivals
+    for cells, forms in score_forms(true, assumed, wanted):
         limits[cells] = alpha_limits(forms)
         if alphas is None:
             used[cells], logs[cells] = best_chernoff_bounds(forms)

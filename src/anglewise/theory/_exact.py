@@ -9,7 +9,7 @@ from .._arrays import Array, Floats, frozen
 from ..model import SubspaceModel
 from ..model._nearest import nearest_subspace_limit
 from ._forms import Forms, score_forms
-from ._pairs import Pairs, require_comparable
+from ._pairs import require_comparable
 from ._tails import log_probabilities
 
 
@@ -43,7 +43,8 @@ def exact_error(
 
     The models may have means, and may differ in noise variance. Each pairwise error is a contour
     integral, right to about eight digits however small it is. Of two classes that the classifier
-    cannot tell apart the first wins, as in `predict`.
+    cannot tell apart the first wins, as in `predict`. A noise variance under 1e-13 of the signal's
+    gets a warning, since rounding can then outweigh it.
 
     Parameters
     ----------
@@ -69,12 +70,12 @@ def exact_error(
 def log_errors(true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None = None) -> Floats:
     """Logs of the pairwise errors; −∞ for the pairs that are not wanted."""
     logs = np.full((len(true.classes),) * 2, -np.inf)
-    for pairs, forms in score_forms(true, assumed, wanted):
-        logs[pairs.code, pairs.rivals] = log_probabilities(with_ties_broken(forms, pairs))
+    for cells, forms in score_forms(true, assumed, wanted):
+        logs[cells] = log_probabilities(with_ties_broken(forms, cells[1] < cells[0]))
     return logs
 
 
-def with_ties_broken(forms: Forms, pairs: Pairs) -> Forms:
+def with_ties_broken(forms: Forms, rival_first: Array) -> Forms:
     """Where two scores are always equal, the class that comes first wins."""
-    lost = forms.is_constant & (forms.thresholds == 0) & (pairs.rivals < pairs.code)
+    lost = forms.is_constant & (forms.thresholds == 0) & rival_first
     return replace(forms, thresholds=np.where(lost, -1.0, forms.thresholds))

@@ -102,4 +102,4 @@ def _residual_floors(
     doubt = max(tol, 1e-14) * column_lengths(own, theirs)
     doubt[:, : len(noise)] = max(tol, 1e-14) * noise[0, 0]
     forms = difference_forms(own, theirs, offsets[pairs.code] - offsets[pairs.rivals], doubt)
-    return np.exp(log_probabilities(with_ties_broken(forms, pairs)))
+    return np.exp(log_probabilities(with_ties_broken(forms, pairs.rivals < pairs.code)))

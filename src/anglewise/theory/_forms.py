@@ -1,19 +1,22 @@
 """The event "class j beats class i" as a quadratic form in independent normal variables."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
 
-from .._arrays import EPS, Array, Floats
+from .._arrays import EPS, Array, Floats, Integers
 from ..model import SubspaceModel
 from ._pairs import Pairs, pairs_of
 
-# Up to this ratio of signal to noise variance one eigendecomposition resolves all weights; up to
-# the second, two do.
-_EASY_SPREAD, _HARD_SPREAD = 1e8, 1e22
+# Up to the first ratio of signal to noise variance one eigendecomposition resolves all weights; up
+# to the second, two do.
+_EASY_SPREAD, _HARD_SPREAD = 1e8, 1e13
+_BATCH = 64
+
+Cells = tuple[Integers, Integers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,17 @@ class Forms:
     shifts: Floats
     slopes: Floats
     thresholds: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        thresholds = np.concatenate([part.thresholds for part in parts])
+        terms = np.zeros((3, len(thresholds), max(part.weights.shape[1] for part in parts)))
+        start = 0
+        for part in parts:
+            count, width = part.weights.shape
+            terms[:, start : start + count, :width] = part.weights, part.shifts, part.slopes
+            start += count
+        return cls(terms[0], terms[1], terms[2], thresholds)
 
     def __getitem__(self, chosen: Array) -> Self:
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
@@ -63,8 +77,23 @@ class Forms:
 
 def score_forms(
     true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None = None
+) -> Iterator[tuple[Cells, Forms]]:
+    """Batches of cells of a pairwise array, and the events that the rival scores higher."""
+    cells: list[tuple[int, int]] = []
+    waiting = []
+    for pairs, forms in _forms_by_class(true, assumed, wanted):
+        cells += [(pairs.code, rival) for rival in pairs.rivals]
+        waiting.append(forms)
+        if len(cells) >= _BATCH:
+            yield tuple(np.array(cells).T), Forms.joined(waiting)
+            cells, waiting = [], []
+    if cells:
+        yield tuple(np.array(cells).T), Forms.joined(waiting)
+
+
+def _forms_by_class(
+    true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None
 ) -> Iterator[tuple[Pairs, Forms]]:
-    """For each batch of pairs, the events that the rival scores above the true class."""
     noise = assumed.noise_variance
     variances = padded_variances(assumed)
     signal = max(v.max(initial=0.0) for v in true.variances) + true.means.var(axis=0).sum()
@@ -73,7 +102,7 @@ def score_forms(
         warnings.warn(
             f"The noise variance is under {1 / _HARD_SPREAD:g} of the signal's, where rounding "
             "can outweigh it. For the limit, use error_floor.",
-            stacklevel=3,
+            stacklevel=5,
         )
     for pairs in pairs_of(true, assumed, wanted):
         code, rivals = pairs.code, pairs.rivals

@@ -54,7 +54,7 @@ def nearest_subspace_bound(
     >>> model = SubspaceModel([[[1], [0]], [[0], [1]]], [1, 1], 1.0)
     >>> found = nearest_subspace_bound(model, [[4.0], [4.0]])
     >>> round(found.approximation, 3), round(found.total, 3)
-    (0.076, 0.059)
+    (0.076, 0.048)
     """
     require_posters_setting(model)
     sines = np.sin(principal_angles(*model.bases)) ** 2

@@ -13,7 +13,7 @@ from ._forms import Forms
 _STEP, _FIRST_NODE, _NODES_AT_ONCE = 0.08, -3.4, 38
 _TILT = np.pi / 8
 # Logarithms of the integrand, relative to its size at the saddle point.
-_NEGLIGIBLE, _TOO_LARGE, _HOPELESS = -33.0, 2.0, 40.0
+_NEGLIGIBLE, _HOPELESS = -33.0, 40.0
 
 
 def log_chernoff_bounds(forms: Forms, alphas: Floats) -> Floats:
@@ -54,22 +54,29 @@ def log_probabilities(forms: Forms) -> Floats:
 
 
 def _saddle_points(forms: Forms, pole: float) -> tuple[Floats, Floats]:
-    """The s that minimises κ(s) − pole·ln s, and its factors 1 − 2sμ; by bisection."""
+    """The s that minimises κ(s) − pole·ln s, and its factors 1 − 2sμ: bisection, then Newton."""
+    thresholds = forms.thresholds[:, None]
     weights, shifts, slopes = forms.weights, forms.shifts, forms.slopes
     top = 2 * weights.max(axis=1, initial=0.0, keepdims=True)
     below_top = top - 2 * weights
     # With 1/s = top + exp(x), every x is feasible and the factors suffer no cancellation.
     x = 0.5 * np.log((weights**2 + slopes).sum(axis=1, keepdims=True))
-    has_means = shifts.any() or slopes.any()
-    for step in 100 * 0.5 ** np.arange(1, 48):
+
+    def at(x: Floats) -> tuple[Floats, Floats, Floats]:
         room = np.exp(x)
         s = 1 / (top + room)
         factors = s * (room + below_top)
-        pulls = weights
-        if has_means:
-            pulls = weights + (shifts + 2 * s * slopes * (1 + factors)) / factors
-        slope = (pulls / factors).sum(axis=1) - forms.thresholds - pole / s[:, 0]
-        x += np.copysign(step, slope)[:, None]
+        pulls = weights + (shifts + 2 * s * slopes * (1 + factors)) / factors
+        return s, factors, (pulls / factors).sum(axis=1, keepdims=True) - thresholds - pole / s
+
+    for step in 100 * 0.5 ** np.arange(1, 15):
+        x += np.copysign(step, at(x)[2])
+    for _ in range(3):
+        s, factors, slope = at(x)
+        curves = 2 * (weights / factors) ** 2 + 4 * (weights * shifts + slopes) / factors**3
+        curvature = curves.sum(axis=1, keepdims=True) * s**2 + pole
+        x += np.clip(slope / (curvature * np.exp(x)), -0.01, 0.01)
+    s, factors, _ = at(x)
     return s[:, 0], factors
 
 
@@ -87,21 +94,21 @@ def _log_tails(forms: Forms) -> Floats:
     # Far out κ is linear, so the ray leans to the side on which it falls.
     far_slopes = drifts - np.divide(curves, rates, out=np.zeros_like(rates), where=rates != 0).sum(1)
     angles = np.pi / 2 + np.copysign(_TILT, far_slopes)
-    integrals, peaks = _along_rays(rates, curves, drifts, widths, angles)
-    if (again := peaks > _TOO_LARGE).any():
+    integrals, doubts = _along_rays(rates, curves, drifts, widths, angles)
+    if (again := doubts > 1e-4 * widths).any():
         # A faint term can set the far slope although the integrand is spent long before it acts.
-        other, other_peaks = _along_rays(
+        other, other_doubts = _along_rays(
             rates[again], curves[again], drifts[again], widths[again], np.pi - angles[again]
         )
-        integrals[again] = np.where(other_peaks < peaks[again], other, integrals[again])
+        integrals[again] = np.where(other_doubts < doubts[again], other, integrals[again])
     return np.minimum(logs + np.log(integrals), 0.0)
 
 
 def _along_rays(
     rates: Floats, curves: Floats, drifts: Floats, widths: Floats, angles: Floats
 ) -> tuple[Floats, Floats]:
-    """The integrals by the trapezoid rule, and the log of the largest integrand on each ray."""
-    sums, peaks = np.zeros(len(rates)), np.zeros(len(rates))
+    """The integrals by the trapezoid rule, and how far twice the step would move them."""
+    sums, changes = np.zeros(len(rates)), np.zeros(len(rates))
     active = np.arange(len(rates))
     nodes = _FIRST_NODE + _STEP * np.arange(_NODES_AT_ONCE)
     while active.size:
@@ -112,10 +119,11 @@ def _along_rays(
         sizes = logs.real + np.log(np.maximum(radii, 1))
         over = np.logical_or.accumulate((sizes < _NEGLIGIBLE) | (sizes > _HOPELESS), axis=1)
         logs[over] = -np.inf
-        sums[active] += (np.exp(logs) * steps).imag @ (1 + np.exp(-nodes))
-        peaks[active] = np.maximum(peaks[active], logs.real.max(axis=1))
+        terms = (np.exp(logs) * steps).imag * (1 + np.exp(-nodes)) * _STEP / np.pi
+        sums[active] += terms.sum(axis=1)
+        changes[active] += (terms[:, ::2] - terms[:, 1::2]).sum(axis=1)
         active, nodes = active[~over[:, -1]], nodes + _STEP * _NODES_AT_ONCE
-    return sums * _STEP / np.pi, peaks
+    return sums, np.abs(changes)
 
 
 def _log_integrand(steps: Array, rates: Floats, curves: Floats, drifts: Floats) -> Array:

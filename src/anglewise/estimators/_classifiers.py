@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..model._model import Seed
 from ..model._parameters import checked_priors
-from ._base import BaseSubspaceClassifier
+from ._base_classifier import BaseSubspaceClassifier
 from ._fitting import Rule
 
 Auto = Literal["auto"]
@@ -39,6 +39,9 @@ class SubspaceClassifier(BaseSubspaceClassifier):
     calibrate : bool or "auto", default="auto"
         Whether to fit `temperature_` to out-of-fold scores. "auto" does so when something else
         needs cross-validation. It never changes a prediction.
+    transformer : transformer, optional
+        Such as `TRAIT()`. It is fitted first, and again inside every fold, so that the out-of-fold
+        figures are honest. As an earlier step of a Pipeline it would have seen the held-out rows.
     cv : int, splitter or iterable of splits, default=5
         A number gives stratified folds that keep groups whole.
     n_jobs : int, optional
@@ -57,6 +60,8 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         The scores are divided by it before they become probabilities; 1 if uncalibrated.
     cross_validation_ : record or None
         The out-of-fold `accuracy`, `confusions` and `n_rows`; None if uncalibrated.
+    transformer_ : transformer or None
+        The fitted copy of `transformer`. `model_` takes its output.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features,)
         Only when `X` has column names.
@@ -81,6 +86,7 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         standardize: bool | Auto = "auto",
         priors: ArrayLike | None = None,
         calibrate: bool | Auto = "auto",
+        transformer: Any = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -93,6 +99,7 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         self.standardize = standardize
         self.priors = priors
         self.calibrate = calibrate
+        self.transformer = transformer
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -115,7 +122,7 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
     rank : int or "auto", default="auto"
     center : bool or "auto", default=False
     whiten : bool or "auto", default=False
-    shrinkage, standardize, calibrate, cv, n_jobs, random_state
+    shrinkage, standardize, calibrate, transformer, cv, n_jobs, random_state
         All as for `SubspaceClassifier`.
 
     Attributes
@@ -142,6 +149,7 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
         shrinkage: float | Auto = "auto",
         standardize: bool | Auto = "auto",
         calibrate: bool | Auto = "auto",
+        transformer: Any = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -152,6 +160,7 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
         self.shrinkage = shrinkage
         self.standardize = standardize
         self.calibrate = calibrate
+        self.transformer = transformer
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -9,12 +9,39 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 from sklearn.model_selection import check_cv
 
 from .._arrays import Array, Integers
 from ..model._labels import class_members
+from ._steps import fit_steps
 
 Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Labelled rows. `codes` are positions in `classes`; `groups` are numbers, if there are any."""
+
+    rows: Array
+    classes: Array
+    codes: Integers
+    groups: Integers | None
+
+    def __getitem__(self, chosen: Array) -> "Sample":
+        groups = None if self.groups is None else self.groups[chosen]
+        return Sample(self.rows[chosen], self.classes, self.codes[chosen], groups)
+
+    @property
+    def units(self) -> Integers:
+        """A number for each independent sample: the group, or else the row."""
+        return np.arange(len(self.codes)) if self.groups is None else self.groups
+
+    @property
+    def group_counts(self) -> Integers:
+        """How many independent samples each class has."""
+        distinct = np.unique(self.units * len(self.classes) + self.codes)
+        return np.bincount(distinct % len(self.classes), minlength=len(self.classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +51,7 @@ class Fold:
     Attributes
     ----------
     X : ndarray of shape (n_samples, n_features)
+        All rows, after the transformer that was fitted to this fold's training rows.
     present : ndarray
         The codes of the classes that have training rows.
     members : list of ndarray
@@ -57,7 +85,7 @@ def group_codes(groups: ArrayLike | None, n_rows: int) -> Integers:
 
 
 class CrossValidator:
-    """Runs a function on folds that keep groups whole.
+    """Runs a function on folds that keep groups whole, and refits any transformer in each.
 
     With a number for `cv`, each run deals new folds. The figures reported for the chosen settings
     then do not come from the very folds that favoured them.
@@ -65,16 +93,14 @@ class CrossValidator:
 
     def __init__(
         self,
-        X: Array,
-        codes: Integers,
-        groups: Integers | None,
+        sample: Sample,
         cv: Any,
         rng: np.random.Generator,
-        n_jobs: int | None,
+        n_jobs: int | None = None,
+        transformer: Any = None,
     ) -> None:
-        self._X, self._codes, self._groups = X, codes, groups
-        self._cv, self._rng, self._n_jobs = cv, rng, n_jobs
-        self.n_rows = len(X)
+        self.sample = sample
+        self._cv, self._rng, self._n_jobs, self._transformer = cv, rng, n_jobs, transformer
         self._first = self._splits()
 
     def __bool__(self) -> bool:
@@ -87,25 +113,30 @@ class CrossValidator:
         """Evaluate folds until `max_rows` rows have been held out, or all folds are done.
 
         Large data thereby cost one fold, which still trains on all its rows. Data with fewer than
-        `min_rows` rows are dealt again, up to three times in all.
+        `min_rows` rows are dealt again, up to three times in all, unless a transformer makes each
+        fold dear.
         """
         splits = self._first
         if isinstance(self._cv, Integral):
-            deals = np.clip(-(-min_rows // len(self._X)), 1, 3)
+            most = 3 if self._transformer is None else 1
+            deals = np.clip(-(-min_rows // len(self.sample.rows)), 1, most)
             splits = [split for _ in range(deals) for split in self._splits()] or splits
         chosen = []
         for train, held in splits:
             if max_rows > 0:
                 chosen.append((train, held[:max_rows]))
             max_rows -= len(held)
-        tasks = (delayed(evaluate)(self._fold(*split)) for split in chosen)
-        return Parallel(self._n_jobs, prefer="threads")(tasks)
+
+        def task(train: Integers, held: Integers) -> Result:
+            return evaluate(self._fold(train, held))
+
+        return Parallel(self._n_jobs, prefer="threads")(delayed(task)(*split) for split in chosen)
 
     def _splits(self) -> list[tuple[Integers, Integers]]:
         """Training rows, and in random order those held-out rows whose class is among them."""
-        X, codes, groups = self._X, self._codes, self._groups
+        X, codes, groups = self.sample.rows, self.sample.codes, self.sample.groups
         if isinstance(self._cv, Integral):
-            splits = _deal(codes, group_codes(groups, len(X)), int(self._cv), self._rng)
+            splits = _deal(codes, self.sample.units, int(self._cv), self._rng)
         else:
             splits = check_cv(self._cv, codes, classifier=True).split(X, codes, groups)
         usable = []
@@ -117,14 +148,27 @@ class CrossValidator:
                 )
             known = np.unique(codes[train])
             scorable = np.asarray(held)[np.isin(codes[held], known)]
-            if len(known) > 1 and len(scorable):
+            if len(known) >= min(len(self.sample.classes), 2) and len(scorable):
                 usable.append((np.asarray(train), self._rng.permutation(scorable)))
         return usable
 
     def _fold(self, train: Integers, held: Integers) -> Fold:
-        present, positions = np.unique(self._codes[train], return_inverse=True)
+        X, codes = self.sample.rows, self.sample.codes
+        if self._transformer is not None:
+            part = self.sample[train]
+            fitted = fit_steps(for_fold(self._transformer), part.rows, part.codes, part.groups)
+            X = np.asarray(fitted.transform(X))
+        present, positions = np.unique(codes[train], return_inverse=True)
         members = [train[rows] for rows in class_members(positions, len(present))]
-        return Fold(self._X, present, members, held, np.searchsorted(present, self._codes[held]))
+        return Fold(X, present, members, held, np.searchsorted(present, codes[held]))
+
+
+def for_fold(transformer: Any) -> Any:
+    """An unfitted copy. Ours are told that the full data have met their demands."""
+    copy = clone(transformer)
+    if hasattr(copy, "_in_fold"):
+        copy._in_fold = True
+    return copy
 
 
 def _deal(

@@ -1,13 +1,14 @@
-"""What the chosen settings do on held-out rows: confusions, and the temperature."""
+"""What the chosen settings do on held-out rows: confusions, distances, and the temperature."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from .._arrays import Floats, Integers
+from .._arrays import Array, Floats, Integers
+from ..model._distances import Distances, distances
 from ..model._labels import count_confusions
 from ._fitting import Rule, Settings, fit_model
 from ._folds import CrossValidator, Fold
@@ -17,43 +18,56 @@ _MAX_HELD_ROWS = 4000
 _RIVALS = 20
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class CrossValidation:
-    """The out-of-fold results of a fit.
+    """The out-of-fold results of a fit, on a bounded sample of its rows."""
 
-    Attributes
-    ----------
-    confusions : ndarray of shape (n_classes, n_classes)
-        Counts of held-out rows: row = true class, column = predicted class.
-    """
+    _n_classes: int
+    # For each held-out row: the codes of its class and of the predicted one, its group, and its
+    # distances from those two classes.
+    _truth: Integers
+    _predicted: Integers
+    _groups: Integers
+    _own: Distances
+    _chosen: Distances
 
-    confusions: Integers
+    @cached_property
+    def confusions(self) -> Integers:
+        """Counts of held-out rows: row = true class, column = predicted class."""
+        return count_confusions(self._truth, self._predicted, self._n_classes)
 
     @property
     def n_rows(self) -> int:
         """How many rows were held out."""
-        return int(self.confusions.sum())
+        return len(self._truth)
 
     @property
     def accuracy(self) -> float:
         """The share of them that was classified rightly."""
-        return float(np.trace(self.confusions) / self.n_rows)
+        return float(np.mean(self._truth == self._predicted))
+
+    def __repr__(self) -> str:
+        return f"<CrossValidation: accuracy {self.accuracy:.1%} on {self.n_rows} held-out rows>"
 
 
 def assess(
-    settings: Settings, rule: Rule, validator: CrossValidator, n_classes: int
+    settings: Settings, rule: Rule, validator: CrossValidator
 ) -> tuple[CrossValidation, float]:
     """The out-of-fold results, and the calibrating temperature times the noise variance.
 
     With few rows the noise estimate, and so the scale of the scores, differs between a fold and
     the full fit. Squared distances carry over better, so the temperature is fitted to those.
     """
-    score = partial(_held_out_scores, settings=settings, rule=rule, n_classes=n_classes)
+    sample = validator.sample
+    n_classes = len(sample.classes)
+    score = partial(_held_out, settings=settings, rule=rule, n_classes=n_classes)
     results = validator.run(score, _MAX_HELD_ROWS)
-    truth, scores = (np.concatenate(parts) for parts in zip(*results, strict=True))
-    predicted = scores.argmax(axis=1)
-    confusions = count_confusions(truth, predicted, n_classes)
-    return CrossValidation(confusions), fit_temperature(scores, predicted == truth)
+    held, scores, own, chosen = (np.concatenate(parts) for parts in zip(*results, strict=True))
+    truth, predicted = sample.codes[held], scores.argmax(axis=1)
+    found = CrossValidation(
+        n_classes, truth, predicted, sample.units[held], Distances(*own.T), Distances(*chosen.T)
+    )
+    return found, fit_temperature(scores, predicted == truth) if n_classes > 1 else 1.0
 
 
 def fit_temperature(scores: Floats, right: Integers) -> float:
@@ -75,11 +89,14 @@ def fit_temperature(scores: Floats, right: Integers) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(start - 0.5, start + 0.5)).x))
 
 
-def _held_out_scores(
-    fold: Fold, settings: Settings, rule: Rule, n_classes: int
-) -> tuple[Integers, Floats]:
+def _held_out(fold: Fold, settings: Settings, rule: Rule, n_classes: int) -> tuple[Array, ...]:
     model, _ = fit_model(fold.X, fold.present, fold.members, settings, rule)
-    scores = np.full((len(fold.held), n_classes), -np.inf)
-    scores[:, fold.present] = rule.scores(rule.decider(model), fold.X[fold.held])
-    scores *= model.noise_variance
-    return fold.present[fold.truth], scores
+    rows = fold.X[fold.held]
+    found = rule.scores(rule.decider(model), rows)
+    scores = np.full((len(rows), n_classes), -np.inf)
+    scores[:, fold.present] = found * model.noise_variance
+    predicted = found.argmax(axis=1)
+    own = np.column_stack(distances(model, rows, fold.truth))
+    chosen, wrong = own.copy(), predicted != fold.truth
+    chosen[wrong] = np.column_stack(distances(model, rows[wrong], predicted[wrong]))
+    return fold.held, scores, own, chosen

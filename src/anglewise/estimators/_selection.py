@@ -62,7 +62,7 @@ def _best(grid: Grid, rule: Rule, validator: CrossValidator) -> Settings:
     evaluate = partial(try_candidates, grid=grid, rule=rule)
     results = validator.run(evaluate, _MAX_HELD_ROWS, _MIN_HELD_ROWS)
     margins, misfits = (np.hstack(parts) for parts in zip(*results, strict=True))
-    return _pick(grid, margins, misfits, min(margins.shape[1], validator.n_rows))
+    return _pick(grid, margins, misfits, min(margins.shape[1], len(validator.sample.rows)))
 
 
 def _pick(grid: Grid, margins: Floats, misfits: Floats, n_distinct: int) -> Settings:

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._arrays import Array, Floats
 from ..model import SubspaceModel
+from ..model._distances import padded_variances
 from ._exact import PairwiseError, with_ties_broken
-from ._forms import column_lengths, difference_forms, padded_variances, with_gaps
+from ._forms import column_lengths, difference_forms, with_gaps
 from ._pairs import Pairs, pairs_of, require_comparable
 from ._tails import log_probabilities
 

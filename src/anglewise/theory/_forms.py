@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import EPS, Array, Floats, Integers
 from ..model import SubspaceModel
+from ..model._distances import padded_variances
 from ._pairs import Pairs, pairs_of
 
 # Up to the first ratio of signal to noise variance one eigendecomposition resolves all weights; up
@@ -117,14 +118,6 @@ def _forms_by_class(
             32 * EPS * column_lengths(own, theirs) / np.sqrt(noise),
             refine=spread > _EASY_SPREAD,
         )
-
-
-def padded_variances(model: SubspaceModel) -> Floats:
-    """The variances as one array of shape (n_classes, highest rank)."""
-    padded = np.zeros((len(model.classes), model.ranks.max()))
-    for row, variances in zip(padded, model.variances, strict=True):
-        row[: len(variances)] = variances
-    return padded
 
 
 def with_gaps(factor: Floats, pairs: Pairs) -> tuple[Floats, Floats]:

@@ -1,0 +1,64 @@
+"""Finding columns, sheets and variables by the names that users type."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from ._layout import number
+from ._table import listed
+
+
+def key(name: str) -> str | float:
+    """What is left of a name without letter case, spacing, and the way a number is written."""
+    value = number(name)
+    return " ".join(name.casefold().split()).rstrip(":") if np.isnan(value) else value
+
+
+def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """Where each wanted name stands among `names`: as typed, or else by its key."""
+    index: dict[object, list[int]] = defaultdict(list)
+    for position, name in enumerate(names):
+        index["typed", name].append(position)
+        index[key(name)].append(position)
+    found = [index["typed", name] or index[key(name)] for name in wanted]
+    for name, places in zip(wanted, found, strict=True):
+        if len(places) > 1:
+            numbers = " and ".join(str(place + 1) for place in places[:2])
+            raise ValueError(f'columns {numbers} are both named "{name}". Rename one of them.')
+    return [places[0] if places else None for places in found]
+
+
+def choose(name: str, names: Sequence[str], what: str = "column") -> int:
+    """The position of a name that the user gave. The first word of a long one will do."""
+    (position,) = positions([name], names)
+    if position is not None:
+        return position
+    start = re.compile(rf"{re.escape(name.strip())}\s", re.IGNORECASE)
+    longer = [position for position, full in enumerate(names) if start.match(full)]
+    if len(longer) == 1:
+        return longer[0]
+    words_first = sorted(names, key=lambda other: isinstance(key(other), float))
+    raise ValueError(f'there is no {what} "{name}". There are {listed(words_first)}.')
+
+
+def span(text: str, names: Sequence[str], among: Sequence[int]) -> list[int]:
+    """The columns of `among` that FROM:TO takes in: by value if both are numbers, else by place."""
+    splits = [(text[:k], text[k + 1 :]) for k, mark in enumerate(text) if mark == ":"]
+    if not splits:
+        raise ValueError(f'--columns takes FROM:TO, such as 900:1800, not "{text}".')
+    # Names may hold colons themselves, as those of fatty acids do.
+    named = [ends for ends in splits if None not in positions([e for e in ends if e], names)]
+    first, last = (named or splits)[0]
+    values = [number(first) if first else -np.inf, number(last) if last else np.inf]
+    if not np.isnan(values).any() and (first or last):
+        chosen = [k for k in among if min(values) <= number(names[k]) <= max(values)]
+    else:
+        ends = choose(first, names) if first else 0, choose(last, names) if last else len(names)
+        chosen = [k for k in among if min(ends) <= k <= max(ends)]
+    if not chosen:
+        raise ValueError(
+            f'no column lies in {text}. They run from "{names[among[0]]}" to "{names[among[-1]]}".'
+        )
+    return chosen

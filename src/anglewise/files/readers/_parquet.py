@@ -1,0 +1,87 @@
+"""Parquet files, through the optional pyarrow."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Array
+from ..._extras import require
+from ._names import choose
+from ._table import Block, Kind, Options, Table, as_texts, listed
+
+SUFFIXES = (".parquet", ".pq")
+
+
+def parquet_table(paths: list[Path], options: Options) -> Table:
+    """Numeric columns are the features, unless a column holds a vector in each row."""
+    require("pyarrow", "parquet")
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    first = pq.ParquetFile(paths[0])
+    schema = first.schema_arrow
+    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    nested = [field.name for field in schema if hasattr(field.type, "value_field")]
+    plain = [field for field in schema if field.name not in nested]
+    names = [field.name for field in plain]
+    if options.variable is not None:
+        nested = [nested[choose(options.variable, nested, "column of vectors")]]
+    if len(nested) > 1:
+        raise ValueError(f"the columns {listed(nested)} hold vectors. Choose one with --variable.")
+    if not nested:
+        tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
+        numeric = [any(test(f.type) for test in tests) and f.name not in index for f in plain]
+        kinds: list[Kind] = ["number" if is_number else "text" for is_number in numeric]
+        return Table(names, kinds, True, partial(_blocks, paths, names, None, 0))
+    top = next(first.iter_batches(1, columns=nested), None)
+    width = 0 if top is None else len(top[0].flatten())
+    if not width:
+        raise ValueError(f'the column "{nested[0]}" has no vector in its first row.')
+    names = [*map(str, range(1, width + 1)), *names]
+    kinds = ["number" if k < width else "side" for k in range(len(names))]
+    notes = [f'Read the features from the vectors in "{nested[0]}".']
+    return Table(names, kinds, False, partial(_blocks, paths, names, nested[0], width), notes=notes)
+
+
+def _blocks(
+    paths: list[Path],
+    names: list[str],
+    vectors: str | None,
+    width: int,
+    features: list[int],
+    texts: list[int],
+) -> Iterator[Block]:
+    import pyarrow.parquet as pq
+
+    wanted = [names[k] for k in (*features, *texts) if k >= width]
+    wanted = list(dict.fromkeys([*wanted, vectors] if vectors else wanted))
+    start = 1
+    for path in paths:
+        file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
+        if missing := [name for name in wanted if name not in file.schema_arrow.names]:
+            raise ValueError(f"{path.name} lacks the columns {listed(missing)}.")
+        for batch in file.iter_batches(max(2**21 // len(names), 16), columns=wanted):
+            if vectors:
+                numbers = _vectors(batch[vectors], width, start).take(features, axis=1)
+            else:
+                columns = [batch[names[k]].to_numpy(zero_copy_only=False) for k in features]
+                numbers = np.array(columns, dtype=np.float64).reshape(-1, len(batch)).T
+            cells = [as_texts(np.array(batch[names[k]].to_pylist(), dtype=object)) for k in texts]
+            yield Block(numbers, cells, start + np.arange(len(batch)), partial(_cell, numbers))
+            start += len(batch)
+
+
+def _vectors(column: Any, width: int, start: int) -> Array:
+    lengths = column.value_lengths().fill_null(0).to_numpy()
+    if (odd := np.flatnonzero(lengths != width)).size:
+        raise ValueError(
+            f"row {start + odd[0]} has a vector of {lengths[odd[0]]} values, not of {width}."
+        )
+    return column.flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
+
+
+def _cell(numbers: Array, row: int, column: int) -> str:
+    return "" if np.isnan(numbers[row, column]) else str(numbers[row, column])

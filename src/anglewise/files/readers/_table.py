@@ -1,0 +1,117 @@
+"""What every format is turned into, and the options that all formats take."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from ..._arrays import Array, Floats
+from .._archive import require_size
+
+Kind = Literal["number", "text", "empty", "side"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to open a file; see `read`. `expected` holds the column names that are being sought."""
+
+    sheet: str | None = None
+    variable: str | None = None
+    samples_in: str | None = None
+    header: bool | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    resize: tuple[int, int] | None = None
+    max_gb: float = 4.0
+    expected: Sequence[str] = ()
+    width: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.samples_in not in (None, "rows", "columns"):
+            raise ValueError(f'Samples are in "rows" or in "columns", not in {self.samples_in!r}.')
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.resize is not None and min(self.resize) < 1:
+            raise ValueError(f"Images cannot be resized to {self.resize}.")
+        if not 0 < self.max_gb < np.inf:
+            raise ValueError(f"The limit on size must be a positive number, not {self.max_gb}.")
+
+    def require_size(self, n_bytes: float, what: str) -> None:
+        require_size(n_bytes, self.max_gb, what)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Some rows of a table.
+
+    Attributes
+    ----------
+    numbers : ndarray of shape (n_rows, n_features)
+        NaN where a cell holds no number.
+    texts : list of ndarray of shape (n_rows,)
+        The other columns that were asked for, as typed.
+    places : ndarray of shape (n_rows,)
+        Where each row stands in the file, counting from 1.
+    typed : callable
+        What a cell of `numbers` holds in the file, by row and column, for messages.
+    """
+
+    numbers: Floats
+    texts: list[Array]
+    places: Array
+    typed: Callable[[int, int], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The columns of a file, and a way to read them.
+
+    Attributes
+    ----------
+    names : list of str
+        The header; without one, the columns' numbers from 1.
+    kinds : list of str
+        "side" marks a variable beside a matrix: a possible label, but never a feature.
+    named : bool
+        Whether the features' names come from the file.
+    blocks : callable
+        Takes the positions of the features and of the columns wanted as text; gives the rows.
+    label : int or None
+        The label column, if the format has one.
+    samples_in_columns : bool
+        Whether the file holds the transpose of this table.
+    """
+
+    names: list[str]
+    kinds: list[Kind]
+    named: bool
+    blocks: Callable[[list[int], list[int]], Iterator[Block]]
+    label: int | None = None
+    samples_in_columns: bool = False
+    image_size: tuple[int, int] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def preview(self, columns: list[int]) -> list[Array]:
+        """The first cells of some columns, as typed."""
+        block = next(self.blocks([], columns), None)
+        return [np.empty(0, dtype=object)] * len(columns) if block is None else block.texts
+
+
+def as_text(value: object) -> str:
+    """A cell of a typed format, as its user would write it."""
+    if isinstance(value, float):
+        return "" if np.isnan(value) else str(int(value)) if value.is_integer() else repr(value)
+    if isinstance(value, bytes):
+        return value.decode()
+    return "" if value is None else str(value)
+
+
+def as_texts(values: Array) -> Array:
+    return np.array([as_text(value) for value in values.tolist()], dtype=object)
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """Names in quotes, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more

@@ -1,0 +1,49 @@
+"""Excel and OpenDocument workbooks, through python-calamine."""
+
+import re
+import zipfile
+from pathlib import Path
+
+from python_calamine import CalamineWorkbook
+
+from ._layout import Rows
+from ._names import choose
+from ._table import Options, as_text, listed
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+_CELL = re.compile(rb"""\sr=["']([A-Z]+)(\d+)["']""")
+_BYTES_A_CELL = 100
+
+
+def workbook_grid(path: Path, options: Options) -> Rows:
+    """The cells of the chosen sheet, or of the only one that holds any."""
+    if zipfile.is_zipfile(path):
+        _require_size(path, options)
+    with CalamineWorkbook.from_path(path) as book:
+        names = book.sheet_names
+        if options.sheet is not None:
+            names = [names[choose(options.sheet, names, "sheet")]]
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
+    used = [name for name, sheet in sheets.items() if sheet.end is not None]
+    if len(used) > 1:
+        raise ValueError(f"it has the sheets {listed(used)}. Choose one with --sheet.")
+    if not used:
+        raise ValueError("it is empty.")
+    sheet = sheets[used[0]]
+    height, width = sheet.end or (0, 0)
+    options.require_size(_BYTES_A_CELL * (height + 1) * (width + 1), f'the sheet "{used[0]}"')
+    return [[as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+
+
+def _require_size(path: Path, options: Options) -> None:
+    """The library fills the whole rectangle that a sheet's cells span, however few they are."""
+    with zipfile.ZipFile(path) as archive:
+        options.require_size(sum(part.file_size for part in archive.infolist()), "the workbook")
+        for name in archive.namelist():
+            if "worksheets/" in name:
+                cells = _CELL.findall(archive.read(name))
+                height = max((int(row) for _, row in cells), default=0)
+                last = max({column for column, _ in cells}, key=lambda c: (len(c), c), default=b"")
+                width = sum((letter - 64) * 26**k for k, letter in enumerate(reversed(last)))
+                options.require_size(32 * height * width, "a sheet")

@@ -1,5 +1,13 @@
 """The scikit-learn estimators, and the cross-validation behind their automatic choices."""
 
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
+from ._detector import SubspaceNoveltyDetector
+from ._preprocessing import SavitzkyGolay, StandardNormalVariate
 
-__all__ = ["NearestSubspaceClassifier", "SubspaceClassifier"]
+__all__ = [
+    "NearestSubspaceClassifier",
+    "SavitzkyGolay",
+    "StandardNormalVariate",
+    "SubspaceClassifier",
+    "SubspaceNoveltyDetector",
+]

@@ -36,6 +36,9 @@ def check_arguments(arguments: dict[str, Any]) -> None:
             is_valid, expected = _AUTOMATIC[name]
             if not is_valid(value):
                 raise ValueError(f'{name} must be {expected} or "auto", not {value!r}.')
+    rate = arguments.get("false_alarm", 0.5)
+    if not (_is_positive(rate) and rate < 1):
+        raise ValueError(f"false_alarm must be a share between 0 and 1, not {rate!r}.")
     cv = arguments.get("cv")
     if isinstance(cv, Integral) and int(cv) < 2:
         raise ValueError(f"cv must be at least 2 folds, or a splitter, not {cv!r}.")

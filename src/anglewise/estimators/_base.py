@@ -49,9 +49,12 @@ class BaseSubspaceEstimator(BaseEstimator, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def _training_sample(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
+    def _training_sample(
+        self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None
+    ) -> Sample:
         check_arguments(self.get_params(deep=False))
-        rows, labels = validate_data(self, X, y, ensure_all_finite=False)
+        checked = validate_data(self, X, y, ensure_all_finite=False)
+        rows, labels = (checked, np.zeros(len(checked), dtype=int)) if y is None else checked
         require_finite_rows(rows)
         grouping = None if groups is None else group_codes(groups, len(rows))
         return Sample(rows, *encode_labels(labels), grouping)

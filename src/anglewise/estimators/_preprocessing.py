@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.signal import savgol_filter
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
-from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import validate_data
 
 from .._arrays import Array, require_finite_rows
@@ -91,8 +90,3 @@ class SavitzkyGolay(_RowTransformer):
                 f"The window of {window} is wider than a row: X has {rows.shape[1]} feature(s)."
             )
         return savgol_filter(rows, window, order, deriv=derivative, axis=1)
-
-
-def treats_rows_alone(step: object) -> bool:
-    """Whether a step of a Pipeline can have learnt nothing from the training rows."""
-    return step is None or isinstance(step, str | _RowTransformer | Normalizer)

@@ -214,7 +214,7 @@ class SubspaceModel:
         -------
         ndarray of shape (n_samples,)
         """
-        return self.classes[self._kernel.winners(as_rows(X, self.n_features), self._offsets)]
+        return self.classes[self._winners(as_rows(X, self.n_features))]
 
     def sample(self, n: int, random_state: Seed = 0) -> tuple[Floats, Array]:
         """Draw rows, with classes in proportion to the priors on average.
@@ -240,18 +240,23 @@ class SubspaceModel:
         X = X if self.whitener is None else self.whitener.inverse_transform(X)
         return X, self.classes[codes]
 
-    def refit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def refit(
+        self, X: ArrayLike, y: ArrayLike, *, rank: int | None = None, center: bool | None = None
+    ) -> Self:
         """Fit a second model to other rows, in this model's space, for the theory to compare.
 
-        It has the same classes and whitener, and means only if this model has them. A class keeps
-        its rank if it has the rows for it; otherwise it takes the highest rank that leaves one
-        degree of freedom to measure the noise with. The priors are the class shares in `y`. A
-        class without rows is carried over as it is, with a prior of 0.
+        It has the same classes and whitener. A class with too few rows for its rank takes the
+        highest rank that leaves one degree of freedom to measure the noise with. The priors are
+        the class shares in `y`. A class without rows is carried over as it is, with a prior of 0.
 
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
+        rank : int, optional
+            By default each class keeps its own.
+        center : bool, optional
+            Whether to fit means; by default only if this model has them.
 
         Examples
         --------
@@ -267,20 +272,18 @@ class SubspaceModel:
         if (codes < 0).any():
             stranger = np.ravel(y)[codes < 0].tolist()[0]
             raise ValueError(f"y holds the label {stranger!r}, which the model does not have.")
+        if rank is not None and (not isinstance(rank, Integral) or rank < 0):
+            raise ValueError(f"rank must be a whole number from 0 up, not {rank!r}.")
+        center = self.centered if center is None else center
         members = class_members(codes, len(self.classes))
         counts = np.array([len(member) for member in members])
         present = np.flatnonzero(counts)
-        ranks = np.clip(counts - self.centered - 1, int(not self.centered), None)
-        ranks = np.minimum(self.ranks, ranks)[present]
-        rank = int(ranks.max())
-        summaries = summarise(
-            rows,
-            [members[code] for code in present],
-            sketch_size(rank),
-            center=self.centered,
-            whitener=self.whitener,
-        )
-        spectra = Spectra.of(summaries, rank, self.centered)
+        ranks = np.clip(counts - center - 1, int(not center), self.n_features)
+        ranks = np.minimum(self.ranks if rank is None else rank, ranks)[present]
+        highest, members = int(ranks.max()), [members[code] for code in present]
+        size = sketch_size(highest)
+        summaries = summarise(rows, members, size, center=center, whitener=self.whitener)
+        spectra = Spectra.of(summaries, highest, center)
         measurable = (spectra.freedoms > ranks).any()
         *fitted, noise = spectra.subspaces(ranks, None if measurable else self.noise_variance)
         bases, variances, means = list(self.bases), list(self.variances), self.means.copy()
@@ -294,6 +297,9 @@ class SubspaceModel:
             means=means,
             priors=counts / counts.sum(),
         )
+
+    def _winners(self, rows: Array) -> Integers:
+        return self._kernel.winners(rows, self._offsets)
 
     def _scores(self, rows: Array) -> Floats:
         """The log-posterior of each class, up to a term that depends on the row alone."""

@@ -1,0 +1,238 @@
+"""Will the classifier hold in the field?"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import get_tags
+
+from .._arrays import Array, Floats, Integers
+from ..estimators._base import BaseSubspaceEstimator
+from ..estimators._folds import group_codes
+from ..estimators._pipelines import final_step, model_rows
+from ..estimators._steps import steps_of
+from ..geometry._angles import angles_between_bases, smallest_angles
+from ..model import SubspaceModel
+from ..model._labels import class_codes, class_members, count_confusions
+from ._changes import Change, change_of
+from ._display import Displayed
+from ._drift import Drift, find_drift
+from ._observed import Outcome, Rate, compare
+from ._risk import Explanation, PairFinding, Risk
+
+_LEAST_SAMPLES = 5
+_MAPPED_CLASSES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFinding:
+    """One class in the field.
+
+    Attributes
+    ----------
+    label
+    observed, cross_validated : Rate or None
+        Its error in the field, and out of fold in training. None without rows.
+    change : record with `moved`, `turned`, `shift`, `angle` and `expected_angle`
+    principal_angles : ndarray
+        Between its training subspace and its field one. Few rows make these large by chance.
+    """
+
+    label: Any
+    observed: Rate | None
+    cross_validated: Rate | None
+    change: Change
+    principal_angles: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Audit(Displayed):
+    """The result of `audit`. Print it, or pass it to `write_report`.
+
+    Attributes
+    ----------
+    classes : ndarray of shape (n_classes,)
+    n_rows, n_groups : int
+    observed : Rate or None
+        The error on the labelled rows: `value`, `low`, `high`. None without labels.
+    cross_validated : Rate or None
+        The out-of-fold error in training, if it is known.
+    outcome : {"holds", "worse", "unclear", "no baseline"} or None
+        How the two compare.
+    drift : record or None
+        The test that needs no labels: `p_value`, `strangers`, `classes`, `rows_to_label`.
+    per_class : tuple of records
+    confusions : ndarray of shape (n_classes, n_classes) or None
+    unknown_labels : dict
+        The number of rows of each label that the classifier has never seen. They count as errors.
+    pair_risk : ndarray of shape (n_classes, n_classes) or None
+        The model's probability that the column's class beats the row's. Trust its order more than
+        its values. Beyond the 4,000 riskiest pairs it is a normal approximation.
+    pairs : tuple of records
+        The ten riskiest in detail.
+    explanation : record or None
+        How much of the modelled error is mismatch, and what less noise would do.
+    field_model : SubspaceModel or None
+    relabel : tuple
+        The labels of the classes that new training labels would help most.
+    """
+
+    classes: Array = field(repr=False)
+    n_rows: int
+    n_groups: int
+    cross_validated: Rate | None
+    drift: Drift | None = field(repr=False)
+    observed: Rate | None = None
+    outcome: Outcome | None = None
+    per_class: tuple[ClassFinding, ...] = field(default=(), repr=False)
+    confusions: Integers | None = field(default=None, repr=False)
+    unknown_labels: dict[Any, int] = field(default_factory=dict)
+    pair_risk: Floats | None = field(default=None, repr=False)
+    pairs: tuple[PairFinding, ...] = field(default=(), repr=False)
+    explanation: Explanation | None = field(default=None, repr=False)
+    field_model: SubspaceModel | None = field(default=None, repr=False)
+    relabel: tuple[Any, ...] = ()
+    # The positions of the classes with most errors, and the smallest angles between them.
+    _mapped: tuple[Integers, Floats] | None = field(default=None, repr=False)
+
+    @property
+    def observed_error(self) -> float | None:
+        """The share of the labelled rows that was misclassified."""
+        return None if self.observed is None else self.observed.value
+
+    @property
+    def drift_p_value(self) -> float | None:
+        """Small if the classes have changed since training."""
+        return None if self.drift is None else self.drift.p_value
+
+
+def audit(
+    classifier: Any, X: ArrayLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
+) -> Audit:
+    """Check a fitted classifier on rows from the field.
+
+    With labels it measures the error, ranks the pairs of classes at risk, and says why they are.
+    Without, it tests for drift and gives no error figure, since any would be a guess.
+
+    Parameters
+    ----------
+    classifier : estimator
+        A fitted classifier of anglewise, alone or as the last step of a Pipeline; without labels,
+        also a detector.
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), optional
+    groups : array-like of shape (n_samples,), optional
+        Rows of one group, such as replicates, count as one sample in intervals and tests.
+
+    Returns
+    -------
+    record with `observed_error`, `pair_risk`, `drift_p_value` and more
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> classifier = SubspaceClassifier().fit(X[::2], y[::2])
+    >>> audit(classifier, X[1::2], y[1::2]).outcome
+    'holds'
+    >>> audit(classifier, X[1::2] + X[1::2, ::-1] / 2).drift.alarm
+    True
+    """
+    classifier = getattr(classifier, "best_estimator_", classifier)
+    last, rows = final_step(classifier), model_rows(classifier, X)
+    units = group_codes(groups, len(rows))
+    if (n_groups := len(np.unique(units))) < _LEAST_SAMPLES:
+        raise ValueError(
+            f"An audit needs at least {_LEAST_SAMPLES} independent samples, and there are "
+            f"{n_groups}. To show an error under 5% takes 72 without a mistake."
+        )
+    predicted = last._decider._winners(rows)
+    # A step that was fitted to the labels has seen the rows that the classifier held out.
+    leaky = any(get_tags(step).target_tags.required for step in steps_of(classifier)[:-1])
+    held = None if leaky else last.cross_validation_
+    if y is None and held is None:
+        raise ValueError(
+            "Without labels, an audit compares with rows that were held out in training, and "
+            "this classifier has none. Fit it with calibrate=True, and give it any supervised "
+            "transform as transformer=, not as an earlier step."
+        )
+    found = Audit(
+        last.classes_,
+        len(rows),
+        n_groups,
+        None if held is None else Rate.of(held._truth != held._predicted, held._groups),
+        None if held is None else find_drift(last._fit, held, rows, predicted, units),
+    )
+    return found if y is None else _with_labels(found, last, rows, y, predicted, units)
+
+
+def _with_labels(
+    found: Audit,
+    classifier: BaseSubspaceEstimator,
+    rows: Array,
+    y: ArrayLike,
+    predicted: Integers,
+    groups: Integers,
+) -> Audit:
+    model, n_classes = classifier.model_, len(found.classes)
+    codes, labels = class_codes(y, model.classes, len(rows)), np.ravel(y)
+    known = codes >= 0
+    if n_classes < 2:
+        raise ValueError("A model of one class makes no class errors. Audit it without labels.")
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
+    if not known.any():
+        raise ValueError(
+            f"None of the labels is a class of the model: they begin {labels[:3].tolist()}, "
+            f"and its classes {model.classes[:3].tolist()}."
+        )
+    observed = Rate.of(predicted != codes, groups)
+    assert observed is not None
+    confusions = count_confusions(codes[known], predicted[known], n_classes)
+    risk = Risk(classifier, rows if known.all() else rows[known], codes[known])
+    held = classifier.cross_validation_ if found.cross_validated else None
+
+    per_class = []
+    for code, members in enumerate(class_members(codes, n_classes)):
+        before = None
+        if held is not None:
+            own = held._truth == code
+            before = Rate.of(held._predicted[own] != code, held._groups[own])
+        bases = model.bases[code], risk.field_model.bases[code]
+        finding = ClassFinding(
+            model.classes[[code]].tolist()[0],
+            Rate.of(predicted[members] != code, groups[members]),
+            before,
+            change_of(classifier._fit, code, rows[members], groups[members], held is not None),
+            angles_between_bases(*bases) if members.size else np.empty(0),
+        )
+        per_class.append(finding)
+
+    errors = confusions - np.diag(np.diag(confusions))
+    involvement = errors.sum(axis=0) + errors.sum(axis=1) + risk.pairwise.max(axis=1)
+    mapped = np.sort(np.argsort(-involvement, kind="stable")[:_MAPPED_CLASSES])
+    return replace(
+        found,
+        observed=observed,
+        outcome=compare(observed, found.cross_validated),
+        per_class=tuple(per_class),
+        confusions=confusions,
+        unknown_labels=dict(Counter(labels[~known].tolist()).most_common()),
+        pair_risk=risk.pairwise,
+        pairs=risk.findings(confusions),
+        explanation=risk.explanation(),
+        field_model=risk.field_model,
+        relabel=_worth_relabelling(per_class, errors.sum(axis=1)),
+        _mapped=(mapped, smallest_angles([model.bases[code] for code in mapped])),
+    )
+
+
+def _worth_relabelling(per_class: list[ClassFinding], errors: Integers) -> tuple[Any, ...]:
+    """The fewest classes that hold three quarters of the errors."""
+    order = np.argsort(-errors, kind="stable")
+    enough = np.searchsorted(np.cumsum(errors[order]), 0.75 * errors.sum()) + 1
+    return tuple(per_class[code].label for code in order[:enough] if errors[code])

@@ -1,0 +1,94 @@
+"""Which classes have moved or turned, beyond what so few rows would show by chance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from .._arrays import Array, Floats, Integers
+from ..estimators._base import Fit
+from ..model._distances import Gauge, whitened
+
+# The chance that any class at all is wrongly called changed, for each of the two tests.
+_LEVEL = 0.025
+# Classes of one fit differ by a few degrees, and a smaller rise means nothing in practice.
+_LEAST_TURN = np.radians(2)
+_LEAST_SHIFT = 0.1
+
+
+@dataclass(frozen=True)
+class Change:
+    """How a class's field rows differ from its training rows. None where rows are too few.
+
+    Attributes
+    ----------
+    shift : float or None
+        The distance between the two means, less what chance gives, in units of the rows' spread.
+    angle, expected_angle : float or None
+        The mean angle between a row and the training subspace: in the field, and for held-out
+        training rows. More noise widens it, as a turn does.
+    moved, turned : bool or None
+        Whether the shift, or the rise in angle, is beyond chance.
+    """
+
+    shift: float | None = None
+    moved: bool | None = None
+    angle: float | None = None
+    expected_angle: float | None = None
+    turned: bool | None = None
+
+
+def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool) -> Change:
+    """Compare the field rows of one class with what the fit remembers of it."""
+    model, level = fit.model, _LEVEL / len(fit.model.classes)
+    # A few thousand rows settle both tests.
+    rows, groups = rows[:: len(rows) // 2000 + 1], groups[:: len(rows) // 2000 + 1]
+    if len(np.unique(groups)) < 2:
+        return Change()
+    white = whitened(model, np.vstack([fit.evidence.summaries.means[code], rows]))
+    training_mean, white = white[0], white[1:]
+    shift, p_value = _shift(fit, code, group_means(white - training_mean, groups))
+    moved = bool(p_value < level and shift > _LEAST_SHIFT)
+    if not baseline or fit.validation is None or not model.bases[code].size:
+        return Change(shift, moved)
+    held = fit.validation._truth == code
+    before = group_means(fit.validation._own.angles[held], fit.validation._groups[held])
+    if model.centered:
+        white = white - white.mean(axis=0) + model.means[code]
+    after = group_means(Gauge(model, [code])(white).angles[:, 0], groups)
+    if len(before) < 2:
+        return Change(shift, moved, float(after.mean()))
+    rise = after.mean() - before.mean()
+    # Held-out rows sit in each other's training folds, so they vary more than they seem to.
+    variances = np.array([after.var(ddof=1) / len(after), 2 * before.var(ddof=1) / len(before)])
+    freedom = min(len(after), len(before)) - 1
+    if variances.all():
+        freedom = variances.sum() ** 2 / (variances**2 @ [1 / (len(after) - 1), 1 / (len(before) - 1)])
+    turned = rise > max(stats.t.isf(level, freedom) * np.sqrt(variances.sum()), _LEAST_TURN)
+    return Change(shift, moved, float(after.mean()), float(before.mean()), bool(turned))
+
+
+def group_means(values: Floats, groups: Integers) -> Floats:
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(sizes), *values.shape[1:]))
+    np.add.at(sums, group, values)
+    return (sums.T / sizes).T
+
+
+def _shift(fit: Fit, code: int, gaps: Floats) -> tuple[float, float]:
+    """The shift of the mean, and its p-value by Dempster's test for many dimensions."""
+    model, n = fit.model, len(gaps)
+    mean = gaps.mean(axis=0)
+    deviations = gaps - mean
+    gram = deviations @ deviations.T if n < gaps.shape[1] else deviations.T @ deviations
+    modelled = np.full(model.n_features, model.noise_variance)
+    modelled[: len(model.variances[code])] += model.variances[code]
+    spread = max(np.trace(gram) / (n - 1), 1e-6 * model.noise_variance)
+    # The spread fills about this many dimensions. Of two estimates, the lower is the safer.
+    dimensions = modelled.sum() ** 2 / (modelled**2).sum()
+    if n > 2:
+        squares = (np.square(gram).sum() - np.trace(gram) ** 2 / (n - 1)) / ((n + 1) * (n - 2))
+        dimensions = np.clip(spread**2 / max(squares, 1e-12 * spread**2), 1, dimensions)
+    chance = spread * (1 / n + 1 / fit.group_counts[code])
+    p_value = stats.f.sf(mean @ mean / chance, dimensions, dimensions * (n - 1))
+    return float(np.sqrt(max(mean @ mean - chance, 0) / spread)), float(p_value)

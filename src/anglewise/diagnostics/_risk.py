@@ -1,0 +1,197 @@
+"""What the theory says of a field: the pairs at risk, and where their error comes from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from .._arrays import Array, Floats, Integers, frozen, row_blocks
+from ..estimators._base import BaseSubspaceEstimator
+from ..geometry._angles import angles_between_bases
+from ..model import SubspaceModel
+from ..model._labels import class_members
+from ..theory._certificates import pair_conditions
+from ..theory._chernoff import log_bounds
+from ..theory._exact import PairwiseError, log_errors
+from ..theory._floor import TOLERANCE, floors
+
+# The field model has at least this rank, since what the classifier leaves out causes its errors.
+_FIELD_RANK = 12
+_EXACT_PAIRS, _EXPLAINED_PAIRS, _LISTED_PAIRS = 4000, 400, 10
+_NOISE_FACTORS = (3.0, 1.0, 0.3, 0.1, 0.01)
+
+
+@dataclass(frozen=True, eq=False)
+class PairFinding:
+    """One true class and one rival. All but `observed` is the model's, not a measurement.
+
+    Attributes
+    ----------
+    true, rival : label
+    modelled_error, bound, floor : float
+        The probability that the rival beats the true class; Theorem 1's best bound on it; its
+        limit without noise.
+    observed : int
+        How many field rows of the true class were given the rival's label.
+    angles : ndarray
+        The principal angles between the classifier's two subspaces.
+    certified : bool or None
+        Theorem 2's certificate, for a field model of the classifier's rank. None for a classifier
+        with means. False means "not certified", not "will fail".
+    margin : float or None
+        The smallest eigenvalue in condition (17).
+    """
+
+    true: Any
+    rival: Any
+    modelled_error: float
+    bound: float
+    floor: float
+    observed: int
+    angles: Floats
+    certified: bool | None
+    margin: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The model's account of the error, over the `n_pairs` riskiest pairs. Not a measurement.
+
+    Attributes
+    ----------
+    modelled, matched, floor : record with `lower` and `upper`
+        The error of this classifier; of one that knew the field model; and of this one without
+        noise.
+    noise_factors, lower, upper : ndarray
+        The bounds on the modelled error as the noise variance is multiplied by each factor.
+    """
+
+    modelled: PairwiseError
+    matched: PairwiseError
+    floor: PairwiseError
+    noise_factors: Floats
+    lower: Floats
+    upper: Floats
+    n_pairs: int
+
+    @property
+    def mismatch_share(self) -> float:
+        """The share of the modelled error that a matched classifier would not make."""
+        total = self.modelled.upper
+        return max(1 - self.matched.upper / total, 0.0) if total else 0.0
+
+    @property
+    def cleaner_helps(self) -> bool:
+        """Whether a tenth of the noise variance would at least halve the modelled error."""
+        return bool(self.upper[_NOISE_FACTORS.index(0.1)] <= self.modelled.upper / 2)
+
+
+class Risk:
+    """The theory, applied to a classifier and labelled rows of its own classes."""
+
+    def __init__(self, classifier: BaseSubspaceEstimator, rows: Array, codes: Integers) -> None:
+        model = classifier.model_
+        self._assumed, self._rows, self._codes = classifier._decider, rows, codes
+        if not self._assumed.priors.all():
+            priors = np.maximum(self._assumed.priors, 1e-300)
+            self._assumed = self._assumed.replace(priors=priors)
+        self._model, self._labels = model, model.classes[codes]
+        rank = max(int(model.ranks.max()), min(_FIELD_RANK, model.n_features // 2))
+        self.field_model = model.refit(rows, self._labels, rank=rank, center=True)
+
+        n_classes = len(model.classes)
+        candidates = ~np.eye(n_classes, dtype=bool) & (self.field_model.priors > 0)[:, None]
+        logs, exact = np.full(candidates.shape, -np.inf), candidates
+        if candidates.sum() > _EXACT_PAIRS:
+            logs = np.where(candidates, self._screen(), -np.inf)
+            exact = self._riskiest(logs, candidates, _EXACT_PAIRS)
+        logs[exact] = log_errors(self.field_model, self._assumed, exact)[exact]
+        self._logs, self._exact, self.pairwise = logs, exact, frozen(np.exp(logs))
+
+    def findings(self, confusions: Integers) -> tuple[PairFinding, ...]:
+        """The pairs that add most to the modelled error, worst first."""
+        true, assumed = self.field_model, self._assumed
+        listed = self._riskiest(self._logs, self._exact, _LISTED_PAIRS)
+        bounds = np.exp(log_bounds(true, assumed, None, listed)[0])
+        heights = floors(true, assumed, TOLERANCE, listed)
+        conditions = {}
+        if not assumed.centered:
+            involved = np.isin(self._codes, np.flatnonzero(listed.any(axis=1)))
+            linear = self._model.refit(self._rows[involved], self._labels[involved])
+            conditions = dict(pair_conditions(linear, assumed, wanted=listed))
+        labels, weighted = assumed.classes.tolist(), self._weighted(self._logs)
+        cells = sorted(map(tuple, np.argwhere(listed).tolist()), key=lambda cell: -weighted[cell])
+        return tuple(
+            PairFinding(
+                labels[i],
+                labels[j],
+                float(self.pairwise[i, j]),
+                float(bounds[i, j]),
+                float(heights[i, j]),
+                int(confusions[i, j]),
+                angles_between_bases(assumed.bases[i], assumed.bases[j]),
+                conditions[i, j].certified if conditions else None,
+                conditions[i, j].margin if conditions else None,
+            )
+            for i, j in cells
+        )
+
+    def explanation(self) -> Explanation:
+        true, assumed = self.field_model, self._assumed
+        wanted = self._riskiest(self._logs, self._exact, _EXPLAINED_PAIRS)
+
+        def error(pairwise: Floats) -> PairwiseError:
+            return PairwiseError.of(pairwise * wanted, true.priors)
+
+        modelled = error(self.pairwise)
+        curve = [
+            modelled
+            if factor == 1
+            else error(np.exp(log_errors(_noisier(true, factor), _noisier(assumed, factor), wanted)))
+            for factor in _NOISE_FACTORS
+        ]
+        knowing = true.replace(priors=np.maximum(true.priors, 1e-300))
+        return Explanation(
+            modelled,
+            error(np.exp(log_errors(true, knowing, wanted))),
+            error(floors(true, assumed, TOLERANCE, wanted)),
+            np.array(_NOISE_FACTORS),
+            np.array([point.lower for point in curve]),
+            np.array([point.upper for point in curve]),
+            int(wanted.sum()),
+        )
+
+    def _screen(self) -> Floats:
+        """Rough logs of all pairwise errors: each lead in score, taken to be normal over rows."""
+        n_classes = len(self._model.classes)
+        sums, squares = np.zeros((2, n_classes, n_classes))
+        order = np.concatenate(class_members(self._codes, n_classes))
+        for block in row_blocks(len(order), n_classes):
+            codes = self._codes[order[block]]
+            scores = self._assumed._scores(self._rows[order[block]])
+            leads = scores - scores[np.arange(len(codes)), codes][:, None]
+            present, starts = np.unique(codes, return_index=True)
+            sums[present] += np.add.reduceat(leads, starts)
+            squares[present] += np.add.reduceat(leads**2, starts)
+        counts = np.bincount(self._codes, minlength=n_classes)[:, None]
+        means = sums / np.maximum(counts, 1)
+        scatter = np.maximum(squares - sums * means, 0)
+        # A class with few rows borrows the usual spread; with one row each, the leads' own.
+        usual = scatter.sum() / np.maximum(counts - 1, 0.0).sum().clip(1) / n_classes
+        spreads = np.sqrt((scatter + 2 * (usual or means.var() or 1.0)) / (counts + 1))
+        return log_ndtr(means / spreads)
+
+    def _weighted(self, logs: Floats) -> Floats:
+        return logs + np.log(np.maximum(self.field_model.priors, 1e-300))[:, None]
+
+    def _riskiest(self, logs: Floats, among: Array, count: int) -> Array:
+        cells = np.flatnonzero(among)
+        order = np.argsort(-self._weighted(logs).ravel()[cells], kind="stable")
+        chosen = np.zeros(logs.shape, dtype=bool)
+        chosen.ravel()[cells[order[:count]]] = True
+        return chosen
+
+
+def _noisier(model: SubspaceModel, factor: float) -> SubspaceModel:
+    return model.replace(noise_variance=model.noise_variance * factor)

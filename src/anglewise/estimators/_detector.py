@@ -1,0 +1,167 @@
+"""Class modelling in the manner of SIMCA, with limits from held-out rows."""
+
+import warnings
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import OutlierMixin
+
+from .._arrays import Floats, Integers
+from ..model._model import Seed
+from ._base import BaseSubspaceEstimator, Fit
+from ._candidates import Grid, try_candidates
+from ._classifiers import Auto
+from ._fitting import Rule, Whitening
+from ._limits import Limits, samples_needed
+from ._out_of_fold import assess
+from ._selection import ranks_to_try
+
+
+class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
+    """Tells rows of the known classes from strangers.
+
+    A row's score against a class adds its distance from the subspace and its distance within it.
+    Its p-value is the share of that class's held-out rows that scored higher, so a row can match
+    no class, one or several, and its verdict never depends on other rows.
+
+    Parameters
+    ----------
+    rank : int or "auto", default="auto"
+        "auto" takes the rank that describes held-out rows best, up to half a class's samples.
+    false_alarm : float, default=0.05
+        The share of a class's own rows that may be rejected. It takes 1/false_alarm − 1 samples.
+        A class with fewer shares the limit of all classes, and gets a warning.
+    center : bool, default=True
+    standardize : bool, default=False
+        Whether to divide each feature by its within-class spread. For features in unlike units.
+    transformer, n_jobs, random_state
+        As for `SubspaceClassifier`.
+    cv : int, splitter or iterable of splits, default=10
+
+    Attributes
+    ----------
+    model_ : SubspaceModel
+    classes_ : ndarray of shape (n_classes,)
+    rank_ : int
+    offset_ : float
+        `decision_function` is `score_samples` less this.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> detector = SubspaceNoveltyDetector().fit(X[y == 0][::2])
+    >>> accepted = detector.predict(X[1::2]) == 1
+    >>> bool(accepted[y[1::2] == 0].mean() > 0.9), bool(accepted[y[1::2] != 0].mean() < 0.01)
+    (True, True)
+    """
+
+    def __init__(
+        self,
+        rank: int | Auto = "auto",
+        *,
+        false_alarm: float = 0.05,
+        center: bool = True,
+        standardize: bool = False,
+        transformer: Any = None,
+        cv: Any = 10,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.rank = rank
+        self.false_alarm = false_alarm
+        self.center = center
+        self.standardize = standardize
+        self.transformer = transformer
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Self:
+        """Fit a subspace to each class, and set its limit.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,), optional
+            Without it, all rows are of one class.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group, such as replicates, are held out together and count once.
+        """
+        if "auto" in (self.center, self.standardize):
+            raise ValueError('center and standardize must be True or False here, not "auto".')
+        sample = self._training_sample(X, y, groups)
+        validator = self._validator(sample)
+        if not validator:
+            raise ValueError(
+                f"A false-alarm rate of {self.false_alarm:g} needs at least "
+                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
+                "1 sample."
+            )
+        transformer, rows = self._transformed(sample)
+        highest = min(rows.shape[1] - 1, sample.group_counts.max() // 2)
+        whitening = Whitening(1.0, True) if self.standardize else None
+        grid = Grid([whitening], [bool(self.center)], ranks_to_try(self.rank, highest))
+        settings = grid.candidates()[0]
+        if len(grid.ranks) > 1:
+            results = validator.run(partial(try_candidates, grid=grid, rule=Rule()), 1500)
+            misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
+            settings = grid.candidates()[misfits.argmin()]
+        validation = assess(settings, Rule(), validator)[0]
+        fit = self._fit_at(sample, rows, settings)
+        self._adopt(replace(fit, validation=validation, transformer=transformer))
+        self._warn_of_few_samples()
+        return self
+
+    def p_values(self, X: ArrayLike) -> Floats:
+        """How ordinary each row would be in each class. At most `false_alarm` is no match.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        rows = self._model_rows(X)
+        return self._limits.p_values(rows)
+
+    def score_samples(self, X: ArrayLike) -> Floats:
+        """Minus each row's lowest ratio of score to limit. Under −1 it matches no class."""
+        rows = self._model_rows(X)
+        return -self._limits.ratios(rows).min(axis=1)
+
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """`score_samples`, moved so that strangers are negative."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: ArrayLike) -> Integers:
+        """+1 for each row that matches some class, and −1 for a stranger."""
+        return np.where(self.decision_function(X) >= 0, 1, -1)
+
+    def _rule(self, n_classes: int) -> Rule:
+        return Rule()
+
+    def _adopt(self, fit: Fit) -> None:
+        assert fit.validation is not None
+        super()._adopt(fit)
+        self._limits, self.offset_ = Limits(fit.model, fit.validation, self.false_alarm), -1.0
+
+    def _warn_of_few_samples(self) -> None:
+        limits = self._limits
+        few = [reference is limits.pooled for reference in limits.references]
+        if limits.shortfall:
+            warnings.warn(f"{limits.shortfall} No row will be rejected.", stacklevel=3)
+        elif any(few):
+            warnings.warn(
+                f"A false-alarm rate of {self.false_alarm:g} needs {limits.needed} samples a "
+                f"class. {sum(few)} class(es), such as {self.classes_[few].tolist()[0]!r}, have "
+                "fewer and share one limit, so for them the rate holds only on average.",
+                stacklevel=3,
+            )

@@ -1,5 +1,6 @@
 """The audit and the label plan: an estimator and data in, a result record out."""
 
-from ._audit import Audit, audit
+from ._audit import audit
+from ._plan import plan_labels
 
-__all__ = ["Audit", "audit"]
+__all__ = ["audit", "plan_labels"]

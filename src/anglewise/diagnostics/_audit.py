@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import get_tags
 
 from .._arrays import Array, Floats, Integers
 from ..estimators._base import BaseSubspaceEstimator
 from ..estimators._folds import group_codes
-from ..estimators._pipelines import final_step, model_rows
-from ..estimators._steps import steps_of
+from ..estimators._pipelines import final_step, honest_validation, model_rows
 from ..geometry._angles import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
 from ..model._labels import class_codes, class_members, count_confusions
@@ -24,7 +22,7 @@ from ._observed import Outcome, Rate, compare
 from ._risk import Explanation, PairFinding, Risk
 
 _LEAST_SAMPLES = 5
-_MAPPED_CLASSES = 100
+_MAPPED_CLASSES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +94,7 @@ class Audit(Displayed):
     field_model: SubspaceModel | None = field(default=None, repr=False)
     relabel: tuple[Any, ...] = ()
     # The positions of the classes with most errors, and the smallest angles between them.
-    _mapped: tuple[Integers, Floats] | None = field(default=None, repr=False)
+    _mapped: tuple[Integers, Floats] = field(default=(np.arange(0), np.zeros(0)), repr=False)
 
     @property
     def observed_error(self) -> float | None:
@@ -151,9 +149,7 @@ def audit(
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
         )
     predicted = last._decider._winners(rows)
-    # A step that was fitted to the labels has seen the rows that the classifier held out.
-    leaky = any(get_tags(step).target_tags.required for step in steps_of(classifier)[:-1])
-    held = None if leaky else last.cross_validation_
+    held = honest_validation(classifier)
     if y is None and held is None:
         raise ValueError(
             "Without labels, an audit compares with rows that were held out in training, and "

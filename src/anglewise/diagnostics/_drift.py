@@ -25,8 +25,8 @@ _ROWS_TO_LABEL = 60
 _DEPENDENCE = 2.0
 # Held-out rows were measured by models fitted to fewer rows. That puts them further off the
 # subspace, which is safe, but can move their other distances either way by about this mean rank.
-_ALLOWANCES = np.array([0.0, 0.0, 0.05, 0.1])
-_LEVEL_SHARES = np.array([0.35, 0.35, 0.15, 0.15])
+_ALLOWANCES = np.array([0.0, 0.1, 0.05])
+_LEVEL_SHARES = np.array([0.5, 0.25, 0.25])
 
 
 @dataclass(frozen=True)
@@ -121,8 +121,8 @@ def find_drift(
 
 
 def _measures(found: Distances) -> Floats:
-    """Further off, at a wider angle, further out, or closer in: each is high when it drifts."""
-    return np.column_stack([found.off, found.angles, found.within, -found.off - found.along])
+    """Further off the subspace, at a wider angle to it, or further out within it."""
+    return np.column_stack([found.off, found.angles, found.within])
 
 
 def _ranks(values: Floats, reference: Floats) -> Floats:

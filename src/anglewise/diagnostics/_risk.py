@@ -82,6 +82,10 @@ class Explanation:
         return max(1 - self.matched.upper / total, 0.0) if total else 0.0
 
     @property
+    def is_negligible(self) -> bool:
+        return self.modelled.upper < 0.001
+
+    @property
     def cleaner_helps(self) -> bool:
         """Whether a tenth of the noise variance would at least halve the modelled error."""
         return bool(self.upper[_NOISE_FACTORS.index(0.1)] <= self.modelled.upper / 2)

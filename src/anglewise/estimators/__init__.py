@@ -2,9 +2,13 @@
 
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
+from ._lrt import LRT
 from ._preprocessing import SavitzkyGolay, StandardNormalVariate
+from ._trait import TRAIT
 
 __all__ = [
+    "LRT",
+    "TRAIT",
     "NearestSubspaceClassifier",
     "SavitzkyGolay",
     "StandardNormalVariate",

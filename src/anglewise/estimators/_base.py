@@ -16,7 +16,7 @@ from ..model import SubspaceModel
 from ..model._labels import class_members
 from ._arguments import check_arguments
 from ._fitting import Evidence, Rule, Settings, fit_model
-from ._folds import CrossValidator, Sample, group_codes
+from ._folds import CrossValidator, Sample, for_fold, group_codes
 from ._out_of_fold import CrossValidation
 from ._steps import fit_steps
 
@@ -67,7 +67,8 @@ class BaseSubspaceEstimator(BaseEstimator, ABC):
         """The transformer fitted to all the rows, and those rows after it."""
         if self.transformer is None:
             return None, sample.rows
-        fitted = fit_steps(clone(self.transformer), sample.rows, sample.codes, sample.groups)
+        copy = for_fold if getattr(self.transformer, "_in_fold", False) else clone
+        fitted = fit_steps(copy(self.transformer), sample.rows, sample.labels, sample.groups)
         return fitted, np.asarray(fitted.transform(sample.rows))
 
     def _fit_at(self, sample: Sample, rows: Array, settings: Settings) -> Fit:

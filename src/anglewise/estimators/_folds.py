@@ -33,6 +33,10 @@ class Sample:
         return Sample(self.rows[chosen], self.classes, self.codes[chosen], groups)
 
     @property
+    def labels(self) -> Array:
+        return self.classes[self.codes]
+
+    @property
     def units(self) -> Integers:
         """A number for each independent sample: the group, or else the row."""
         return np.arange(len(self.codes)) if self.groups is None else self.groups
@@ -156,18 +160,19 @@ class CrossValidator:
         X, codes = self.sample.rows, self.sample.codes
         if self._transformer is not None:
             part = self.sample[train]
-            fitted = fit_steps(for_fold(self._transformer), part.rows, part.codes, part.groups)
+            fitted = fit_steps(for_fold(self._transformer), part.rows, part.labels, part.groups)
             X = np.asarray(fitted.transform(X))
         present, positions = np.unique(codes[train], return_inverse=True)
         members = [train[rows] for rows in class_members(positions, len(present))]
         return Fold(X, present, members, held, np.searchsorted(present, codes[held]))
 
 
-def for_fold(transformer: Any) -> Any:
-    """An unfitted copy. Ours are told that the full data have met their demands."""
-    copy = clone(transformer)
-    if hasattr(copy, "_in_fold"):
-        copy._in_fold = True
+def for_fold(estimator: Any) -> Any:
+    """An unfitted copy. Our transformers in it are told that the full data have met their demands."""
+    copy = clone(estimator)
+    for part in [copy, *copy.get_params().values()]:
+        if hasattr(part, "_in_fold"):
+            part._in_fold = True
     return copy
 
 

@@ -3,10 +3,12 @@
 from typing import Any
 
 from numpy.typing import ArrayLike
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array
 from ._base import BaseSubspaceEstimator
+from ._out_of_fold import CrossValidation
 from ._steps import steps_of
 
 
@@ -27,3 +29,9 @@ def model_rows(estimator: Any, X: ArrayLike) -> Array:
     for step in steps_of(estimator)[:-1]:
         X = step.transform(X)
     return last._model_rows(X)
+
+
+def honest_validation(estimator: Any) -> CrossValidation | None:
+    """The final step's out-of-fold results, unless an earlier step had seen their labels."""
+    leaky = any(get_tags(step).target_tags.required for step in steps_of(estimator)[:-1])
+    return None if leaky else final_step(estimator).cross_validation_

@@ -67,7 +67,7 @@ def _best(grid: Grid, rule: Rule, validator: CrossValidator) -> Settings:
 
 def _pick(grid: Grid, margins: Floats, misfits: Floats, n_distinct: int) -> Settings:
     candidates = grid.candidates()
-    errors, row_losses = (margins <= 0).sum(axis=1), _soft_errors(margins)
+    errors, row_losses = (margins <= 0).sum(axis=1), soft_errors(margins)
     losses = row_losses.mean(axis=1)
     if len(candidates) > 1:
         # Without a mean, rank 0 gives every class the same density.
@@ -89,7 +89,7 @@ def _pick(grid: Grid, margins: Floats, misfits: Floats, n_distinct: int) -> Sett
     return candidates[plainest[misfits[plainest].mean(axis=1).argmin()]]
 
 
-def _soft_errors(margins: Floats) -> Floats:
+def soft_errors(margins: Floats) -> Floats:
     """A Brier score of each margin. With few rows, a bare count of errors mostly picks luck."""
     typical = np.median(np.abs(margins), axis=1, keepdims=True)
     relative = np.divide(margins, typical, out=np.sign(margins), where=typical > 0)

@@ -1,0 +1,67 @@
+"""The label count by section V of Sokolić et al.: where Theorem 2 begins to hold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Floats, Integers
+from ..estimators._fitting import Rule, Settings, fit_model
+from ..estimators._folds import Sample
+from ..model import SubspaceModel
+from ..model._labels import class_members
+from ..theory._certificates import pair_conditions
+from ._subsamples import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Criterion:
+    """The paper's criterion, for its own classifier: linear subspaces, without whitening.
+
+    The model of the whole pilot stands for the truth, so sizes near the pilot's flatter it.
+
+    Attributes
+    ----------
+    rank : int
+    probability : float
+    sizes : ndarray
+        Labels a class.
+    certified, error_free : ndarray
+        At each size, the share of random training sets for which Theorem 2 certifies every pair,
+        and for which no other row of the pilot is misclassified.
+    """
+
+    rank: int
+    probability: float
+    sizes: Integers
+    certified: Floats
+    error_free: Floats
+
+    @property
+    def labels_to_certify(self) -> int | None:
+        """The size from which on `certified` is at least `probability`; None if there is none."""
+        return self._onset(self.certified)
+
+    @property
+    def labels_for_no_error(self) -> int | None:
+        """The same for `error_free`."""
+        return self._onset(self.error_free)
+
+    def _onset(self, shares: Floats) -> int | None:
+        lasting = np.logical_and.accumulate(shares[::-1] >= self.probability - 1e-9)[::-1]
+        return int(self.sizes[lasting.argmax()]) if lasting.any() else None
+
+
+def linear_model(sample: Sample, rank: int) -> SubspaceModel:
+    codes = np.arange(len(sample.classes))
+    members = class_members(sample.codes, len(codes))
+    return fit_model(sample.rows, codes, members, Settings(rank, False, None), Rule())[0]
+
+
+def try_splits(sample: Sample, true: SubspaceModel, rank: int, splits: list[Split]) -> Floats:
+    """The shares of the splits that are certified, and that are free of errors."""
+    outcomes = []
+    for train, test in splits:
+        assumed = linear_model(sample[train], rank)
+        certified = all(pair.certified for _, pair in pair_conditions(true, assumed))
+        outcomes.append((certified, (assumed._winners(sample.rows[test]) == sample.codes[test]).all()))
+    return np.mean(outcomes, axis=0)

@@ -1,0 +1,260 @@
+"""How many labels does a target error need?"""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.utils import _safe_indexing, check_X_y
+
+from .._arrays import Array, Floats, Integers, require_finite_rows
+from .._progress import tracked
+from ..estimators import NearestSubspaceClassifier, SubspaceClassifier
+from ..estimators._base import encode_labels, require_two_classes
+from ..estimators._base_classifier import BaseSubspaceClassifier
+from ..estimators._folds import Sample, for_fold, group_codes
+from ..estimators._steps import fit_steps, steps_of
+from ..model._model import Seed
+from ._criterion import Criterion, linear_model, try_splits
+from ._display import Displayed
+from ._forecast import Curves
+from ._subsamples import Split, subsamples
+
+Status = Literal["reached", "forecast", "too far to forecast", "not reachable"]
+
+_LEAST_PILOT, _N_SIZES, _REPEATS, _CRITERION_RUNS, _MOST_TESTED = 4, 5, 6, 20, 5000
+# A count is forecast up to the first multiple of the pilot. A target that even the most hopeful
+# curves miss at the second is not reachable.
+HORIZON, _FOREVER = 10, 100
+
+
+class Forecast(NamedTuple):
+    """An error and its 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class ClassGain(NamedTuple):
+    """A class's error with the pilot's labels, and how far twice as many should lower it."""
+
+    label: Any
+    error: float
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Displayed):
+    """The result of `plan_labels`. With groups, every count is of groups.
+
+    Attributes
+    ----------
+    target_error : float
+    status : {"reached", "forecast", "too far to forecast", "not reachable"}
+        "reached" means that the pilot's own size is enough.
+    labels_per_class : int or None
+        Where the forecast meets the target; None if that is too far or never.
+    labels_low, labels_high : int or None
+        Where the ends of its 90% interval do; None if that is too far to forecast.
+    pilot_size : int
+        The labels of the pilot's smallest class.
+    sizes, errors : ndarray
+        The measured learning curve.
+    gains : tuple of (label, error, gain)
+        The classes, those that gain most from further labels first.
+    criterion : record
+        The mismatch paper's own: `labels_to_certify` beside `labels_for_no_error`.
+    grouped : bool
+    """
+
+    target_error: float
+    status: Status
+    labels_per_class: int | None
+    labels_low: int | None
+    labels_high: int | None
+    pilot_size: int
+    sizes: Integers
+    errors: Floats
+    gains: tuple[ClassGain, ...] = field(repr=False)
+    criterion: Criterion = field(repr=False)
+    grouped: bool
+    _curves: Curves = field(repr=False)
+
+    def forecast(self, n: float) -> Forecast:
+        """The error with `n` labels a class: estimate, low, high."""
+        if not (isinstance(n, Real) and 1 <= n < np.inf):
+            raise ValueError(f"n must be a number of labels a class, from 1 up, not {n!r}.")
+        return Forecast(*self._curves.quantiles(np.array([n]))[:, 0].tolist())
+
+
+def plan_labels(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    target_error: float = 0.05,
+    groups: ArrayLike | None = None,
+    estimator: Any = None,
+    probability: float = 0.9,
+    n_jobs: int | None = -1,
+    progress: bool = True,
+    random_state: Seed = 0,
+) -> Plan:
+    """Estimate from a small pilot set how many labels a class a target error needs.
+
+    The estimator is fitted afresh, with all its own choices, to 30 subsets of five sizes, and
+    tested on the rest. A power law carries that curve on, to at most ten times the pilot.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,)
+        At least 4 samples of each class.
+    target_error : float, default=0.05
+    groups : array-like of shape (n_samples,), optional
+        Rows of one group stay together, and the budget counts groups.
+    estimator : classifier or Pipeline, optional
+        Any that follows scikit-learn's contract; by default `SubspaceClassifier()`.
+    probability : float, default=0.9
+        How often Theorem 2's conditions must hold, in the paper's criterion. That uses the
+        estimator's rank if one is given, and otherwise cross-validates one.
+    n_jobs : int, default=-1
+        How many processes; by default one a core.
+    progress : bool, default=True
+        Whether to show a progress bar in a terminal or notebook.
+    random_state : int, Generator, RandomState or None, default=0
+
+    Returns
+    -------
+    record with `labels_per_class`, `status`, `forecast(n)` and more
+
+    Examples
+    --------
+    >>> from anglewise import NearestSubspaceClassifier, SubspaceModel
+    >>> factors = np.random.default_rng(0).normal(size=(3, 30, 4))
+    >>> X, y = SubspaceModel.from_factors(factors, 0.1).sample(60)
+    >>> plan_labels(X, y, estimator=NearestSubspaceClassifier(4), n_jobs=1).status
+    'reached'
+    """
+    for name, share in [("The target error", target_error), ("The probability", probability)]:
+        if not (isinstance(share, Real) and 0 < share < 1):
+            raise ValueError(f"{name} must be between 0 and 1, such as 0.05 for 5%, not {share!r}.")
+    sample = _pilot(X, y, groups)
+    pilot_size, rng = int(sample.group_counts.min()), np.random.default_rng(random_state)
+    largest = pilot_size - -(-pilot_size // _REPEATS)
+    smallest = min(max(2, largest // 5), largest - 2)
+    sizes = np.unique(np.geomspace(smallest, largest, _N_SIZES).round().astype(int))
+    tested = np.sort(rng.permutation(len(sample.rows))[:_MOST_TESTED])
+    estimator = SubspaceClassifier(calibrate=False) if estimator is None else estimator
+
+    splits = [split for size in sizes for split in subsamples(sample, size, _REPEATS, tested, rng)]
+    table = X if hasattr(X, "iloc") else sample.rows
+    tasks = [delayed(_mistakes)(estimator, table, sample, split) for split in splits]
+    prepared, rank = _for_criterion(estimator, table, sample)
+    true = linear_model(prepared, rank)
+    for size in sizes:
+        runs = [next(subsamples(sample, size, 1, tested, rng)) for _ in range(_CRITERION_RUNS)]
+        tasks.append(delayed(try_splits)(prepared, true, rank, runs))
+    running = Parallel(n_jobs, return_as="generator")(tasks)
+    results = list(tracked(running, "Fitting subsets of the pilot", len(tasks), progress))
+
+    wrong = _error_rates(splits, results, len(sizes), len(sample.rows))[:, tested]
+    curves = Curves.of(sizes, wrong, sample.units[tested], rng)
+    return Plan(
+        float(target_error),
+        *_budget(curves, target_error, pilot_size),
+        pilot_size,
+        sizes,
+        np.nanmean(wrong, axis=1),
+        _gains(sample.classes, sample.codes[tested], wrong, curves, pilot_size),
+        Criterion(rank, float(probability), sizes, *np.transpose(results[len(splits) :])),
+        groups is not None,
+        curves,
+    )
+
+
+def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
+    rows, labels = check_X_y(X, y, ensure_all_finite=False)
+    require_finite_rows(rows)
+    sample = Sample(
+        rows, *encode_labels(labels), None if groups is None else group_codes(groups, len(rows))
+    )
+    require_two_classes(sample.classes, "a plan")
+    counts = sample.group_counts
+    if counts.min() < _LEAST_PILOT:
+        raise ValueError(
+            f"A plan needs at least {_LEAST_PILOT} labelled {'rows' if groups is None else 'groups'}"
+            f" a class, and is better with 10. Class {sample.classes.tolist()[counts.argmin()]!r} "
+            f"has {counts.min()}."
+        )
+    return sample
+
+
+def _mistakes(estimator: Any, table: Any, sample: Sample, split: Split) -> Array:
+    train, test = split
+    labels, groups = sample.labels, sample[train].groups
+    with warnings.catch_warnings(action="ignore"):  # Small subsets are meant to be too small.
+        fitted = fit_steps(for_fold(estimator), _safe_indexing(table, train), labels[train], groups)
+    return fitted.predict(_safe_indexing(table, test)) != labels[test] if test.size else test
+
+
+def _for_criterion(estimator: Any, table: Any, sample: Sample) -> tuple[Sample, int]:
+    """The rows as a final subspace classifier would get them, and a rank for them."""
+    *first, last = steps_of(clone(estimator))
+    if not isinstance(last, BaseSubspaceClassifier):
+        first, last = [], NearestSubspaceClassifier()
+    for step in first:
+        table = step.fit_transform(table, sample.labels)
+        sample = replace(sample, rows=np.asarray(table))
+    if isinstance(last.rank, Integral):
+        return sample, max(int(last.rank), 1)
+    chooser = NearestSubspaceClassifier(calibrate=False)
+    return sample, max(chooser.fit(sample.rows, sample.codes, sample.groups).rank_, 1)
+
+
+def _error_rates(splits: list[Split], mistakes: list[Array], n_sizes: int, n_rows: int) -> Floats:
+    """How often each row was wrong at each size; NaN where it was never tested."""
+    wrong, tried = np.zeros((2, n_sizes, n_rows))
+    for position, ((_, test), found) in enumerate(zip(splits, mistakes, strict=False)):
+        wrong[position // _REPEATS, test] += found
+        tried[position // _REPEATS, test] += 1
+    if not tried.any(axis=1).all():
+        raise ValueError("The groups span so many classes that none is left to test on.")
+    return np.divide(wrong, tried, out=np.full_like(wrong, np.nan), where=tried > 0)
+
+
+def _budget(
+    curves: Curves, target: float, pilot_size: int
+) -> tuple[Status, int | None, int | None, int | None]:
+    counts = np.unique(np.geomspace(curves.sizes[0], HORIZON * pilot_size, 1000).round())
+    needed, low, high = (
+        int(counts[enough.argmax()]) if enough.any() else None
+        for enough in curves.quantiles(counts) <= target
+    )
+    if needed is not None:
+        return "reached" if needed <= pilot_size else "forecast", needed, low, high
+    hopeless = curves.quantiles(np.array([_FOREVER * pilot_size]))[1, 0] > target
+    # A curve that still falls briskly may get there in the end, however far off that is.
+    flat = np.median(curves.slopes) < 0.25
+    return "not reachable" if hopeless and flat else "too far to forecast", None, low, high
+
+
+def _gains(
+    classes: Array, codes: Integers, wrong: Floats, curves: Curves, pilot_size: int
+) -> tuple[ClassGain, ...]:
+    def by_class(rows: Floats) -> Floats:
+        sums = np.bincount(codes, np.nansum(rows, axis=0), len(classes))
+        return sums / np.bincount(codes, (~np.isnan(rows)).sum(axis=0), len(classes)).clip(1)
+
+    early, late = by_class(wrong[:-2]), by_class(wrong[-2:])
+    now, doubled = curves.quantiles(np.array([pilot_size, 2 * pilot_size]))[0]
+    errors = np.minimum(late * now / max(np.nanmean(wrong[-2:]), now), 1)
+    # A class whose error has not been falling will gain less than the others.
+    pace = (early + 0.02) / (late + 0.02) * (late.mean() + 0.02) / (early.mean() + 0.02)
+    gains = errors * (1 - (doubled / now) ** np.sqrt(pace))
+    order = np.argsort(-gains, kind="stable")
+    return tuple(map(ClassGain, classes[order].tolist(), errors[order].tolist(), gains[order].tolist()))

@@ -1,0 +1,90 @@
+"""What TRAIT and LRT share: a linear map, learnt in the span of the training rows."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from ..model._sketch import leading_eigenpairs
+from ._base import encode_labels, require_two_classes
+from ._folds import Sample, group_codes
+
+
+class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    # A fold has fewer rows than the data that `n_components` was checked against.
+    _in_fold = False
+
+    components_: Floats
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The rows times `components_`ᵀ, of shape (n_samples, n_components)."""
+        check_is_fitted(self, "components_")
+        rows = validate_data(self, X, reset=False, ensure_all_finite=False)
+        require_finite_rows(rows)
+        return project(rows, self.components_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _training_sample(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
+    ) -> tuple[Sample, int]:
+        """The sample, and the number of components."""
+        rows, labels = validate_data(self, X, y, ensure_all_finite=False)
+        require_finite_rows(rows)
+        classes, codes = encode_labels(labels)
+        require_two_classes(classes, type(self).__name__)
+        most = min(rows.shape)
+        wanted = most if self.n_components is None else self.n_components
+        if not isinstance(wanted, Integral) or wanted < 1:
+            raise ValueError(f"n_components must be a whole number from 1 up, not {wanted!r}.")
+        if wanted > most and not self._in_fold:
+            raise ValueError(
+                f"{wanted} components are more than the data allow: {len(rows)} rows of "
+                f"{rows.shape[1]} feature(s) span at most {most}."
+            )
+        if not rows.any():
+            raise ValueError("X is all zeros, so there is nothing to transform.")
+        grouping = None if groups is None else group_codes(groups, len(rows))
+        return Sample(rows, classes, codes, grouping), int(wanted)
+
+
+def span_of(X: Array, chosen: Integers) -> tuple[Floats, Floats]:
+    """The energies of the chosen rows along their principal directions, and those as rows."""
+    if len(chosen) < X.shape[1]:
+        rows = X[chosen].astype(np.float64)
+        energies, mixtures = leading_eigenpairs(rows @ rows.T)
+        directions = (mixtures / np.sqrt(energies)).T @ rows
+    else:
+        scatter = np.zeros((X.shape[1],) * 2)
+        for block in row_blocks(len(chosen), X.shape[1]):
+            rows = X[chosen[block]].astype(np.float64, copy=False)
+            scatter += rows.T @ rows
+        energies, vectors = leading_eigenpairs(scatter)
+        directions = vectors.T
+    # Weaker directions are mostly rounding, which a transform would blow up.
+    real = energies > 1e-12 * energies.max(initial=0.0)
+    return energies[real], directions[real]
+
+
+def project(rows: Array, components: Floats) -> Floats:
+    projected = np.empty((len(rows), len(components)))
+    for block in row_blocks(*rows.shape):
+        projected[block] = rows[block] @ components.T
+    return projected
+
+
+def padded(components: Floats, n_components: int) -> Floats:
+    """With zero rows where the data span less than was asked for."""
+    return np.pad(components, ((0, n_components - len(components)), (0, 0)))

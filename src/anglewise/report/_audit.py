@@ -1,0 +1,234 @@
+"""An audit with labels, in words."""
+
+from typing import Any
+
+import numpy as np
+
+from .._text import counted, percent
+from ..diagnostics._audit import Audit, ClassFinding
+from ..diagnostics._observed import TOLERATED_RISE, Rate
+from ..diagnostics._risk import Explanation
+from ._document import Chart, Document, Section, Table, names, samples, span
+
+_VERDICTS = {
+    "holds": "The classifier holds: it gets {} of these rows wrong.",
+    "worse": "The classifier does worse here than in training: it gets {} of these rows wrong.",
+    "unclear": "The classifier gets {} of these rows wrong. That shows no clear rise, and rules none out.",  # noqa: E501
+    "no baseline": "The classifier gets {} of these rows wrong.",
+}
+
+
+def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Document:
+    summary = (
+        f"The true error lies between {percent(observed.low)} and {percent(observed.high)} "
+        f"(95% interval, from {samples(audit.n_rows, audit.n_groups)})."
+    )
+    if audit.cross_validated is None:
+        summary += " There is no honest cross-validated error from training to compare it with."
+    else:
+        before = audit.cross_validated
+        summary += (
+            f" Cross-validation in training gave {percent(before.value)} "
+            f"({span(before.low, before.high)})."
+        )
+    return Document(
+        "Audit with labels",
+        _VERDICTS[audit.outcome or "no baseline"].format(percent(observed.value)),
+        summary,
+        [
+            _errors(audit),
+            _pairs(audit),
+            _changes(audit),
+            _reasons(audit, explanation),
+            Section("What to do next", _advice(audit, observed, explanation)),
+        ],
+        "good" if audit.outcome == "holds" else "bad" if audit.outcome == "worse" else "unsure",
+    )
+
+
+def _errors(audit: Audit) -> Section:
+    assert audit.confusions is not None
+    labels, counts = audit.classes.tolist(), audit.confusions
+    errors = counts - np.diag(np.diag(counts))
+
+    def row(code: int) -> list[object]:
+        rate, before = audit.per_class[code].observed, audit.per_class[code].cross_validated
+        now = ["0", "–", "–"]
+        if rate is not None:
+            now = [f"{rate.n_rows:,}", percent(rate.value), span(rate.low, rate.high)]
+        mistake = labels[errors[code].argmax()] if errors[code].any() else "–"
+        return [labels[code], mistake, *now, percent(before.value) if before else "–"]
+
+    rates = [-finding.observed.value if finding.observed else 1 for finding in audit.per_class]
+    header = ["Class", "Most often taken for", "Rows", "Error", "95% interval", "In training"]
+    parts: list[str | Table | Chart] = [
+        Table(header, [row(code) for code in np.argsort(rates, kind="stable").tolist()], 2)
+    ]
+    if audit.unknown_labels:
+        parts.append(
+            f"Counted as errors: {counted(sum(audit.unknown_labels.values()), 'row')} with a label "
+            f"that the classifier has never seen ({names(list(audit.unknown_labels))})."
+        )
+    if errors.any():
+        caption = "Each cell counts the rows of one class that were given another's label."
+        parts.append(Chart(lambda ax: _draw_confusions(ax, audit), caption + _subset(audit), 4.2))
+    return Section("Errors by class", parts, "measured")
+
+
+def _pairs(audit: Audit) -> Section:
+    header = ["True class", "Rival", "Modelled risk", "Bound", "Seen", "Angles"]
+    certificates = any(pair.certified is not None for pair in audit.pairs)
+    rows = []
+    for pair in audit.pairs:
+        degrees = np.degrees(pair.angles).round()
+        ends = dict.fromkeys(f"{angle:.0f}°" for angle in [*degrees[:1], *degrees[-1:]])
+        risk, bound = percent(pair.modelled_error), percent(pair.bound)
+        certificate = ["certified" if pair.certified else "not certified"] * certificates
+        angles = " to ".join(ends) or "–"
+        rows.append([pair.true, pair.rival, risk, bound, pair.observed, angles, *certificate])
+    parts: list[str | Table | Chart] = [
+        "How likely a row of one class is to look more like its rival, according to a model "
+        "fitted to these rows. Trust the order more than the figures. The bound is that of "
+        "Theorem 1; “seen” counts real mistakes; small angles mean similar classes.",
+        Table(header + ["Theorem 2"] * certificates, rows, 2),
+    ]
+    if certificates:
+        parts.append(
+            "“Certified” means that the pair's error would vanish without noise. “Not certified” "
+            "means only that this could not be shown, not that the pair will fail."
+        )
+    if any(pair.angles.size for pair in audit.pairs):
+        caption = "The smallest angle between the classes' subspaces. Dark pairs vary alike."
+        parts.append(Chart(lambda ax: _draw_angles(ax, audit), caption + _subset(audit), 4.2))
+    return Section("Pairs at risk", parts, "modelled")
+
+
+def _changes(audit: Audit) -> Section:
+    changed = [one for one in audit.per_class if one.change.moved or one.change.turned]
+    changed.sort(key=lambda one: -(one.observed.value if one.observed else 0))
+    untested = [one.label for one in audit.per_class if one.change.moved is None]
+    parts: list[str | Table | Chart] = []
+    if changed:
+        parts += [
+            f"{counted(len(changed), 'class')} changed by more than so few rows would show by "
+            "chance. A class has moved if its average row is elsewhere; the shift is in units of "
+            "its spread. It has turned if its rows lie at a wider angle to its training subspace: "
+            "it varies in new ways, or is noisier.",
+            Table(
+                ["Class", "Change", "Shift", "Angle now", "In training"],
+                [_change(one) for one in changed],
+                2,
+            ),
+        ]
+    elif len(untested) < len(audit.per_class):
+        tests = "moved or turned" if audit.cross_validated else "moved"
+        parts.append(f"No class has {tests} by more than so few rows would show by chance.")
+    if untested:
+        parts.append(f"Too few samples to tell, where at least 2 are needed: {names(untested)}.")
+    return Section("What has changed", parts, "measured")
+
+
+def _change(finding: ClassFinding) -> list[object]:
+    change = finding.change
+    kinds = ["moved"] * bool(change.moved) + ["turned"] * bool(change.turned)
+    angles = [
+        "–" if angle is None else f"{np.degrees(angle):.0f}°"
+        for angle in (change.angle, change.expected_angle)
+    ]
+    return [finding.label, " and ".join(kinds), f"{change.shift:.2f}", *angles]
+
+
+def _reasons(audit: Audit, found: Explanation) -> Section:
+    modelled, matched, floor = (
+        span(error.lower, error.upper) for error in (found.modelled, found.matched, found.floor)
+    )
+    n_pairs = sum(bool(one.observed) for one in audit.per_class) * (len(audit.classes) - 1)
+    scope = f" in the {found.n_pairs} riskiest pairs" if found.n_pairs < n_pairs else ""
+    opening = f"These figures are the model's, not measurements. It puts the error{scope} at "
+    if found.is_negligible:
+        text = opening + f"{modelled}, too little to explain. Any real errors are rows unlike the rest."
+        return Section("Why", [text], "modelled")
+    cleaner = (
+        "Cleaner measurements would help: a tenth of the noise variance would at least halve the "
+        f"error. With no noise at all it would be {floor}."
+        if found.cleaner_helps
+        else f"Cleaner measurements would not cure it: with no noise at all, a floor of {floor} "
+        "would remain."
+    )
+    parts: list[str | Table | Chart] = [
+        f"{opening}{modelled}. A classifier that matched these rows perfectly would leave "
+        f"{matched}, so {found.mismatch_share:.0%} of it is mismatch between training and these "
+        "rows. A model flatters itself, the more so with few rows: that share is an upper limit.",
+        cleaner,
+        Chart(
+            lambda ax: _draw_noise(ax, found, audit.observed),
+            "The modelled error if all that the model treats as noise were stronger or weaker.",
+        ),
+    ]
+    return Section("Why", parts, "modelled")
+
+
+def _advice(audit: Audit, observed: Rate, found: Explanation) -> list[str]:
+    advice = []
+    if audit.unknown_labels:
+        advice.append(
+            f"Add {names(list(audit.unknown_labels))} to the training data, or correct the "
+            "spelling. To flag rows of unknown classes, predict with --reject."
+        )
+    if audit.outcome == "unclear":
+        advice.append(
+            f"Label more samples: four times as many halve the interval. The classifier holds once "
+            f"a rise of {100 * TOLERATED_RISE:.0f} points is ruled out, which also takes enough "
+            "training samples."
+        )
+    if audit.relabel and audit.outcome == "worse":
+        advice.append(
+            f"Label new rows from the field and fit again, starting with {names(audit.relabel)}, "
+            "where most of the errors are. “anglewise plan” estimates how many you need."
+        )
+    elif audit.relabel:
+        advice.append(
+            f"To lower the error, add training labels for {names(audit.relabel)}, where most of "
+            "the errors are."
+        )
+    if observed.value and found.cleaner_helps and not found.is_negligible:
+        advice.append("Average repeated measurements, or reduce their noise in another way.")
+    if absent := [one.label for one in audit.per_class if one.observed is None]:
+        advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
+    return advice or ["Nothing for now. Audit again when conditions change."]
+
+
+def _subset(audit: Audit) -> str:
+    shown = len(audit._mapped[0])
+    return f" Shown: the {shown} classes most involved in errors." * (shown < len(audit.classes))
+
+
+def _draw_confusions(ax: Any, audit: Audit) -> None:
+    from ..plots._maps import draw_confusions
+
+    assert audit.confusions is not None
+    codes = audit._mapped[0]
+    draw_confusions(ax, audit.confusions[np.ix_(codes, codes)], audit.classes[codes].tolist())
+
+
+def _draw_angles(ax: Any, audit: Audit) -> None:
+    from ..plots._maps import draw_angles
+
+    codes, angles = audit._mapped
+    draw_angles(ax, angles, audit.classes[codes].tolist(), "smallest")
+
+
+def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:
+    from ..plots._style import COLOURS
+
+    factors, lower, upper = found.noise_factors, 100 * found.lower, 100 * found.upper
+    ax.semilogx(factors, upper, "--", color=COLOURS[0], label="modelled error")
+    ax.fill_between(factors, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0)
+    ax.axhline(100 * found.floor.upper, color="grey", linestyle=":", label="modelled floor")
+    reach = 100 * np.array([[observed.value - observed.low], [observed.high - observed.value]])
+    ax.errorbar(1, 100 * observed.value, reach, fmt="o", color=COLOURS[1], label="measured error")
+    ax.set_xticks(factors, ["now" if f == 1 else f"× {f:g}" for f in factors])
+    ax.set(xlabel="noise variance", ylabel="error, in per cent", ylim=(0, None))
+    ax.invert_xaxis()
+    ax.minorticks_off()
+    ax.legend(fontsize="small")

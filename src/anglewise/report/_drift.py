@@ -1,0 +1,94 @@
+"""An audit without labels, in words."""
+
+from typing import Any
+
+import numpy as np
+
+from .._text import percent, printable
+from ..diagnostics._audit import Audit
+from ..diagnostics._drift import ALARM_LEVEL, STRANGER_RATE, Drift
+from ..estimators._limits import samples_needed
+from ._document import Chart, Document, Section, Table, names, samples, span
+
+
+def drift_document(audit: Audit, drift: Drift, row_names: list[Any]) -> Document:
+    """`row_names` are the rows to label, as their reader knows them."""
+    if drift.alarm:
+        verdict = "These rows have drifted: they do not look like the training rows."
+    elif drift.proportions_changed:
+        verdict = "The class proportions have changed, but the classes themselves show no drift."
+    else:
+        verdict = "No drift was found."
+    summary = (
+        f"Drift p-value: {_p(drift.p_value)}, from {samples(audit.n_rows, audit.n_groups)}; the "
+        f"alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift may "
+        "be harmless, and some harmful changes leave no trace in the rows."
+    )
+    if drift.strangers is None:
+        strangers = (
+            "The training set is too small to tell which rows fit no class: that takes at least "
+            f"{samples_needed(STRANGER_RATE)} samples."
+        )
+    else:
+        rate = drift.strangers
+        strangers = (
+            f"{percent(rate.value)} of the rows fit no class (95% interval: "
+            f"{span(rate.low, rate.high)}). Without drift, up to about {STRANGER_RATE:.0%} would."
+        )
+    rows = [
+        [
+            one.label,
+            f"{one.n_rows:,}",
+            percent(one.share),
+            percent(one.training_share),
+            f"{one.rank:.0%}",
+            _p(one.p_value),
+        ]
+        for one in drift.classes
+    ]
+    header = ["Classified as", "Rows", "Share", "In training", "Further out than", "p-value"]
+    classes: list[str | Table | Chart] = [
+        "Most affected first. A typical row lies further out than this share of held-out training "
+        "rows; about 50% or less is normal.",
+        Table(header, rows),
+        Chart(
+            lambda ax: _draw_ranks(ax, drift),
+            "Bars far beyond the dashed line mark classes whose rows have changed.",
+            1 + 0.22 * min(len(rows), 20),
+        ),
+    ]
+    if drift.proportions_changed:
+        p_value = _p(drift.proportions_p_value)
+        classes.append(f"The shares of the classes differ from those in training (p: {p_value}).")
+    advice = [
+        "Label these rows and audit them. They were drawn at random, so their error is an unbiased "
+        "estimate of the error on all rows.",
+        names(row_names, 300),
+    ]
+    return Document(
+        "Audit without labels",
+        verdict,
+        summary,
+        [
+            Section("Rows that fit no class", [strangers], "measured"),
+            Section("Classes", classes, "measured"),
+            Section("What to do next", advice),
+        ],
+        "bad" if drift.alarm else "unsure" if drift.proportions_changed else "good",
+    )
+
+
+def _p(value: float) -> str:
+    return "<0.0001" if value < 1e-4 else f"{value:.2g}"
+
+
+def _draw_ranks(ax: Any, drift: Drift) -> None:
+    from ..plots._style import COLOURS
+
+    shown = drift.classes[:20]
+    places = np.arange(len(shown))
+    ax.barh(places, [100 * one.rank for one in shown], color=COLOURS[0])
+    ax.set_yticks(places, [printable(one.label, 18) for one in shown], parse_math=False)
+    ax.axvline(50, color="black", linestyle="--", linewidth=1)
+    ax.set(xlim=(0, 100), xlabel="further out than this per cent of training rows")
+    ax.invert_yaxis()

@@ -1,0 +1,41 @@
+"""A document as one page that needs no other file."""
+
+import io
+import warnings
+
+import jinja2
+import matplotlib
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from .._text import printable
+from ._document import Chart, Document, Table
+
+_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "anglewise", "font.size": 10}
+
+
+def render(document: Document, *, whole_page: bool) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("anglewise.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(svg=_svg, printable=printable)
+    environment.tests.update(table=lambda part: isinstance(part, Table))
+    template = environment.get_template("page.html" if whole_page else "report.html")
+    return template.render(document=document)
+
+
+def _svg(chart: Chart) -> Markup:
+    file = io.StringIO()
+    with matplotlib.rc_context(_SVG_SETTINGS), warnings.catch_warnings():
+        # The browser sets the text, in fonts that matplotlib need not have.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure((4.9, chart.height), layout="constrained")
+        chart.draw(figure.subplots())
+        blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(file, format="svg", metadata=blank)
+    text = file.getvalue()
+    # Matplotlib has escaped all text. Its style rule for "*" would reach the whole page.
+    return Markup(text[text.index("<svg") :].replace("*{stroke-linejoin", "svg *{stroke-linejoin"))

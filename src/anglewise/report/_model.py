@@ -1,0 +1,54 @@
+"""A fitted estimator, in words."""
+
+import numpy as np
+
+from .._text import counted, percent
+from ..diagnostics._description import Description
+from ._document import Document, Section, Table, names, span
+
+
+def model_document(found: Description, *, every_class: bool) -> Document:
+    verdict = f"{found.kind}: {counted(len(found.classes), 'class')}, "
+    verdict += f"{counted(found.n_features, 'feature')}, {counted(sum(found.counts), 'row')}."
+    if found.error is not None:
+        rate = found.error
+        summary = (
+            f"Cross-validated accuracy: {percent(1 - rate.value)} (95% interval: "
+            f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
+        )
+    elif found.false_alarm is not None:
+        summary = f"It rejects up to about {found.false_alarm:.0%} of the rows of its own classes."
+    else:
+        summary = "No cross-validated accuracy is known."
+    settings = found.settings
+    whitening = "none"
+    if settings.whitening is not None:
+        whitening = f"shrinkage {settings.whitening.shrinkage:g}"
+        whitening += ", features standardised" * settings.whitening.standardize
+    low, high = min(found.ranks), max(found.ranks)
+    lines = [
+        f"Rank {low if low == high else f'{low} to {high}'}, through "
+        f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
+        f"Noise variance {found.noise_variance:.3g}."
+    ]
+    if found.steps:
+        lines.append(f"Applied first: {names(found.steps)}.")
+    if every_class and found.features:
+        label = f" Label: {found.label}." if found.label else ""
+        lines.append(f"Features: {names(found.features)}.{label}")
+    sections = [Section("Settings", lines)]
+    if every_class:
+        rows = zip(found.classes, found.counts, found.ranks, strict=True)
+        sections.append(Section("Classes", [Table(["Class", "Rows", "Rank"], list(rows))]))
+    if found.closest:
+        header = ["Class", "Class", "Confused in cross-validation", "Smallest angle"]
+        pairs = [
+            [first, second, "–" if count is None else count, _degrees(angle)]
+            for first, second, count, angle in found.closest
+        ]
+        sections.append(Section("Closest pairs", [Table(header, pairs, 2)]))
+    return Document("Model", verdict, summary, sections)
+
+
+def _degrees(angle: float | None) -> str:
+    return "–" if angle is None else f"{np.degrees(angle):.1f}°"

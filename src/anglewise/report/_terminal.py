@@ -1,0 +1,48 @@
+"""A document as text."""
+
+import io
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from .._text import printable
+from ._document import Document, Table
+
+_MOST_ROWS = 25
+_STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold"}
+
+
+def show(document: Document, console: Console | None = None) -> None:
+    if console is None:
+        console = Console(highlight=False)
+        console.width = min(console.width, 110) if console.is_terminal else 100
+    console.print(Text(printable(document.verdict), _STYLES[document.tone]))
+    console.print(Text(printable(document.summary)))
+    for section in document.sections:
+        source = f" ({section.source})" if section.source else ""
+        console.print(Text(f"\n{section.heading}{source}", "bold"))
+        for part in section.parts:
+            if isinstance(part, str):
+                console.print(Text(printable(part)))
+            elif isinstance(part, Table):
+                console.print(_grid(part))
+                if len(part.rows) > _MOST_ROWS:
+                    console.print(Text(f"… and {len(part.rows) - _MOST_ROWS:,} more; see --json."))
+
+
+def as_text(document: Document) -> str:
+    file = io.StringIO()
+    show(document, Console(file=file, width=100, force_jupyter=False, color_system=None))
+    return file.getvalue()
+
+
+def _grid(table: Table) -> Grid:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
+    for position, name in enumerate(table.header):
+        side = "left" if position < table.n_names else "right"
+        grid.add_column(Text(name), justify=side, overflow="fold")  # type: ignore[arg-type]
+    for row in table.rows[:_MOST_ROWS]:
+        grid.add_row(*(Text(printable(cell, 80)) for cell in row))
+    return grid

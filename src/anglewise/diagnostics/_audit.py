@@ -93,6 +93,8 @@ class Audit(Displayed):
     explanation: Explanation | None = field(default=None, repr=False)
     field_model: SubspaceModel | None = field(default=None, repr=False)
     relabel: tuple[Any, ...] = ()
+    # Where the rows to label stand in the file that they came from.
+    _places_to_label: Integers | None = field(default=None, repr=False)
     # The positions of the classes with most errors, and the smallest angles between them.
     _mapped: tuple[Integers, Floats] = field(default=(np.arange(0), np.zeros(0)), repr=False)
 
@@ -161,7 +163,7 @@ def audit(
         len(rows),
         n_groups,
         None if held is None else Rate.of(held._truth != held._predicted, held._groups),
-        None if held is None else find_drift(last._fit, held, rows, predicted, units),
+        None if held is None else find_drift(last._fit, rows, predicted, units),
     )
     return found if y is None else _with_labels(found, last, rows, y, predicted, units)
 

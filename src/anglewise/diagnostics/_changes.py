@@ -49,10 +49,10 @@ def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool
     training_mean, white = white[0], white[1:]
     shift, p_value = _shift(fit, code, group_means(white - training_mean, groups))
     moved = bool(p_value < level and shift > _LEAST_SHIFT)
-    if not baseline or fit.validation is None or not model.bases[code].size:
+    if not baseline or not model.bases[code].size:
         return Change(shift, moved)
-    held = fit.validation._truth == code
-    before = group_means(fit.validation._own.angles[held], fit.validation._groups[held])
+    held = fit.held_out._truth == code
+    before = group_means(fit.held_out._own.angles[held], fit.held_out._groups[held])
     if model.centered:
         white = white - white.mean(axis=0) + model.means[code]
     after = group_means(Gauge(model, [code])(white).angles[:, 0], groups)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Integers
+from .._arrays import Floats, Integers
 from ..estimators._fitting import Settings
 from ..estimators._pipelines import final_step, honest_validation
 from ..estimators._steps import steps_of
@@ -18,7 +18,7 @@ _CLOSEST_PAIRS = 5
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """`closest` holds two labels, how often cross-validation confused them, and their angle."""
+    """`closest` holds two labels, how often cross-validation confused them, and their angles."""
 
     kind: str
     steps: list[str]
@@ -32,7 +32,7 @@ class Description:
     noise_variance: float
     error: Rate | None
     false_alarm: float | None
-    closest: list[tuple[Any, Any, int | None, float | None]]
+    closest: list[tuple[Any, Any, int | None, Floats]]
 
 
 def describe(estimator: Any) -> Description:
@@ -45,9 +45,9 @@ def describe(estimator: Any) -> Description:
     confusions = None if held is None else held.confusions + held.confusions.T
     closest = []
     for i, j in _closest_pairs(model, last._fit.evidence.summaries.means, confusions):
-        angles = angles_between_bases(model.bases[i], model.bases[j]).tolist()
+        angles = angles_between_bases(model.bases[i], model.bases[j])
         count = None if confusions is None else int(confusions[i, j])
-        closest.append((labels[i], labels[j], count, min(angles, default=None)))
+        closest.append((labels[i], labels[j], count, angles))
     return Description(
         type(last).__name__,
         [" ".join(repr(step).split()) for step in steps],
@@ -66,7 +66,7 @@ def describe(estimator: Any) -> Description:
 
 
 def _closest_pairs(
-    model: SubspaceModel, raw_means: Any, confusions: Integers | None
+    model: SubspaceModel, raw_means: Floats, confusions: Integers | None
 ) -> list[tuple[int, int]]:
     """The most confused pairs; among equals, those whose mean rows lead by least."""
     scores = model.replace(priors=None)._scores(raw_means)

@@ -7,14 +7,14 @@ class Displayed:
     """A record that prints as its terminal report, and shows as its page in a notebook."""
 
     def __str__(self) -> str:
-        from ..report import plain_text
+        from ..report._output import as_text
 
-        return plain_text(self)
+        return as_text(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from ..report import html_fragment
+        from ..report._output import as_html
 
-        return html_fragment(self)
+        return as_html(self, whole_page=False)

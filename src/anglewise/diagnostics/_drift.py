@@ -14,7 +14,6 @@ from scipy import stats
 from .._arrays import Array, Floats, Integers, row_blocks
 from ..estimators._base import Fit
 from ..estimators._limits import Limits
-from ..estimators._out_of_fold import CrossValidation
 from ..model._distances import Distances, distances
 from ..model._labels import class_members
 from ._observed import Rate
@@ -89,10 +88,8 @@ class Drift:
         return self.proportions_p_value < ALARM_LEVEL
 
 
-def find_drift(
-    fit: Fit, held: CrossValidation, rows: Array, predicted: Integers, groups: Integers
-) -> Drift:
-    model, n_classes = fit.model, len(fit.model.classes)
+def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> Drift:
+    model, held, n_classes = fit.model, fit.held_out, len(fit.model.classes)
     found = distances(model, rows, predicted)
     after, before = _measures(found), _measures(held._chosen)
     ranks = np.full(after.shape, 0.5)

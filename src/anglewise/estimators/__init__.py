@@ -4,6 +4,7 @@ from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
 from ._lrt import LRT
 from ._preprocessing import SavitzkyGolay, StandardNormalVariate
+from ._semi_supervised import SemiSupervisedSubspaceClassifier
 from ._trait import TRAIT
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "TRAIT",
     "NearestSubspaceClassifier",
     "SavitzkyGolay",
+    "SemiSupervisedSubspaceClassifier",
     "StandardNormalVariate",
     "SubspaceClassifier",
     "SubspaceNoveltyDetector",

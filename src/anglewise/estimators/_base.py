@@ -25,7 +25,8 @@ from ._steps import fit_steps
 class Fit:
     """All that an estimator learns, and so all that a model file holds of it.
 
-    `group_counts` has the number of independent samples of each class.
+    `group_counts` has the number of independent samples of each class. `reference` is there if
+    the model has learnt from more rows than `validation` knows; it has those rows' distances.
     """
 
     model: SubspaceModel
@@ -35,6 +36,14 @@ class Fit:
     validation: CrossValidation | None = None
     temperature: float = 1.0
     transformer: Any = None
+    reference: CrossValidation | None = None
+
+    @property
+    def held_out(self) -> CrossValidation:
+        """The out-of-fold distances that limits and tests compare with."""
+        found = self.reference or self.validation
+        assert found is not None
+        return found
 
 
 class BaseSubspaceEstimator(BaseEstimator, ABC):

@@ -61,14 +61,16 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
-        rows = self._model_rows(X)
-        scores = self._fitted_rule.scores(self._decider, rows)
-        return log_softmax(scores / self.temperature_, axis=1)
+        return self._log_probabilities(self._model_rows(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`predict_log_proba`; for two classes, the log-odds of the second, of shape (n,)."""
         scores = self.predict_log_proba(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _log_probabilities(self, rows: Array) -> Floats:
+        scores = self._fitted_rule.scores(self._decider, rows)
+        return log_softmax(scores / self.temperature_, axis=1)
 
     def _learn(self, sample: Sample) -> Fit:
         require_two_classes(sample.classes, "a classifier")

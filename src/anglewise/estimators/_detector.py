@@ -149,9 +149,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         return Rule()
 
     def _adopt(self, fit: Fit) -> None:
-        assert fit.validation is not None
         super()._adopt(fit)
-        self._limits, self.offset_ = Limits(fit.model, fit.validation, self.false_alarm), -1.0
+        self._limits, self.offset_ = Limits(fit.model, fit.held_out, self.false_alarm), -1.0
 
     def _warn_of_few_samples(self) -> None:
         limits = self._limits

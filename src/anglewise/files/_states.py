@@ -146,7 +146,7 @@ def _restore_labels(tree: Tree) -> Array:
 
 def _store_fit(fit: Fit, arrays: Arrays) -> Tree:
     model, summaries, pooled = fit.model, fit.evidence.summaries, fit.evidence.pooled
-    whitening, held = fit.settings.whitening, fit.validation
+    whitening = fit.settings.whitening
     arrays.put(means=model.means, priors=model.priors, group_counts=fit.group_counts)
     arrays.put_ragged("bases", [basis.T for basis in model.bases])
     arrays.put_ragged("variances", model.variances)
@@ -159,10 +159,11 @@ def _store_fit(fit: Fit, arrays: Arrays) -> Tree:
     if pooled is not None:
         part = arrays / "pooled"
         part.put(factor=pooled.factor, diagonal=pooled.diagonal, freedom=pooled.freedom)
-    if held is not None:
-        part = arrays / "held_out"
-        part.put(truth=held._truth, predicted=held._predicted, groups=held._groups)
-        part.put(own=held._own, chosen=held._chosen)
+    for name, held in [("validation", fit.validation), ("reference", fit.reference)]:
+        if held is not None:
+            part = arrays / name
+            part.put(truth=held._truth, predicted=held._predicted, groups=held._groups)
+            part.put(own=held._own, chosen=held._chosen)
     return {
         "classes": _store_labels(model.classes),
         "noise_variance": model.noise_variance,
@@ -178,7 +179,7 @@ def _store_fit(fit: Fit, arrays: Arrays) -> Tree:
 
 
 def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
-    whitener = pooled = held = None
+    whitener = pooled = None
     if "scales" in (part := arrays / "whitener"):
         whitener = Whitener(part["scales"], part["directions"], part["gains"])
     model = SubspaceModel(
@@ -195,10 +196,6 @@ def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
     summaries = Summaries(part["counts"], part["means"], sketches, float(part["energy"]))
     if "factor" in (part := arrays / "pooled"):
         pooled = PooledScatter(part["factor"], part["diagonal"], int(part["freedom"]))
-    if "truth" in (part := arrays / "held_out"):
-        codes = part["truth"], part["predicted"], part["groups"]
-        found = Distances(*part["own"]), Distances(*part["chosen"])
-        held = CrossValidation(len(model.classes), *codes, *found)
     shrinkage, transformer = tree["shrinkage"], tree["transformer"]
     whitening = None if shrinkage is None else Whitening(shrinkage, tree["standardize"])
     if (whitening is None) != (whitener is None) or not tree["temperature"] > 0:
@@ -208,7 +205,20 @@ def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
         Evidence(summaries, pooled),
         Settings(tree["rank"], tree["center"], whitening),
         arrays["group_counts"],
-        held,
+        _restore_held_out(arrays / "validation", len(model.classes)),
         tree["temperature"],
         transformer and restore(transformer, arrays / "transformer"),
+        _restore_held_out(arrays / "reference", len(model.classes)),
     )
+
+
+def _restore_held_out(arrays: Arrays, n_classes: int) -> CrossValidation | None:
+    if "truth" not in arrays:
+        return None
+    codes = arrays["truth"], arrays["predicted"], arrays["groups"]
+    found = Distances(*arrays["own"]), Distances(*arrays["chosen"])
+    parts = [*codes, *found[0], *found[1]]
+    known = np.isin(codes[:2], np.arange(n_classes)).all() and all(c.dtype.kind == "i" for c in codes)
+    if not known or any(part.shape != (len(codes[0]),) or not part.size for part in parts):
+        raise ValueError("it is damaged: its held-out rows do not fit its classes.")
+    return CrossValidation(n_classes, *codes, *found)

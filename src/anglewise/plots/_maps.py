@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array, Floats
 from .._text import printable
@@ -67,8 +68,8 @@ def _draw(
 ) -> Axes:
     colours = colormaps[palette]
     image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, interpolation="none")
-    bar = ax.figure.colorbar(image, ax=ax, label=meaning, shrink=0.7)
-    bar.ax.locator_params(integer=True)
+    ticks = MaxNLocator(6, integer=True, steps=[1, 1.5, 2, 5, 10])
+    ax.figure.colorbar(image, ax=ax, label=meaning, shrink=0.7, ticks=ticks)
     places = range(0, len(labels), -(-len(labels) // _MOST_NAMED))
     names = [printable(labels[place], 18) for place in places]
     size = "medium" if len(names) <= _MOST_WRITTEN else "x-small"

@@ -8,7 +8,7 @@ from .._text import counted, percent
 from ..diagnostics._audit import Audit, ClassFinding
 from ..diagnostics._observed import TOLERATED_RISE, Rate
 from ..diagnostics._risk import Explanation
-from ._document import Chart, Document, Section, Table, names, samples, span
+from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 
 _VERDICTS = {
     "holds": "The classifier holds: it gets {} of these rows wrong.",
@@ -80,11 +80,9 @@ def _pairs(audit: Audit) -> Section:
     certificates = any(pair.certified is not None for pair in audit.pairs)
     rows = []
     for pair in audit.pairs:
-        degrees = np.degrees(pair.angles).round()
-        ends = dict.fromkeys(f"{angle:.0f}°" for angle in [*degrees[:1], *degrees[-1:]])
         risk, bound = percent(pair.modelled_error), percent(pair.bound)
         certificate = ["certified" if pair.certified else "not certified"] * certificates
-        angles = " to ".join(ends) or "–"
+        angles = angle_span(pair.angles)
         rows.append([pair.true, pair.rival, risk, bound, pair.observed, angles, *certificate])
     parts: list[str | Table | Chart] = [
         "How likely a row of one class is to look more like its rival, according to a model "

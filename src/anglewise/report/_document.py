@@ -4,6 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
+from .._arrays import Floats
 from .._text import counted, percent, printable
 
 
@@ -46,6 +49,12 @@ class Document:
 def span(low: float, high: float) -> str:
     ends = percent(low), percent(high)
     return ends[0] if ends[0] == ends[1] else " to ".join(ends)
+
+
+def angle_span(angles: Floats) -> str:
+    """The smallest and the largest of ascending angles, in degrees."""
+    ends = dict.fromkeys(f"{angle:.0f}°" for angle in np.degrees([*angles[:1], *angles[-1:]]))
+    return " to ".join(ends) or "–"
 
 
 def names(labels: Sequence[object], most: int = 8) -> str:

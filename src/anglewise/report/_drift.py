@@ -11,8 +11,7 @@ from ..estimators._limits import samples_needed
 from ._document import Chart, Document, Section, Table, names, samples, span
 
 
-def drift_document(audit: Audit, drift: Drift, row_names: list[Any]) -> Document:
-    """`row_names` are the rows to label, as their reader knows them."""
+def drift_document(audit: Audit, drift: Drift) -> Document:
     if drift.alarm:
         verdict = "These rows have drifted: they do not look like the training rows."
     elif drift.proportions_changed:
@@ -60,10 +59,12 @@ def drift_document(audit: Audit, drift: Drift, row_names: list[Any]) -> Document
     if drift.proportions_changed:
         p_value = _p(drift.proportions_p_value)
         classes.append(f"The shares of the classes differ from those in training (p: {p_value}).")
+    places = audit._places_to_label
+    numbering = "Positions, from 0" if places is None else "Numbered as in the file"
     advice = [
         "Label these rows and audit them. They were drawn at random, so their error is an unbiased "
         "estimate of the error on all rows.",
-        names(row_names, 300),
+        f"{numbering}: {names((drift.rows_to_label if places is None else places).tolist(), 300)}.",
     ]
     return Document(
         "Audit without labels",

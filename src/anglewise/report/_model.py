@@ -1,10 +1,8 @@
 """A fitted estimator, in words."""
 
-import numpy as np
-
 from .._text import counted, percent
 from ..diagnostics._description import Description
-from ._document import Document, Section, Table, names, span
+from ._document import Document, Section, Table, angle_span, names, span
 
 
 def model_document(found: Description, *, every_class: bool) -> Document:
@@ -41,14 +39,10 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         rows = zip(found.classes, found.counts, found.ranks, strict=True)
         sections.append(Section("Classes", [Table(["Class", "Rows", "Rank"], list(rows))]))
     if found.closest:
-        header = ["Class", "Class", "Confused in cross-validation", "Smallest angle"]
+        header = ["Class", "Class", "Confused in cross-validation", "Principal angles"]
         pairs = [
-            [first, second, "–" if count is None else count, _degrees(angle)]
-            for first, second, count, angle in found.closest
+            [first, second, "–" if count is None else count, angle_span(angles)]
+            for first, second, count, angles in found.closest
         ]
         sections.append(Section("Closest pairs", [Table(header, pairs, 2)]))
     return Document("Model", verdict, summary, sections)
-
-
-def _degrees(angle: float | None) -> str:
-    return "–" if angle is None else f"{np.degrees(angle):.1f}°"

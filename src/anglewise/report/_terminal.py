@@ -32,7 +32,7 @@ def show(document: Document, console: Console | None = None) -> None:
                     console.print(Text(f"… and {len(part.rows) - _MOST_ROWS:,} more; see --json."))
 
 
-def as_text(document: Document) -> str:
+def rendered(document: Document) -> str:
     file = io.StringIO()
     show(document, Console(file=file, width=100, force_jupyter=False, color_system=None))
     return file.getvalue()

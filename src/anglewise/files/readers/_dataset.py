@@ -226,9 +226,13 @@ def _tidy_labels(typed: Array) -> Array:
             "They count as different classes.",
             stacklevel=4,
         )
-    if pd.Series(labels).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all():
-        return np.array(labels, dtype=np.int64)[codes]
-    return np.array(labels, dtype=object)[codes]
+    return typed_labels(np.array(labels, dtype=object))[codes]
+
+
+def typed_labels(labels: Array) -> Array:
+    """Integers, if that loses nothing of how they were typed; else strings."""
+    whole = pd.Series(labels, dtype=object).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
+    return labels.astype(np.int64 if whole else object)
 
 
 def _warn_of_identifiers(data: Dataset) -> None:

@@ -67,8 +67,13 @@ def assign_roles(table: Table, request: Request) -> Roles:
     label = choose(request.label, names) if isinstance(request.label, str) else None
     if like is not None:
         label = _former_label(table, like, free) if label is None else label
+        if group is None and like.group is not None and table.named:
+            (group,) = positions([like.group], names)
         features = _matching_features(table, like, label, group)
-        return Roles(features, label if request.label else None, group, kept, like, [])
+        used = {*features, label, group, *kept}
+        unused = [name for k, name in enumerate(names) if k not in used]
+        notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
+        return Roles(features, label if request.label else None, group, kept, like, notes)
 
     if request.label is True:
         label = _evident_label(table, free)

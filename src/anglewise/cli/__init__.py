@@ -1,0 +1,61 @@
+"""The command line: one file a command. Each imports the library only when it runs."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from ._audit import audit
+from ._demo import demo
+from ._fit import fit
+from ._inspect import inspect
+from ._messages import say
+from ._plan import plan
+from ._predict import predict
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fit, predict, audit, plan, inspect, demo):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"anglewise {version('anglewise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Classify data that lie near subspaces, and learn when and why the classifier will fail.
+
+    Exit status: 0 done, 2 bad input or usage, 3 an audit gate not met.
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+        try:
+            app(arguments, prog_name="anglewise")
+        except BrokenPipeError:
+            # The reader has gone, as `head` does. Python would complain when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (ValueError, OSError, ImportError, MemoryError) as error:
+            named = isinstance(error, OSError) and error.filename
+            say(f"{error.filename}: {error.strerror}." if named else str(error) or "Out of memory.")  # type: ignore[union-attr]
+            sys.exit(2)

@@ -1,0 +1,109 @@
+"""The arguments that several commands take."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA",
+        help="A table, workbook, MATLAB, NumPy, Parquet or svmlight file, a folder of images, "
+        "or - for standard input.",
+    ),
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `anglewise fit` wrote.")]
+Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+MaxGb = Annotated[float, Option(metavar="GB", help="Refuse input that takes more memory.")]
+
+
+class Orientation(StrEnum):
+    rows = "rows"
+    columns = "columns"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `anglewise.read`."""
+
+    label: Annotated[
+        str | None, Option(metavar="COLUMN", help="The label column or variable, if not evident.")
+    ] = None
+    labels: Annotated[Path | None, Option(metavar="FILE", help="A file of labels.")] = None
+    no_label: Annotated[bool, Option("--no-label", help="Read no labels.")] = False
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rows that share its value are replicates.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column that is no feature. Repeatable.")
+    ] = None
+    drop_incomplete: Annotated[
+        bool, Option("--drop-incomplete", help="Pass over rows with a missing value.")
+    ] = False
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    variable: Annotated[
+        str | None, Option(metavar="NAME", help="The matrix, or the column of vectors.")
+    ] = None
+    samples_in: Annotated[Orientation | None, Option(help="Where samples are.")] = None
+    header: Annotated[bool | None, Option(help="Whether the table has a header.")] = None
+    decimal: Annotated[str | None, Option(metavar="MARK", help='"." or ",".')] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1251.")] = None
+    resize: Annotated[str | None, Option(metavar="WxH", help="Resize images, as in 32x32.")] = None
+    max_gb: MaxGb = 4.0
+
+
+@dataclass(frozen=True)
+class Learning:
+    """What to fit."""
+
+    columns: Annotated[
+        str | None, Option(metavar="FROM:TO", help="Use only this range of columns or wavelengths.")
+    ] = None
+    preprocess: Annotated[
+        list[str] | None,
+        Option(
+            metavar="STEPS",
+            help="In order, with commas: snv, norm, savgol[:WINDOW[:ORDER[:DERIVATIVE]]].",
+        ),
+    ] = None
+    transform: Annotated[
+        str | None, Option(metavar="trait|lrt", help="Learn features that open the angles.")
+    ] = None
+    components: Annotated[
+        int | None, Option(min=1, metavar="M", help="How many features the transform gives.")
+    ] = None
+    nearest: Annotated[
+        bool, Option("--nearest", help="Decide by the nearest subspace, not by probability.")
+    ] = False
+    rank: Annotated[int | None, Option(min=0, metavar="R", help="By default, chosen.")] = None
+    center: Annotated[bool | None, Option(help="Give each class a mean, or not.")] = None
+    whiten: Annotated[bool | None, Option(help="Whiten the features, or not.")] = None
+
+
+def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each parameter whose type is a set of options into those options, for typer."""
+    own = inspect.signature(command).parameters
+    sets = {name: p.annotation for name, p in own.items() if p.annotation in (Reading, Learning)}
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    spread = [p.replace(kind=keyword) for name, p in own.items() if name not in sets] + [
+        inspect.Parameter(field.name, keyword, default=field.default, annotation=field.type)
+        for options in sets.values()
+        for field in fields(options)
+    ]
+
+    @functools.wraps(command)
+    def gathered(**values: Any) -> None:
+        for name, options in sets.items():
+            values[name] = options(**{field.name: values.pop(field.name) for field in fields(options)})
+        command(**values)
+
+    gathered.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in spread}
+    return gathered

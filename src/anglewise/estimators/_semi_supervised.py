@@ -1,0 +1,128 @@
+"""Learning from a few labels and many rows without."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import column_or_1d
+
+from .._arrays import Array
+from ..model._model import Seed
+from ._base import encode_labels
+from ._classifiers import Auto, SubspaceClassifier
+from ._folds import Sample
+from ._self_training import self_train
+
+
+class SemiSupervisedSubspaceClassifier(SubspaceClassifier):
+    """`SubspaceClassifier`, improved on unlabelled rows by self-training.
+
+    It fits the labelled rows, then takes in the others over several rounds, the surest of each
+    class first, and fits again. Given labels never change. To adapt to a shifted domain, give that
+    domain's rows without labels.
+
+    Parameters
+    ----------
+    unlabelled : default=-1
+        The value in `y` that marks a row without a label. It may be None or NaN.
+    rank, noise_variance, center, whiten, shrinkage, standardize, priors, calibrate, transformer, \
+cv, n_jobs, random_state
+        As for `SubspaceClassifier`. A transformer is fitted to the labelled rows only.
+
+    Attributes
+    ----------
+    transduction_ : ndarray of shape (n_samples,)
+        A label for each training row: the given one, or else the predicted one.
+    cross_validation_ : record or None
+        That of the labelled rows alone, before self-training. Predicted labels would flatter it.
+    model_, classes_, rank_, ...
+        As for `SubspaceClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> few = np.where(np.arange(len(y)) < 50, y, -1)
+    >>> classifier = SemiSupervisedSubspaceClassifier().fit(X, few)
+    >>> bool((classifier.transduction_ == y).mean() > 0.88)
+    True
+    """
+
+    def __init__(
+        self,
+        rank: int | Auto = "auto",
+        *,
+        unlabelled: Any = -1,
+        noise_variance: float | Auto = "auto",
+        center: bool | Auto = "auto",
+        whiten: bool | Auto = "auto",
+        shrinkage: float | Auto = "auto",
+        standardize: bool | Auto = "auto",
+        priors: ArrayLike | None = None,
+        calibrate: bool | Auto = "auto",
+        transformer: Any = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        super().__init__(
+            rank,
+            noise_variance=noise_variance,
+            center=center,
+            whiten=whiten,
+            shrinkage=shrinkage,
+            standardize=standardize,
+            priors=priors,
+            calibrate=calibrate,
+            transformer=transformer,
+            cv=cv,
+            n_jobs=n_jobs,
+            random_state=random_state,
+        )
+        self.unlabelled = unlabelled
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Fit to labelled and unlabelled rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+            With `unlabelled` for the rows that have no label.
+        groups : array-like of shape (n_samples,), optional
+        """
+        labels = column_or_1d(y, warn=True)
+        missing = self._missing(labels)
+        if missing.all() and missing.size:
+            raise ValueError("No row has a label. Give at least one for each class.")
+        everything = self._training_sample(X, missing, groups)
+        given = labels[~missing]
+        numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
+        classes, given_codes = encode_labels(given.astype(int) if numbers else given)
+        codes = np.full(len(labels), -1)
+        codes[~missing] = given_codes
+        sample = Sample(everything.rows, classes, codes, everything.groups)
+        fit = self._learn(sample[~missing])
+        if missing.any():
+            if fit.transformer is not None:
+                sample = replace(sample, rows=np.asarray(fit.transformer.transform(sample.rows)))
+            fit, codes = self_train(self, sample, fit)
+        self._adopt(fit)
+        self.transduction_ = classes[codes]
+        return self
+
+    def _missing(self, labels: Array) -> Array:
+        marker = self.unlabelled
+        if pd.isna(marker):
+            return pd.isna(labels)
+        if not isinstance(marker, str) and str(marker) in labels.tolist():
+            warnings.warn(
+                f'y holds the string "{marker}", which counts as a class: the marker of unlabelled '
+                f"rows is the number {marker}. NumPy turns numbers among strings into strings, so "
+                f'pass unlabelled="{marker}", or make y with dtype=object.',
+                stacklevel=3,
+            )
+        return pd.Series(labels, dtype=object).isin([marker]).to_numpy()

@@ -1,0 +1,59 @@
+"""From a record to its document, and on to a page."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..diagnostics._audit import Audit
+from ..diagnostics._plan import Plan
+from ..files._atomic import replacing
+from ._audit import audit_document
+from ._document import Document
+from ._drift import drift_document
+from ._plan import plan_document
+from ._terminal import rendered
+
+
+def write_report(result: Audit | Plan, path: str | os.PathLike[str]) -> None:
+    """Write the result of `audit` or `plan_labels` as one HTML file that works offline.
+
+    Parameters
+    ----------
+    result : record
+    path : path-like
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from sklearn.datasets import load_iris
+    >>> from anglewise import SubspaceClassifier, audit
+    >>> X, y = load_iris(return_X_y=True)
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "audit.html")
+    >>> write_report(audit(SubspaceClassifier().fit(X[::2], y[::2]), X[1::2], y[1::2]), path)
+    >>> "Pairs at risk" in path.read_text(encoding="utf-8")
+    True
+    """
+    page = as_html(result, whole_page=True)
+    with replacing(Path(path)) as file:
+        file.write(page.encode())
+
+
+def as_text(result: Any) -> str:
+    return rendered(document_of(result))
+
+
+def as_html(result: Any, *, whole_page: bool) -> str:
+    from ._html import render  # Importing matplotlib would slow every command down.
+
+    return render(document_of(result), whole_page=whole_page)
+
+
+def document_of(result: Any) -> Document:
+    if isinstance(result, Plan):
+        return plan_document(result)
+    if not isinstance(result, Audit):
+        raise TypeError(f"A report shows an audit or a plan, not a {type(result).__name__}.")
+    if result.observed is not None and result.explanation is not None:
+        return audit_document(result, result.observed, result.explanation)
+    assert result.drift is not None
+    return drift_document(result, result.drift)

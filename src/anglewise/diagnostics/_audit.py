@@ -1,5 +1,6 @@
 """Will the classifier hold in the field?"""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -165,7 +166,12 @@ def audit(
         None if held is None else Rate.of(held._truth != held._predicted, held._groups),
         None if held is None else find_drift(last._fit, rows, predicted, units),
     )
-    return found if y is None else _with_labels(found, last, rows, y, predicted, units)
+    if y is None:
+        return found
+    with warnings.catch_warnings():
+        # Rows exactly in their subspaces strain the theory's last digits, which no report shows.
+        warnings.filterwarnings("ignore", "The noise variance is under")
+        return _with_labels(found, last, rows, y, predicted, units)
 
 
 def _with_labels(

@@ -2,6 +2,8 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -44,6 +46,17 @@ class Fit:
         found = self.reference or self.validation
         assert found is not None
         return found
+
+
+@contextmanager
+def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
+    """If the block fails, the estimator is left as it was."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 class BaseSubspaceEstimator(BaseEstimator, ABC):
@@ -115,6 +128,8 @@ def encode_labels(labels: Array) -> tuple[Array, Integers]:
         classes, codes = np.unique(labels, return_inverse=True)
     except TypeError:
         raise ValueError("y mixes labels of different types, or has missing ones.") from None
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError("Input y contains NaN or infinity, which is no class.")
     kind = type_of_target(np.array(classes[:20].tolist()))
     if kind not in ("binary", "multiclass"):
         raise ValueError(f"Unknown label type: {kind}. y must hold class labels.")

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 
 from .._arrays import Array, Floats
-from ._base import BaseSubspaceEstimator, Fit, require_two_classes
+from ._base import all_or_nothing, BaseSubspaceEstimator, Fit, require_two_classes
 from ._candidates import Grid
 from ._fitting import Rule, Settings
 from ._folds import Sample
@@ -29,7 +29,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as replicates of a sample, never straddle a fold.
         """
-        self._adopt(self._learn(self._training_sample(X, y, groups)))
+        with all_or_nothing(self):
+            self._adopt(self._learn(self._training_sample(X, y, groups)))
         return self
 
     def predict(self, X: ArrayLike) -> Array:

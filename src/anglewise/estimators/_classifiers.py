@@ -167,3 +167,9 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
 
     def _rule(self, n_classes: int) -> Rule:
         return Rule(nearest=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # Lines through the origin cannot part the blobs that scikit-learn's checks score on.
+        tags.classifier_tags.poor_score = not self.center
+        return tags

@@ -11,10 +11,11 @@ from sklearn.base import OutlierMixin
 
 from .._arrays import Floats, Integers
 from ..model._model import Seed
-from ._base import BaseSubspaceEstimator, Fit
+from ._base import BaseSubspaceEstimator, Fit, all_or_nothing
 from ._candidates import Grid, try_candidates
 from ._classifiers import Auto
 from ._fitting import Rule, Whitening
+from ._folds import Sample
 from ._limits import Limits, samples_needed
 from ._out_of_fold import assess
 from ._selection import ranks_to_try
@@ -95,26 +96,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         """
         if "auto" in (self.center, self.standardize):
             raise ValueError('center and standardize must be True or False here, not "auto".')
-        sample = self._training_sample(X, y, groups)
-        validator = self._validator(sample)
-        if not validator:
-            raise ValueError(
-                f"A false-alarm rate of {self.false_alarm:g} needs at least "
-                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
-                "1 sample."
-            )
-        transformer, rows = self._transformed(sample)
-        highest = min(rows.shape[1] - 1, sample.group_counts.max() // 2)
-        whitening = Whitening(1.0, True) if self.standardize else None
-        grid = Grid([whitening], [bool(self.center)], ranks_to_try(self.rank, highest))
-        settings = grid.candidates()[0]
-        if len(grid.ranks) > 1:
-            results = validator.run(partial(try_candidates, grid=grid, rule=Rule()), 1500)
-            misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
-            settings = grid.candidates()[misfits.argmin()]
-        validation = assess(settings, Rule(), validator)[0]
-        fit = self._fit_at(sample, rows, settings)
-        self._adopt(replace(fit, validation=validation, transformer=transformer))
+        with all_or_nothing(self):
+            self._adopt(self._learn(self._training_sample(X, y, groups)))
         self._warn_of_few_samples()
         return self
 
@@ -147,6 +130,27 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
 
     def _rule(self, n_classes: int) -> Rule:
         return Rule()
+
+    def _learn(self, sample: Sample) -> Fit:
+        validator = self._validator(sample)
+        if not validator:
+            raise ValueError(
+                f"A false-alarm rate of {self.false_alarm:g} needs at least "
+                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
+                "1 sample."
+            )
+        transformer, rows = self._transformed(sample)
+        highest = min(rows.shape[1] - 1, sample.group_counts.max() // 2)
+        whitening = Whitening(1.0, True) if self.standardize else None
+        grid = Grid([whitening], [bool(self.center)], ranks_to_try(self.rank, highest))
+        settings = grid.candidates()[0]
+        if len(grid.ranks) > 1:
+            results = validator.run(partial(try_candidates, grid=grid, rule=Rule()), 1500)
+            misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
+            settings = grid.candidates()[misfits.argmin()]
+        validation = assess(settings, Rule(), validator)[0]
+        fit = self._fit_at(sample, rows, settings)
+        return replace(fit, validation=validation, transformer=transformer)
 
     def _adopt(self, fit: Fit) -> None:
         super()._adopt(fit)

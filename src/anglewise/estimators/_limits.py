@@ -23,8 +23,8 @@ def samples_needed(false_alarm: float) -> int:
 class Reference:
     """The held-out scores of a class, ascending, and the p-value of a score just under each.
 
-    A score adds the two distances, each over its held-out mean. `p_values` has one more entry, for
-    a score above all. The rows of a group share one vote.
+    A score adds the two distances, each over its held-out standard deviation. `p_values` has one
+    more entry, for a score above all. The rows of a group share one vote.
     """
 
     weights: tuple[float, float]
@@ -35,7 +35,7 @@ class Reference:
     @classmethod
     def of(cls, off: Floats, within: Floats, groups: Integers) -> Self:
         # Rows that lie exactly in their subspace leave rounding as the only scale.
-        weights = 1 / max(off.mean(), 1e-30), 1 / within.mean() if within.any() else 0.0
+        weights = 1 / max(off.std(), 1e-30), 1 / within.std() if within.std() else 0.0
         scores = weights[0] * off + weights[1] * within
         _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         order = scores.argsort()

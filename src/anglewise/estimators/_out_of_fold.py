@@ -51,12 +51,13 @@ class CrossValidation:
 
 
 def assess(
-    settings: Settings, rule: Rule, validator: CrossValidator
+    settings: Settings, rule: Rule, validator: CrossValidator, given: Array | None = None
 ) -> tuple[CrossValidation, float]:
     """The out-of-fold results, and the calibrating temperature times the noise variance.
 
     With few rows the noise estimate, and so the scale of the scores, differs between a fold and
-    the full fit. Squared distances carry over better, so the temperature is fitted to those.
+    the full fit. Squared distances carry over better, so the temperature is fitted to those. If
+    some labels were predicted, `given` marks the others, and only they set the temperature.
     """
     sample = validator.sample
     n_classes = len(sample.classes)
@@ -67,7 +68,9 @@ def assess(
     found = CrossValidation(
         n_classes, truth, predicted, sample.units[held], Distances(*own.T), Distances(*chosen.T)
     )
-    return found, fit_temperature(scores, predicted == truth) if n_classes > 1 else 1.0
+    trusted = given[held] if given is not None and given[held].any() else slice(None)
+    right = (predicted == truth)[trusted]
+    return found, fit_temperature(scores[trusted], right) if n_classes > 1 else 1.0
 
 
 def fit_temperature(scores: Floats, right: Integers) -> float:

@@ -18,7 +18,7 @@ _MIN_HELD_ROWS, _MAX_HELD_ROWS = 400, 1500
 
 # The loss counts a row as partly wrong when its margin is within these shares of the typical one.
 _SOFTNESS = (0.05, 0.1, 0.2, 0.4)
-# Candidates whose losses differ by less than this are tied, unless one makes more errors.
+# Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 _TIE = 0.0005
 
 
@@ -82,7 +82,8 @@ def _pick(grid: Grid, margins: Floats, misfits: Floats, n_distinct: int) -> Sett
     ):
         close = close & steady if (close & steady).any() else close
     winner = np.where(close, losses, np.inf).argmin()
-    tied = np.flatnonzero((errors <= errors[winner]) & (losses <= losses[winner] + _TIE))
+    most_errors = errors[winner] + 2 * np.sqrt(errors[winner])
+    tied = np.flatnonzero((errors <= most_errors) & (losses <= losses[winner] + _TIE))
     # Plain models survive a change of conditions far better. Among their ranks, the one that
     # describes held-out rows best serves the theory best.
     plainest = tied[tied // len(grid.ranks) == tied[0] // len(grid.ranks)]

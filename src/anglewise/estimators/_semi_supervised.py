@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._arrays import Array
 from ..model._model import Seed
-from ._base import encode_labels
+from ._base import all_or_nothing, encode_labels
 from ._classifiers import Auto, SubspaceClassifier
 from ._folds import Sample
 from ._self_training import self_train
@@ -98,19 +98,20 @@ cv, n_jobs, random_state
         missing = self._missing(labels)
         if missing.all() and missing.size:
             raise ValueError("No row has a label. Give at least one for each class.")
-        everything = self._training_sample(X, missing, groups)
-        given = labels[~missing]
-        numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
-        classes, given_codes = encode_labels(given.astype(int) if numbers else given)
-        codes = np.full(len(labels), -1)
-        codes[~missing] = given_codes
-        sample = Sample(everything.rows, classes, codes, everything.groups)
-        fit = self._learn(sample[~missing])
-        if missing.any():
-            if fit.transformer is not None:
-                sample = replace(sample, rows=np.asarray(fit.transformer.transform(sample.rows)))
-            fit, codes = self_train(self, sample, fit)
-        self._adopt(fit)
+        with all_or_nothing(self):
+            everything = self._training_sample(X, missing, groups)
+            given = labels[~missing]
+            numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
+            classes, given_codes = encode_labels(given.astype(int) if numbers else given)
+            codes = np.full(len(labels), -1)
+            codes[~missing] = given_codes
+            sample = Sample(everything.rows, classes, codes, everything.groups)
+            fit = self._learn(sample[~missing])
+            if missing.any():
+                if fit.transformer is not None:
+                    sample = replace(sample, rows=np.asarray(fit.transformer.transform(sample.rows)))
+                fit, codes = self_train(self, sample, fit)
+            self._adopt(fit)
         self.transduction_ = classes[codes]
         return self
 

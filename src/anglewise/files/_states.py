@@ -74,8 +74,7 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
         ]
         return {"type": name, "steps": steps}
     arguments = {
-        key: _store_argument(key, value, type(estimator), arrays / f"argument_{key}")
-        for key, value in estimator.get_params(deep=False).items()
+        key: _store_value(key, estimator, arrays) for key in estimator.get_params(deep=False)
     }
     tree: Tree = {"type": name, "arguments": arguments}
     if fitted:
@@ -83,7 +82,7 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
         learnt = vars(estimator)
         arrays.put(**{key: learnt[key] for key in _ARRAYS if key in learnt})
         tree |= {key: _store_labels(learnt[key]) for key in _LABELS if key in learnt}
-        tree |= {key: learnt[key] for key in _VALUES if key in learnt}
+        tree |= {key: _store_value(key, estimator, arrays) for key in _VALUES if key in learnt}
         if isinstance(estimator, BaseSubspaceEstimator):
             tree["fit"] = _store_fit(estimator._fit, arrays)
     return tree
@@ -98,27 +97,30 @@ def restore(tree: Tree, arrays: Arrays) -> Any:
             ]
         )
     arguments = {
-        key: _restore_argument(value, arrays / f"argument_{key}")
+        key: _restore_value(value, arrays / "unfitted")
         for key, value in tree["arguments"].items()
     }
     estimator = _TYPES[tree["type"]](**arguments)
     vars(estimator).update({key: arrays[key] for key in _ARRAYS if key in arrays})
     vars(estimator).update({key: _restore_labels(tree[key]) for key in _LABELS if key in tree})
-    vars(estimator).update({key: tree[key] for key in _VALUES if key in tree})
+    vars(estimator).update({k: _restore_value(tree[k], arrays) for k in _VALUES if k in tree})
     if "fit" in tree:
         estimator._adopt(_restore_fit(tree["fit"], arrays))
     return estimator
 
 
-def _store_argument(name: str, value: Any, owner: type, arrays: Arrays) -> Any:
+def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
+    value = getattr(owner, name)
     value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"float": str(value)}  # JSON has no NaN or infinity.
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, BaseEstimator):
         return store(value, arrays, fitted=False)
     if name == "priors":
         return np.asarray(value, dtype=float).tolist()
-    default = getattr(owner(), name)
+    default = getattr(type(owner)(), name)
     warnings.warn(
         f"A model file cannot hold the argument {name}, a {type(value).__name__}. Predictions are "
         f"not affected, but a later fit will use {name}={default!r}.",
@@ -127,8 +129,10 @@ def _store_argument(name: str, value: Any, owner: type, arrays: Arrays) -> Any:
     return default
 
 
-def _restore_argument(value: Any, arrays: Arrays) -> Any:
-    return restore(value, arrays) if isinstance(value, dict) else value
+def _restore_value(value: Any, arrays: Arrays) -> Any:
+    if isinstance(value, dict):
+        return float(value["float"]) if "float" in value else restore(value, arrays)
+    return value
 
 
 def _store_labels(labels: Array) -> Tree:

@@ -26,7 +26,7 @@ def acceptance(
 ) -> Axes:
     """Each row's two distances from one class, and the limit. Rows under the curve match it.
 
-    Both axes show ln(1 + distance/its held-out mean), as is usual in data-driven SIMCA.
+    Both axes show ln(1 + distance/its held-out spread), much as in data-driven SIMCA.
 
     Parameters
     ----------

@@ -151,7 +151,7 @@ def _no_label_message(table: Table, free: list[int]) -> str:
     candidates += [
         k
         for k, cells in zip(ends, table.preview(ends), strict=True)
-        if all(number(cell).is_integer() for cell in cells) and not nearly_all_differ(cells)
+        if not any(number(cell) % 1 > 0 for cell in cells) and not nearly_all_differ(cells)
     ]
     if not candidates:
         return (

@@ -129,7 +129,7 @@ def _sniff(lines: list[str]) -> _Dialect:
 def _only_decimal_commas(lines: list[str]) -> bool:
     """Whether spaces part numbers such as 1,5, and no comma parts anything else."""
     words = [word for line in lines for word in line.split()]
-    parts = [word.lstrip("-+").split(",") for word in words if "," in word]
+    parts = [word.lstrip('"-+').split(",") for word in words if "," in word]
     return len(words) > len(lines) and all(
         len(part) == 2 and part[0].isdigit() and part[1][:1].isdigit() for part in parts
     )

@@ -20,7 +20,7 @@ def workbook_grid(path: Path, options: Options) -> Rows:
     """The cells of the chosen sheet, or of the only one that holds any."""
     if zipfile.is_zipfile(path):
         _require_size(path, options)
-    with CalamineWorkbook.from_path(path) as book:
+    with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
         names = book.sheet_names
         if options.sheet is not None:
             names = [names[choose(options.sheet, names, "sheet")]]

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import real_data
+from planted import dense_log_density, random_model
+from sklearn.datasets import load_digits
+
+import anglewise as aw
+from anglewise.estimators._candidates import Grid, try_candidates
+from anglewise.estimators._fitting import Rule, Whitening, fit_model
+from anglewise.estimators._folds import CrossValidator, Sample
+
+
+def leading(rows, rank):
+    _, values, vectors = np.linalg.svd(rows, full_matrices=False)
+    return vectors[:rank].T, values[:rank] ** 2 / len(rows)
+
+
+def test_the_papers_settings_give_the_papers_classifier_and_run_no_folds():
+    X, y = random_model(0, (4, 4, 4), n_features=20, noise=1.0).sample(300)
+    settings = {"noise_variance": 1e-5, "center": False, "whiten": False, "cv": "never used"}
+    classifier = aw.SubspaceClassifier(4, **settings).fit(X, y)
+    bases, variances = zip(*(leading(X[y == k], 4) for k in range(3)), strict=True)
+    expected = dense_log_density(aw.SubspaceModel(bases, variances, 1e-5), X)
+    np.testing.assert_allclose(classifier.model_.log_density(X), expected, rtol=1e-7)
+    assert classifier.cross_validation_ is None
+
+
+@pytest.mark.parametrize("center", [False, True])
+def test_nearest_subspace_equals_the_least_residual(center):
+    X, y = random_model(1, n_features=12, noise=2.0, means=0.5).sample(400)
+    residuals = []
+    for code in range(3):
+        mean = center * X[y == code].mean(axis=0)
+        basis = leading(X[y == code] - mean, 2)[0]
+        residuals.append(np.linalg.norm((X - mean) @ (np.eye(12) - basis @ basis.T), axis=1))
+    predicted = aw.NearestSubspaceClassifier(2, center=center).fit(X, y).predict(X)
+    assert (predicted == np.argmin(residuals, axis=0)).all()
+
+
+def test_large_classes_get_the_subspaces_of_an_exact_svd():
+    X, y = random_model(2, (5, 5), n_features=400, noise=1.0).sample(1200)
+    model = aw.SubspaceClassifier(5, center=False, whiten=False).fit(X, y).model_
+    assert aw.geometry.principal_angles(model.bases[0], leading(X[y == 0], 5)[0]).max() < 1e-6
+
+
+def test_the_defaults_find_a_planted_rank_and_whiten_coloured_noise():
+    X, y = random_model(3, (4, 4, 4), n_features=30, noise=1.0).sample(900)
+    plain = aw.SubspaceClassifier().fit(X, y)
+    assert (plain.rank_, plain.center_, plain.whiten_) == (4, False, False)
+    mixed = X @ (np.random.default_rng(0).normal(size=(30, 30)) * np.geomspace(1, 1e3, 30)[:, None])
+    coloured = aw.SubspaceClassifier().fit(mixed[:600], y[:600])
+    assert coloured.whiten_
+    assert coloured.score(mixed[600:], y[600:]) > 0.9
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+@pytest.mark.parametrize("n_features", [10, 90])
+def test_the_quick_trial_of_candidates_equals_full_fits(n_features, nearest):
+    X, y = random_model(4, n_features=n_features, noise=1.0, means=0.3).sample(60)
+    validator = CrossValidator(Sample(X, np.arange(3), y, None), 5, np.random.default_rng(0))
+    (fold,) = validator.run(lambda fold: fold, 1)
+    grid = Grid([None, Whitening(0.3, False), Whitening(0.01, True)], [False, True], [1, 3])
+    rule = Rule(nearest=nearest)
+    for settings, margin in zip(grid.candidates(), try_candidates(fold, grid, rule)[0], strict=True):
+        model = fit_model(X, fold.present, fold.members, settings, rule)[0]
+        (scores,) = rule.scores(rule.decider(model), X[fold.held])
+        expected = scores[fold.truth[0]] - np.delete(scores, fold.truth[0]).max()
+        assert margin[0] == pytest.approx(expected, rel=1e-5)
+
+
+def test_calibration_matches_confidence_to_accuracy_and_changes_no_prediction():
+    X, y = load_digits(return_X_y=True)
+    train, test = real_data.split(y, 15, 0)
+    raw, calibrated = (
+        aw.SubspaceClassifier(5, center=True, whiten=False, calibrate=flag).fit(X[train], y[train])
+        for flag in (False, True)
+    )
+    accuracy = raw.score(X[test], y[test])
+    gaps = [abs(c.predict_proba(X[test]).max(axis=1).mean() - accuracy) for c in (raw, calibrated)]
+    assert gaps[1] < 0.025 < gaps[0]
+    assert (calibrated.predict_proba(X[test]).argmax(axis=1) == raw.predict(X[test])).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "best_peer"), [("ORL", 0.962), ("USPS", 0.93), ("meats", 0.983), ("gas", 0.958)]
+)
+def test_default_accuracy_is_near_the_best_peers(data, name, best_peer):
+    X, y = real_data.load(name)
+    train, test = real_data.split(y, real_data.TRAINING_ROWS[name], 0)
+    assert aw.SubspaceClassifier().fit(X[train], y[train]).score(X[test], y[test]) > best_peer - 0.03
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"rank": -1}, {"rank": 2.5}, {"noise_variance": 0}, {"center": "yes"}, {"cv": 1}],
+)
+def test_bad_arguments_are_named(arguments):
+    with pytest.raises(ValueError, match=f"{next(iter(arguments))} must be"):
+        aw.SubspaceClassifier(**arguments).fit(*random_model(0).sample(30))

@@ -1,0 +1,73 @@
+"""scikit-learn's contract: its checks, pipelines, searches and metadata routing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import anglewise as aw
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@parametrize_with_checks(
+    [
+        aw.SubspaceClassifier(),
+        aw.NearestSubspaceClassifier(),
+        aw.SemiSupervisedSubspaceClassifier(unlabelled=-9),
+        aw.SubspaceNoveltyDetector(),
+        aw.TRAIT(),
+        aw.LRT(),
+        aw.StandardNormalVariate(),
+        aw.SavitzkyGolay(1, 0),
+    ]
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("kind", [aw.SubspaceClassifier, aw.NearestSubspaceClassifier])
+def test_a_search_over_a_pipeline_takes_frames_strings_and_float32(kind):
+    iris = load_iris(as_frame=True)
+    X, y = iris.data.astype("float32"), pd.Series(iris.target_names[iris.target])
+    pipeline = make_pipeline(StandardScaler(), kind(center=True))
+    search = GridSearchCV(pipeline, {f"{kind.__name__.lower()}__rank": [0, 1]}, cv=3).fit(X, y)
+    assert (search.predict(X) == y).mean() > 0.85
+
+
+def replicates():
+    """Pure noise measured twice: only a fold that splits a pair can beat chance."""
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.normal(size=(40, 100)), 2, axis=0) + 0.01 * rng.normal(size=(80, 100))
+    return X, np.repeat([0, 1], 40), np.repeat(np.arange(40), 2)
+
+
+def test_replicates_never_straddle_a_fold():
+    X, y, groups = replicates()
+    assert aw.SubspaceClassifier().fit(X, y).cross_validation_.accuracy > 0.85
+    assert aw.SubspaceClassifier().fit(X, y, groups).cross_validation_.accuracy < 0.7
+    with pytest.raises(ValueError, match="both sides of a split"):
+        aw.SubspaceClassifier(cv=list(KFold(5, shuffle=True, random_state=0).split(X))).fit(X, y, groups)
+
+
+def test_groups_reach_the_classifier_through_a_pipeline_and_a_search():
+    X, y, groups = replicates()
+    pipeline = make_pipeline(StandardScaler(), aw.SubspaceClassifier())
+    pipeline.fit(X, y, subspaceclassifier__groups=groups)
+    assert pipeline[-1].cross_validation_.accuracy < 0.7
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = GridSearchCV(pipeline, {"subspaceclassifier__center": [True]}, cv=GroupKFold(2))
+        search.fit(X, y, groups=groups)
+    assert search.best_estimator_[-1].cross_validation_.accuracy < 0.7
+
+
+def test_a_failed_fit_leaves_the_estimator_as_it_was():
+    X, y = load_iris(return_X_y=True)
+    classifier = aw.SubspaceClassifier().fit(X, y)
+    with pytest.raises(ValueError, match="one class"):
+        classifier.fit(X[:, :2], 0 * y)
+    assert classifier.score(X, y) > 0.9

@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_iris
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+import anglewise as aw
+
+IRIS = load_iris(as_frame=True)
+X, Y = IRIS.data, IRIS.target_names[IRIS.target]
+METHODS = ("predict", "predict_proba", "p_values", "transform")
+
+
+@pytest.fixture
+def path(tmp_path):
+    aw.save(aw.SubspaceClassifier().fit(X, Y), tmp_path / "model.npz")
+    return tmp_path / "model.npz"
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        aw.SubspaceClassifier(whiten=True, priors=[0.2, 0.3, 0.5]),
+        aw.SubspaceClassifier(0, center=True, whiten=False),
+        aw.NearestSubspaceClassifier(transformer=aw.TRAIT(3)),
+        aw.SemiSupervisedSubspaceClassifier(unlabelled="virginica"),
+        aw.SemiSupervisedSubspaceClassifier(unlabelled=np.nan),
+        aw.SubspaceNoveltyDetector(standardize=True),
+        aw.TRAIT(ridge=np.inf),
+        make_pipeline(aw.SavitzkyGolay(3, 2), Normalizer(), None, aw.LRT(), aw.SubspaceClassifier()),
+        make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier()),
+    ],
+    ids=repr,
+)
+def test_every_estimator_comes_back_whole(path, estimator):
+    aw.save(estimator.fit(X, Y), path)
+    loaded = aw.load(path)
+    assert loaded.feature_names_in_.tolist() == list(X)
+    for method in (name for name in METHODS if hasattr(estimator, name)):
+        expected = getattr(estimator, method)(X)
+        for copy in (loaded, clone(loaded).fit(X, Y)):
+            found = getattr(copy, method)(X)
+            assert found.dtype == expected.dtype
+            assert found == pytest.approx(expected, abs=1e-9) if found.ndim > 1 else all(found == expected)
+    if hasattr(estimator, "cross_validation_") and estimator.cross_validation_:
+        assert str(aw.audit(loaded, X)) == str(aw.audit(estimator, X))
+
+
+@pytest.mark.parametrize("labels", [[3, 7, 11], [0.0, 1.0, 2.0], ["01", "1", "é\0"]])
+def test_labels_keep_their_type(path, labels):
+    y = np.array(labels, dtype=object if isinstance(labels[0], str) else None)[IRIS.target]
+    aw.save(aw.SubspaceClassifier().fit(X, y), path)
+    assert repr(aw.load(path).classes_.tolist()) == repr(labels)
+
+
+def test_another_step_is_refused_by_name_and_the_file_stays(path):
+    before = path.read_bytes()
+    with pytest.raises(TypeError, match="cannot hold a StandardScaler"):
+        aw.save(make_pipeline(StandardScaler(), aw.SubspaceClassifier()).fit(X, Y), path)
+    assert path.read_bytes() == before
+
+
+def test_an_interrupted_save_leaves_the_old_file_and_nothing_else(path, monkeypatch):
+    def interrupted(file, **arrays):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    before, model = path.read_bytes(), aw.load(path)
+    monkeypatch.setattr(np, "savez", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        aw.save(model, path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+def test_a_splitter_is_dropped_with_a_warning(path):
+    with pytest.warns(UserWarning, match="will use cv=5"):
+        aw.save(aw.SubspaceClassifier(cv=KFold(3, shuffle=True, random_state=0)).fit(X, Y), path)
+
+
+def test_a_newer_file_says_so(path):
+    with np.load(path) as file:
+        arrays = dict(file)
+    header = json.loads(arrays["header"].tobytes()) | {"version": 99}
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    with pytest.raises(ValueError, match="version 99, from a newer anglewise"):
+        aw.load(path)
+
+
+def test_damage_anywhere_is_an_error_or_harmless(path):
+    content, expected = path.read_bytes(), aw.load(path).predict_proba(X)
+    for place in range(0, len(content), 97):
+        for damaged in (content[:place], content[:place] + b"\xff" + content[place + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                found = aw.load(path).predict_proba(X)
+            except ValueError as error:
+                found = str(error)
+            assert found.startswith(str(path)) if isinstance(found, str) else (found == expected).all()

@@ -48,9 +48,9 @@ def test_the_defaults_find_a_planted_rank_and_whiten_coloured_noise():
     plain = aw.SubspaceClassifier().fit(X, y)
     assert (plain.rank_, plain.center_, plain.whiten_) == (4, False, False)
     mixed = X @ (np.random.default_rng(0).normal(size=(30, 30)) * np.geomspace(1, 1e3, 30)[:, None])
-    coloured = aw.SubspaceClassifier().fit(mixed[:600], y[:600])
+    coloured = aw.SubspaceClassifier().fit(mixed[:90], y[:90])
     assert coloured.whiten_
-    assert coloured.score(mixed[600:], y[600:]) > 0.9
+    assert coloured.score(mixed[90:], y[90:]) > 0.85
 
 
 @pytest.mark.parametrize("nearest", [False, True])

@@ -106,7 +106,6 @@ TABLE = "a,b,label\n" + "1,2,x\n3,4,y\n" * 150
         ("a,b,label\nmg,mg,\n1,2,x\n3,4,y\n", '"mg" is not a number'),
         ("a;b;label\n12%;2;x\n13%;4;y\n", '"12%" is not a number'),
         ("a;b;label\n1,234;2;x\n987;4;y\n", "decimal comma or a thousands separator"),
-        ("a,a,label\n1,2,x\n3,4,y\n", 'columns 1 and 2 are both named "a"'),
         ("a,kind,site\n1,x,p\n2,y,p\n3,x,q\n", 'candidates are .*"kind", "site"'),
         ("a,b\n1.5,2.5\n3.5,4.5\n", "no column looks like a label"),
         ("a,b,label\n", "no rows of data"),
@@ -121,6 +120,12 @@ TABLE = "a,b,label\n" + "1,2,x\n3,4,y\n" * 150
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+def test_columns_of_one_name_are_numbered(read):
+    data = read("a,a,label\n1,2,x\n3,4,y\n")
+    assert data.feature_names == ["a", "a (2)"]
+    assert "share a name" in data.notes[0]
 
 
 def test_incomplete_rows_can_be_left_out_and_are_counted(read):

@@ -59,12 +59,12 @@ def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool
     if len(before) < 2:
         return Change(shift, moved, float(after.mean()))
     rise = after.mean() - before.mean()
-    # Held-out rows sit in each other's training folds, so they vary more than they seem to.
-    variances = np.array([after.var(ddof=1) / len(after), 2 * before.var(ddof=1) / len(before)])
-    freedom = min(len(after), len(before)) - 1
-    if variances.all():
-        freedom = variances.sum() ** 2 / (variances**2 @ [1 / (len(after) - 1), 1 / (len(before) - 1)])
-    turned = rise > max(stats.t.isf(level, freedom) * np.sqrt(variances.sum()), _LEAST_TURN)
+    # A few field rows can agree by luck, so they get at least the held-out rows' variance. Those
+    # sit in each other's training folds, which makes their mean vary more than it seems to.
+    variance = max(after.var(ddof=1), before.var(ddof=1)) / (len(after) - model.centered)
+    variance += 2 * before.var(ddof=1) / len(before)
+    critical = stats.t.isf(level, len(after) + len(before) - 2)
+    turned = rise > max(critical * np.sqrt(variance), _LEAST_TURN)
     return Change(shift, moved, float(after.mean()), float(before.mean()), bool(turned))
 
 

@@ -107,9 +107,11 @@ def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> 
             rank = float(ranks[ours].mean(axis=0).max())
             classes.append(ClassDrift(label, len(ours), len(ours) / len(rows), share, rank, p_value))
     classes.sort(key=lambda one: (one.p_value, -one.rank))
+    # The rows given to a class that has become rare are mostly strays, which lie far out anyway.
+    single = [one.p_value for one in classes if one.share >= 0.75 * one.training_share]
     overall = _p_value(ranks, groups, held._groups, influence)
     return Drift(
-        min(overall / 0.8, classes[0].p_value * len(classes) / 0.2, 1.0),
+        min(overall / 0.8, min(single) * len(classes) / 0.2, 1.0),
         _proportions_p_value([(predicted, groups), (held._predicted, held._groups)], n_classes),
         _strangers(Limits(model, held, STRANGER_RATE), rows, predicted, found, groups),
         tuple(classes),

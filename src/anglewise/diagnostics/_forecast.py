@@ -8,10 +8,11 @@ import numpy as np
 from .._arrays import Array, Floats, Integers
 
 _DRAWS = 1000
-# Before any data, error is taken to fall about as size^-0.7, give or take 0.4.
-_USUAL_SLOPE, _SLOPE_SPREAD = 0.7, 0.4
-# Real curves bend. Beyond the pilot the slope may differ by about this factor's logarithm.
-_BENDING = 0.35
+# Before any data, error is taken to fall about as size^-0.7, give or take 0.25.
+_USUAL_SLOPE, _SLOPE_SPREAD = 0.7, 0.25
+# Real curves bend, more often down than up. The slope beyond the pilot is that within it times a
+# factor whose logarithm has this mean and standard deviation.
+_BENDING = 0.15, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Curves:
         slopes = np.maximum(middle + np.sqrt(trust) * (slopes - np.median(slopes)), 0)
         logs[:, -1] = logs @ emphasis + slopes * (emphasis @ x)
         falling = np.maximum.accumulate(logs[:, ::-1], axis=1)[:, ::-1]
-        return cls(sizes, falling, slopes * rng.lognormal(0, _BENDING, _DRAWS))
+        return cls(sizes, falling, slopes * rng.lognormal(*_BENDING, _DRAWS))
 
     def quantiles(self, sizes: Array) -> Floats:
         """The median error at each size, and its 90% interval; shape (3, sizes)."""

@@ -1,7 +1,7 @@
 """Finding columns, sheets and variables by the names that users type."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +28,16 @@ def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
             numbers = " and ".join(str(place + 1) for place in places[:2])
             raise ValueError(f'columns {numbers} are both named "{name}". Rename one of them.')
     return [places[0] if places else None for places in found]
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names, with "(2)" after the second of two that are the same, and so on."""
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return unique
 
 
 def choose(name: str, names: Sequence[str], what: str = "column") -> int:

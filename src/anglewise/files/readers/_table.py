@@ -32,6 +32,11 @@ class Options:
             raise ValueError(f'Samples are in "rows" or in "columns", not in {self.samples_in!r}.')
         if self.decimal not in (None, ".", ","):
             raise ValueError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.encoding is not None:
+            try:
+                "".encode(self.encoding)
+            except LookupError:
+                raise ValueError(f'There is no encoding "{self.encoding}".') from None
         if self.resize is not None and min(self.resize) < 1:
             raise ValueError(f"Images cannot be resized to {self.resize}.")
         if not 0 < self.max_gb < np.inf:

@@ -15,7 +15,8 @@ import pandas as pd
 
 from ..._arrays import Array, Floats
 from ._layout import Layout, Rows, find_layout, has_samples_in_columns, without_titles
-from ._table import Block, Options, Table
+from ._names import numbered
+from ._table import Block, Options, Table, listed
 
 MAX_LINE = 2**24
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 200, 2**17
@@ -141,8 +142,10 @@ def _table(open_text: OpenText, dialect: _Dialect, layout: Layout) -> Table:
     if layout.header is not None:
         names = [name or f"column {k}" for name, k in zip(layout.header, numbers, strict=True)]
     notes = [f"Skipped {layout.n_titles} line(s) above the table."] if layout.n_titles else []
+    if repeats := [new for old, new in zip(names, numbered(names), strict=True) if old != new]:
+        notes.append(f"Columns that share a name are told apart by their order: {listed(repeats)}.")
     blocks = partial(_blocks, open_text, dialect, layout)
-    return Table(names, layout.kinds, layout.header is not None, blocks, notes=notes)
+    return Table(numbered(names), layout.kinds, layout.header is not None, blocks, notes=notes)
 
 
 def _blocks(

@@ -36,7 +36,7 @@ def shift_errors(source: tuple, field: tuple) -> dict:
     peer = SubspaceAlignment(aw.SubspaceClassifier(), n_components=60)
     found = {
         "source alone": aw.SubspaceClassifier().fit(*source),
-        "anglewise": aw.SemiSupervisedSubspaceClassifier(calibrate=False).fit(X, labels),
+        "anglewise": aw.SemiSupervisedSubspaceClassifier().fit(X, labels),
         "subspace alignment": peer.fit(X, labels, sample_domain=domains),
     }
     return {name: 100 * np.mean(fit.predict(field[0]) != field[1]) for name, fit in found.items()}

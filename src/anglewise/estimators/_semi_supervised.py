@@ -22,7 +22,8 @@ class SemiSupervisedSubspaceClassifier(SubspaceClassifier):
 
     It fits the labelled rows, then takes in the others over several rounds, the surest of each
     class first, and fits again. Given labels never change. To adapt to a shifted domain, give that
-    domain's rows without labels.
+    domain's rows without labels. Calibration, which is on by default, lets it notice the shift; it
+    then starts from a plain model and, at first, keeps the classes at their priors.
 
     Parameters
     ----------

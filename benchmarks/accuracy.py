@@ -41,7 +41,9 @@ for name, rows_per_class in real_data.TRAINING_ROWS.items():
         train, test = real_data.split(y, rows_per_class, seed)
         ours = aw.SubspaceClassifier().fit(X[train], y[train])
         right = ours.predict(X[test]) == y[test]
-        record = {k: peer.fit(X[train], y[train]).score(X[test], y[test]) for k, peer in PEERS.items()}
+        record = {
+            k: peer.fit(X[train], y[train]).score(X[test], y[test]) for k, peer in PEERS.items()
+        }
         record["anglewise"] = right.mean()
         record["own estimate"] = ours.cross_validation_.accuracy
         record["calibration"] = calibration_error(ours.predict_proba(X[test]).max(axis=1), right)

@@ -33,10 +33,14 @@ if "cost" not in sys.argv:
             classifier = aw.SubspaceClassifier().fit(X[train], y[train])
             found = aw.audit(classifier, X[field], y[field])
             errors = confusion_matrix(y[later], classifier.predict(X[later]))
-            shares.append([share_in_top_tenth(r, errors) for r in (found.pair_risk, found.confusions)])
+            shares.append(
+                [share_in_top_tenth(r, errors) for r in (found.pair_risk, found.confusions)]
+            )
         theory, counting = np.mean(shares, axis=0)
         leads.append(theory - counting)
-        print(f"{name}: riskiest tenth holds {theory:.0f}% of later errors; by counting {counting:.0f}%")
+        print(
+            f"{name}: {theory:.0f}% of later errors in the top tenth; by counting {counting:.0f}%"
+        )
     print(f"mean lead: {np.mean(leads):.1f} points (target: 10)")
 
 if "ranking" not in sys.argv:

@@ -54,7 +54,11 @@ def caught(X: np.ndarray, y: np.ndarray, known: list, n_rows: int, seed: int) ->
 
 
 table = {}
-for name, sizes, n_seeds in [("purées", (20, 50, 200), 10), ("meats", (20,), 5), ("digits", (20, 50), 1)]:
+for name, sizes, n_seeds in [
+    ("purées", (20, 50, 200), 10),
+    ("meats", (20,), 5),
+    ("digits", (20, 50), 1),
+]:
     X, y = real_data.load(name)
     classes = np.unique(y)
     choices = [["Strawberry"]] if name == "purées" else [classes[classes != c] for c in classes]

@@ -18,7 +18,9 @@ for name, n_seeds in [("digits", 5), ("COIL-20", 3), ("USPS", 5), ("Yale B", 2)]
             train, test = real_data.split(y, size, seed)
             error = 1 - aw.SubspaceClassifier().fit(X[train], y[train]).score(X[test], y[test])
             estimate, low, high = plan.forecast(size)
-            records.append([name, size, error, estimate, abs(estimate - error), low <= error <= high])
+            records.append(
+                [name, size, error, estimate, abs(estimate - error), low <= error <= high]
+            )
 table = pd.DataFrame(records, columns=["set", "size", "error", "forecast", "miss", "covered"])
 means = 100 * table.groupby(["set", "size"], sort=False).mean()
 print(means.round(1).to_string())

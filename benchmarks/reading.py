@@ -15,7 +15,9 @@ with tempfile.TemporaryDirectory() as folder:
     for width in (20, 1000):
         rng, n_rows = np.random.default_rng(0), 2_100_000 // width
         frame = pd.DataFrame(rng.normal(size=(n_rows, width)).round(6)).add_prefix("x")
-        header, rows = frame.assign(label=rng.choice(["a", "b"], n_rows)).to_csv(index=False).split("\n", 1)
+        header, rows = (
+            frame.assign(label=rng.choice(["a", "b"], n_rows)).to_csv(index=False).split("\n", 1)
+        )
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
         small.write_text(f"{header}\n{rows}")
         large.write_text(f"{header}\n{rows * 10}")
@@ -24,4 +26,4 @@ with tempfile.TemporaryDirectory() as folder:
         what = f"{large.stat().st_size / 1e6:.0f} MB, {width} columns"
         compare(what, ours, "pandas.read_csv", peer, "at most 1.5×")
         ratio = peak_megabytes(tasks[0]) / (10 * frame.size * 8 / 1e6)
-        print(f"  memory: {ratio:.1f}× the array (target: at most 3×); {ours / tenth:.1f}× a tenth's time")
+        print(f"  memory {ratio:.1f}× the array (target: 3×); {ours / tenth:.1f}× a tenth's time")

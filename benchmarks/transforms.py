@@ -77,4 +77,6 @@ compare("TRAIT on UMIST", ours, f"gradient descent, {outcome}", peer, "10× fast
 for n_rows, n_features, n_classes in [(100_000, 512, 100), (400, 10_304, 40)]:
     X, y = planted(n_classes, n_features, 8, noise=0.05).sample(n_rows)
     peak = X.nbytes / 1e6 + peak_megabytes(partial(aw.TRAIT().fit, X, y))
-    print(f"TRAIT on {n_rows:,} × {n_features:,}: {peak:.0f} MB with the data (target: under 2,000)")
+    print(
+        f"TRAIT on {n_rows:,} × {n_features:,}: {peak:.0f} MB with the data (target: under 2,000)"
+    )

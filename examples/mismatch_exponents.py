@@ -17,7 +17,9 @@ for rank, published, style in [(1, 0.5, "-"), (2, 1.0, "--"), (3, 1.5, ":")]:
     errors = [theory.exact_error(model(3, noise), model(rank, noise)).upper for noise in noises]
     slope = np.log(errors[-2] / errors[-1]) / np.log(noises[-2] / noises[-1])
     exponent = theory.floor_conditions(model(3, 1.0), model(rank, 1.0)).bound_exponent
-    print(f"Rank {rank}: paper d = {published}. Here d = {exponent}; slope of the error {slope:.3f}.")
+    print(
+        f"Rank {rank}: paper d = {published}. Here d = {exponent}; slope of the error {slope:.3f}."
+    )
     ax.loglog(noises, errors, style, label=f"assumed rank {rank}")
 ax.set(xlabel="noise variance", ylabel="exact error", xlim=(10, 1e-6))
 ax.legend()

@@ -45,7 +45,10 @@ def one_run(seed):
     shuffled = [rng.permutation(rows) for rows in motions]
     test = np.vstack([rows[90:] for rows in shuffled])
     truth = np.repeat([0, 1, 2], [len(rows) - 90 for rows in shuffled])
-    drawn = [[rows[:n] for n in sizes] for rows, sizes in zip(shuffled, [SIZES, SIZES, THIRD_SIZES], strict=True)]
+    drawn = [
+        [rows[:n] for n in sizes]
+        for rows, sizes in zip(shuffled, [SIZES, SIZES, THIRD_SIZES], strict=True)
+    ]
     outcomes = np.ones((4, *map(len, drawn)), dtype=bool)
     for way, rank in enumerate([None, RANK]):
         scores = [model_of(*parts, rank=rank).log_density(test) for parts in drawn]
@@ -69,7 +72,11 @@ for name, ours, theirs in [
 ]:
     expected, by_authors, by_text = theirs[places, places, 2], *ours[..., 0].diagonal(0, 1, 2)
     print(f"{name}: published    ", expected.round(2))
-    print(f"{name}: authors' way ", by_authors.round(2), f"within {abs(by_authors - expected).max():.3f}")
+    print(
+        f"{name}: authors' way ",
+        by_authors.round(2),
+        f"within {abs(by_authors - expected).max():.3f}",
+    )
     print(f"{name}: as the text  ", by_text.round(2))
 print(f"At n₃ = 4 the paper finds no transition. Here no share exceeds {shares[..., 1].max():.2f}.")
 
@@ -77,7 +84,7 @@ figure, axes = panels(2, 3, sharex=True, sharey=True)
 for way, (row, name) in enumerate(zip(axes, ["authors' way", "as the text says"], strict=True)):
     for ax, (probability, third) in zip(row, [(0.8, 0), (0.9, 0), (0.8, 1)], strict=True):
         clean, certified = shares[way, :, :, third], shares[2 + way, :, :, third]
-        ax.pcolormesh(SIZES, SIZES, clean.T >= probability, cmap="gray", vmin=-0.3, vmax=1)
+        ax.pcolormesh(SIZES, SIZES, probability <= clean.T, cmap="gray", vmin=-0.3, vmax=1)
         if certified.min() < probability < certified.max():
             ax.contour(SIZES, SIZES, certified.T, [probability], colors="#D55E00", linewidths=2)
         ax.set_title(f"{name}: p = {probability}, n₃ = {THIRD_SIZES[third]}", fontsize="medium")

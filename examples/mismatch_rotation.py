@@ -20,7 +20,7 @@ for row, angle in enumerate(np.radians(apart)):
         clear[row, column] = theory.error_floor(true, assumed).upper == 0
 
 print("Paper: 1 − δ > ε₁ + ε₂ rules out a floor, so wider angles tolerate more.")
-print(f"Here: {certified.sum()} cases pass the test; {(certified & ~clear).sum()} of them has a floor.")
+print(f"Here: {certified.sum()} cases pass the test, {(certified & ~clear).sum()} with a floor.")
 figure, ax = panels(1, 1, (4.6, 3.4))
 ax.plot(apart, (clear * turns).max(axis=1), "o-", label="no floor in fact")
 ax.plot(apart, (certified * turns).max(axis=1), "s--", label="certified by (33)")

@@ -8,16 +8,22 @@ from anglewise import theory
 
 rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
 directions = np.array([[1, 0, 0], [1, 0.35, 0], [1, 0.1, 0.35]])
-X, few = (directions[y] * rng.normal(size=(300, 1)) + 0.01 * rng.normal(size=(300, 3)) for _ in "ab")
+X, few = (
+    directions[y] * rng.normal(size=(300, 1)) + 0.01 * rng.normal(size=(300, 3)) for _ in "ab"
+)
 classifier = aw.NearestSubspaceClassifier(1)
 
 print("Both papers: a transform that opens the angles makes the classifier tolerate mismatch.")
 figure, axes = panels(1, 3, subplot_kw={"projection": "3d"})
-for ax, name, transform in zip(axes, ["original", "TRAIT", "LRT"], [None, aw.TRAIT(ridge=0), aw.LRT()], strict=True):
+for ax, name, transform in zip(
+    axes, ["original", "TRAIT", "LRT"], [None, aw.TRAIT(ridge=0), aw.LRT()], strict=True
+):
     matrix = np.eye(3) if transform is None else transform.fit(X, y).components_
     true = classifier.fit(X @ matrix.T, y).model_
     assumed = classifier.fit(few[::20] @ matrix.T, y[::20]).model_  # Five labels a class.
-    smallest = min(aw.geometry.principal_angles(true.bases[k], true.bases[k - 1])[0] for k in range(3))
+    smallest = min(
+        aw.geometry.principal_angles(true.bases[k], true.bases[k - 1])[0] for k in range(3)
+    )
     margin = min(pair.margin for pair in theory.floor_conditions(true, assumed).pairs.values())
     example = theory.rotation_test(true, assumed)
     print(

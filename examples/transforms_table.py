@@ -14,7 +14,12 @@ import anglewise as aw
 
 # The file, how to read it, training rows a class, and the published column.
 SETS = {
-    "PIE": ("pie_5poses_32x32.npz", {"label": "subject", "group": "pose"}, 15, [74.57, 72.14, 40.10, 70.80, 76.11]),
+    "PIE": (
+        "pie_5poses_32x32.npz",
+        {"label": "subject", "group": "pose"},
+        15,
+        [74.57, 72.14, 40.10, 70.80, 76.11],
+    ),
     "UMIST": ("umist.mat", {}, 10, [96.14, 95.44, 84.91, 96.84, 97.90]),
     "ORL": ("orl_faces", {}, 5, [95.50, 94.50, 92.00, 95.00, 97.00]),
 }
@@ -35,7 +40,11 @@ def methods(X, train, seed):
 def load(name):
     data = aw.read(DATA / "faces" / SETS[name][0], **SETS[name][1])
     chosen = np.isin(data.y, np.unique(data.y)[: 4 if QUICK else None])
-    return data.X[chosen].astype(float), data.y[chosen], data.groups is not None and data.groups[chosen]
+    return (
+        data.X[chosen].astype(float),
+        data.y[chosen],
+        data.groups is not None and data.groups[chosen],
+    )
 
 
 table = {}
@@ -44,7 +53,9 @@ for name, (_, _, rows_per_class, published) in SETS.items():
     runs = []
     for seed in range(1 if QUICK else 3):
         train = split(y, rows_per_class, seed)
-        runs.append({k: accuracy(m, X, y, train, ~train) for k, m in methods(X, train, seed).items()})
+        runs.append(
+            {k: accuracy(m, X, y, train, ~train) for k, m in methods(X, train, seed).items()}
+        )
     ours = pd.DataFrame(runs).mean()
     table[name, "here"], table[name, "poster"] = ours, pd.Series(published, ours.index)
 table = pd.DataFrame(table)
@@ -58,4 +69,4 @@ for seen in (["3"], ["0", "2", "3"]):
     train = known.copy()
     train[known] = split(y[known], 15, seed=0)
     before, after = (accuracy(m, X, y, train, ~known) for m in (None, aw.TRAIT()))
-    print(f"Poses {', '.join(seen)}; tested on the others: {before:.1f}% without, {after:.1f}% with TRAIT")
+    print(f"Poses {', '.join(seen)} to the others: {before:.1f}% without, {after:.1f}% with TRAIT")

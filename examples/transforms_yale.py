@@ -12,9 +12,15 @@ chosen = data.y <= (4 if QUICK else 38)
 X, y = data.X[chosen].astype(float), data.y[chosen]
 train = split(y, 20, seed=0)
 counts = [20, 80] if QUICK else [50, 100, 200, 400, 760]
-KINDS = {"principal components": lambda m: aw.TRAIT(m, ridge=np.inf), "TRAIT": aw.TRAIT, "LRT": aw.LRT}
+KINDS = {
+    "principal components": lambda m: aw.TRAIT(m, ridge=np.inf),
+    "TRAIT": aw.TRAIT,
+    "LRT": aw.LRT,
+}
 
-print("Poster: TRAIT is the most accurate, and keeps the structure inside a class; LRT flattens it.")
+print(
+    "Poster: TRAIT is the most accurate, and keeps the structure inside a class; LRT flattens it."
+)
 curves, ax = panels(1, 1, (4.6, 3.4))
 faces, rows = panels(3, 8, (1.1, 1.2), subplot_kw={"xticks": [], "yticks": []})
 shown = np.flatnonzero(~train & (y == 1))[:32:4]

@@ -17,7 +17,9 @@ def test_example(script, tmp_path, request):
     if "DATA" in script.read_text(encoding="utf-8"):
         request.getfixturevalue("shared")
     environment = os.environ | {"ANGLEWISE_QUICK": "1"}
-    done = subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
     assert re.search(rb"paper|poster|published", done.stdout, re.IGNORECASE)
 

@@ -28,7 +28,9 @@ def test_tiny_and_large_angles_are_right_together(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_principal_vectors_are_orthonormal_and_make_the_angles(seed):
     angles = np.array([1e-11, 1e-9, 0.3, 1.2])
-    in_A, in_B = geometry.principal_vectors(*pair_with_angles(np.random.default_rng(seed), angles, 1))
+    in_A, in_B = geometry.principal_vectors(
+        *pair_with_angles(np.random.default_rng(seed), angles, 1)
+    )
     np.testing.assert_allclose(in_A.T @ in_A, np.eye(4), atol=1e-13)
     np.testing.assert_allclose(in_A.T @ in_B, np.diag(np.cos(angles)), atol=1e-13)
     chords = np.linalg.norm(in_A - in_B, axis=0)
@@ -61,7 +63,9 @@ def test_distances():
     assert geometry.max_correlation_distance(A, B) == pytest.approx(np.sin(0.2))
     assert geometry.min_correlation_distance(A, B) == pytest.approx(np.sin(0.9))
     assert geometry.geodesic_distance(A, B) == pytest.approx(np.hypot(0.2, 0.9))
-    assert geometry.chordal_distance(A, B) == pytest.approx(np.linalg.norm(A @ A.T - B @ B.T) / 2**0.5)
+    assert geometry.chordal_distance(A, B) == pytest.approx(
+        np.linalg.norm(A @ A.T - B @ B.T) / 2**0.5
+    )
 
 
 @pytest.mark.parametrize(

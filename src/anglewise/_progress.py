@@ -12,7 +12,9 @@ Item = TypeVar("Item")
 _showing = Lock()
 
 
-def tracked(items: Iterable[Item], what: str, total: int | None, show: bool = True) -> Iterator[Item]:
+def tracked(
+    items: Iterable[Item], what: str, total: int | None, show: bool = True
+) -> Iterator[Item]:
     """The items. Of loops inside loops, only the outermost has a bar."""
     console = Console(stderr=True)
     if not (show and (console.is_terminal or console.is_jupyter) and _showing.acquire(False)):

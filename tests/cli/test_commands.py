@@ -55,7 +55,9 @@ def test_predict_names_a_missing_column_or_another_grid(cli, fitted):
 
 
 def test_a_bad_row_leaves_no_output_or_else_keeps_its_place(cli, fitted):
-    FIELD.mask((FIELD.index == 50)[:, None] & (FIELD.columns == "902")).to_csv("gap.csv", index=False)
+    FIELD.mask((FIELD.index == 50)[:, None] & (FIELD.columns == "902")).to_csv(
+        "gap.csv", index=False
+    )
     failed = cli("predict", "model.npz", "gap.csv", "-o", "out.csv", status=2)
     assert 'gap.csv, row 52, column "902"' in failed.err
     assert not Path("out.csv").exists()

@@ -13,7 +13,9 @@ TRUE = random_model(0, [3] * 5, n_features=40, noise=4.0, means=0.5).replace(pri
 
 @pytest.fixture(scope="module")
 def classifier():
-    return aw.SubspaceClassifier(3, center=True, whiten=False, calibrate=True).fit(*TRUE.sample(500))
+    return aw.SubspaceClassifier(3, center=True, whiten=False, calibrate=True).fit(
+        *TRUE.sample(500)
+    )
 
 
 def with_class_2_turned_towards_4():
@@ -35,7 +37,10 @@ def test_the_observed_error_has_the_exact_binomial_interval(classifier):
 def test_replicates_do_not_narrow_the_interval(classifier):
     X, y = TRUE.sample(60, 1)
     copies = np.repeat(np.arange(60), 4)
-    once, repeated = aw.audit(classifier, X, y), aw.audit(classifier, X[copies], y[copies], groups=copies)
+    once, repeated = (
+        aw.audit(classifier, X, y),
+        aw.audit(classifier, X[copies], y[copies], groups=copies),
+    )
     assert repeated.observed.high == pytest.approx(once.observed.high)
     assert repeated.drift_p_value == pytest.approx(once.drift_p_value)
 

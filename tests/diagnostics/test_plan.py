@@ -54,7 +54,9 @@ def test_the_status_tells_the_truth(data, target, status):
 
 
 def test_the_users_estimator_is_the_one_planned_for():
-    plan = plan_labels(*blobs(8, 1, distance=2), estimator=make_pipeline(Normalizer(), DummyClassifier()))
+    plan = plan_labels(
+        *blobs(8, 1, distance=2), estimator=make_pipeline(Normalizer(), DummyClassifier())
+    )
     assert plan.errors == pytest.approx(7 / 8)
 
 
@@ -69,7 +71,10 @@ def test_the_budget_counts_groups_and_keeps_them_whole():
 def test_the_classes_that_are_hard_to_learn_gain_most():
     X, y = blobs(12, 1)
     X += 15 * np.eye(8, 300)[y] * np.isin(y, [2, 5], invert=True)[:, None]
-    assert {gain.label for gain in plan_labels(X, y, estimator=NearestCentroid()).gains[:2]} == {2, 5}
+    assert {gain.label for gain in plan_labels(X, y, estimator=NearestCentroid()).gains[:2]} == {
+        2,
+        5,
+    }
 
 
 def test_the_papers_criterion_begins_to_hold_at_the_rank():

@@ -61,7 +61,9 @@ def test_the_quick_trial_of_candidates_equals_full_fits(n_features, nearest):
     (fold,) = validator.run(lambda fold: fold, 1)
     grid = Grid([None, Whitening(0.3, False), Whitening(0.01, True)], [False, True], [1, 3])
     rule = Rule(nearest=nearest)
-    for settings, margin in zip(grid.candidates(), try_candidates(fold, grid, rule)[0], strict=True):
+    for settings, margin in zip(
+        grid.candidates(), try_candidates(fold, grid, rule)[0], strict=True
+    ):
         model = fit_model(X, fold.present, fold.members, settings, rule)[0]
         (scores,) = rule.scores(rule.decider(model), X[fold.held])
         expected = scores[fold.truth[0]] - np.delete(scores, fold.truth[0]).max()
@@ -87,7 +89,9 @@ def test_calibration_matches_confidence_to_accuracy_and_changes_no_prediction():
 def test_default_accuracy_is_near_the_best_peers(data, name, best_peer):
     X, y = real_data.load(name)
     train, test = real_data.split(y, real_data.TRAINING_ROWS[name], 0)
-    assert aw.SubspaceClassifier().fit(X[train], y[train]).score(X[test], y[test]) > best_peer - 0.03
+    assert (
+        aw.SubspaceClassifier().fit(X[train], y[train]).score(X[test], y[test]) > best_peer - 0.03
+    )
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,9 @@ def test_replicates_never_straddle_a_fold():
     assert aw.SubspaceClassifier().fit(X, y).cross_validation_.accuracy > 0.85
     assert aw.SubspaceClassifier().fit(X, y, groups).cross_validation_.accuracy < 0.7
     with pytest.raises(ValueError, match="both sides of a split"):
-        aw.SubspaceClassifier(cv=list(KFold(5, shuffle=True, random_state=0).split(X))).fit(X, y, groups)
+        aw.SubspaceClassifier(cv=list(KFold(5, shuffle=True, random_state=0).split(X))).fit(
+            X, y, groups
+        )
 
 
 def test_groups_reach_the_classifier_through_a_pipeline_and_a_search():

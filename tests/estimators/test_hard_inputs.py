@@ -18,7 +18,7 @@ def rng():
 
 
 def test_a_class_exactly_on_a_line(rng):
-    X = np.vstack([rng.normal(size=(300, 1)) * [1, 2], rng.normal(size=(300, 2)) + [4, -2]])
+    X = np.vstack([rng.normal(size=(300, 1)) * [1, 2], rng.normal([4, -2], size=(300, 2))])
     classifier = aw.SubspaceClassifier().fit(X, np.repeat([0, 1], 300))
     assert np.isfinite(classifier.decision_function(X)).all()
     assert (classifier.predict(X[:300]) == 0).all()
@@ -26,7 +26,10 @@ def test_a_class_exactly_on_a_line(rng):
 
 @both
 def test_a_constant_column_changes_no_label(rng, kind):
-    X, y = rng.normal(size=(80, 3)) + np.repeat([[9, 0, 0], [0, 9, 0]], 40, axis=0), [0] * 40 + [1] * 40
+    X, y = (
+        rng.normal(size=(80, 3)) + np.repeat([[9, 0, 0], [0, 9, 0]], 40, axis=0),
+        [0] * 40 + [1] * 40,
+    )
     wider = np.column_stack([X, np.full(80, 7.0)])
     assert (kind().fit(wider, y).predict(wider) == kind().fit(X, y).predict(X)).all()
 
@@ -57,7 +60,10 @@ def test_a_rank_beyond_the_rows_is_named(rng):
 
 
 def test_five_rows_leave_noise(rng):
-    assert aw.SubspaceClassifier().fit(rng.normal(size=(5, 100)), [0, 0, 1, 1, 1]).noise_variance_ > 0.1
+    assert (
+        aw.SubspaceClassifier().fit(rng.normal(size=(5, 100)), [0, 0, 1, 1, 1]).noise_variance_
+        > 0.1
+    )
 
 
 @pytest.mark.parametrize("center", [False, True])
@@ -80,7 +86,9 @@ def test_a_fitted_density_is_the_dense_gaussian(whiten):
 def test_float32_with_a_large_offset():
     X, y = random_model(0, n_features=30, means=0.3).sample(600)
     single = (X + 10_000).astype(np.float32)
-    fits = [aw.SubspaceClassifier(center=True).fit(rows, y) for rows in (single, single.astype(float))]
+    fits = [
+        aw.SubspaceClassifier(center=True).fit(rows, y) for rows in (single, single.astype(float))
+    ]
     assert aw.geometry.principal_angles(*(c.model_.bases[1] for c in fits)).max() < 1e-8
     assert (fits[0].predict(single) == fits[1].predict(single.astype(float))).all()
     assert fits[0].score(single, y) > 0.95
@@ -122,7 +130,11 @@ def test_the_first_bad_cell_is_named(value, name):
     X, y = load_iris(return_X_y=True)
     classifier = aw.SubspaceClassifier().fit(X, y)
     X[[14, 90], [2, 0]] = value
-    for call in (classifier.predict, classifier.predict_proba, lambda rows: classifier.fit(rows, y)):
+    for call in (
+        classifier.predict,
+        classifier.predict_proba,
+        lambda rows: classifier.fit(rows, y),
+    ):
         with pytest.raises(ValueError, match=f"{name} at row 14, column 2"):
             call(X)
 
@@ -130,6 +142,10 @@ def test_the_first_bad_cell_is_named(value, name):
 def test_complex_rows_are_refused():
     X, y = load_iris(return_X_y=True)
     classifier = aw.SubspaceClassifier().fit(X, y)
-    for call in (classifier.predict, classifier.model_.predict, lambda rows: classifier.fit(rows, y)):
+    for call in (
+        classifier.predict,
+        classifier.model_.predict,
+        lambda rows: classifier.fit(rows, y),
+    ):
         with pytest.raises(ValueError, match="Complex"):
             call(X + 1j)

@@ -106,7 +106,9 @@ def test_default_trait_gains_on_faces(data):
     X, y = real_data.load("ORL")
     train, test = real_data.split(y, 5, 0)
     before, after = (
-        aw.NearestSubspaceClassifier(5, transformer=step).fit(X[train], y[train]).score(X[test], y[test])
+        aw.NearestSubspaceClassifier(5, transformer=step)
+        .fit(X[train], y[train])
+        .score(X[test], y[test])
         for step in (None, aw.TRAIT())
     )
     assert after > before + 0.015
@@ -116,7 +118,9 @@ def test_preprocessing_equals_its_definitions():
     X = np.random.default_rng(0).normal(size=(4, 30))
     expected = (X - X.mean(axis=1, keepdims=True)) / X.std(axis=1, keepdims=True)
     np.testing.assert_allclose(aw.StandardNormalVariate().fit_transform(3 * X + 5), expected)
-    np.testing.assert_allclose(aw.SavitzkyGolay(7, 3, 2).fit_transform(X), signal.savgol_filter(X, 7, 3, 2))
+    np.testing.assert_allclose(
+        aw.SavitzkyGolay(7, 3, 2).fit_transform(X), signal.savgol_filter(X, 7, 3, 2)
+    )
     assert not aw.StandardNormalVariate().fit_transform(np.full((1, 3), 0.1)).any()
     with pytest.raises(ValueError, match="30 feature"):
         aw.SavitzkyGolay(31).fit(X)

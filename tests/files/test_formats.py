@@ -49,7 +49,7 @@ def cells(parts):
         {"spectra": X, "kind": np.eye(3)[Y - 1]},
         {"X": sparse.csc_array(X), "y": Y, "batch": Y},
         {"study": {"data": X, "labels": Y}},
-        {"X": cells([X[Y == k].T for k in (1, 2, 3)])},
+        {"X": cells([X[k == Y].T for k in (1, 2, 3)])},
     ],
 )
 def test_matlab(tmp_path, variables):

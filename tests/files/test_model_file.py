@@ -31,7 +31,9 @@ def path(tmp_path):
         aw.SemiSupervisedSubspaceClassifier(unlabelled=np.nan),
         aw.SubspaceNoveltyDetector(standardize=True),
         aw.TRAIT(ridge=np.inf),
-        make_pipeline(aw.SavitzkyGolay(3, 2), Normalizer(), None, aw.LRT(), aw.SubspaceClassifier()),
+        make_pipeline(
+            aw.SavitzkyGolay(3, 2), Normalizer(), None, aw.LRT(), aw.SubspaceClassifier()
+        ),
         make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier()),
     ],
     ids=repr,
@@ -45,7 +47,11 @@ def test_every_estimator_comes_back_whole(path, estimator):
         for copy in (loaded, clone(loaded).fit(X, Y)):
             found = getattr(copy, method)(X)
             assert found.dtype == expected.dtype
-            assert found == pytest.approx(expected, abs=1e-9) if found.ndim > 1 else all(found == expected)
+            assert (
+                found == pytest.approx(expected, abs=1e-9)
+                if found.ndim > 1
+                else all(found == expected)
+            )
     if hasattr(estimator, "cross_validation_") and estimator.cross_validation_:
         assert str(aw.audit(loaded, X)) == str(aw.audit(estimator, X))
 
@@ -99,4 +105,6 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
                 found = aw.load(path).predict_proba(X)
             except ValueError as error:
                 found = str(error)
-            assert found.startswith(str(path)) if isinstance(found, str) else (found == expected).all()
+            assert (
+                found.startswith(str(path)) if isinstance(found, str) else (found == expected).all()
+            )

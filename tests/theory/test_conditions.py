@@ -20,7 +20,9 @@ def test_conditions_match_the_rank_test_and_a_certificate_implies_no_floor(seed)
         leads = np.linalg.eigvalsh(signal.T @ moved)
         rank = (np.linalg.svd(moved, compute_uv=False) > 1e-9).sum()
         assert pair.conditions_hold == ((leads > -1e-9).all() and (leads > 1e-9).sum() == rank)
-        assert geometry.intersection(np.hstack([pair.seen, pair.unseen]), signal).shape == signal.shape
+        assert (
+            geometry.intersection(np.hstack([pair.seen, pair.unseen]), signal).shape == signal.shape
+        )
         assert pair.seen_is_nearer or not pair.angle_test
         assert pair.certified or not (pair.certified_by_angles or pair.certified_by_orthogonality)
         assert floors[i, j] == 0 or not pair.certified

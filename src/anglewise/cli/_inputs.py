@@ -33,7 +33,9 @@ def open_data(path: Path, reading: Reading, **request: Any) -> Source:
         None if reading.resize is None else _size(reading.resize),
         reading.max_gb,
     )
-    wanted = Request(reading.label or not reading.no_label, reading.group, reading.ignore or (), **request)
+    wanted = Request(
+        reading.label or not reading.no_label, reading.group, reading.ignore or (), **request
+    )
     return Source(path, options, wanted, reading.labels)
 
 
@@ -52,7 +54,9 @@ def read_data(path: Path, reading: Reading, **request: Any) -> Dataset:
 
 def say_read(source: Source, n_rows: int, found: str, notes: Sequence[str]) -> None:
     features = counted(len(source.roles.features), "feature")
-    say(f"Read {source.path}: {', '.join(filter(None, [counted(n_rows, 'row'), features, found]))}.")
+    say(
+        f"Read {source.path}: {', '.join(filter(None, [counted(n_rows, 'row'), features, found]))}."
+    )
     for note in notes:
         say(note)
 

@@ -101,7 +101,9 @@ def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gathered(**values: Any) -> None:
         for name, options in sets.items():
-            values[name] = options(**{field.name: values.pop(field.name) for field in fields(options)})
+            values[name] = options(
+                **{field.name: values.pop(field.name) for field in fields(options)}
+            )
         command(**values)
 
     gathered.__signature__ = inspect.Signature(spread)  # type: ignore[attr-defined]

@@ -52,7 +52,9 @@ def predict(
             found = iter(predictor(table_for(columns, rows)) if len(rows) else [])
             results = (next(found) if whole else [""] * len(predictor.names) for whole in complete)
             copied = block.texts[len(block.texts) - len(kept) :]
-            write_rows(file, ([*cells, *result] for result, *cells in zip(results, *copied, strict=True)))
+            write_rows(
+                file, ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
+            )
             n_rows, n_incomplete = n_rows + len(complete), n_incomplete + int((~complete).sum())
         if not n_rows:
             raise ValueError(f"{data}: there are no rows of data.")

@@ -63,5 +63,7 @@ def try_splits(sample: Sample, true: SubspaceModel, rank: int, splits: list[Spli
     for train, test in splits:
         assumed = linear_model(sample[train], rank)
         certified = all(pair.certified for _, pair in pair_conditions(true, assumed))
-        outcomes.append((certified, (assumed._winners(sample.rows[test]) == sample.codes[test]).all()))
+        outcomes.append(
+            (certified, (assumed._winners(sample.rows[test]) == sample.codes[test]).all())
+        )
     return np.mean(outcomes, axis=0)

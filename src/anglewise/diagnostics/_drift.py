@@ -97,7 +97,9 @@ def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> 
     field_members = class_members(predicted, n_classes)
     held_members = class_members(held._predicted, n_classes)
     classes = []
-    for label, ours, theirs in zip(model.classes.tolist(), field_members, held_members, strict=True):
+    for label, ours, theirs in zip(
+        model.classes.tolist(), field_members, held_members, strict=True
+    ):
         if ours.size:
             share = len(theirs) / len(before)
             theirs = theirs if theirs.size else np.arange(len(before))
@@ -105,7 +107,9 @@ def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> 
             influence[theirs] += len(ours) / len(theirs)
             p_value = _p_value(ranks[ours], groups[ours], held._groups[theirs], None)
             rank = float(ranks[ours].mean(axis=0).max())
-            classes.append(ClassDrift(label, len(ours), len(ours) / len(rows), share, rank, p_value))
+            classes.append(
+                ClassDrift(label, len(ours), len(ours) / len(rows), share, rank, p_value)
+            )
     classes.sort(key=lambda one: (one.p_value, -one.rank))
     # The rows given to a class that has become rare are mostly strays, which lie far out anyway.
     single = [one.p_value for one in classes if one.share >= 0.75 * one.training_share]

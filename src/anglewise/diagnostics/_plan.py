@@ -186,10 +186,10 @@ def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
     if counts.min() < _LEAST_PILOT:
+        unit = "rows" if groups is None else "groups"
         raise ValueError(
-            f"A plan needs at least {_LEAST_PILOT} labelled {'rows' if groups is None else 'groups'}"
-            f" a class, and is better with 10. Class {sample.classes.tolist()[counts.argmin()]!r} "
-            f"has {counts.min()}."
+            f"A plan needs at least {_LEAST_PILOT} labelled {unit} a class, and is better with 10. "
+            f"Class {sample.classes.tolist()[counts.argmin()]!r} has {counts.min()}."
         )
     return sample
 
@@ -257,4 +257,6 @@ def _gains(
     pace = (early + 0.02) / (late + 0.02) * (late.mean() + 0.02) / (early.mean() + 0.02)
     gains = errors * (1 - (doubled / now) ** np.sqrt(pace))
     order = np.argsort(-gains, kind="stable")
-    return tuple(map(ClassGain, classes[order].tolist(), errors[order].tolist(), gains[order].tolist()))
+    return tuple(
+        map(ClassGain, classes[order].tolist(), errors[order].tolist(), gains[order].tolist())
+    )

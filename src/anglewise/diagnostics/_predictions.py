@@ -35,7 +35,7 @@ class Predictor:
     def __call__(self, X: Any) -> list[tuple[object, ...]]:
         rows = model_rows(self._estimator, X)
         p_values = None if self._limits is None else self._limits.p_values(rows)
-        if self._detects and self._limits is not None:
+        if self._detects and self._limits is not None and p_values is not None:
             figures, order = p_values, self._limits.ratios(rows)
         else:
             order = -self._last._log_probabilities(rows)

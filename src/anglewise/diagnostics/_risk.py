@@ -152,7 +152,9 @@ class Risk:
         curve = [
             modelled
             if factor == 1
-            else error(np.exp(log_errors(_noisier(true, factor), _noisier(assumed, factor), wanted)))
+            else error(
+                np.exp(log_errors(_noisier(true, factor), _noisier(assumed, factor), wanted))
+            )
             for factor in _NOISE_FACTORS
         ]
         knowing = true.replace(priors=np.maximum(true.priors, 1e-300))

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 
 from .._arrays import Array, Floats
-from ._base import all_or_nothing, BaseSubspaceEstimator, Fit, require_two_classes
+from ._base import BaseSubspaceEstimator, Fit, all_or_nothing, require_two_classes
 from ._candidates import Grid
 from ._fitting import Rule, Settings
 from ._folds import Sample

@@ -92,9 +92,12 @@ def _whitened_views(
             rows, means, *sketches, _ = np.split(coordinates / np.sqrt(spreads), edges)
             others = len(spectrum.scales) - len(variances)
             energy = (spectrum.variances / variances).sum() + others * spectrum.rest / rest
-            yield replace(
-                summaries, means=means, sketches=tuple(sketches), energy=energy * pooled.freedom
-            ), rows
+            yield (
+                replace(
+                    summaries, means=means, sketches=tuple(sketches), energy=energy * pooled.freedom
+                ),
+                rows,
+            )
 
 
 def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum) -> Floats:

@@ -94,8 +94,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as replicates, are held out together and count once.
         """
-        if "auto" in (self.center, self.standardize):
-            raise ValueError('center and standardize must be True or False here, not "auto".')
+        if isinstance(self.center, str) or isinstance(self.standardize, str):
+            raise ValueError("center and standardize must be True or False here.")
         with all_or_nothing(self):
             self._adopt(self._learn(self._training_sample(X, y, groups)))
         self._warn_of_few_samples()

@@ -73,9 +73,7 @@ def fit_model(
         whitener = spectrum.whitener(settings.whitening.shrinkage)
     # A sketch of whitened rows keeps the directions that lead after whitening. That is worth the
     # second pass over the rows.
-    summaries = summarise(
-        X, members, sketch_size(rank), center=settings.center, whitener=whitener
-    )
+    summaries = summarise(X, members, sketch_size(rank), center=settings.center, whitener=whitener)
     spectra = Spectra.of(summaries, rank, settings.center)
     model = SubspaceModel(
         *spectra.subspaces(rank, rule.noise_variance),

@@ -168,7 +168,7 @@ class CrossValidator:
 
 
 def for_fold(estimator: Any) -> Any:
-    """An unfitted copy. Our transformers in it are told that the full data have met their demands."""
+    """An unfitted copy, in which our transformers pad what too few rows cannot span."""
     copy = clone(estimator)
     for part in [copy, *copy.get_params().values()]:
         if hasattr(part, "_in_fold"):

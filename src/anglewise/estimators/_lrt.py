@@ -110,7 +110,10 @@ class LRT(BaseLinearTransformer):
                 best = current
             elif curve[-1] > curve[-2]:
                 step /= 2
-            if len(curve) > _PATIENCE and min(curve[:-_PATIENCE]) - min(curve) <= self.tol * curve[0]:
+            if (
+                len(curve) > _PATIENCE
+                and min(curve[:-_PATIENCE]) - min(curve) <= self.tol * curve[0]
+            ):
                 break
             slope = np.vstack([slope for _, slope in parts]).T @ stack
             current = current - step * (slope - whole_slope.T * singular_values)

@@ -110,7 +110,9 @@ cv, n_jobs, random_state
             fit = self._learn(sample[~missing])
             if missing.any():
                 if fit.transformer is not None:
-                    sample = replace(sample, rows=np.asarray(fit.transformer.transform(sample.rows)))
+                    sample = replace(
+                        sample, rows=np.asarray(fit.transformer.transform(sample.rows))
+                    )
                 fit, codes = self_train(self, sample, fit)
             self._adopt(fit)
         self.transduction_ = classes[codes]

@@ -152,7 +152,9 @@ def _margins(fold: Fold, target: Target, n_components: int) -> Floats:
     # Subspaces of a low rank are settled by a few hundred rows.
     members = [rows[:: len(rows) // 300 + 1] for rows in fold.members]
     points = project(fold.X[np.concatenate([fold.held, *members])], problem.directions)
-    held, *members = np.split(np.arange(len(points)), np.cumsum([len(fold.held), *map(len, members)]))
+    held, *members = np.split(
+        np.arange(len(points)), np.cumsum([len(fold.held), *map(len, members)])
+    )
     rule, margins = Rule(nearest=True), np.zeros((len(_RIDGES), len(held)))
     for margin, ridge in zip(margins, _RIDGES if points.size else [], strict=False):
         rows = points @ problem.solve(ridge, n_components, ordered=False).T

@@ -64,9 +64,7 @@ class Arrays:
 def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
     name = type(estimator).__name__
     if _TYPES.get(name) is not type(estimator):
-        raise TypeError(
-            f"A model file cannot hold a {name}. It takes {', '.join(sorted(_TYPES))}."
-        )
+        raise TypeError(f"A model file cannot hold a {name}. It takes {', '.join(sorted(_TYPES))}.")
     if isinstance(estimator, Pipeline):
         steps = [
             [label, None if step in (None, "passthrough") else store(step, arrays / k, fitted)]
@@ -97,8 +95,7 @@ def restore(tree: Tree, arrays: Arrays) -> Any:
             ]
         )
     arguments = {
-        key: _restore_value(value, arrays / "unfitted")
-        for key, value in tree["arguments"].items()
+        key: _restore_value(value, arrays / "unfitted") for key, value in tree["arguments"].items()
     }
     estimator = _TYPES[tree["type"]](**arguments)
     vars(estimator).update({key: arrays[key] for key in _ARRAYS if key in arrays})
@@ -222,7 +219,9 @@ def _restore_held_out(arrays: Arrays, n_classes: int) -> CrossValidation | None:
     codes = arrays["truth"], arrays["predicted"], arrays["groups"]
     found = Distances(*arrays["own"]), Distances(*arrays["chosen"])
     parts = [*codes, *found[0], *found[1]]
-    known = np.isin(codes[:2], np.arange(n_classes)).all() and all(c.dtype.kind == "i" for c in codes)
+    known = np.isin(codes[:2], np.arange(n_classes)).all() and all(
+        c.dtype.kind == "i" for c in codes
+    )
     if not known or any(part.shape != (len(codes[0]),) or not part.size for part in parts):
         raise ValueError("it is damaged: its held-out rows do not fit its classes.")
     return CrossValidation(n_classes, *codes, *found)

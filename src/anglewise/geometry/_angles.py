@@ -135,7 +135,7 @@ def smallest_angles(bases: Sequence[Floats]) -> Floats:
         overlaps = (later.reshape(-1, len(basis)) @ basis).reshape(*later.shape[:2], basis.shape[1])
         cosines = np.linalg.svd(overlaps, compute_uv=False).max(axis=1, initial=0.0)
         angles[row, row + 1 :] = np.arccos(np.minimum(cosines, 1))
-        for column in row + 1 + np.flatnonzero(cosines > 1 - 1e-6):
+        for column in (row + 1 + np.flatnonzero(cosines > 1 - 1e-6)).tolist():
             angles[row, column] = angles_between_bases(basis, bases[column])[0]
     return angles + angles.T
 

@@ -10,7 +10,9 @@ def class_codes(y: ArrayLike, classes: Array, n_rows: int) -> Integers:
     """The position of each label in `classes`, or -1 for a label that is not among them."""
     labels = np.asarray(y)
     if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"X has {n_rows} rows, so y must have shape ({n_rows},), not {labels.shape}.")
+        raise ValueError(
+            f"X has {n_rows} rows, so y must have shape ({n_rows},), not {labels.shape}."
+        )
     position = {label: code for code, label in enumerate(classes.tolist())}
     return np.array([position.get(label, -1) for label in labels.ravel().tolist()], dtype=np.intp)
 

@@ -114,5 +114,7 @@ class Spectra:
         ranks = self.possible_ranks(rank)
         variances, noise = self.variances(ranks, noise_variance)
         # Weak directions come out of the Gram matrix slightly skew.
-        bases = [np.linalg.qr(rows[:r].T)[0] for rows, r in zip(self.directions, ranks, strict=True)]
+        bases = [
+            np.linalg.qr(rows[:r].T)[0] for rows, r in zip(self.directions, ranks, strict=True)
+        ]
         return bases, [row[:r] for row, r in zip(variances, ranks, strict=True)], noise

@@ -21,7 +21,7 @@ def acceptance(
     X: ArrayLike,
     y: ArrayLike | None = None,
     *,
-    label: object = None,
+    label: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Each row's two distances from one class, and the limit. Rows under the curve match it.
@@ -90,11 +90,10 @@ def coomans(
     ratios = limits.ratios(model_rows(detector, X))[:, codes]
     ax = _scatter(axes_for(ax), ratios[:, 0], ratios[:, 1], y)
     ax.set(xscale="log", yscale="log")
-    names = final_step(detector).classes_[codes]
-    for name, title, line in zip(
-        names, (ax.set_xlabel, ax.set_ylabel), (ax.axvline, ax.axhline), strict=True
-    ):
-        title(f"distance from {printable(name, 24)}, over its limit", parse_math=False)
+    first, second = (printable(name, 24) for name in final_step(detector).classes_[codes])
+    ax.set_xlabel(f"distance from {first}, over its limit", parse_math=False)
+    ax.set_ylabel(f"distance from {second}, over its limit", parse_math=False)
+    for line in (ax.axvline, ax.axhline):
         line(1, color="black", linestyle="--", linewidth=1)
     return ax
 

@@ -100,6 +100,6 @@ def decision_regions(
         extent=(centre[0] - reach, centre[0] + reach, centre[1] - reach, centre[1] + reach),
     )
     for code, label in enumerate(model.classes):
-        ax.scatter(*X[y == label].T, s=6, **look(code))
+        ax.scatter(X[y == label, 0], X[y == label, 1], s=6, **look(code))
     legend(ax, [Patch(color=colour) for colour in colours], model.classes.tolist())
     return ax

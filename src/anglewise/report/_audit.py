@@ -39,7 +39,7 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
             _errors(audit),
             _pairs(audit),
             _changes(audit),
-            _reasons(audit, explanation),
+            _reasons(audit, observed, explanation),
             Section("What to do next", _advice(audit, observed, explanation)),
         ],
         "good" if audit.outcome == "holds" else "bad" if audit.outcome == "worse" else "unsure",
@@ -136,7 +136,7 @@ def _change(finding: ClassFinding) -> list[object]:
     return [finding.label, " and ".join(kinds), f"{change.shift:.2f}", *angles]
 
 
-def _reasons(audit: Audit, found: Explanation) -> Section:
+def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
     modelled, matched, floor = (
         span(error.lower, error.upper) for error in (found.modelled, found.matched, found.floor)
     )
@@ -144,7 +144,10 @@ def _reasons(audit: Audit, found: Explanation) -> Section:
     scope = f" in the {found.n_pairs} riskiest pairs" if found.n_pairs < n_pairs else ""
     opening = f"These figures are the model's, not measurements. It puts the error{scope} at "
     if found.is_negligible:
-        text = opening + f"{modelled}, too little to explain. Any real errors are rows unlike the rest."
+        text = (
+            opening
+            + f"{modelled}, too little to explain. Any real errors are rows unlike the rest."
+        )
         return Section("Why", [text], "modelled")
     cleaner = (
         "Cleaner measurements would help: a tenth of the noise variance would at least halve the "
@@ -159,7 +162,7 @@ def _reasons(audit: Audit, found: Explanation) -> Section:
         "rows. A model flatters itself, the more so with few rows: that share is an upper limit.",
         cleaner,
         Chart(
-            lambda ax: _draw_noise(ax, found, audit.observed),
+            lambda ax: _draw_noise(ax, found, observed),
             "The modelled error if all that the model treats as noise were stronger or weaker.",
         ),
     ]

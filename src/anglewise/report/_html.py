@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import jinja2
 import matplotlib
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from .._text import printable
 from ._document import Chart, Document, Table
 
-_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "anglewise", "font.size": 10}
+_SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "anglewise", "font.size": 10}
 
 
 def render(document: Document, *, whole_page: bool) -> str:

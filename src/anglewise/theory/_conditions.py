@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
-from .._arrays import EPS, Floats
+from .._arrays import EPS, Array, Floats
 from ..geometry._angles import angles_between_bases, split_orthogonal, split_shared
 from ..model import SubspaceModel
 
@@ -48,7 +48,7 @@ class PairConditions:
         return self._orthogonal_to_rival(self._split[0])
 
     @cached_property
-    def leads(self) -> Floats:
+    def leads(self) -> Array:
         """The eigenvalues of the matrix in (17), ascending."""
         seen = self._split[1]
         return np.linalg.eigvalsh(seen.T @ self._preference @ seen)

@@ -62,7 +62,7 @@ class Forms:
 
     @property
     def is_constant(self) -> Array:
-        return ~(self.weights.any(axis=1) | self.slopes.any(axis=1))
+        return np.count_nonzero(self.weights, axis=1) + np.count_nonzero(self.slopes, axis=1) == 0
 
     @property
     def mean(self) -> Floats:
@@ -111,12 +111,15 @@ def _forms_by_class(
         deviations[: len(true.variances[code])] += true.variances[code]
         factor = np.diag(np.sqrt(deviations))
         own, theirs = with_gaps(factor, pairs)
-        yield pairs, difference_forms(
-            whiten(own, pairs.own_basis, assumed.variances[code], noise),
-            whiten(theirs, pairs.rival_bases, variances[rivals], noise),
-            2 * (assumed._offsets[code] - assumed._offsets[rivals]),
-            32 * EPS * column_lengths(own, theirs) / np.sqrt(noise),
-            refine=spread > _EASY_SPREAD,
+        yield (
+            pairs,
+            difference_forms(
+                whiten(own, pairs.own_basis, assumed.variances[code], noise),
+                whiten(theirs, pairs.rival_bases, variances[rivals], noise),
+                2 * (assumed._offsets[code] - assumed._offsets[rivals]),
+                32 * EPS * column_lengths(own, theirs) / np.sqrt(noise),
+                refine=spread > _EASY_SPREAD,
+            ),
         )
 
 

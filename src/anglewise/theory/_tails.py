@@ -92,7 +92,9 @@ def _log_tails(forms: Forms) -> Floats:
     drifts = 1 - rates.sum(axis=1) / 2
     widths = (1 + (rates**2 / 2 + 2 * curves).sum(axis=1)) ** -0.5
     # Far out κ is linear, so the ray leans to the side on which it falls.
-    far_slopes = drifts - np.divide(curves, rates, out=np.zeros_like(rates), where=rates != 0).sum(1)
+    far_slopes = drifts - np.divide(curves, rates, out=np.zeros_like(rates), where=rates != 0).sum(
+        1
+    )
     angles = np.pi / 2 + np.copysign(_TILT, far_slopes)
     integrals, doubts = _along_rays(rates, curves, drifts, widths, angles)
     if (again := doubts > 1e-4 * widths).any():

@@ -153,7 +153,7 @@ class Source:
                 finite = np.isfinite(block.numbers)
                 if not (allow_incomplete or finite.all()):
                     raise ValueError(self.describe_bad_cell(block) + self._remedy())
-                yield block, finite.all(axis=1)
+                yield block, np.asarray(finite.all(axis=1))
 
     def read(self, drop_incomplete: bool = False) -> Dataset:
         roles, names = self.roles, self.table.names
@@ -243,7 +243,7 @@ def _warn_of_identifiers(data: Dataset) -> None:
             stacklevel=4,
         )
     names = data._columns.features
-    whole = np.flatnonzero((data.X[:50] % 1 == 0).all(axis=0)) if len(data.X) > 5 else []
+    whole = np.flatnonzero((data.X[:50] % 1 == 0).all(axis=0) & (len(data.X) > 5))
     by_name = pd.Series(names).str.fullmatch(_ID_NAME).to_numpy()
     for column in whole:
         steps = np.diff(data.X[:2000, column].astype(float))

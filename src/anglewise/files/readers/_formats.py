@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def open_labels(path: Path, n_rows: int, options: Options) -> Array:
 
 def _opener(path: Path, options: Options) -> Callable[[], IO[bytes]]:
     """A way to open the bytes again and again, also if they come from a pipe or are gzipped."""
-    raw: Callable[[], IO[bytes]] = partial(open, path, "rb")
+    raw: Callable[[], Any] = partial(Path.open, path, "rb")
     if str(path) == "-" or path.is_fifo():
         with sys.stdin.buffer if str(path) == "-" else raw() as stream:
             content = io.BytesIO()

@@ -136,7 +136,11 @@ def _first_data_row(cells: Array, numeric: Array, columns: Array) -> int:
     whole = np.flatnonzero((counts == counts.max()) & (filled >= np.median(filled)))
     if whole.size and whole[0] > first:
         above = whole[0] - 1
-        if full[above] and not counts[above] and not _matches(_MISSING, cells[above, columns]).any():
+        if (
+            full[above]
+            and not counts[above]
+            and not _matches(_MISSING, cells[above, columns]).any()
+        ):
             return int(whole[0])
     return first
 

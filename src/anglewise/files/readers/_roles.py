@@ -167,9 +167,7 @@ def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:
     if like.label is not None and table.named == like.named:
         (found,) = positions([like.label], table.names)
         # Without a header, a file that has lost its label has a feature in that place.
-        if found is not None and (
-            table.named or len(_numeric_columns(table, found)) >= like.width
-        ):
+        if found is not None and (table.named or len(_numeric_columns(table, found)) >= like.width):
             return found
     if table.named and like.named:
         features = set(positions(like.features, table.names))

@@ -91,7 +91,7 @@ def text_grid(open_text: OpenText, options: Options, delimiter: str | None = Non
 def grid_table(rows: Rows, options: Options) -> Table:
     """The table in cells that are at hand, such as a workbook's."""
     filled = np.cumsum([any(row) for row in rows])
-    top = rows[: np.searchsorted(filled, _PREVIEW_ROWS)]
+    top = rows[: int(np.searchsorted(filled, _PREVIEW_ROWS))]
     if has_samples_in_columns(top, options):
         return _transposed_table(rows, options)
     buffer = io.StringIO()
@@ -205,7 +205,9 @@ def _block(
 
     def cell(row: int, position: int) -> str:
         column, value = features[position], values[rows[row], features[position]]
-        return typed[column][rows[row]] if column in typed else "" if np.isnan(value) else str(value)
+        return (
+            typed[column][rows[row]] if column in typed else "" if np.isnan(value) else str(value)
+        )
 
     numbers = (values if len(rows) == len(values) else values[rows]).take(features, axis=1)
     return Block(numbers, [typed[k][rows] for k in texts], chunk.index.to_numpy()[rows], cell)

@@ -122,6 +122,13 @@ def test_bad_files_name_the_cause(read, content, message):
         read(content)
 
 
+@pytest.mark.parametrize("footer", ["600,900,", "600,900,Total", "2,3,Mean\n1,1,SD"])
+def test_a_spreadsheets_totals_are_left_out(read, footer):
+    data = read(TABLE + footer)
+    assert (len(data.X), set(data.y)) == (300, {"x", "y"})
+    assert "sum up the others" in data.notes[0]
+
+
 def test_columns_of_one_name_are_numbered(read):
     data = read("a,a,label\n1,2,x\n3,4,y\n")
     assert data.feature_names == ["a", "a (2)"]

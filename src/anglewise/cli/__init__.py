@@ -1,5 +1,6 @@
 """The command line: one file a command. Each imports the library only when it runs."""
 
+import io
 import os
 import sys
 import warnings
@@ -47,6 +48,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")

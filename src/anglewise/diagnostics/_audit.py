@@ -96,8 +96,8 @@ class Audit(Displayed):
     relabel: tuple[Any, ...] = ()
     # Where the rows to label stand in the file that they came from.
     _places_to_label: Integers | None = field(default=None, repr=False)
-    # The positions of the classes with most errors, and the smallest angles between them.
-    _mapped: tuple[Integers, Floats] = field(default=(np.arange(0), np.zeros(0)), repr=False)
+    # The positions of the classes with most errors, their ranks, and the smallest angles between them.
+    _mapped: tuple[Array, ...] = field(default=(), repr=False)
 
     @property
     def observed_error(self) -> float | None:
@@ -231,7 +231,11 @@ def _with_labels(
         explanation=risk.explanation(),
         field_model=risk.field_model,
         relabel=_worth_relabelling(per_class, errors.sum(axis=1)),
-        _mapped=(mapped, smallest_angles([model.bases[code] for code in mapped])),
+        _mapped=(
+            mapped,
+            model.ranks[mapped],
+            smallest_angles([model.bases[code] for code in mapped]),
+        ),
     )
 
 

@@ -20,6 +20,8 @@ from ._limits import Limits, samples_needed
 from ._out_of_fold import assess
 from ._selection import ranks_to_try
 
+_USUAL_RANK = 12
+
 
 class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     """Tells rows of the known classes from strangers.
@@ -31,10 +33,11 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     Parameters
     ----------
     rank : int or "auto", default="auto"
-        "auto" takes the rank that describes held-out rows best, up to half a class's samples.
+        "auto" takes 12, or less if samples or features are few. Classes of over 50 samples get a
+        higher rank if that describes held-out rows better.
     false_alarm : float, default=0.05
         The share of a class's own rows that may be rejected. It takes 1/false_alarm − 1 samples.
-        A class with fewer shares the limit of all classes, and gets a warning.
+        A class with fewer relies on the other classes, and gets a warning.
     center : bool, default=True
     standardize : bool, default=False
         Whether to divide each feature by its within-class spread. For features in unlike units.
@@ -140,9 +143,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
                 "1 sample."
             )
         transformer, rows = self._transformed(sample)
-        highest = min(rows.shape[1] - 1, sample.group_counts.max() // 2)
         whitening = Whitening(1.0, True) if self.standardize else None
-        grid = Grid([whitening], [bool(self.center)], ranks_to_try(self.rank, highest))
+        grid = Grid([whitening], [bool(self.center)], self._ranks(sample, rows.shape[1]))
         settings = grid.candidates()[0]
         if len(grid.ranks) > 1:
             results = validator.run(partial(try_candidates, grid=grid, rule=Rule()), 1500)
@@ -152,19 +154,27 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         fit = self._fit_at(sample, rows, settings)
         return replace(fit, validation=validation, transformer=transformer)
 
+    def _ranks(self, sample: Sample, n_features: int) -> list[int]:
+        # Likelihood alone takes too few directions from a small class, and from a middling one so
+        # many that strangers fit too.
+        size = int(np.median(sample.group_counts))
+        lowest = min(_USUAL_RANK, int(0.6 * size), n_features // 2)
+        ranks = ranks_to_try(self.rank, min(max(lowest, size // 4), n_features - 1))
+        return [rank for rank in ranks if rank >= lowest] if self.rank == "auto" else ranks
+
     def _adopt(self, fit: Fit) -> None:
         super()._adopt(fit)
         self._limits, self.offset_ = Limits(fit.model, fit.held_out, self.false_alarm), -1.0
 
     def _warn_of_few_samples(self) -> None:
         limits = self._limits
-        few = [reference is limits.pooled for reference in limits.references]
+        few = limits.counts < limits.needed
         if limits.shortfall:
             warnings.warn(f"{limits.shortfall} No row will be rejected.", stacklevel=3)
-        elif any(few):
+        elif few.any():
             warnings.warn(
                 f"A false-alarm rate of {self.false_alarm:g} needs {limits.needed} samples a "
-                f"class. {sum(few)} class(es), such as {self.classes_[few].tolist()[0]!r}, have "
+                f"class. {few.sum()} class(es), such as {self.classes_[few].tolist()[0]!r}, have "
                 "fewer and share one limit, so for them the rate holds only on average.",
                 stacklevel=3,
             )

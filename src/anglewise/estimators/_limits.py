@@ -21,27 +21,22 @@ def samples_needed(false_alarm: float) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """The held-out scores of a class, ascending, and the p-value of a score just under each.
+    """Held-out scores, ascending, and the p-value of a score just under each.
 
-    A score adds the two distances, each over its held-out standard deviation. `p_values` has one
-    more entry, for a score above all. The rows of a group share one vote.
+    `p_values` has one more entry, for a score above all. The rows of a group share one vote.
     """
 
-    weights: tuple[float, float]
     scores: Floats
     p_values: Floats
     n_groups: int
 
     @classmethod
-    def of(cls, off: Floats, within: Floats, groups: Integers) -> Self:
-        # Rows that lie exactly in their subspace leave rounding as the only scale.
-        weights = 1 / max(off.std(), 1e-30), 1 / within.std() if within.std() else 0.0
-        scores = weights[0] * off + weights[1] * within
+    def of(cls, scores: Floats, groups: Integers) -> Self:
         _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         order = scores.argsort()
         votes_above = np.append(np.cumsum(1 / sizes[group][order][::-1])[::-1], 0.0)
         p_values = np.minimum((votes_above + 1) / (len(sizes) + 1), 1.0)
-        return cls(weights, scores[order], p_values, len(sizes))
+        return cls(scores[order], p_values, len(sizes))
 
     def limit(self, false_alarm: float) -> float:
         """The highest score whose p-value is above `false_alarm`; infinite if all are."""
@@ -50,22 +45,24 @@ class Reference:
 
 
 class Limits:
-    """A reference for each class. One with too few samples for the rate uses those of all."""
+    """A row's score against a class is a weighted sum of its two distances.
+
+    Each distance is divided by the class's held-out mean, which puts all classes on one scale. A
+    limit from a few rows of one class is erratic, so small classes rank scores among all rows.
+    """
 
     def __init__(
         self, model: SubspaceModel, validation: CrossValidation, false_alarm: float
     ) -> None:
         off, _, within = validation._own
-        groups, self.needed = validation._groups, samples_needed(false_alarm)
-        self.pooled = Reference.of(off, within, groups)
-        self.references = [
-            Reference.of(off[rows], within[rows], groups[rows])
-            if len(set(groups[rows].tolist())) >= self.needed
-            else self.pooled
-            for rows in class_members(validation._truth, len(model.classes))
-        ]
+        codes, groups, n_classes = validation._truth, validation._groups, len(model.classes)
+        self.weights = np.array([_weights(values, codes, n_classes) for values in (off, within)])
+        scores = self.weights[0, codes] * off + self.weights[1, codes] * within
+        self.needed, self.pooled = samples_needed(false_alarm), Reference.of(scores, groups)
+        own = [Reference.of(scores[rows], groups[rows]) for rows in class_members(codes, n_classes)]
+        self.counts = np.array([reference.n_groups for reference in own])
+        self.references = [one if one.n_groups >= 5 * self.needed else self.pooled for one in own]
         self.limits = np.array([reference.limit(false_alarm) for reference in self.references])
-        self.weights = np.array([reference.weights for reference in self.references]).T
         self._model, self._false_alarm = model, false_alarm
 
     @property
@@ -98,3 +95,18 @@ class Limits:
     def _scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
         for block, found in distances_from_all(self._model, rows):
             yield block, self.weights[0] * found.off + self.weights[1] * found.within
+
+
+def _weights(values: Floats, codes: Integers, n_classes: int) -> Floats:
+    """One over each class's mean, and over the spread of the values that leaves."""
+    # Rows that lie exactly in their subspace leave rounding as the only scale.
+    values = values + max(1e-12 * values.mean(), 1e-30)
+    counts = np.bincount(codes, minlength=n_classes)
+    means = np.bincount(codes, values, n_classes) / counts.clip(1)
+    # A class's mean is drawn towards the common one as far as chance explains their differences.
+    chance = np.var(values / means[codes])
+    real = np.var(np.log(means[counts > 0])) - chance * np.mean(1 / counts[counts > 0])
+    prior_rows = np.clip(chance / max(real, 1e-9), 1e-9, 20)
+    means = (counts * means + prior_rows * values.mean()) / (counts + prior_rows)
+    low, high = np.quantile(values / means[codes], [0.16, 0.84])
+    return 1 / (means * max(high - low, 0.01))

@@ -22,7 +22,7 @@ from ._out_of_fold import assess
 # The share of each predicted class that a round takes in.
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
 _PLAIN_RANK, _GROWN_RANK = 9, 16
-_MILD_WHITENING = Whitening(0.3, False)
+_MILD_WHITENING, _SCALING = Whitening(0.3, False), Whitening(1.0, True)
 # Unlabelled rows come from another domain if they lie, on average, further from their subspaces
 # than this share of the held-out labelled rows.
 _SHIFTED = 0.7
@@ -41,7 +41,10 @@ def self_train(
     if shifted:
         rank = min(int(np.median(given)) - 1, _PLAIN_RANK, rows.shape[1] // 2)
         rank = max(rank, 1) if len(grid.ranks) > 1 else start.rank
-        start = Settings(rank, grid.centers[0], grid.whitenings[0])
+        # Features in unlike units still need their scales.
+        scaled = start.whitening is not None and start.whitening.standardize
+        whitening = _SCALING if scaled and _SCALING in grid.whitenings else grid.whitenings[0]
+        start = Settings(rank, grid.centers[0], whitening)
         model = fit_model(rows, present, class_members(codes, len(present)), start, rule)[0]
 
     for share in tracked(_SHARES, "Self-training", len(_SHARES)):

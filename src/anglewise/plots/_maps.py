@@ -46,14 +46,16 @@ def angle_map(
             found = angles_between_bases(model.bases[i], model.bases[j])
             if found.size:
                 angles[i, j] = angles[j, i] = found.mean() if which == "mean" else found[-1]
-    angles[model.ranks == 0] = angles[:, model.ranks == 0] = np.nan
-    return draw_angles(axes_for(ax), angles, model.classes.tolist(), which)
+    return draw_angles(axes_for(ax), angles, model.ranks, model.classes.tolist(), which)
 
 
-def draw_angles(ax: Axes, angles: Floats, labels: Sequence[object], which: str) -> Axes:
-    degrees = np.ma.masked_invalid(np.degrees(angles))
-    degrees[np.diag_indices(len(angles))] = np.ma.masked
-    return _draw(ax, degrees, labels, "Blues_r", 90, f"{which} angle, in degrees")
+def draw_angles(
+    ax: Axes, angles: Floats, ranks: Array, labels: Sequence[object], which: str
+) -> Axes:
+    blank = (np.outer(ranks, ranks) == 0) | np.eye(len(ranks), dtype=bool)
+    degrees = np.ma.masked_array(np.degrees(angles), blank)
+    top = np.clip(1.2 * degrees.filled(0).max(), 5, 90)
+    return _draw(ax, degrees, labels, "Blues_r", top, f"{which} angle, in degrees")
 
 
 def draw_confusions(ax: Axes, counts: Array, labels: Sequence[object]) -> Axes:

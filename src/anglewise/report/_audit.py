@@ -96,7 +96,10 @@ def _pairs(audit: Audit) -> Section:
             "means only that this could not be shown, not that the pair will fail."
         )
     if any(pair.angles.size for pair in audit.pairs):
-        caption = "The smallest angle between the classes' subspaces. Dark pairs vary alike."
+        caption = (
+            "A class's subspace is the set of ways in which its rows usually vary. Shown is the "
+            "smallest angle between two subspaces: dark pairs vary alike."
+        )
         parts.append(Chart(lambda ax: _draw_angles(ax, audit), caption + _subset(audit), 4.2))
     return Section("Pairs at risk", parts, "modelled")
 
@@ -215,17 +218,19 @@ def _draw_confusions(ax: Any, audit: Audit) -> None:
 def _draw_angles(ax: Any, audit: Audit) -> None:
     from ..plots._maps import draw_angles
 
-    codes, angles = audit._mapped
-    draw_angles(ax, angles, audit.classes[codes].tolist(), "smallest")
+    codes, ranks, angles = audit._mapped
+    draw_angles(ax, angles, ranks, audit.classes[codes].tolist(), "smallest")
 
 
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:
     from ..plots._style import COLOURS
 
     factors, lower, upper = found.noise_factors, 100 * found.lower, 100 * found.upper
-    ax.semilogx(factors, upper, "--", color=COLOURS[0], label="modelled error")
+    ax.semilogx(factors, upper, "--", color=COLOURS[0], label="modelled error, at most")
     ax.fill_between(factors, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0)
-    ax.axhline(100 * found.floor.upper, color="grey", linestyle=":", label="modelled floor")
+    ax.axhline(
+        100 * found.floor.upper, color="grey", linestyle=":", label="modelled floor, at most"
+    )
     reach = 100 * np.array([[observed.value - observed.low], [observed.high - observed.value]])
     ax.errorbar(1, 100 * observed.value, reach, fmt="o", color=COLOURS[1], label="measured error")
     ax.set_xticks(factors, ["now" if f == 1 else f"× {f:g}" for f in factors])

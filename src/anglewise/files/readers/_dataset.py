@@ -1,6 +1,7 @@
 """Reading a data file into rows, labels and groups."""
 
 import os
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from ._formats import open_labels, open_table
 from ._roles import Columns, Request, Roles, assign_roles, nearly_all_differ
 from ._table import Block, Options, Table, listed
 
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min|max", re.I)
 _ID_NAME = r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate)[.:]?"
 
 
@@ -174,9 +176,12 @@ class Source:
             with blamed_on(self._labels):
                 y = open_labels(self._labels, len(X), replace(self._options, sheet=None))
         notes = [*self.table.notes, *roles.notes]
-        rows = slice(None) if complete.all() else complete
+        end = len(X) - _summary_rows(X, y)
+        if end < len(X):
+            notes.append(f"Left out the last {len(X) - end} row(s), which sum up the others.")
+        rows = slice(end) if complete.all() else np.flatnonzero(complete[:end])
         with blamed_on(self.path):
-            if rows is complete:
+            if not complete.all():
                 notes.append(f"Left out {(~complete).sum():,} incomplete row(s).")
                 if not complete.any():
                     raise ValueError("every row has an empty or non-numeric feature.")
@@ -209,6 +214,18 @@ class Source:
     def _remedy(self) -> str:
         column = ", leave the column out with --ignore," if self._for_training else ""
         return f"\nFix the cell{column} or leave such rows out with --drop-incomplete."
+
+
+def _summary_rows(X: Array, y: Array | None) -> int:
+    """How many rows at the end are a spreadsheet's totals or averages."""
+    count = 0
+    while y is not None and count < len(y) - 3 and _SUMMARY.fullmatch(y[-1 - count].strip()):
+        if (y == y[-1 - count]).sum() > 1:
+            break
+        count += 1
+    if count or len(X) < 6 or X.shape[1] < 2 or not X[-1, :20].any():
+        return count
+    return int(np.allclose(X[:-1, :20].sum(axis=0), X[-1, :20], rtol=1e-4, atol=0))
 
 
 def _tidy_labels(typed: Array) -> Array:

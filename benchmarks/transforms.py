@@ -36,6 +36,15 @@ for name, rows_per_class in real_data.TRAINING_ROWS.items():
     if name != "Yale B":
         print(f"{name}:", gain(*real_data.load(name), rows_per_class, 3), "(target: above −1)")
 
+X, y = real_data.load("Yale")
+figures = []
+for seed in range(10):
+    train, test = real_data.split(y, 5, seed)
+    fit = aw.SubspaceClassifier(transformer=aw.TRAIT()).fit(X[train], y[train])
+    figures.append([100 * fit.cross_validation_.accuracy, 100 * fit.score(X[test], y[test])])
+printed, held_out = np.mean(figures, axis=0)
+print(f"Yale with TRAIT: reported {printed:.1f}, held out {held_out:.1f} (target: within 5 points)")
+
 X, y = real_data.load("UMIST")
 train, _ = real_data.split(y, 10, 0)
 X, y = X[train] / np.linalg.norm(X[train], 2), y[train]

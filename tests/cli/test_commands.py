@@ -72,6 +72,9 @@ def test_files_without_a_header_are_matched_by_position(cli):
     for columns in (slice(None, None, -1), slice(-2, None, -1)):
         FIELD.iloc[:, columns].to_csv("field.csv", index=False, header=False)
         assert cli("predict", "model.npz", "field.csv").table["predicted"].tolist() == WRITTEN
+    FIELD.iloc[:, -2::-1].assign(serial=7).to_csv("named.csv", index=False)
+    named = cli("predict", "model.npz", "named.csv", "--keep", "serial", "--header")
+    assert (named.table["predicted"].tolist(), "by position" in named.err) == (WRITTEN, True)
     np.save("narrow.npy", np.ones((3, 5)))
     assert "5 columns of numbers" in cli("predict", "model.npz", "narrow.npy", status=2).err
 

@@ -5,7 +5,8 @@ from planted import random_model
 
 import anglewise as aw
 
-X, Y = random_model(0, (3, 3, 3), n_features=30, noise=0.3).replace(priors=None).sample(450)
+TRUE = random_model(0, (3, 3, 3), n_features=30, noise=0.3).replace(priors=None)
+X, Y = TRUE.sample(450)
 GIVEN, REST = real_data.split(Y, 4, 0)
 
 
@@ -21,7 +22,7 @@ def test_unlabelled_rows_lower_the_error():
     assert (helped.transduction_ != Y).mean() < (1 - alone.score(X, Y)) / 2
     assert (helped.transduction_[REST] == helped.predict(X[REST])).all()
     assert helped.cross_validation_.n_rows == len(GIVEN)
-    assert not aw.audit(helped, X[REST]).drift.alarm
+    assert not aw.audit(helped, TRUE.sample(400, 1)[0]).drift.alarm
 
 
 def test_a_given_label_never_changes_even_when_wrong():

@@ -103,6 +103,7 @@ def test_a_folder_of_images(tmp_path):
     np.testing.assert_allclose(data.X, pixels.reshape(3, -1), atol=1e-4)
     assert data.y.tolist() == ["cat", "cat", "dog"]
     assert data.notes[0].startswith("Skipped 1 file")
+    assert aw.read(tmp_path / "dog/1.bmp").X.tolist() == [data.X[2].tolist()]
     Image.new("RGB", (9, 9), "white").save(tmp_path / "dog/2.png")
     with pytest.raises(ValueError, match=r"9 × 9 pixels.*--resize"):
         aw.read(tmp_path)

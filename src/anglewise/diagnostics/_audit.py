@@ -96,7 +96,7 @@ class Audit(Displayed):
     relabel: tuple[Any, ...] = ()
     # Where the rows to label stand in the file that they came from.
     _places_to_label: Integers | None = field(default=None, repr=False)
-    # The positions of the classes with most errors, their ranks, and the smallest angles between them.
+    # For the classes with most errors: their positions, ranks, and smallest angles.
     _mapped: tuple[Array, ...] = field(default=(), repr=False)
 
     @property

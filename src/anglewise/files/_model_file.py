@@ -43,6 +43,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """
     arrays: dict[str, Array] = {}
     columns = getattr(estimator, "_columns", None)
+    if columns is not None and len(columns.features) != estimator.n_features_in_:
+        columns = None  # It has been fitted again since, to other data.
     header = {
         "format": "anglewise",
         "version": FORMAT_VERSION,

@@ -135,9 +135,10 @@ class Source:
         like = request.like
         sought = [request.label, request.group, *request.ignore, *request.keep]
         if like is not None:
-            sought += [like.label, *(like.features if like.named else like.features[:1])]
+            sought += [like.label, None if like.named else like.features[0]]
             resize = options.resize or like.image_size
-            options = replace(options, resize=resize, width=like.width)
+            features = like.features if like.named else ()
+            options = replace(options, resize=resize, features=features, width=like.width)
         options = replace(options, expected=[name for name in sought if isinstance(name, str)])
         self.path, self._options, self._labels = path, options, labels
         with blamed_on(path):
@@ -146,12 +147,17 @@ class Source:
             self.roles: Roles = assign_roles(self.table, request)
         self._for_training = like is None
 
-    def blocks(self, allow_incomplete: bool) -> Iterator[tuple[Block, Array]]:
+    def blocks(
+        self, allow_incomplete: bool, at_once: bool = False
+    ) -> Iterator[tuple[Block, Array]]:
         """The rows with label, group and kept columns as texts; and which rows are complete."""
         roles = self.roles
         texts = [k for k in (roles.label, roles.group) if k is not None] + roles.kept
         with blamed_on(self.path):
-            for block in self.table.blocks(roles.features, texts):
+            whole = (
+                self.table.whole(roles.features, texts) if at_once and self.table.whole else None
+            )
+            for block in [whole] if whole else self.table.blocks(roles.features, texts):
                 finite = np.isfinite(block.numbers)
                 if not (allow_incomplete or finite.all()):
                     raise ValueError(self.describe_bad_cell(block) + self._remedy())
@@ -160,7 +166,9 @@ class Source:
     def read(self, drop_incomplete: bool = False) -> Dataset:
         roles, names = self.roles, self.table.names
         parts, cells = [], 0
-        for block, complete in self.blocks(drop_incomplete):
+        with blamed_on(self.path):
+            self._options.require_size(8 * self.table.least_rows * len(roles.features), "the data")
+        for block, complete in self.blocks(drop_incomplete, at_once=True):
             cells += block.numbers.size
             with blamed_on(self.path):
                 self._options.require_size(8 * cells, "the data")
@@ -168,7 +176,9 @@ class Source:
         with blamed_on(self.path):
             if not parts:
                 raise ValueError("there are no rows of data.")
-        X, complete, places, *texts = map(np.concatenate, zip(*parts, strict=True))
+        X, complete, places, *texts = (
+            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        )
         del parts
         y = None if roles.label is None else texts.pop(0)
         groups = None if roles.group is None else np.array([cell.strip() for cell in texts.pop(0)])
@@ -189,7 +199,7 @@ class Source:
                 row = places[rows][groups[rows] == ""][0]
                 raise ValueError(f"{self._place(row, roles.group or 0)}: the group is empty.")
         data = Dataset(
-            X[rows],
+            np.require(X[rows], requirements="W"),
             None if y is None else _tidy_labels(y[rows]),
             None if groups is None else groups[rows],
             notes,
@@ -225,7 +235,10 @@ def _summary_rows(X: Array, y: Array | None) -> int:
         count += 1
     if count or len(X) < 6 or X.shape[1] < 2 or not X[-1, :20].any():
         return count
-    return int(np.allclose(X[:-1, :20].sum(axis=0), X[-1, :20], rtol=1e-4, atol=0))
+    columns = X.T[:20]
+    return int(
+        all(np.isclose(column[:-1].sum(), column[-1], rtol=1e-4, atol=0) for column in columns)
+    )
 
 
 def _tidy_labels(typed: Array) -> Array:

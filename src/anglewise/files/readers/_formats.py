@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +14,7 @@ import numpy as np
 
 from ..._arrays import Array
 from . import _parquet, _workbook
+from ._images import IMAGE_SUFFIXES, images_table
 from ._layout import Rows
 from ._table import Options, Table, as_texts
 from ._text import decoded, first_lines, grid_table, text_grid, text_table
@@ -33,10 +36,10 @@ def open_table(path: Path, options: Options) -> Table:
         parts = sorted(p for p in path.rglob("*") if p.suffix.lower() in _parquet.SUFFIXES)
         if parts:
             return _parquet.parquet_table(parts, options)
-        from ._images import images_table
-
         return images_table(path, options)
     open_bytes = _opener(path, options)
+    if suffix in IMAGE_SUFFIXES:
+        return images_table(path, options)
     if suffix in _VARIABLES:
         return variables_table(_VARIABLES[suffix](path, options), options)
     if suffix in _parquet.SUFFIXES:
@@ -47,9 +50,18 @@ def open_table(path: Path, options: Options) -> Table:
     lines = [line for line in first_lines(open_text) if line.strip() and line[0] != "#"]
     if 2 * sum(bool(SVMLIGHT_LINE.fullmatch(line)) for line in lines[:20]) > len(lines[:20]):
         return svmlight_table(open_bytes, options)
-    table = text_table(open_text, options)
+    # A cell takes at least 2 bytes of the file, and 8 of memory.
+    small = path.is_file() and 4 * path.stat().st_size <= options.max_gb * 1e9
+    with open_bytes() as stream:
+        plain = isinstance(stream, io.BufferedReader) and encoding == "utf_8_sig"
+        # pandas miscounts the rows that it skips if lines end in a bare carriage return.
+        plain &= not re.search(rb"\r[^\n]", stream.read(2**20))
+    table = text_table(open_text, options, path if small and plain else None)
     if encoding == "cp1252" and options.encoding is None:
         table.notes.append("Read the text as Windows-1252. For another code page, use --encoding.")
+    if path.is_file() and not table.samples_in_columns:
+        # Half the rows that the size suggests, since a character may take two bytes.
+        return replace(table, least_rows=path.stat().st_size // (2 * max(map(len, lines)) + 4))
     return table
 
 

@@ -1,4 +1,4 @@
-"""A folder of images, with one subfolder a class."""
+"""A folder of images with one subfolder a class, or a single image."""
 
 import re
 from dataclasses import replace
@@ -11,10 +11,13 @@ from ..._arrays import Array
 from ._table import Options, Table
 from ._variables import matrix_table
 
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
-def images_table(folder: Path, options: Options) -> Table:
+
+def images_table(path: Path, options: Options) -> Table:
     """Grey levels, row by row. The columns beside them are "folder" and "file"."""
-    files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    folder, found = (path, path.rglob("*")) if path.is_dir() else (path.parent, iter([path]))
+    files = [file.relative_to(folder) for file in found if file.is_file()]
     sizes = {}
     for file in sorted(files, key=_natural_order):
         if not any(part.startswith(".") for part in file.parts):
@@ -22,7 +25,7 @@ def images_table(folder: Path, options: Options) -> Table:
                 with Image.open(folder / file) as image:
                     sizes[file] = image.size
             except UnidentifiedImageError:
-                if file.suffix.lower() in Image.registered_extensions():
+                if file.suffix.lower() in IMAGE_SUFFIXES:
                     raise ValueError(f"the image {file} is damaged.") from None
     if not sizes:
         raise ValueError("the folder holds no images.")

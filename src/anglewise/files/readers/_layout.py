@@ -81,7 +81,7 @@ def has_samples_in_columns(rows: Rows, options: Options) -> bool:
     start = last_text[-1] + 1 if last_text.size else 0
     if len(axis) - start < 8 or not _is_numeric(cells[-1:, :])[cells[-1:] != ""].all():
         return False
-    expected = {number(name) for name in options.expected}
+    expected = {number(name) for name in options.features}
     across = max(len(expected & {number(cell) for cell in row}) for row in cells[: start + 1])
     if len(expected & set(axis[start:].tolist())) > max(across, 7):
         return True
@@ -168,12 +168,15 @@ def _is_numeric_header(
     top, body = cells[0], cells[1:]
     if not len(body):
         return False
-    sought = {*LABEL_NAMES, *(name.casefold() for name in options.expected)}
+    sought = {*LABEL_NAMES, *(name.casefold() for name in (*options.expected, *options.features))}
     for column in np.flatnonzero(~numeric & ~_matches(_MISSING, top)):
         is_name = columns[column] or top[column].casefold() in sought
         if is_name and not wary and top[column] not in body[:, column]:
             return True
     values = np.vectorize(number, otypes=[float])(cells[:20, columns & numeric])
+    known = {number(name) for name in options.features} & set(values[0].tolist())
+    if len(known) >= max(0.8 * len(options.features), 2):
+        return True
     if not _is_monotonic(values[0]):
         return False
     steps = np.diff(values[0])

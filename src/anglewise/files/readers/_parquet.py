@@ -22,7 +22,7 @@ def parquet_table(paths: list[Path], options: Options) -> Table:
     import pyarrow.parquet as pq
 
     first = pq.ParquetFile(paths[0])
-    schema = first.schema_arrow
+    schema, n_rows = first.schema_arrow, sum(pq.read_metadata(path).num_rows for path in paths)
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     nested = [field.name for field in schema if hasattr(field.type, "value_field")]
     plain = [field for field in schema if field.name not in nested]
@@ -35,7 +35,7 @@ def parquet_table(paths: list[Path], options: Options) -> Table:
         tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
         numeric = [any(test(f.type) for test in tests) and f.name not in index for f in plain]
         kinds: list[Kind] = ["number" if is_number else "text" for is_number in numeric]
-        return Table(names, kinds, True, partial(_blocks, paths, names, None, 0))
+        return Table(names, kinds, True, partial(_blocks, paths, names, None, 0), least_rows=n_rows)
     top = next(first.iter_batches(1, columns=nested), None)
     width = 0 if top is None else len(top[0].flatten())
     if not width:
@@ -43,7 +43,8 @@ def parquet_table(paths: list[Path], options: Options) -> Table:
     names = [*map(str, range(1, width + 1)), *names]
     kinds = ["number" if k < width else "side" for k in range(len(names))]
     notes = [f'Read the features from the vectors in "{nested[0]}".']
-    return Table(names, kinds, False, partial(_blocks, paths, names, nested[0], width), notes=notes)
+    blocks = partial(_blocks, paths, names, nested[0], width)
+    return Table(names, kinds, False, blocks, least_rows=n_rows, notes=notes)
 
 
 def _blocks(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..._arrays import Array
 from ._layout import LABEL_NAMES, number
@@ -69,10 +70,12 @@ def assign_roles(table: Table, request: Request) -> Roles:
         label = _former_label(table, like, free) if label is None else label
         if group is None and like.group is not None and table.named:
             (group,) = positions([like.group], names)
-        features = _matching_features(table, like, label, group)
+        features = _matching_features(table, like, label, group, {*ignored, *kept})
         used = {*features, label, group, *kept}
         unused = [name for k, name in enumerate(names) if k not in used]
         notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
+        if table.named != like.named:
+            notes.append("Matched the columns by position, since only one file has names.")
         return Roles(features, label if request.label else None, group, kept, like, notes)
 
     if request.label is True:
@@ -113,7 +116,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
 
 def nearly_all_differ(labels: Array) -> bool:
     """Whether most of the classes would have a single row."""
-    counts = np.unique(labels.astype(str), return_counts=True)[1]
+    counts = np.bincount(pd.factorize(labels)[0])
     return len(labels) > 3 and 2 * (counts == 1).sum() > len(labels)
 
 
@@ -176,7 +179,7 @@ def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:
 
 
 def _matching_features(
-    table: Table, like: Columns, label: int | None, group: int | None
+    table: Table, like: Columns, label: int | None, group: int | None, spare: set[int]
 ) -> list[int]:
     if table.named and like.named:
         found = positions(like.features, table.names)
@@ -191,10 +194,12 @@ def _matching_features(
         sizes = [" × ".join(map(str, size)) for size in (table.image_size, like.image_size)]
         raise ValueError(f"the images are {sizes[0]} pixels, but the model's are {sizes[1]}.")
     numeric = _numeric_columns(table, label, group)
-    if len(numeric) == like.width:
-        return numeric if like.offsets is None else [numeric[k] for k in like.offsets]
-    if len(numeric) == len(like.features):
-        return numeric
+    fewer = [k for k in numeric if k not in spare and not _is_index(table, k)]
+    for columns in (numeric, fewer):
+        if len(columns) == like.width:
+            return columns if like.offsets is None else [columns[k] for k in like.offsets]
+        if len(columns) == len(like.features):
+            return columns
     raise ValueError(
         f"it has {len(numeric):,} columns of numbers, but the model takes "
         f"{len(like.features):,}. Without names in both, columns are matched by position."

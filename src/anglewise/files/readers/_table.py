@@ -14,7 +14,11 @@ Kind = Literal["number", "text", "empty", "side"]
 
 @dataclass(frozen=True)
 class Options:
-    """How to open a file; see `read`. `expected` holds the column names that are being sought."""
+    """How to open a file; see `read`.
+
+    `expected` holds the column names that the user gave. For a model's sake, `features` holds
+    those of its columns, and `width` their number.
+    """
 
     sheet: str | None = None
     variable: str | None = None
@@ -25,6 +29,7 @@ class Options:
     resize: tuple[int, int] | None = None
     max_gb: float = 4.0
     expected: Sequence[str] = ()
+    features: Sequence[str] = ()
     width: int | None = None
 
     def __post_init__(self) -> None:
@@ -86,6 +91,10 @@ class Table:
         The label column, if the format has one.
     samples_in_columns : bool
         Whether the file holds the transpose of this table.
+    least_rows : int
+        How many rows the file has at least, as far as is known before they are read.
+    whole : callable or None
+        Like `blocks`, but quicker: all rows at once, or None if it meets anything untidy.
     """
 
     names: list[str]
@@ -95,6 +104,8 @@ class Table:
     label: int | None = None
     samples_in_columns: bool = False
     image_size: tuple[int, int] | None = None
+    least_rows: int = 0
+    whole: Callable[[list[int], list[int]], Block | None] | None = None
     notes: list[str] = field(default_factory=list)
 
     def preview(self, columns: list[int]) -> list[Array]:

@@ -1,22 +1,21 @@
-"""Delimited text: pandas reads what clevercsv and the layout have found."""
+"""Delimited text: its encoding, its dialect, and the table in it."""
 
 import csv
 import io
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import IO
 
 import charset_normalizer
 import clevercsv
 import numpy as np
-import pandas as pd
 
-from ..._arrays import Array, Floats
+from ._cells import Cells
 from ._layout import Layout, Rows, find_layout, has_samples_in_columns, without_titles
 from ._names import numbered
-from ._table import Block, Options, Table, listed
+from ._table import Options, Table, listed
 
 MAX_LINE = 2**24
 _PREVIEW_ROWS, _PREVIEW_CHARACTERS = 200, 2**17
@@ -69,13 +68,14 @@ def first_lines(open_text: OpenText) -> list[str]:
     return [line.removeprefix("\ufeff") for line in lines]
 
 
-def text_table(open_text: OpenText, options: Options) -> Table:
+def text_table(open_text: OpenText, options: Options, file: Path | None) -> Table:
+    """`file` is given if it is plain UTF-8, and small enough to read in one go."""
     lines = first_lines(open_text)
     dialect = _sniff(lines)
     rows = dialect.rows(lines)
     if has_samples_in_columns(rows, options):
         return _transposed_table(text_grid(open_text, options), options)
-    return _table(open_text, dialect, find_layout(rows, options))
+    return _table(open_text, dialect, find_layout(rows, options), file)
 
 
 def text_grid(open_text: OpenText, options: Options, delimiter: str | None = None) -> Rows:
@@ -136,7 +136,9 @@ def _only_decimal_commas(lines: list[str]) -> bool:
     )
 
 
-def _table(open_text: OpenText, dialect: _Dialect, layout: Layout) -> Table:
+def _table(
+    open_text: OpenText, dialect: _Dialect, layout: Layout, file: Path | None = None
+) -> Table:
     numbers = [str(column + 1) for column in range(len(layout.kinds))]
     names = numbers
     if layout.header is not None:
@@ -144,76 +146,8 @@ def _table(open_text: OpenText, dialect: _Dialect, layout: Layout) -> Table:
     notes = [f"Skipped {layout.n_titles} line(s) above the table."] if layout.n_titles else []
     if repeats := [new for old, new in zip(names, numbered(names), strict=True) if old != new]:
         notes.append(f"Columns that share a name are told apart by their order: {listed(repeats)}.")
-    blocks = partial(_blocks, open_text, dialect, layout)
-    return Table(numbered(names), layout.kinds, layout.header is not None, blocks, notes=notes)
-
-
-def _blocks(
-    open_text: OpenText, dialect: _Dialect, layout: Layout, features: list[int], texts: list[int]
-) -> Iterator[Block]:
-    width = len(layout.kinds)
-    words = {*texts, *(k for k, kind in enumerate(layout.kinds) if kind != "number")}
-    with open_text() as file:
-        if file.read(1) != "\ufeff":
-            file.seek(0)
-        # Trailing delimiters make spare columns. A row with a cell in one is too long.
-        spare = max(2, *(len(row) + 1 - width for row in dialect.rows(first_lines(open_text))))
-        chunks = pd.read_csv(
-            file,
-            sep=r"\s+" if dialect.delimiter == " " else dialect.delimiter,
-            skipinitialspace=dialect.padded,
-            decimal=layout.decimal,
-            header=None,
-            names=range(width + spare),
-            index_col=False,
-            skiprows=layout.start,
-            dtype=dict.fromkeys(words, object),
-            keep_default_na=False,
-            na_values=[""],
-            skip_blank_lines=False,
-            low_memory=False,
-            chunksize=max(2**20 // width, 16) if features else _PREVIEW_ROWS,
-        )
-        while True:
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                chunk = next(chunks, None)
-            if chunk is None:
-                return
-            chunk.index += layout.start + 1
-            block = _block(chunk, width, layout.decimal, features, texts)
-            if len(block.places):
-                yield block
-
-
-def _block(
-    chunk: pd.DataFrame, width: int, decimal: str, features: list[int], texts: list[int]
-) -> Block:
-    parsed = np.array([dtype.kind in "fiu" for dtype in chunk.dtypes])
-    values = np.full(chunk.shape, np.nan)
-    values[:, parsed] = chunk.loc[:, parsed].to_numpy(np.float64)
-    filled = ~np.isnan(values)
-    typed: dict[int, Array] = {}
-    for column in np.flatnonzero(~parsed).tolist():
-        cells = chunk[column].fillna("").astype(str)
-        typed[column], stripped = cells.to_numpy(object), cells.str.strip()
-        filled[:, column] = stripped != ""
-        if column in features:
-            values[:, column] = _numbers(stripped, decimal)
-    if (long := filled[:, width:].any(axis=1)).any():
-        raise ValueError(f"row {chunk.index[long][0]} has more cells than the {width} columns.")
-    rows = np.flatnonzero(filled.any(axis=1))
-
-    def cell(row: int, position: int) -> str:
-        column, value = features[position], values[rows[row], features[position]]
-        return (
-            typed[column][rows[row]] if column in typed else "" if np.isnan(value) else str(value)
-        )
-
-    numbers = (values if len(rows) == len(values) else values[rows]).take(features, axis=1)
-    return Block(numbers, [typed[k][rows] for k in texts], chunk.index.to_numpy()[rows], cell)
-
-
-def _numbers(cells: pd.Series, decimal: str) -> Floats:
-    """The slow way, for a column in which pandas met something that is no plain number."""
-    swap = {"−": "-"} | ({",": ".", ".": ","} if decimal == "," else {})
-    return pd.to_numeric(cells.str.translate(str.maketrans(swap)), errors="coerce").to_numpy(float)
+    longest = max(map(len, dialect.rows(first_lines(open_text))))
+    cells = Cells(open_text, dialect.delimiter, dialect.padded, layout, longest)
+    whole = None if file is None else partial(cells.whole, file)
+    named = layout.header is not None
+    return Table(numbered(names), layout.kinds, named, cells.blocks, whole=whole, notes=notes)

@@ -103,6 +103,7 @@ def matrix_table(
         partial(_blocks, matrix, list(sides.values())),
         label=None if label is None else width + list(sides).index(label),
         samples_in_columns=turned,
+        least_rows=matrix.shape[0],
         image_size=(matrix.shape[2], matrix.shape[1]) if matrix.ndim == 3 else None,
     )
 

@@ -104,7 +104,8 @@ class Cells:
 
 
 def _texts(column: pd.Series) -> Array:
-    return column.to_numpy(object, na_value="")
+    codes, distinct = pd.factorize(column)
+    return np.append(np.asarray(distinct, dtype=object), "")[codes]
 
 
 def _filled(frame: pd.DataFrame) -> Array:

@@ -19,7 +19,7 @@ from ._roles import Columns, Request, Roles, assign_roles, nearly_all_differ
 from ._table import Block, Options, Table, listed
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min|max", re.I)
-_ID_NAME = r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate)[.:]?"
+_ID_NAME = re.compile(r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate)[.:]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,7 +266,8 @@ def typed_labels(labels: Array) -> Array:
 
 
 def _warn_of_identifiers(data: Dataset) -> None:
-    if data.y is not None and nearly_all_differ(data.y[data.y != ""]):
+    labels = np.empty(0) if data.y is None else data.y[:50_000].astype(object)
+    if nearly_all_differ(labels[labels != ""]):
         warnings.warn(
             f'Most labels in "{data._label_name}" occur only once. If they are sample ids, choose '
             "another column with --label.",
@@ -274,11 +275,10 @@ def _warn_of_identifiers(data: Dataset) -> None:
         )
     names = data._columns.features
     whole = np.flatnonzero((data.X[:50] % 1 == 0).all(axis=0) & (len(data.X) > 5))
-    by_name = pd.Series(names).str.fullmatch(_ID_NAME).to_numpy()
     for column in whole:
         steps = np.diff(data.X[:2000, column].astype(float))
         rising = (steps >= 0).all() and np.count_nonzero(steps) > max(len(steps) / 4, 8)
-        if by_name[column] or rising or np.mean(abs(steps) == 1) > 0.9:
+        if _ID_NAME.fullmatch(names[column]) or rising or np.mean(abs(steps) == 1) > 0.9:
             warnings.warn(
                 f'The column "{names[column]}" looks like a row number or a sample id, which can '
                 "give the label away. Leave it out with --ignore, or name it as --group.",

@@ -173,18 +173,19 @@ def _is_numeric_header(
         is_name = columns[column] or top[column].casefold() in sought
         if is_name and not wary and top[column] not in body[:, column]:
             return True
-    values = np.vectorize(number, otypes=[float])(cells[:20, columns & numeric])
-    known = {number(name) for name in options.features} & set(values[0].tolist())
+    parse = np.vectorize(number, otypes=[float])
+    axis = parse(top[columns & numeric])
+    known = {number(name) for name in options.features} & set(axis.tolist())
     if len(known) >= max(0.8 * len(options.features), 2):
         return True
-    if not _is_monotonic(values[0]):
+    if not _is_monotonic(axis):
         return False
-    steps = np.diff(values[0])
+    steps, below = np.diff(axis), parse(body[:19, columns & numeric])
     evenly = len(steps) >= 2 and np.allclose(steps, steps[0])
-    counting = evenly and values[0, 0] in (0, 1) and steps[0] == 1
-    low, high = np.fmin.reduce(values[1:]), np.fmax.reduce(values[1:])
-    apart = len(body) > 2 and (abs(values[0] - (low + high) / 2) > 5 * (high - low)).all()
-    alone = not any(_is_monotonic(row) for row in values[1:])
+    counting = evenly and axis[0] in (0, 1) and steps[0] == 1
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    apart = len(body) > 2 and (abs(axis - (low + high) / 2) > 5 * (high - low)).all()
+    alone = not any(_is_monotonic(row) for row in below)
     if len(steps) >= 7:
         return bool(alone or apart)
     return bool(not wary and (counting or (evenly and apart)))

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._devices import detached, namespace, on_device, to_host
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Array = NDArray[Any]
@@ -45,12 +47,21 @@ def as_columns(values: ArrayLike, name: str) -> Floats:
     return array[:, None] if array.ndim == 1 else array
 
 
+def as_device_rows(X: Any) -> Array:
+    """A matrix of another library, left where it is."""
+    if X.ndim != 2:
+        raise ValueError(f"X must be a matrix with one sample a row, not {X.ndim}-D.")
+    if namespace(X).isdtype(X.dtype, "complex floating"):
+        as_real(to_host(X[:1, :]), "X")
+    return detached(X)
+
+
 def as_rows(X: ArrayLike, n_features: int) -> Array:
     """A matrix with one sample a row. It is not copied, and not checked for NaN."""
-    rows = as_real(X, "X")
+    rows = as_device_rows(X) if on_device(X) else as_real(X, "X")
     if rows.ndim != 2 or rows.shape[1] != n_features:
         raise ValueError(
-            f"X has shape {rows.shape}, but the model takes rows of {n_features} features: "
+            f"X has shape {tuple(rows.shape)}, but the model takes rows of {n_features} features: "
             f"shape (n_samples, {n_features})."
         )
     return rows
@@ -58,11 +69,12 @@ def as_rows(X: ArrayLike, n_features: int) -> Array:
 
 def require_finite_rows(rows: Array, first_row: int = 0) -> None:
     """Raise an error that names the first cell that is NaN or infinite."""
-    for block in row_blocks(len(rows), rows.shape[1]):
-        finite = np.isfinite(rows[block])
-        if not finite.all():
-            row, column = np.argwhere(~finite)[0]
-            value = "NaN" if np.isnan(rows[block][row, column]) else "infinity"
+    xp = namespace(rows)
+    for block in row_blocks(*rows.shape):
+        if not xp.all(xp.isfinite(rows[block, :])):
+            cells = to_host(rows[block, :])
+            row, column = np.argwhere(~np.isfinite(cells))[0]
+            value = "NaN" if np.isnan(cells[row, column]) else "infinity"
             raise ValueError(
                 f"X has {value} at row {first_row + block.start + row}, column {column} "
                 "(counting from 0). Fill in the value or leave the row out."

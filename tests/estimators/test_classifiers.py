@@ -7,7 +7,8 @@ from sklearn.datasets import load_digits
 import anglewise as aw
 from anglewise.estimators._candidates import Grid, try_candidates
 from anglewise.estimators._fitting import Rule, Whitening, fit_model
-from anglewise.estimators._folds import CrossValidator, Sample
+from anglewise.estimators._folds import CrossValidator
+from anglewise.estimators._sample import Sample
 
 
 def leading(rows, rank):

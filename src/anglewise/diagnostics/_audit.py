@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers
 from ..estimators._base import BaseSubspaceEstimator
-from ..estimators._folds import group_codes
 from ..estimators._pipelines import final_step, honest_validation, model_rows
+from ..estimators._sample import group_codes
 from ..geometry._angles import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
 from ..model._labels import class_codes, class_members, count_confusions
@@ -151,7 +151,7 @@ def audit(
             f"An audit needs at least {_LEAST_SAMPLES} independent samples, and there are "
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
         )
-    predicted = last._decider._winners(rows)
+    predicted = last._fit.decision.model._winners(rows)
     held = honest_validation(classifier)
     if y is None and held is None:
         raise ValueError(
@@ -198,7 +198,7 @@ def _with_labels(
     assert observed is not None
     confusions = count_confusions(codes[known], predicted[known], n_classes)
     risk = Risk(classifier, rows if known.all() else rows[known], codes[known])
-    held = classifier.cross_validation_ if found.cross_validated else None
+    held = classifier._fit.validation if found.cross_validated else None
 
     per_class = []
     for code, members in enumerate(class_members(codes, n_classes)):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
-from ..estimators._base import Fit
+from ..estimators._fit import Fit
 from ..model._distances import Gauge, whitened
 
 # The chance that any class at all is wrongly called changed, for each of the two tests.
@@ -89,6 +89,6 @@ def _shift(fit: Fit, code: int, gaps: Floats) -> tuple[float, float]:
     if n > 2:
         squares = (np.square(gram).sum() - np.trace(gram) ** 2 / (n - 1)) / ((n + 1) * (n - 2))
         dimensions = np.clip(spread**2 / max(squares, 1e-12 * spread**2), 1, dimensions)
-    chance = spread * (1 / n + 1 / fit.group_counts[code])
+    chance = spread * (1 / n + 1 / max(fit.group_counts[code], 1))
     p_value = stats.f.sf(mean @ mean / chance, dimensions, dimensions * (n - 1))
     return float(np.sqrt(max(mean @ mean - chance, 0) / spread)), float(p_value)

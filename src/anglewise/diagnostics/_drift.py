@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers, row_blocks
-from ..estimators._base import Fit
+from ..estimators._fit import Fit
 from ..estimators._limits import Limits
 from ..model._distances import Distances, distances
 from ..model._labels import class_members
@@ -117,7 +117,7 @@ def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> 
     return Drift(
         min(overall / 0.8, min(single) * len(classes) / 0.2, 1.0),
         _proportions_p_value([(predicted, groups), (held._predicted, held._groups)], n_classes),
-        _strangers(Limits(model, held, STRANGER_RATE), rows, predicted, found, groups),
+        _strangers(fit.limits(STRANGER_RATE), rows, predicted, found, groups),
         tuple(classes),
         _rows_to_label(np.lexsort((ranks[:, 0], predicted)), groups),
     )

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_X_y
 
-from .._arrays import Array, Floats, Integers, require_finite_rows
+from .._arrays import Array, Floats, Integers
+from .._devices import to_host
 from .._progress import tracked
 from ..estimators import NearestSubspaceClassifier, SubspaceClassifier
-from ..estimators._base import encode_labels, require_two_classes
 from ..estimators._base_classifier import BaseSubspaceClassifier
-from ..estimators._folds import Sample, for_fold, group_codes
+from ..estimators._folds import for_fold
+from ..estimators._sample import Sample, require_two_classes, sample_of
 from ..estimators._steps import fit_steps, steps_of
 from ..model._model import Seed
 from ._criterion import Criterion, linear_model, try_splits
@@ -178,11 +179,8 @@ def plan_labels(
 
 
 def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
-    rows, labels = check_X_y(X, y, ensure_all_finite=False)
-    require_finite_rows(rows)
-    sample = Sample(
-        rows, *encode_labels(labels), None if groups is None else group_codes(groups, len(rows))
-    )
+    rows, labels = check_X_y(to_host(X), to_host(y), ensure_all_finite=False)
+    sample = sample_of(rows, labels, groups)
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
     if counts.min() < _LEAST_PILOT:

@@ -1,12 +1,12 @@
 """The columns that `anglewise predict` gives for each row."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ..estimators import SubspaceNoveltyDetector
 from ..estimators._arguments import check_arguments
-from ..estimators._limits import Limits
 from ..estimators._pipelines import final_step, honest_validation, model_rows
 
 
@@ -24,7 +24,7 @@ class Predictor:
             check_arguments({"false_alarm": self._rate})
             if honest_validation(estimator) is None:
                 raise ValueError("--reject needs a model that was fitted with calibrate=True.")
-            self._limits = Limits(last.model_, last._fit.held_out, self._rate)
+            self._limits = last._fit.limits(self._rate)
             if self._limits.shortfall:
                 raise ValueError(self._limits.shortfall)
         pair = ["predicted", "p_value" if self._detects else "probability"]
@@ -38,7 +38,7 @@ class Predictor:
         if self._detects and self._limits is not None and p_values is not None:
             figures, order = p_values, self._limits.ratios(rows)
         else:
-            order = -self._last._log_probabilities(rows)
+            order = -replace(self._last._fit.decision, transformer=None).log_probabilities(rows)
             figures = np.exp(-order)
         best = order.argmin(axis=1)[:, None] if self._top == 1 else order.argsort(1, kind="stable")
         columns = []

@@ -96,7 +96,7 @@ class Risk:
 
     def __init__(self, classifier: BaseSubspaceEstimator, rows: Array, codes: Integers) -> None:
         model = classifier.model_
-        self._assumed, self._rows, self._codes = classifier._decider, rows, codes
+        self._assumed, self._rows, self._codes = classifier._fit.decision.model, rows, codes
         if not self._assumed.priors.all():
             priors = np.maximum(self._assumed.priors, 1e-300)
             self._assumed = self._assumed.replace(priors=priors)

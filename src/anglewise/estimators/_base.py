@@ -1,51 +1,28 @@
 """What the classifiers and the detector share: the rows they take, and their fitted state."""
 
-import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils.multiclass import type_of_target
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._arrays import Array, Integers, require_finite_rows
+from .._arrays import Array, as_device_rows
+from .._devices import on_device, to_host
 from ..model import SubspaceModel
-from ..model._labels import class_members
+from ..model._labels import class_codes
 from ._arguments import check_arguments
-from ._fitting import Evidence, Rule, Settings, fit_model
-from ._folds import CrossValidator, Sample, for_fold, group_codes
-from ._out_of_fold import CrossValidation
-from ._steps import fit_steps
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """All that an estimator learns, and so all that a model file holds of it.
-
-    `group_counts` has the number of independent samples of each class. `reference` is there if
-    the model has learnt from more rows than `validation` knows; it has those rows' distances.
-    """
-
-    model: SubspaceModel
-    evidence: Evidence
-    settings: Settings
-    group_counts: Integers
-    validation: CrossValidation | None = None
-    temperature: float = 1.0
-    transformer: Any = None
-    reference: CrossValidation | None = None
-
-    @property
-    def held_out(self) -> CrossValidation:
-        """The out-of-fold distances that limits and tests compare with."""
-        found = self.reference or self.validation
-        assert found is not None
-        return found
+from ._fit import Fit
+from ._learner import Learner
+from ._sample import Sample, sample_of
+from ._steps import transformed
+from .streams._dask import DaskRunner, columns_of, is_dask, parts_of
+from .streams._passes import Runner, learn_in_passes
+from .streams._past import Past
+from .streams._stream import Stream
 
 
 @contextmanager
@@ -60,101 +37,104 @@ def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
 
 
 class BaseSubspaceEstimator(BaseEstimator, ABC):
-    """A subclass stores the arguments and says which rule it decides by."""
+    """A subclass stores the arguments, and turns them into a `Learner`."""
 
     # With metadata routing on, groups given to a Pipeline or a search reach `fit` unasked.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
+    _state: Fit | Stream
+
     @abstractmethod
-    def _rule(self, n_classes: int) -> Rule: ...
+    def _learner(self) -> Learner: ...
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        return hasattr(self, "_state")
 
-    def _training_sample(
-        self, X: ArrayLike, y: ArrayLike | None, groups: ArrayLike | None
-    ) -> Sample:
+    # After `partial_fit` the model is built on first use, so these are properties.
+
+    @property
+    def model_(self) -> SubspaceModel:
+        return self._fit.model
+
+    @property
+    def rank_(self) -> int:
+        return self._fit.settings.rank
+
+    @property
+    def transformer_(self) -> Any:
+        return self._fit.transformer
+
+    @property
+    def _fit(self) -> Fit:
+        check_is_fitted(self)
+        return self._state.fit if isinstance(self._state, Stream) else self._state
+
+    def _adopt(self, state: Fit | Stream) -> None:
+        """Take on a fitted state, from a fit or from a file."""
+        self._state = state
+        self.classes_ = state.classes if isinstance(state, Stream) else state.model.classes
+
+    def _fit_anew(self, X: Any, y: Any, groups: Any) -> None:
+        with all_or_nothing(self):
+            if is_dask(X):
+                check_arguments(self.get_params(deep=False))
+                validate_data(self, columns_of(X), y, skip_check_array=True)
+                self._fit_parts(parts_of(X, y, groups), groups is not None, DaskRunner())
+                return
+            sample = self._training_sample(X, y, groups)
+            learner = self._learner()
+            if on_device(X) and (learner.needs_rows_to_start or learner.validates):
+                self._fit_parts([[(sample, groups)]], groups is not None, Runner())
+            else:
+                self._adopt(learner.learn(sample))
+
+    def _fit_parts(
+        self, parts: Sequence[Any], grouped: bool, runner: Runner, *, resume: bool = False
+    ) -> None:
+        past = Past.of(self._fit) if resume else None
+        self._adopt(learn_in_passes(self._learner(), parts, grouped, past, runner))
+
+    def _stream(self) -> Stream:
+        """The stream that further rows go into."""
+        learner, state = self._learner(), getattr(self, "_state", None)
+        if isinstance(state, Stream):
+            return state
+        if state is None:
+            return Stream(learner, learner.seed(), np.empty(0))
+        past = Past.of(state)
+        return Stream(learner, learner.seed(), past.classes, past, n_rows=past.n_rows)
+
+    def _drop(self, labels: ArrayLike) -> None:
+        check_is_fitted(self)
+        dropped = np.ravel(np.array(to_host(labels), dtype=object))
+        if (unknown := class_codes(dropped, self.classes_, len(dropped)) < 0).any():
+            raise ValueError(
+                f"There is no class {dropped[unknown][0]!r} to drop. The classes begin "
+                f"{self.classes_[:5].tolist()}."
+            )
+        self._adopt(self._stream().without(self._learner(), dropped))
+
+    def _training_sample(self, X: Any, y: Any, groups: Any, reset: bool = True) -> Sample:
         check_arguments(self.get_params(deep=False))
-        checked = validate_data(self, X, y, ensure_all_finite=False)
+        checked = validate_data(
+            self, _stand_in(X), to_host(y), reset=reset, ensure_all_finite=False
+        )
         rows, labels = (checked, np.zeros(len(checked), dtype=int)) if y is None else checked
-        require_finite_rows(rows)
-        grouping = None if groups is None else group_codes(groups, len(rows))
-        return Sample(rows, *encode_labels(labels), grouping)
+        return sample_of(as_device_rows(X) if on_device(X) else rows, labels, groups)
 
-    def _validator(self, sample: Sample) -> CrossValidator:
-        rng = np.random.default_rng(self.random_state)
-        return CrossValidator(sample, self.cv, rng, self.n_jobs, self.transformer)
-
-    def _transformed(self, sample: Sample) -> tuple[Any, Array]:
-        """The transformer fitted to all the rows, and those rows after it."""
-        if self.transformer is None:
-            return None, sample.rows
-        copy = for_fold if getattr(self.transformer, "_in_fold", False) else clone
-        fitted = fit_steps(copy(self.transformer), sample.rows, sample.labels, sample.groups)
-        return fitted, np.asarray(fitted.transform(sample.rows))
-
-    def _fit_at(self, sample: Sample, rows: Array, settings: Settings) -> Fit:
-        n_classes = len(sample.classes)
-        members, rule = class_members(sample.codes, n_classes), self._rule(n_classes)
-        model, evidence = fit_model(rows, np.arange(n_classes), members, settings, rule)
-        if self.rank != "auto":
-            _warn_of_short_ranks(sample.classes, model.ranks, self.rank)
-        return Fit(model.replace(classes=sample.classes), evidence, settings, sample.group_counts)
-
-    def _adopt(self, fit: Fit) -> None:
-        """Take on a fitted state, from `fit` or from a file."""
-        model, settings = fit.model, fit.settings
-        self._fit, self._fitted_rule = fit, self._rule(len(model.classes))
-        self._decider = self._fitted_rule.decider(model)
-        self.model_, self.classes_, self.transformer_ = model, model.classes, fit.transformer
-        self.rank_, self.center_ = settings.rank, settings.center
-        self.whiten_ = settings.whitening is not None
-        self.shrinkage_ = settings.whitening.shrinkage if settings.whitening else None
-        self.standardize_ = bool(settings.whitening and settings.whitening.standardize)
-        self.noise_variance_ = model.noise_variance
-        self.cross_validation_, self.temperature_ = fit.validation, fit.temperature
-
-    def _model_rows(self, X: Any) -> Array:
-        """Rows as `model_` takes them."""
+    def _rows(self, X: Any) -> Array:
+        """Checked rows, in their own library."""
         check_is_fitted(self)
         # The kernel finds rows that are not finite without a pass of its own.
-        rows = validate_data(self, X, reset=False, ensure_all_finite=False)
-        return rows if self.transformer_ is None else np.asarray(self.transformer_.transform(rows))
+        rows = validate_data(self, _stand_in(X), reset=False, ensure_all_finite=False)
+        return as_device_rows(X) if on_device(X) else rows
+
+    def _model_rows(self, X: Any) -> Array:
+        """Rows in NumPy, as `model_` takes them."""
+        rows = to_host(self._rows(X))
+        return transformed(self.transformer_, rows)
 
 
-def encode_labels(labels: Array) -> tuple[Array, Integers]:
-    """The sorted classes, and each label's position among them."""
-    try:
-        classes, codes = np.unique(labels, return_inverse=True)
-    except TypeError:
-        raise ValueError("y mixes labels of different types, or has missing ones.") from None
-    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
-        raise ValueError("Input y contains NaN or infinity, which is no class.")
-    kind = type_of_target(np.array(classes[:20].tolist()))
-    if kind not in ("binary", "multiclass"):
-        raise ValueError(f"Unknown label type: {kind}. y must hold class labels.")
-    return classes, codes
-
-
-def require_two_classes(classes: Array, what: str) -> None:
-    if len(classes) < 2:
-        raise ValueError(
-            f"y has only one class, {classes.tolist()[0]!r}, and {what} needs at least two. To "
-            "tell one class from everything else, use the novelty detector, "
-            "SubspaceNoveltyDetector."
-        )
-
-
-def _warn_of_short_ranks(classes: Array, ranks: Integers, rank: int) -> None:
-    short = [
-        f"class {label!r} has rank {possible}"
-        for label, possible in zip(classes.tolist(), ranks, strict=True)
-        if possible < rank
-    ]
-    if short:
-        more = f", and {len(short) - 5} more classes fall short" if len(short) > 5 else ""
-        warnings.warn(
-            f"rank={rank} is more than the rows span: {', '.join(short[:5])}{more}. "
-            'Lower the rank, or use rank="auto".',
-            stacklevel=5,
-        )
+def _stand_in(X: Any) -> Any:
+    """For an array on a device: its shape without its memory, for scikit-learn to check."""
+    return np.broadcast_to(0.0, tuple(X.shape)) if on_device(X) else X

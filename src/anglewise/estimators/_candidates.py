@@ -11,9 +11,10 @@ from itertools import groupby
 import numpy as np
 
 from .._arrays import Floats, Integers, row_blocks
-from ..model._pooled import PooledScatter, PooledSpectrum
+from ..model._evidence import pooled_scatter
+from ..model._pooled import PooledSpectrum
 from ..model._spectra import Spectra
-from ..model._summaries import Summaries, summarise
+from ..model._summaries import Sketching, Summaries, summarise
 from ._fitting import Rule, Settings, Whitening
 from ._folds import Fold
 
@@ -44,7 +45,7 @@ def try_candidates(fold: Fold, grid: Grid, rule: Rule) -> tuple[Floats, Floats]:
     A margin is the true class's score less the best other score. A misfit is the negative
     log-density under the true class, comparable between candidates of one whitening.
     """
-    summaries = summarise(fold.X, fold.members, 3 * max(*grid.ranks, 32), rough=True)
+    summaries = summarise(fold.X, fold.members, Sketching(3 * max(*grid.ranks, 32), rough=True))
     priors = rule.priors_of(fold.present, summaries.counts)
     results: list[tuple[Floats, Floats]] = []
     for view in _whitened_views(fold, summaries, grid.whitenings):
@@ -74,7 +75,7 @@ def _whitened_views(
     wanted = [whitening for whitening in whitenings if whitening is not None]
     if not wanted:
         return
-    pooled = PooledScatter.of(fold.X, fold.members)
+    pooled = pooled_scatter(fold.X, fold.members)
     vectors = np.vstack([held, summaries.means, *summaries.sketches])
     edges = np.cumsum([len(held), len(summaries.means), *map(len, summaries.sketches)])
     for standardize, group in groupby(wanted, key=lambda whitening: whitening.standardize):
@@ -90,12 +91,8 @@ def _whitened_views(
                 continue
             previous = spreads
             rows, means, *sketches, _ = np.split(coordinates / np.sqrt(spreads), edges)
-            others = len(spectrum.scales) - len(variances)
-            energy = (spectrum.variances / variances).sum() + others * spectrum.rest / rest
             yield (
-                replace(
-                    summaries, means=means, sketches=tuple(sketches), energy=energy * pooled.freedom
-                ),
+                summaries.mapped(means, sketches, spectrum.whitened_energy(whitening.shrinkage)),
                 rows,
             )
 

@@ -5,9 +5,8 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from ..model._model import Seed
-from ..model._parameters import checked_priors
 from ._base_classifier import BaseSubspaceClassifier
-from ._fitting import Rule
+from ._selection import ClassifierLearner
 
 Auto = Literal["auto"]
 
@@ -104,11 +103,9 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _rule(self, n_classes: int) -> Rule:
-        return Rule(
-            noise_variance=None if self.noise_variance == "auto" else float(self.noise_variance),
-            priors=None if self.priors is None else checked_priors(self.priors, n_classes),
-        )
+    def _learner(self) -> ClassifierLearner:
+        noise_variance = None if self.noise_variance == "auto" else float(self.noise_variance)
+        return self._learner_for(False, noise_variance, self.priors)
 
 
 class NearestSubspaceClassifier(BaseSubspaceClassifier):
@@ -165,8 +162,8 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _rule(self, n_classes: int) -> Rule:
-        return Rule(nearest=True)
+    def _learner(self) -> ClassifierLearner:
+        return self._learner_for(True, None, None)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,24 +1,27 @@
 """Class modelling in the manner of SIMCA, with limits from held-out rows."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from .._arrays import Floats, Integers
+from .._arrays import Array, Floats, Integers
 from ..model._model import Seed
-from ._base import BaseSubspaceEstimator, Fit, all_or_nothing
+from ._base import BaseSubspaceEstimator
 from ._candidates import Grid, try_candidates
 from ._classifiers import Auto
-from ._fitting import Rule, Whitening
-from ._folds import Sample
+from ._fit import Fit
+from ._fitting import Rule, Settings, Whitening
+from ._folds import CrossValidator
+from ._learner import Learner
 from ._limits import Limits, samples_needed
-from ._out_of_fold import assess
+from ._sample import Sample
 from ._selection import ranks_to_try
+from .streams._stream import Stream
 
 _USUAL_RANK = 12
 
@@ -99,8 +102,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         """
         if isinstance(self.center, str) or isinstance(self.standardize, str):
             raise ValueError("center and standardize must be True or False here.")
-        with all_or_nothing(self):
-            self._adopt(self._learn(self._training_sample(X, y, groups)))
+        self._fit_anew(X, y, groups)
         self._warn_of_few_samples()
         return self
 
@@ -131,40 +133,27 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         """+1 for each row that matches some class, and −1 for a stranger."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
-    def _rule(self, n_classes: int) -> Rule:
-        return Rule()
+    @property
+    def _limits(self) -> Limits:
+        return self._fit.limits(self._fitted_rate)
 
-    def _learn(self, sample: Sample) -> Fit:
-        validator = self._validator(sample)
-        if not validator:
-            raise ValueError(
-                f"A false-alarm rate of {self.false_alarm:g} needs at least "
-                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
-                "1 sample."
-            )
-        transformer, rows = self._transformed(sample)
-        whitening = Whitening(1.0, True) if self.standardize else None
-        grid = Grid([whitening], [bool(self.center)], self._ranks(sample, rows.shape[1]))
-        settings = grid.candidates()[0]
-        if len(grid.ranks) > 1:
-            results = validator.run(partial(try_candidates, grid=grid, rule=Rule()), 1500)
-            misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
-            settings = grid.candidates()[misfits.argmin()]
-        validation = assess(settings, Rule(), validator)[0]
-        fit = self._fit_at(sample, rows, settings)
-        return replace(fit, validation=validation, transformer=transformer)
+    def _learner(self) -> Learner:
+        return _DetectorLearner(
+            self.n_features_in_,
+            None if self.rank == "auto" else int(self.rank),
+            [bool(self.center)],
+            [Whitening(1.0, True) if self.standardize else None],
+            True,
+            self.transformer,
+            self.cv,
+            self.n_jobs,
+            self.random_state,
+            false_alarm=self.false_alarm,
+        )
 
-    def _ranks(self, sample: Sample, n_features: int) -> list[int]:
-        # Likelihood alone takes too few directions from a small class, and from a middling one so
-        # many that strangers fit too.
-        size = int(np.median(sample.group_counts))
-        lowest = min(_USUAL_RANK, int(0.6 * size), n_features // 2)
-        ranks = ranks_to_try(self.rank, min(max(lowest, size // 4), n_features - 1))
-        return [rank for rank in ranks if rank >= lowest] if self.rank == "auto" else ranks
-
-    def _adopt(self, fit: Fit) -> None:
-        super()._adopt(fit)
-        self._limits, self.offset_ = Limits(fit.model, fit.held_out, self.false_alarm), -1.0
+    def _adopt(self, state: Fit | Stream) -> None:
+        super()._adopt(state)
+        self._fitted_rate, self.offset_ = self.false_alarm, -1.0
 
     def _warn_of_few_samples(self) -> None:
         limits = self._limits
@@ -178,3 +167,42 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
                 "fewer and share one limit, so for them the rate holds only on average.",
                 stacklevel=3,
             )
+
+
+@dataclass(frozen=True, eq=False)
+class _DetectorLearner(Learner):
+    false_alarm: float = 0.05
+
+    def choose(
+        self,
+        sample: Sample,
+        n_features: int,
+        rule: Rule,
+        validator: CrossValidator | None,
+        highest_rank: int | None = None,
+    ) -> Settings:
+        if self.rank is not None:
+            return self.given
+        if not validator:
+            self.object_to_no_folds()
+        # Likelihood alone takes too few directions from a small class, and from a middling one so
+        # many that strangers fit too.
+        size = int(np.median(sample.group_counts))
+        lowest = min(_USUAL_RANK, int(0.6 * size), n_features // 2)
+        ranks = ranks_to_try(None, min(max(lowest, size // 4), n_features - 1))
+        grid = Grid(self.whitenings, self.centers, [rank for rank in ranks if rank >= lowest])
+        if len(grid.ranks) == 1:
+            return grid.candidates()[0]
+        results = validator.run(partial(try_candidates, grid=grid, rule=rule), 1500)
+        misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
+        return grid.candidates()[misfits.argmin()]
+
+    def require_classes(self, classes: Array) -> None:
+        """One is enough."""
+
+    def object_to_no_folds(self) -> NoReturn:
+        raise ValueError(
+            f"A false-alarm rate of {self.false_alarm:g} needs at least "
+            f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
+            "1 sample."
+        )

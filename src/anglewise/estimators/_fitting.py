@@ -7,10 +7,10 @@ import numpy as np
 
 from .._arrays import Array, Floats, Integers
 from ..model import SubspaceModel
+from ..model._evidence import Evidence, pooled_scatter
 from ..model._nearest import SHARPNESS, nearest_subspace_limit
-from ..model._pooled import PooledScatter
 from ..model._spectra import Spectra
-from ..model._summaries import Summaries, sketch_size, summarise
+from ..model._summaries import Sketching, sketch_size, summarise
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ class Rule:
 
     def priors_of(self, present: Integers, counts: Integers) -> Floats:
         """The priors of the classes at hand; their shares of the rows unless given."""
-        weights = counts if self.priors is None else self.priors[present]
-        return weights / weights.sum() if weights.any() else np.full(len(counts), 1 / len(counts))
+        weights = counts if self.priors is None else self.priors[present] * (counts > 0)
+        weights = weights if weights.any() else np.sign(counts)
+        return weights / weights.sum()
 
     def decider(self, model: SubspaceModel) -> SubspaceModel:
         """The model whose MAP rule this is."""
@@ -53,35 +54,35 @@ class Rule:
         return scores / SHARPNESS if self.nearest else scores
 
 
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    """What a fit keeps of its rows, in the raw space. The scatter is kept only for whitening."""
-
-    summaries: Summaries
-    pooled: PooledScatter | None
-
-
 def fit_model(
-    X: Array, present: Integers, members: Sequence[Integers], settings: Settings, rule: Rule
+    X: Array,
+    present: Integers,
+    members: Sequence[Integers],
+    settings: Settings,
+    rule: Rule,
+    known: Evidence | None = None,
 ) -> tuple[SubspaceModel, Evidence]:
-    """Fit the classes with the codes `present`, whose rows are `members`."""
-    rank = min(settings.rank, X.shape[1], max(map(len, members)))
+    """Fit the classes with the codes `present` to their rows, `members`, and to what is `known`."""
+    earlier = None if known is None else known.summaries
+    counts = np.array([len(rows) for rows in members]) + (0 if earlier is None else earlier.counts)
+    rank, whitening = min(settings.rank, X.shape[1], counts.max()), settings.whitening
     pooled = whitener = None
-    if settings.whitening is not None:
-        pooled = PooledScatter.of(X, members)
-        spectrum = pooled.spectrum(settings.whitening.standardize)
-        whitener = spectrum.whitener(settings.whitening.shrinkage)
-    # A sketch of whitened rows keeps the directions that lead after whitening. That is worth the
-    # second pass over the rows.
-    summaries = summarise(X, members, sketch_size(rank), center=settings.center, whitener=whitener)
-    spectra = Spectra.of(summaries, rank, settings.center)
+    if whitening is not None:
+        pooled = pooled_scatter(X, members, known)
+        spectrum = pooled.spectrum(whitening.standardize)
+        whitener = spectrum.whitener(whitening.shrinkage)
+        energy = spectrum.whitened_energy(whitening.shrinkage)
+    # A sketch should keep the directions that lead after whitening. That is worth the second pass
+    # over the rows.
+    sketching = Sketching(sketch_size(settings.rank), settings.center, whitener)
+    summaries = summarise(X, members, sketching, earlier)
+    white = summaries if whitener is None else summaries.whitened(whitener, energy)
+    spectra = Spectra.of(white, rank, settings.center)
     model = SubspaceModel(
         *spectra.subspaces(rank, rule.noise_variance),
         means=spectra.means,
-        priors=rule.priors_of(present, summaries.counts),
+        priors=rule.priors_of(present, counts),
         classes=present,
         whitener=whitener,
     )
-    if whitener is not None and pooled is not None:
-        summaries = summaries.unwhitened(whitener, float(pooled.diagonal.sum()))
-    return model, Evidence(summaries, pooled)
+    return model, Evidence(present, summaries, pooled)

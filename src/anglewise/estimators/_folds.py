@@ -1,51 +1,23 @@
 """The one cross-validation routine behind every out-of-fold figure."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.model_selection import check_cv
 
 from .._arrays import Array, Integers
+from ..model._evidence import Evidence
 from ..model._labels import class_members
-from ._steps import fit_steps
+from ._sample import Sample
+from ._steps import fit_steps, transformed
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Labelled rows. `codes` are positions in `classes`; `groups` are numbers, if there are any."""
-
-    rows: Array
-    classes: Array
-    codes: Integers
-    groups: Integers | None
-
-    def __getitem__(self, chosen: Array) -> "Sample":
-        groups = None if self.groups is None else self.groups[chosen]
-        return Sample(self.rows[chosen], self.classes, self.codes[chosen], groups)
-
-    @property
-    def labels(self) -> Array:
-        return self.classes[self.codes]
-
-    @property
-    def units(self) -> Integers:
-        """A number for each independent sample: the group, or else the row."""
-        return np.arange(len(self.codes)) if self.groups is None else self.groups
-
-    @property
-    def group_counts(self) -> Integers:
-        """How many independent samples each class has."""
-        distinct = np.unique(self.units * len(self.classes) + self.codes)
-        return np.bincount(distinct % len(self.classes), minlength=len(self.classes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +36,8 @@ class Fold:
         The held-out rows.
     truth : ndarray
         The class of each held-out row, as a position in `present`.
+    known : Evidence or None
+        Summaries of further training rows of those classes.
     """
 
     X: Array
@@ -71,21 +45,7 @@ class Fold:
     members: list[Integers]
     held: Integers
     truth: Integers
-
-
-def group_codes(groups: ArrayLike | None, n_rows: int) -> Integers:
-    """A number for each row's group. Without groups, each row is one."""
-    if groups is None:
-        return np.arange(n_rows)
-    labels = np.asarray(groups)
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(
-            f"X has {n_rows} rows, so groups must have shape ({n_rows},), not {labels.shape}."
-        )
-    codes = pd.factorize(labels.ravel())[0]
-    if (codes < 0).any():
-        raise ValueError(f"groups has no value at row {np.argmin(codes)} (counting from 0).")
-    return codes
+    known: Evidence | None
 
 
 class CrossValidator:
@@ -93,6 +53,9 @@ class CrossValidator:
 
     With a number for `cv`, each run deals new folds. The figures reported for the chosen settings
     then do not come from the very folds that favoured them.
+
+    In a stream, every fold also trains on the rows that are `known` by their summaries, and only
+    the rows that `scored` marks are held out.
     """
 
     def __init__(
@@ -102,14 +65,23 @@ class CrossValidator:
         rng: np.random.Generator,
         n_jobs: int | None = None,
         transformer: Any = None,
+        *,
+        known: Evidence | None = None,
+        scored: Array | None = None,
     ) -> None:
-        self.sample = sample
+        self.sample, self._known, self._scored = sample, known, scored
         self._cv, self._rng, self._n_jobs, self._transformer = cv, rng, n_jobs, transformer
         self._first = self._splits()
 
     def __bool__(self) -> bool:
         """Whether any row can be held out."""
         return bool(self._first)
+
+    def redealt(self) -> "CrossValidator":
+        """One whose folds differ from those of another validator with the same seed."""
+        other = copy.copy(self)
+        other._rng = np.random.default_rng(self._rng.integers(2**63))
+        return other
 
     def run(
         self, evaluate: Callable[[Fold], Result], max_rows: int, min_rows: int = 0
@@ -150,9 +122,10 @@ class CrossValidator:
                     "cv puts rows of one group on both sides of a split. "
                     "Give a number of folds, or a splitter such as StratifiedGroupKFold."
                 )
-            known = np.unique(codes[train])
-            scorable = np.asarray(held)[np.isin(codes[held], known)]
-            if len(known) >= min(len(self.sample.classes), 2) and len(scorable):
+            present = self._present(train)
+            scorable = np.asarray(held)[np.isin(codes[held], present)]
+            scorable = scorable if self._scored is None else scorable[self._scored[scorable]]
+            if len(present) >= min(len(self.sample.classes), 2) and len(scorable):
                 usable.append((np.asarray(train), self._rng.permutation(scorable)))
         return usable
 
@@ -161,19 +134,26 @@ class CrossValidator:
         if self._transformer is not None:
             part = self.sample[train]
             fitted = fit_steps(for_fold(self._transformer), part.rows, part.labels, part.groups)
-            X = np.asarray(fitted.transform(X))
-        present, positions = np.unique(codes[train], return_inverse=True)
+            X = transformed(fitted, X)
+        present = self._present(train)
+        positions = np.searchsorted(present, codes[train])
         members = [train[rows] for rows in class_members(positions, len(present))]
-        return Fold(X, present, members, held, np.searchsorted(present, codes[held]))
+        known = self._known and self._known.over(self.sample.classes[present])
+        return Fold(X, present, members, held, np.searchsorted(present, codes[held]), known)
+
+    def _present(self, train: Integers) -> Integers:
+        if self._known is None:
+            return np.unique(self.sample.codes[train])
+        return np.union1d(self.sample.codes[train], np.flatnonzero(self._known.summaries.counts))
 
 
 def for_fold(estimator: Any) -> Any:
     """An unfitted copy, in which our transformers pad what too few rows cannot span."""
-    copy = clone(estimator)
-    for part in [copy, *copy.get_params().values()]:
+    fresh = clone(estimator)
+    for part in [fresh, *fresh.get_params().values()]:
         if hasattr(part, "_in_fold"):
             part._in_fold = True
-    return copy
+    return fresh
 
 
 def _deal(

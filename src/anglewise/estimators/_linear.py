@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from ..model._sketch import leading_eigenpairs
-from ._base import encode_labels, require_two_classes
-from ._folds import Sample, group_codes
+from ._sample import Sample, require_two_classes, sample_of
 
 
 class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -42,9 +41,8 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     ) -> tuple[Sample, int]:
         """The sample, and the number of components."""
         rows, labels = validate_data(self, X, y, ensure_all_finite=False)
-        require_finite_rows(rows)
-        classes, codes = encode_labels(labels)
-        require_two_classes(classes, type(self).__name__)
+        sample = sample_of(rows, labels, groups)
+        require_two_classes(sample.classes, type(self).__name__)
         most = min(rows.shape)
         wanted = most if self.n_components is None else self.n_components
         if not isinstance(wanted, Integral) or wanted < 1:
@@ -56,8 +54,7 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             )
         if not rows.any():
             raise ValueError("X is all zeros, so there is nothing to transform.")
-        grouping = None if groups is None else group_codes(groups, len(rows))
-        return Sample(rows, classes, codes, grouping), int(wanted)
+        return sample, int(wanted)
 
 
 def span_of(X: Array, chosen: Integers) -> tuple[Floats, Floats]:

@@ -1,5 +1,6 @@
 """What the chosen settings do on held-out rows: confusions, distances, and the temperature."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -46,8 +47,42 @@ class CrossValidation:
         """The share of them that was classified rightly."""
         return float(np.mean(self._truth == self._predicted))
 
+    def _recoded(self, codes: Integers, n_classes: int) -> "CrossValidation | None":
+        """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
+        truth, predicted = codes[self._truth], codes[self._predicted]
+        found = CrossValidation(n_classes, truth, predicted, self._groups, self._own, self._chosen)
+        kept = np.flatnonzero((truth >= 0) & (predicted >= 0))
+        return CrossValidation._of(n_classes, found._table[:, kept]) if kept.size else None
+
+    @property
+    def _table(self) -> Floats:
+        return np.array([self._truth, self._predicted, self._groups, *self._own, *self._chosen])
+
+    @classmethod
+    def _of(cls, n_classes: int, table: Floats) -> "CrossValidation":
+        truth, predicted, groups = table[:3].astype(np.intp)
+        own, chosen = Distances(*table[3:6]), Distances(*table[6:])
+        return cls(n_classes, truth, predicted, groups, own, chosen)
+
     def __repr__(self) -> str:
         return f"<CrossValidation: accuracy {self.accuracy:.1%} on {self.n_rows} held-out rows>"
+
+
+def combined(
+    results: Sequence[CrossValidation | None], sizes: Sequence[int]
+) -> CrossValidation | None:
+    """One record for sets of rows of these sizes, each thinned to its share of the whole."""
+    found = [(one, size) for one, size in zip(results, sizes, strict=True) if one is not None]
+    if not found:
+        return None
+    rate = min(_MAX_HELD_ROWS / sum(sizes), *(one.n_rows / size for one, size in found))
+    rng, tables, first_group = np.random.default_rng(0), [], 0
+    for one, size in found:
+        table = one._table[:, np.sort(rng.permutation(one.n_rows)[: int(np.ceil(rate * size))])]
+        table[2] = first_group + np.unique(table[2], return_inverse=True)[1]
+        first_group += table.shape[1]
+        tables.append(table)
+    return CrossValidation._of(found[0][0]._n_classes, np.hstack(tables))
 
 
 def assess(
@@ -93,7 +128,7 @@ def fit_temperature(scores: Floats, right: Integers) -> float:
 
 
 def _held_out(fold: Fold, settings: Settings, rule: Rule, n_classes: int) -> tuple[Array, ...]:
-    model, _ = fit_model(fold.X, fold.present, fold.members, settings, rule)
+    model, _ = fit_model(fold.X, fold.present, fold.members, settings, rule, fold.known)
     rows = fold.X[fold.held]
     found = rule.scores(rule.decider(model), rows)
     scores = np.full((len(rows), n_classes), -np.inf)

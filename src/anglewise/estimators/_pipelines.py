@@ -34,4 +34,4 @@ def model_rows(estimator: Any, X: ArrayLike) -> Array:
 def honest_validation(estimator: Any) -> CrossValidation | None:
     """The final step's out-of-fold results, unless an earlier step had seen their labels."""
     leaky = any(get_tags(step).target_tags.required for step in steps_of(estimator)[:-1])
-    return None if leaky else final_step(estimator).cross_validation_
+    return None if leaky else final_step(estimator)._fit.validation

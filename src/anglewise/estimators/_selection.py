@@ -1,25 +1,62 @@
 """Choosing rank, centring and whitening by cross-validation."""
 
+import warnings
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.special import expit
 
-from .._arrays import Floats
+from .._arrays import Array, Floats
 from ._candidates import Grid, try_candidates
 from ._fitting import Rule, Settings, Whitening
 from ._folds import CrossValidator
+from ._learner import Learner
+from ._sample import Sample, require_two_classes
 
 _SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
 _RANKS = (*range(17), 18, 20, 24, 28, 32)
 _HIGH_RANKS = (32, 40, 48, 64, 80, 96)
+_USUAL_RANK = 16
 _MIN_HELD_ROWS, _MAX_HELD_ROWS = 400, 1500
 
 # The loss counts a row as partly wrong when its margin is within these shares of the typical one.
 _SOFTNESS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 _TIE = 0.0005
+
+
+class ClassifierLearner(Learner):
+    def choose(
+        self,
+        sample: Sample,
+        n_features: int,
+        rule: Rule,
+        validator: CrossValidator | None,
+        highest_rank: int | None = None,
+    ) -> Settings:
+        if not self.chooses:
+            return self.given
+        counts = np.bincount(sample.codes)
+        highest = min(n_features - 1, counts.max(), highest_rank or n_features)
+        if validator and len(sample.classes) > 1:
+            return _select(self.grid(highest), rule, validator, highest)
+        # With nothing to judge by, a third of the rows can go to the subspace.
+        center, rank = self.centers[-1], min(counts.max() // 3, _USUAL_RANK, n_features // 2)
+        return self.resumed(Settings(max(int(rank), int(not center)), center, None))
+
+    def grid(self, highest_rank: int) -> Grid:
+        return Grid(self.whitenings, self.centers, ranks_to_try(self.rank, highest_rank))
+
+    def require_classes(self, classes: Array) -> None:
+        require_two_classes(classes, "a classifier")
+
+    def object_to_no_folds(self) -> None:
+        warnings.warn(
+            "No row can be held out, because no class has two rows in different groups. "
+            "Automatic settings take plain values, and probabilities are not calibrated.",
+            stacklevel=5,
+        )
 
 
 def whitenings_to_try(
@@ -42,13 +79,13 @@ def open_choices(value: bool | str) -> list[bool]:
     return [False, True] if value == "auto" else [bool(value)]
 
 
-def ranks_to_try(rank: int | str, highest: int) -> list[int]:
-    if not isinstance(rank, str):
-        return [int(rank)]
+def ranks_to_try(rank: int | None, highest: int) -> list[int]:
+    if rank is not None:
+        return [rank]
     return [candidate for candidate in _RANKS if candidate <= max(highest, 1)]
 
 
-def select(grid: Grid, rule: Rule, validator: CrossValidator, highest_rank: int) -> Settings:
+def _select(grid: Grid, rule: Rule, validator: CrossValidator, highest_rank: int) -> Settings:
     """The best candidate; among tied ones, the plainest."""
     best = _best(grid, rule, validator)
     higher = [rank for rank in _HIGH_RANKS if rank <= highest_rank]

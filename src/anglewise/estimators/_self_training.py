@@ -12,12 +12,12 @@ from .._arrays import Array, Floats, Integers
 from .._progress import tracked
 from ..model._distances import distances
 from ..model._labels import class_members
-from ._base import Fit
-from ._base_classifier import BaseSubspaceClassifier
 from ._candidates import Grid
+from ._fit import Fit, labelled
 from ._fitting import Settings, Whitening, fit_model
-from ._folds import CrossValidator, Sample
 from ._out_of_fold import assess
+from ._sample import Sample
+from ._selection import ClassifierLearner
 
 # The share of each predicted class that a round takes in.
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
@@ -28,13 +28,11 @@ _MILD_WHITENING, _SCALING = Whitening(0.3, False), Whitening(1.0, True)
 _SHIFTED = 0.7
 
 
-def self_train(
-    classifier: BaseSubspaceClassifier, sample: Sample, fit: Fit
-) -> tuple[Fit, Integers]:
+def self_train(learner: ClassifierLearner, sample: Sample, fit: Fit) -> tuple[Fit, Integers]:
     """Improve `fit` on the rows whose code is -1. Gives the new fit, and a code for every row."""
     rows, codes, present = sample.rows, sample.codes.copy(), np.arange(len(sample.classes))
-    pool, rule = np.flatnonzero(codes < 0), classifier._rule(len(present))
-    grid, given = classifier._grid(rule, rows.shape[1] - 1), np.bincount(codes[codes >= 0])
+    pool, rule = np.flatnonzero(codes < 0), fit.rule
+    grid, given = learner.grid(rows.shape[1] - 1), np.bincount(codes[codes >= 0])
     model, start = fit.model, fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
     shifted = _is_shifted(fit, rule.decider(model)._winners(rows[pool]), rows[pool])
@@ -57,16 +55,14 @@ def self_train(
         model, evidence = fit_model(rows, present, members, settings, rule)
 
     whole = replace(sample, codes=codes)
-    fit = replace(fit, evidence=evidence, settings=settings, group_counts=whole.group_counts)
+    fit = replace(fit, settings=settings, group_counts=whole.group_counts)
     if fit.validation is not None:
-        # A splitter or fixed splits would be for the labelled rows only.
-        folds = classifier.cv if isinstance(classifier.cv, int) else 5
-        rng = np.random.default_rng(classifier.random_state)
-        validator = CrossValidator(whole, folds, rng, classifier.n_jobs)
+        validator = learner.validator(whole, any_rows=True, refits=False)
         reference, spread = assess(settings, rule, validator, sample.codes >= 0)
         fit = replace(fit, reference=reference, temperature=spread / model.noise_variance)
     codes[pool] = rule.decider(model)._winners(rows[pool])
-    return replace(fit, model=model.replace(classes=sample.classes)), codes
+    model, evidence = labelled(model, evidence, sample.classes)
+    return replace(fit, model=model, evidence=evidence), codes
 
 
 def _is_shifted(fit: Fit, predicted: Integers, rows: Array) -> bool:

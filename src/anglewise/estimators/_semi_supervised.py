@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
 from .._arrays import Array
+from .._devices import to_host
 from ..model._model import Seed
-from ._base import all_or_nothing, encode_labels
+from ._base import all_or_nothing
 from ._classifiers import Auto, SubspaceClassifier
-from ._folds import Sample
+from ._sample import Sample, encode_labels
 from ._self_training import self_train
+from ._steps import transformed
 
 
 class SemiSupervisedSubspaceClassifier(SubspaceClassifier):
@@ -95,28 +97,37 @@ cv, n_jobs, random_state
             With `unlabelled` for the rows that have no label.
         groups : array-like of shape (n_samples,), optional
         """
-        labels = column_or_1d(y, warn=True)
+        labels = column_or_1d(to_host(y), warn=True)
         missing = self._missing(labels)
         if missing.all() and missing.size:
             raise ValueError("No row has a label. Give at least one for each class.")
         with all_or_nothing(self):
-            everything = self._training_sample(X, missing, groups)
+            everything = self._training_sample(to_host(X), missing, groups)
             given = labels[~missing]
             numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
             classes, given_codes = encode_labels(given.astype(int) if numbers else given)
             codes = np.full(len(labels), -1)
             codes[~missing] = given_codes
             sample = Sample(everything.rows, classes, codes, everything.groups)
-            fit = self._learn(sample[~missing])
+            fit = self._learner().learn(sample[~missing])
             if missing.any():
-                if fit.transformer is not None:
-                    sample = replace(
-                        sample, rows=np.asarray(fit.transformer.transform(sample.rows))
-                    )
-                fit, codes = self_train(self, sample, fit)
+                sample = replace(sample, rows=transformed(fit.transformer, sample.rows))
+                fit, codes = self_train(self._learner(), sample, fit)
             self._adopt(fit)
         self.transduction_ = classes[codes]
         return self
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """As for `SubspaceClassifier`. Every row needs a label: self-training takes all at once."""
+        if y is not None and self._missing(np.ravel(to_host(y))).any():
+            raise ValueError("partial_fit takes only labelled rows. Give unlabelled ones to fit.")
+        return super().partial_fit(X, y, classes, groups)
 
     def _missing(self, labels: Array) -> Array:
         marker = self.unlabelled

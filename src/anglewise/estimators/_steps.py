@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._arrays import Array
+from .._devices import beside, to_host
 
 
 def steps_of(estimator: Any) -> list[Any]:
@@ -15,6 +17,13 @@ def steps_of(estimator: Any) -> list[Any]:
         real = [step for _, step in estimator.steps if step not in (None, "passthrough")]
         return [inner for step in real for inner in steps_of(step)]
     return [estimator]
+
+
+def transformed(transformer: Any, rows: Array) -> Array:
+    """The rows after a fitted transformer, if there is one. It works in NumPy."""
+    if transformer is None:
+        return rows
+    return beside(rows, np.asarray(transformer.transform(to_host(rows))))
 
 
 def fit_steps(estimator: Any, X: ArrayLike, y: Array | None, groups: Array | None) -> Any:

@@ -14,8 +14,9 @@ from ..model._labels import class_members
 from ..model._model import Seed
 from ._classifiers import Auto
 from ._fitting import Rule, Settings, fit_model
-from ._folds import CrossValidator, Fold, Sample
+from ._folds import CrossValidator, Fold
 from ._linear import BaseLinearTransformer, padded, project, span_of
+from ._sample import Sample
 from ._selection import soft_errors
 
 _RIDGES = (np.inf, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)

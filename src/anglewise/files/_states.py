@@ -13,11 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import estimators
 from .._arrays import Array
-from ..estimators._base import BaseSubspaceEstimator, Fit
-from ..estimators._fitting import Evidence, Settings, Whitening
+from ..estimators._base import BaseSubspaceEstimator
+from ..estimators._fit import Fit
+from ..estimators._fitting import Settings, Whitening
+from ..estimators._learner import Learner
 from ..estimators._out_of_fold import CrossValidation
 from ..model import SubspaceModel
 from ..model._distances import Distances
+from ..model._evidence import Evidence
 from ..model._pooled import PooledScatter
 from ..model._summaries import Summaries
 from ..model._whitener import Whitener
@@ -102,7 +105,7 @@ def restore(tree: Tree, arrays: Arrays) -> Any:
     vars(estimator).update({key: _restore_labels(tree[key]) for key in _LABELS if key in tree})
     vars(estimator).update({k: _restore_value(tree[k], arrays) for k in _VALUES if k in tree})
     if "fit" in tree:
-        estimator._adopt(_restore_fit(tree["fit"], arrays))
+        estimator._adopt(_restore_fit(tree["fit"], arrays, estimator._learner()))
     return estimator
 
 
@@ -155,7 +158,7 @@ def _store_fit(fit: Fit, arrays: Arrays) -> Tree:
         part = arrays / "whitener"
         part.put(scales=whitener.scales, directions=whitener.directions, gains=whitener.gains)
     part = arrays / "summaries"
-    part.put(counts=summaries.counts, means=summaries.means, energy=summaries.energy)
+    part.put(counts=summaries.counts, means=summaries.means, energies=summaries.energies)
     part.put_ragged("sketches", summaries.sketches)
     if pooled is not None:
         part = arrays / "pooled"
@@ -179,7 +182,7 @@ def _store_fit(fit: Fit, arrays: Arrays) -> Tree:
     }
 
 
-def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
+def _restore_fit(tree: Tree, arrays: Arrays, learner: Learner) -> Fit:
     whitener = pooled = None
     if "scales" in (part := arrays / "whitener"):
         whitener = Whitener(part["scales"], part["directions"], part["gains"])
@@ -194,7 +197,7 @@ def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
     )
     part = arrays / "summaries"
     sketches = tuple(part.ragged("sketches"))
-    summaries = Summaries(part["counts"], part["means"], sketches, float(part["energy"]))
+    summaries = Summaries(part["counts"], part["means"], sketches, part["energies"])
     if "factor" in (part := arrays / "pooled"):
         pooled = PooledScatter(part["factor"], part["diagonal"], int(part["freedom"]))
     shrinkage, transformer = tree["shrinkage"], tree["transformer"]
@@ -203,8 +206,9 @@ def _restore_fit(tree: Tree, arrays: Arrays) -> Fit:
         raise ValueError("it is damaged: its header and its arrays disagree.")
     return Fit(
         model,
-        Evidence(summaries, pooled),
+        Evidence(model.classes, summaries, pooled),
         Settings(tree["rank"], tree["center"], whitening),
+        learner.rule(len(model.classes)),
         arrays["group_counts"],
         _restore_held_out(arrays / "validation", len(model.classes)),
         tree["temperature"],

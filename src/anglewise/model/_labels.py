@@ -1,5 +1,7 @@
 """From labels to class indices, and from those to the rows of each class."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,6 +17,16 @@ def class_codes(y: ArrayLike, classes: Array, n_rows: int) -> Integers:
         )
     position = {label: code for code, label in enumerate(classes.tolist())}
     return np.array([position.get(label, -1) for label in labels.ravel().tolist()], dtype=np.intp)
+
+
+def union_of(label_sets: Iterable[Array]) -> Array:
+    """The sorted labels that are in any of the sets."""
+    sets = [labels for labels in label_sets if len(labels)]
+    texts = [isinstance(labels[:1].tolist()[0], str) for labels in sets]
+    if any(texts) and not all(texts):
+        text, number = (sets[texts.index(kind)][:1].tolist()[0] for kind in (True, False))
+        raise ValueError(f"The labels mix text, such as {text!r}, and numbers, such as {number!r}.")
+    return np.unique(np.concatenate(sets))
 
 
 def count_confusions(truth: Integers, predicted: Integers, n_classes: int) -> Integers:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers, as_rows, require_finite_rows
+from .._devices import beside, namespace, to_host
 from . import _parameters
 from ._kernel import Kernel
 from ._labels import class_codes, class_members
 from ._spectra import Spectra
-from ._summaries import sketch_size, summarise
+from ._summaries import Sketching, sketch_size, summarise
 from ._whitener import Whitener
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -197,7 +198,7 @@ class SubspaceModel:
         constant = -0.5 * self.n_features * np.log(2 * np.pi * self.noise_variance)
         constant += 0 if self.whitener is None else self.whitener.log_jacobian
         densities = self._kernel.scores(rows, self._log_volumes)
-        densities += self._kernel.common_term(rows)[:, None] + constant
+        densities += self._kernel.common_term(rows)[:, None] + float(constant)
         return densities
 
     def predict(self, X: ArrayLike) -> Array:
@@ -214,7 +215,11 @@ class SubspaceModel:
         -------
         ndarray of shape (n_samples,)
         """
-        return self.classes[self._winners(as_rows(X, self.n_features))]
+        rows = as_rows(X, self.n_features)
+        winners = self._winners(rows)
+        if self.classes.dtype.kind not in "biuf":
+            return self.classes[to_host(winners)]
+        return namespace(rows).take(beside(rows, self.classes), winners, axis=0)
 
     def sample(self, n: int, random_state: Seed = 0) -> tuple[Floats, Array]:
         """Draw rows, with classes in proportion to the priors on average.
@@ -264,10 +269,10 @@ class SubspaceModel:
         >>> round(model.refit(*model.sample(2000)).noise_variance, 3)
         0.01
         """
-        rows = as_rows(X, self.n_features)
+        rows, y = as_rows(X, self.n_features), to_host(y)
         require_finite_rows(rows)
-        codes = class_codes(y, self.classes, len(rows))
-        if not len(rows):
+        codes = class_codes(y, self.classes, rows.shape[0])
+        if not rows.shape[0]:
             raise ValueError("X has no rows to fit.")
         if (codes < 0).any():
             stranger = np.ravel(y)[codes < 0].tolist()[0]
@@ -281,8 +286,8 @@ class SubspaceModel:
         ranks = np.clip(counts - center - 1, int(not center), self.n_features)
         ranks = np.minimum(self.ranks if rank is None else rank, ranks)[present]
         highest, members = int(ranks.max()), [members[code] for code in present]
-        size = sketch_size(highest)
-        summaries = summarise(rows, members, size, center=center, whitener=self.whitener)
+        white = rows if self.whitener is None else self.whitener.transform(rows)
+        summaries = summarise(white, members, Sketching(sketch_size(highest), center))
         spectra = Spectra.of(summaries, highest, center)
         measurable = (spectra.freedoms > ranks).any()
         *fitted, noise = spectra.subspaces(ranks, None if measurable else self.noise_variance)

@@ -12,8 +12,9 @@ def nearest_subspace_limit(model: SubspaceModel) -> SubspaceModel:
     With next to no noise and boundless signal, only the distance to a subspace counts. The kernel
     and the theory thereby serve both classifiers.
     """
+    possible = model.priors > 0
     return model.replace(
         variances=[1e6 * model.noise_variance] * len(model.classes),
         noise_variance=model.noise_variance / SHARPNESS,
-        priors=None,
+        priors=possible / possible.sum(),
     )

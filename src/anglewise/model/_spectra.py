@@ -50,22 +50,20 @@ class Spectra:
         directions = np.zeros((n_classes, max_rank, n_features))
         energies = np.zeros((n_classes, depth))
         mean_rows = np.sqrt(summaries.counts)[:, None] * summaries.means
-        sketched = 0.0
         for code, rows in enumerate(summaries.sketches):
-            sketched += float(np.vdot(rows, rows))
             rows = rows if center else np.vstack([mean_rows[code], rows])
             found, mixtures = leading_eigenpairs(rows @ rows.T)
             rank = min(max_rank, len(found))
             energies[code, : len(found)] = found
             directions[code, :rank] = (mixtures[:, :rank] / np.sqrt(found[:rank])).T @ rows
-        unsketched = max(summaries.energy - sketched, 0.0)
+        unsketched = float(summaries.unsketched.sum())
         # Classes with no spread at all still need a noise; the distance between them scales it.
         scale = (energies.sum() + unsketched) / summaries.counts.sum()
         return cls(
             directions,
             energies,
             summaries.means if center else np.zeros_like(summaries.means),
-            summaries.counts - int(center),
+            np.maximum(summaries.counts - center, 0),
             unsketched,
             float(scale or summaries.means.var(axis=0).sum() or 1.0),
             n_features,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, as_finite, frozen
+from .._devices import Constant, as_float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,8 @@ class Whitener:
 
     def transform(self, rows: Array) -> Floats:
         """Raw rows in the whitened space."""
-        return self._stretch(rows / self.scales)
+        rows = as_float64(rows)
+        return self._stretch(rows / self._constants[0].like(rows))
 
     def inverse_transform(self, rows: Floats) -> Floats:
         """Whitened rows in the raw space."""
@@ -74,10 +76,13 @@ class Whitener:
         return self._stretch(probes) / self.scales
 
     def _stretch(self, rows: Floats) -> Floats:
-        if 2 * len(self.gains) > len(self.scales):
-            return rows @ self._dense_stretch
-        return rows + ((rows @ self.directions) * (self.gains - 1)) @ self.directions.T
+        _, matrix, *excess = (constant.like(rows) for constant in self._constants)
+        return rows + ((rows @ matrix) * excess[0]) @ matrix.T if excess else rows @ matrix
 
     @cached_property
-    def _dense_stretch(self) -> Floats:
-        return np.eye(len(self.scales)) + (self.directions * (self.gains - 1)) @ self.directions.T
+    def _constants(self) -> tuple[Constant, ...]:
+        """The scales; then the stretch as one matrix where that is cheaper, else its factors."""
+        stretch = [self.directions, self.gains - 1]
+        if 2 * len(self.gains) > len(self.scales):
+            stretch = [np.eye(len(self.scales)) + (stretch[0] * stretch[1]) @ stretch[0].T]
+        return tuple(map(Constant, [self.scales, *stretch]))

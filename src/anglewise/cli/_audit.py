@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from .._text import counted, percent
+from .._text import percent
 from ._messages import say
 from ._options import Data, Json, Model, Reading, Report, with_option_sets
 
@@ -21,30 +21,34 @@ def audit(
     ] = None,
 ) -> None:
     """Check a model on field data: its error and the reasons, or without labels, drift."""
-    from .. import diagnostics
-    from ..estimators._pipelines import final_step
-    from ._inputs import as_classes, check_output, open_model, read_data, table_for
+    import numpy as np
+
+    from ..diagnostics._audit import audit_field
+    from ..diagnostics._field import Field
+    from ..estimators._pipelines import final_step, model_rows
+    from ._inputs import as_classes, check_output, only_labelled, open_model, read_data, table_for
     from ._results import give
 
     if max_error is not None and not 0 < max_error < 1:
         raise ValueError(f"--max-error takes a share, such as 0.05 for 5%, not {max_error:g}.")
     check_output(report, model, data, reading.labels)
     estimator, columns = open_model(model, reading.max_gb)
-    classes = final_step(estimator).classes_
-    found = read_data(data, reading, like=columns)
-    X, y, groups = found.X, found.y if len(classes) > 1 else None, found.groups
-    if y is not None and not (known := y.astype(str) != "").all():
-        if known.any():
-            say(f"Left out {counted(int((~known).sum()), 'row')} without a label.")
-            X, y, groups = X[known], y[known], None if groups is None else groups[known]
-        else:
-            y = None
-    if y is None and max_error is not None:
+    last = final_step(estimator)
+    found = read_data(data, reading, in_blocks=True, like=columns)
+    labels = None
+    if len(last.classes_) > 1 and found.labelled.any():
+        found = only_labelled(found)
+        labels = as_classes(np.asarray(found.y), last.classes_)
+    elif max_error is not None:
         raise ValueError("--max-error needs labels: without them the error cannot be known.")
-    labels = None if y is None else as_classes(y, classes)
-    result = diagnostics.audit(estimator, table_for(columns, X), labels, groups=groups)
-    if y is None and result.drift is not None:
-        result = replace(result, _places_to_label=found._places[result.drift.rows_to_label])
+    blocks = ((model_rows(estimator, table_for(columns, X)), at) for X, at in found.blocks())
+    if found.X is None:
+        field = Field.sampled(last, blocks, len(found), labels, found.groups)
+    else:
+        field = Field.of(last, next(blocks)[0], labels, found.groups)
+    result = audit_field(estimator, field)
+    if labels is None and result.drift is not None:
+        result = replace(result, _places_to_label=found.places[result.drift.rows_to_label])
     give(result, report, json)
     if max_error is not None and result.observed is not None:
         met = result.observed.high < max_error

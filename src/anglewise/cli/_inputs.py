@@ -13,8 +13,9 @@ from .._text import counted
 from ..estimators._pipelines import final_step
 from ..files import load
 from ..files._atomic import require_writable
-from ..files.readers._dataset import Dataset, Source
+from ..files.readers._gathering import Contents, gather
 from ..files.readers._roles import Columns, Request
+from ..files.readers._source import Source
 from ..files.readers._table import Options, as_text
 from ._messages import say
 from ._options import Reading
@@ -39,17 +40,24 @@ def open_data(path: Path, reading: Reading, **request: Any) -> Source:
     return Source(path, options, wanted, reading.labels)
 
 
-def read_data(path: Path, reading: Reading, **request: Any) -> Dataset:
-    """Read a file, and say what was read."""
+def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: Any) -> Contents:
+    """Read a file, and say what was read. With `in_blocks`, large data stay in it."""
     source = open_data(path, reading, **request)
-    data = source.read(reading.drop_incomplete)
+    data = gather(source, reading.drop_incomplete, in_blocks=in_blocks)
     found = "no labels"
     if data.y is not None:
-        found = f'{counted(len(set(data.y.tolist()) - {""}), "class")} in "{data._label_name}"'
+        found = f'{counted(len(set(data.y.tolist()) - {""}), "class")} in "{data.label_name}"'
     if data.groups is not None:
         found += f", {counted(len(set(data.groups.tolist())), 'group')}"
-    say_read(source, len(data.X), found, data.notes)
+    say_read(source, len(data), found, data.notes)
     return data
+
+
+def only_labelled(data: Contents) -> Contents:
+    labelled = data.labelled
+    if not labelled.all():
+        say(f"Left out {counted(int((~labelled).sum()), 'row')} without a label.")
+    return data[labelled]
 
 
 def say_read(source: Source, n_rows: int, found: str, notes: Sequence[str]) -> None:
@@ -83,10 +91,9 @@ def table_for(columns: Columns, rows: Array) -> Any:
 def as_classes(labels: Array, classes: Array) -> Array:
     """Labels from a file as the model's own, where they are written alike."""
     known = {text(label): label for text in (str, as_text) for label in classes.tolist()}
-    return np.array(
-        [known.get(text, known.get(text.strip(), text)) for text in map(str, labels.tolist())],
-        dtype=object,
-    )
+    codes, distinct = pd.factorize(labels)
+    found = [known.get(text, known.get(text.strip(), text)) for text in map(str, distinct.tolist())]
+    return np.array(found, dtype=object)[codes]
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

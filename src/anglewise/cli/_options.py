@@ -10,17 +10,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-Data = Annotated[
-    Path,
-    Argument(
-        metavar="DATA",
-        help="A table, workbook, MATLAB, NumPy, Parquet or svmlight file, a folder of images, "
-        "or - for standard input.",
-    ),
-]
+DATA_HELP = (
+    "A table, workbook, MATLAB, NumPy, Parquet or svmlight file, a folder of images, "
+    "or - for standard input."
+)
+Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `anglewise fit` wrote.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster. DATA is then Parquet.")
+]
 MaxGb = Annotated[float, Option(metavar="GB", help="Refuse input that takes more memory.")]
 
 

@@ -2,7 +2,6 @@ from typing import Annotated
 
 from typer import Option
 
-from .._text import counted
 from ._messages import say
 from ._options import Data, Json, Learning, Reading, Report, with_option_sets
 
@@ -20,24 +19,25 @@ def plan(
     json: Json = False,
 ) -> None:
     """Estimate from a pilot set how many labels a class a target error needs."""
+    import numpy as np
+
     from ..diagnostics import plan_labels
     from ._estimators import build
-    from ._inputs import check_output, read_data
+    from ._inputs import check_output, only_labelled, read_data
     from ._results import give
 
     check_output(report, data, reading.labels)
     estimator = build(learning, calibrate=False)
     found = read_data(data, reading, columns=learning.columns)
-    if found.y is None or not (known := found.y.astype(str) != "").any():
+    if not found.labelled.any():
         raise ValueError("A plan needs labels.")
-    if not known.all():
-        say(f"Left out {counted(int((~known).sum()), 'row')} without a label.")
+    found = only_labelled(found)
     say("Fitting subsets of the pilot…")
     result = plan_labels(
-        found.X[known],
-        found.y[known],
+        np.asarray(found.X),
+        np.asarray(found.y),
         target_error=target_error,
-        groups=None if found.groups is None else found.groups[known],
+        groups=found.groups,
         estimator=estimator,
         probability=probability,
     )

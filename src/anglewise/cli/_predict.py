@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ._options import Data, Model, Reading, with_option_sets
+from ._options import Data, Model, Reading, Scheduler, with_option_sets
 
 
 @with_option_sets
@@ -22,6 +22,7 @@ def predict(
         float | None,
         Option(metavar="RATE", help="Mark rows that fit no class, with this false-alarm rate."),
     ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write the class of each row, and its probability, as CSV."""
     import shutil
@@ -32,8 +33,10 @@ def predict(
     from .._progress import tracked
     from ..diagnostics._predictions import Predictor
     from ..files._atomic import replacing
-    from ..files._csv import write_rows
-    from ._inputs import check_output, open_data, open_model, say_read, table_for
+    from ..files._csv import csv_lines
+    from ._cluster import connected, in_order
+    from ._inputs import check_output, open_data, open_model, say_read
+    from ._lines import LineWriter
 
     check_output(output, model, data)
     estimator, columns = open_model(model, reading.max_gb)
@@ -42,20 +45,22 @@ def predict(
     source = open_data(data, reading, like=columns, keep=keep or ())
     kept = [source.table.names[column] for column in source.roles.kept]
     header = [f"input_{name}" if name in predictor.names else name for name in kept]
+    writer = LineWriter(predictor, reading.drop_incomplete)
 
     n_rows = n_incomplete = 0
     # Nothing comes out until every row has been read, so a bad row leaves no half result.
-    with replacing(output) if output else tempfile.SpooledTemporaryFile(2**24) as file:
-        write_rows(file, [header + predictor.names])
-        for block, complete in tracked(source.blocks(reading.drop_incomplete), "Predicting", None):
-            rows = block.numbers if complete.all() else block.numbers[complete]
-            found = iter(predictor(table_for(columns, rows)) if len(rows) else [])
-            results = (next(found) if whole else [""] * len(predictor.names) for whole in complete)
-            copied = block.texts[len(block.texts) - len(kept) :]
-            write_rows(
-                file, ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
-            )
-            n_rows, n_incomplete = n_rows + len(complete), n_incomplete + int((~complete).sum())
+    with (
+        connected(scheduler) as client,
+        replacing(output) if output else tempfile.SpooledTemporaryFile(2**24) as file,
+    ):
+        file.write(csv_lines([header + predictor.names]))
+        if client is None:
+            pieces = writer.pieces(source)
+        else:
+            pieces = in_order(client, LineWriter.whole, source.shards(), writer)
+        for lines in tracked(pieces, "Predicting", None):
+            file.write(lines.text)
+            n_rows, n_incomplete = n_rows + lines.n_rows, n_incomplete + lines.n_incomplete
         if not n_rows:
             raise ValueError(f"{data}: there are no rows of data.")
         gaps = [f"Gave no class to {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)

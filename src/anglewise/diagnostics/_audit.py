@@ -10,15 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers
+from .._devices import to_host
 from ..estimators._base import BaseSubspaceEstimator
 from ..estimators._pipelines import final_step, honest_validation, model_rows
-from ..estimators._sample import group_codes
 from ..geometry._angles import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
-from ..model._labels import class_codes, class_members, count_confusions
+from ..model._labels import class_members, count_confusions
 from ._changes import Change, change_of
 from ._display import Displayed
 from ._drift import Drift, find_drift
+from ._field import Field
 from ._observed import Outcome, Rate, compare
 from ._risk import Explanation, PairFinding, Risk
 
@@ -55,6 +56,8 @@ class Audit(Displayed):
     ----------
     classes : ndarray of shape (n_classes,)
     n_rows, n_groups : int
+    n_modelled : int
+        The rows behind the drift test and the field model: all, or a sample of a large file.
     observed : Rate or None
         The error on the labelled rows: `value`, `low`, `high`. None without labels.
     cross_validated : Rate or None
@@ -82,6 +85,7 @@ class Audit(Displayed):
     classes: Array = field(repr=False)
     n_rows: int
     n_groups: int
+    n_modelled: int
     cross_validated: Rate | None
     drift: Drift | None = field(repr=False)
     observed: Rate | None = None
@@ -144,16 +148,19 @@ def audit(
     True
     """
     classifier = getattr(classifier, "best_estimator_", classifier)
-    last, rows = final_step(classifier), model_rows(classifier, X)
-    units = group_codes(groups, len(rows))
-    if (n_groups := len(np.unique(units))) < _LEAST_SAMPLES:
+    rows = model_rows(classifier, X)
+    return audit_field(classifier, Field.of(final_step(classifier), rows, to_host(y), groups))
+
+
+def audit_field(classifier: Any, data: Field) -> Audit:
+    last = final_step(classifier)
+    if (n_groups := len(np.unique(data.groups))) < _LEAST_SAMPLES:
         raise ValueError(
             f"An audit needs at least {_LEAST_SAMPLES} independent samples, and there are "
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
         )
-    predicted = last._fit.decision.model._winners(rows)
     held = honest_validation(classifier)
-    if y is None and held is None:
+    if data.labels is None and held is None:
         raise ValueError(
             "Without labels, an audit compares with rows that were held out in training, and "
             "this classifier has none. Fit it with calibrate=True, and give it any supervised "
@@ -161,29 +168,24 @@ def audit(
         )
     found = Audit(
         last.classes_,
-        len(rows),
+        len(data.predicted),
         n_groups,
+        len(data.rows),
         None if held is None else Rate.of(held._truth != held._predicted, held._groups),
-        None if held is None else find_drift(last._fit, rows, predicted, units),
+        None if held is None else find_drift(last._fit, data),
     )
-    if y is None:
+    if data.labels is None:
         return found
     with warnings.catch_warnings():
         # Rows exactly in their subspaces strain the theory's last digits, which no report shows.
         warnings.filterwarnings("ignore", "The noise variance is under")
-        return _with_labels(found, last, rows, y, predicted, units)
+        return _with_labels(found, last, data)
 
 
-def _with_labels(
-    found: Audit,
-    classifier: BaseSubspaceEstimator,
-    rows: Array,
-    y: ArrayLike,
-    predicted: Integers,
-    groups: Integers,
-) -> Audit:
+def _with_labels(found: Audit, classifier: BaseSubspaceEstimator, data: Field) -> Audit:
     model, n_classes = classifier.model_, len(found.classes)
-    codes, labels = class_codes(y, model.classes, len(rows)), np.ravel(y)
+    labels, codes, predicted, groups = data.labels, data.codes, data.predicted, data.groups
+    assert labels is not None
     known = codes >= 0
     if n_classes < 2:
         raise ValueError("A model of one class makes no class errors. Audit it without labels.")
@@ -197,11 +199,14 @@ def _with_labels(
     observed = Rate.of(predicted != codes, groups)
     assert observed is not None
     confusions = count_confusions(codes[known], predicted[known], n_classes)
-    risk = Risk(classifier, rows if known.all() else rows[known], codes[known])
+    rows, kept_codes, kept_groups = data.rows, codes[data.kept], groups[data.kept]
+    usable = slice(None) if known.all() else kept_codes >= 0
+    risk = Risk(classifier, rows[usable], kept_codes[usable])
     held = classifier._fit.validation if found.cross_validated else None
 
     per_class = []
-    for code, members in enumerate(class_members(codes, n_classes)):
+    both = zip(class_members(codes, n_classes), class_members(kept_codes, n_classes), strict=True)
+    for code, (members, kept) in enumerate(both):
         before = None
         if held is not None:
             own = held._truth == code
@@ -211,7 +216,7 @@ def _with_labels(
             model.classes[[code]].tolist()[0],
             Rate.of(predicted[members] != code, groups[members]),
             before,
-            change_of(classifier._fit, code, rows[members], groups[members], held is not None),
+            change_of(classifier._fit, code, rows[kept], kept_groups[kept], held is not None),
             angles_between_bases(*bases) if members.size else np.empty(0),
         )
         per_class.append(finding)

@@ -16,6 +16,7 @@ from ..estimators._fit import Fit
 from ..estimators._limits import Limits
 from ..model._distances import Distances, distances
 from ..model._labels import class_members
+from ._field import Field
 from ._observed import Rate
 
 ALARM_LEVEL, STRANGER_RATE = 0.01, 0.05
@@ -88,7 +89,10 @@ class Drift:
         return self.proportions_p_value < ALARM_LEVEL
 
 
-def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> Drift:
+def find_drift(fit: Fit, data: Field) -> Drift:
+    tested = data.kept[data.uniform]
+    rows = data.rows if data.uniform.all() else data.rows[data.uniform]
+    predicted, groups = data.predicted[tested], data.groups[tested]
     model, held, n_classes = fit.model, fit.held_out, len(fit.model.classes)
     found = distances(model, rows, predicted)
     after, before = _measures(found), _measures(held._chosen)
@@ -114,12 +118,14 @@ def find_drift(fit: Fit, rows: Array, predicted: Integers, groups: Integers) -> 
     # The rows given to a class that has become rare are mostly strays, which lie far out anyway.
     single = [one.p_value for one in classes if one.share >= 0.75 * one.training_share]
     overall = _p_value(ranks, groups, held._groups, influence)
+    remoteness = np.full(len(data.predicted), 0.5)
+    remoteness[tested] = ranks[:, 0]
     return Drift(
         min(overall / 0.8, min(single) * len(classes) / 0.2, 1.0),
         _proportions_p_value([(predicted, groups), (held._predicted, held._groups)], n_classes),
         _strangers(fit.limits(STRANGER_RATE), rows, predicted, found, groups),
         tuple(classes),
-        _rows_to_label(np.lexsort((ranks[:, 0], predicted)), groups),
+        _rows_to_label(np.lexsort((remoteness, data.predicted)), data.groups),
     )
 
 

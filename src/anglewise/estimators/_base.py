@@ -89,9 +89,8 @@ class BaseSubspaceEstimator(BaseEstimator, ABC):
                 self._adopt(learner.learn(sample))
 
     def _fit_parts(
-        self, parts: Sequence[Any], grouped: bool, runner: Runner, *, resume: bool = False
+        self, parts: Sequence[Any], grouped: bool, runner: Runner, past: Past | None = None
     ) -> None:
-        past = Past.of(self._fit) if resume else None
         self._adopt(learn_in_passes(self._learner(), parts, grouped, past, runner))
 
     def _stream(self) -> Stream:
@@ -105,6 +104,10 @@ class BaseSubspaceEstimator(BaseEstimator, ABC):
         return Stream(learner, learner.seed(), past.classes, past, n_rows=past.n_rows)
 
     def _drop(self, labels: ArrayLike) -> None:
+        dropped = self._to_drop(labels)
+        self._adopt(self._stream().without(self._learner(), dropped))
+
+    def _to_drop(self, labels: ArrayLike) -> Array:
         check_is_fitted(self)
         dropped = np.ravel(np.array(to_host(labels), dtype=object))
         if (unknown := class_codes(dropped, self.classes_, len(dropped)) < 0).any():
@@ -112,7 +115,7 @@ class BaseSubspaceEstimator(BaseEstimator, ABC):
                 f"There is no class {dropped[unknown][0]!r} to drop. The classes begin "
                 f"{self.classes_[:5].tolist()}."
             )
-        self._adopt(self._stream().without(self._learner(), dropped))
+        return dropped
 
     def _training_sample(self, X: Any, y: Any, groups: Any, reset: bool = True) -> Sample:
         check_arguments(self.get_params(deep=False))

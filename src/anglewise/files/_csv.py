@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import IO
 
 from .._text import printable
 
@@ -12,10 +11,10 @@ _FORMULA = re.compile(r"\s*[-+=@]")
 _NUMBER = re.compile(r"\s*[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?\s*")
 
 
-def write_rows(file: IO[bytes], rows: Iterable[Sequence[object]]) -> None:
+def csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([_inert(cell) for cell in row] for row in rows)
-    file.write(text.getvalue().encode())
+    return text.getvalue().encode()
 
 
 def _inert(cell: object) -> object:

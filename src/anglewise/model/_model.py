@@ -14,7 +14,7 @@ from . import _parameters
 from ._kernel import Kernel
 from ._labels import class_codes, class_members
 from ._spectra import Spectra
-from ._summaries import Sketching, sketch_size, summarise
+from ._summaries import Part, Sketching, Summaries, sketch_size
 from ._whitener import Whitener
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -286,9 +286,9 @@ class SubspaceModel:
         ranks = np.clip(counts - center - 1, int(not center), self.n_features)
         ranks = np.minimum(self.ranks if rank is None else rank, ranks)[present]
         highest, members = int(ranks.max()), [members[code] for code in present]
-        white = rows if self.whitener is None else self.whitener.transform(rows)
-        summaries = summarise(white, members, Sketching(sketch_size(highest), center))
-        spectra = Spectra.of(summaries, highest, center)
+        sketching, whitener = Sketching(sketch_size(highest), center), self.whitener
+        parts = (sketching.reduced([Part.of(rows, own, whitener)]) for own in members)
+        spectra = Spectra.of(Summaries.of(parts), highest, center)
         measurable = (spectra.freedoms > ranks).any()
         *fitted, noise = spectra.subspaces(ranks, None if measurable else self.noise_variance)
         bases, variances, means = list(self.bases), list(self.variances), self.means.copy()

@@ -21,10 +21,11 @@ class Part(NamedTuple):
     energy: float
 
     @classmethod
-    def of(cls, X: Array, members: Integers) -> Self:
+    def of(cls, X: Array, members: Integers, whitener: Whitener | None = None) -> Self:
         if not len(members):
             return cls.empty(X.shape[1])
         xp, rows = namespace(X), as_float64(take_rows(X, members))
+        rows = rows if whitener is None else whitener.transform(rows)
         # Measuring from one row makes a constant feature exactly zero.
         first = xp.asarray(rows[0, :], copy=True)
         rows -= first
@@ -79,10 +80,7 @@ class Sketching:
 
 def sketch_size(rank: int, merging: bool = False) -> int:
     """Four times the rank keeps what a merge, or another whitener, moves into the lead."""
-    return max(4 * rank, FLOOR if merging else 32)
-
-
-FLOOR = 64
+    return max(4 * rank, 64 if merging else 32)
 
 
 @dataclass(frozen=True, eq=False)

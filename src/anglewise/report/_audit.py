@@ -31,6 +31,8 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
             f" Cross-validation in training gave {percent(before.value)} "
             f"({span(before.low, before.high)})."
         )
+    if audit.n_modelled < audit.n_rows:
+        summary += f" Errors are counted on all rows, and explained from {audit.n_modelled:,}."
     return Document(
         "Audit with labels",
         _VERDICTS[audit.outcome or "no baseline"].format(percent(observed.value)),

@@ -23,6 +23,8 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
         f"alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift may "
         "be harmless, and some harmful changes leave no trace in the rows."
     )
+    if audit.n_modelled < audit.n_rows:
+        summary += f" The test took {audit.n_modelled:,} of the rows, at random."
     if drift.strangers is None:
         strangers = (
             "The training set is too small to tell which rows fit no class: that takes at least "

@@ -25,6 +25,7 @@ def _audit(audit: Audit) -> Tree:
     tree: Tree = {
         "n_rows": audit.n_rows,
         "n_groups": audit.n_groups,
+        "n_modelled": audit.n_modelled,
         "observed_error": audit.observed_error,
         "observed": audit.observed,
         "cross_validated": audit.cross_validated,

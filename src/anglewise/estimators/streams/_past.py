@@ -52,6 +52,15 @@ class Past:
     def without(self, dropped: Array) -> Self:
         return replace(self, evidence=self.evidence and self.evidence.without(dropped))
 
+    def with_text_labels(self) -> Self:
+        """The same, with labels that are numbers written out, so that words can join them."""
+
+        def written(labels: Array) -> Array:
+            return labels.astype(str).astype(object)
+
+        evidence = self.evidence and replace(self.evidence, classes=written(self.evidence.classes))
+        return replace(self, classes=written(self.classes), evidence=evidence)
+
     def codes_in(self, classes: Array) -> Integers:
         """The position of each class among these; -1 if it was dropped, even if it came back."""
         kept = self.classes[:0] if self.evidence is None else self.evidence.classes

@@ -61,7 +61,8 @@ def open_table(path: Path, options: Options) -> Table:
         table.notes.append("Read the text as Windows-1252. For another code page, use --encoding.")
     if path.is_file() and not table.samples_in_columns:
         # Half the rows that the size suggests, since a character may take two bytes.
-        return replace(table, least_rows=path.stat().st_size // (2 * max(map(len, lines)) + 4))
+        least_rows = path.stat().st_size // (2 * max(map(len, lines)) + 4)
+        return replace(table, least_rows=least_rows, rereadable=True)
     return table
 
 

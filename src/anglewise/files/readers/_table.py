@@ -1,5 +1,6 @@
 """What every format is turned into, and the options that all formats take."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -73,6 +74,9 @@ class Block:
     typed: Callable[[int, int], str]
 
 
+Blocks = Callable[[list[int], list[int]], Iterator[Block]]
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The columns of a file, and a way to read them.
@@ -95,17 +99,23 @@ class Table:
         How many rows the file has at least, as far as is known before they are read.
     whole : callable or None
         Like `blocks`, but quicker: all rows at once, or None if it meets anything untidy.
+    rereadable : bool
+        Whether `blocks` reads from the disk, without ever holding all rows.
+    shards : sequence of callable
+        Like `blocks`, each for some of the rows. They can be sent to other machines.
     """
 
     names: list[str]
     kinds: list[Kind]
     named: bool
-    blocks: Callable[[list[int], list[int]], Iterator[Block]]
+    blocks: Blocks
     label: int | None = None
     samples_in_columns: bool = False
     image_size: tuple[int, int] | None = None
     least_rows: int = 0
     whole: Callable[[list[int], list[int]], Block | None] | None = None
+    rereadable: bool = False
+    shards: Sequence[Blocks] = ()
     notes: list[str] = field(default_factory=list)
 
     def preview(self, columns: list[int]) -> list[Array]:
@@ -124,7 +134,8 @@ def as_text(value: object) -> str:
 
 
 def as_texts(values: Array) -> Array:
-    return np.array([as_text(value) for value in values.tolist()], dtype=object)
+    # Millions of rows then share the few strings of their labels.
+    return np.array([sys.intern(str(as_text(value))) for value in values.tolist()], dtype=object)
 
 
 def listed(names: Sequence[object], most: int = 8) -> str:

@@ -1,6 +1,7 @@
 """Files of named arrays: NumPy, MATLAB and svmlight."""
 
 import math
+import mmap
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -104,6 +105,7 @@ def matrix_table(
         label=None if label is None else width + list(sides).index(label),
         samples_in_columns=turned,
         least_rows=matrix.shape[0],
+        rereadable=isinstance(matrix, np.memmap),
         image_size=(matrix.shape[2], matrix.shape[1]) if matrix.ndim == 3 else None,
     )
 
@@ -136,6 +138,15 @@ def _blocks(
         columns = [as_texts(rows[:, k] if k < width else sides[k - width][block]) for k in texts]
         places = np.arange(block.start, block.stop) + 1
         yield Block(numbers, columns, places, partial(_cell, numbers))
+        _release(matrix)
+
+
+def _release(matrix: Any) -> None:
+    """Hand back the pages of a mapped file, which would otherwise count as memory in use."""
+    while isinstance(matrix, np.ndarray):
+        matrix = matrix.base
+    if isinstance(matrix, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        matrix.madvise(mmap.MADV_DONTNEED)
 
 
 def _cell(numbers: Array, row: int, column: int) -> str:

@@ -1,0 +1,36 @@
+"""The lines that `anglewise predict` writes for a file's rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..diagnostics._predictions import Predictor
+from ..files._csv import csv_lines
+from ..files.readers._source import Source
+from ._inputs import table_for
+
+
+class Lines(NamedTuple):
+    text: bytes
+    n_rows: int
+    n_incomplete: int
+
+
+@dataclass(frozen=True, eq=False)
+class LineWriter:
+    predictor: Predictor
+    allow_incomplete: bool
+
+    def pieces(self, source: Source) -> Iterator[Lines]:
+        blank, roles = [""] * len(self.predictor.names), source.roles
+        for block, complete in source.blocks(self.allow_incomplete):
+            rows = block.numbers if complete.all() else block.numbers[complete]
+            found = iter(self.predictor(table_for(roles.columns, rows)) if len(rows) else [])
+            results = (next(found) if whole else blank for whole in complete)
+            copied = block.texts[len(block.texts) - len(roles.kept) :]
+            lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
+            yield Lines(csv_lines(lines), len(complete), int((~complete).sum()))
+
+    def whole(self, source: Source) -> Lines:
+        texts, sizes, gaps = zip(Lines(b"", 0, 0), *self.pieces(source), strict=True)
+        return Lines(b"".join(texts), sum(sizes), sum(gaps))

@@ -1,0 +1,114 @@
+"""A file's rows as the parts of a fit, read here or by the workers of a cluster.
+
+Both kinds have the distinct `labels`, or None if the file has none. Their `fit` takes the class
+for each of those, or the one class of all rows; "" leaves the rows out.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Array
+from .._text import counted
+from ..estimators._steps import steps_of
+from ..estimators.streams._blocks import Prepared
+from ..estimators.streams._dask import DaskRunner
+from ..estimators.streams._passes import Runner
+from ..estimators.streams._past import Past
+from ..files.readers._gathering import Contents
+from ..files.readers._labels import tidy_labels
+from ..files.readers._source import Source
+from ._inputs import only_labelled, say_read, table_for
+from ._messages import say
+
+Labelled = tuple[Any, Array, Array | None]
+
+
+class LocalRows:
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.source = contents, contents.source
+        self.codes, self.labels = np.zeros(len(contents), dtype=np.intp), None
+        if contents.y is not None:
+            self.codes, self.labels = pd.factorize(contents.y)
+
+    def fit(self, estimator: Any, classes: Array, past: Past | None) -> None:
+        found, codes = self.contents, self.codes
+        if found.y is not None:
+            found, codes = only_labelled(found), codes[found.labelled]
+        columns, groups, classes = self.source.roles.columns, found.groups, _plain(classes)
+
+        def reader() -> Iterator[Labelled]:
+            for X, at in found.blocks():
+                own = None if groups is None else groups[at]
+                yield table_for(columns, X), classes[codes[at]], own
+
+        *first, last = steps_of(estimator)
+        last._fit_parts([Prepared(reader, first)], groups is not None, Runner(), past)
+
+
+class ClusterRows:
+    def __init__(self, source: Source, drop_incomplete: bool, client: Any) -> None:
+        self.source, self._shards = source, source.shards()
+        surveys = client.map(_survey, self._shards, drop_incomplete=drop_incomplete, pure=False)
+        counts: Counter[str | None] = sum(client.gather(surveys), Counter())
+        n_incomplete = counts.pop(None, 0)
+        if not counts:
+            raise ValueError(f"{source.path}: there are no complete rows of data.")
+        self._typed, self.labels, found = list(counts), None, "no labels"
+        if source.roles.label is not None:
+            tidy = tidy_labels(np.array(self._typed, dtype=object))
+            self._codes, self.labels = pd.factorize(tidy)
+            classes = counted(len(set(self.labels.tolist()) - {""}), "class")
+            found = f'{classes} in "{source.table.names[source.roles.label]}"'
+        gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
+        say_read(source, counts.total(), found, [*source.table.notes, *source.roles.notes, *gaps])
+
+    def fit(self, estimator: Any, classes: Array, past: Past | None) -> None:
+        from dask.delayed import delayed
+
+        chosen = classes if self.labels is None else classes[self._codes]
+        used = chosen.astype(str) != ""
+        if not used.all():
+            say("Left out the rows without a label.")
+        typed = pd.Index(self._typed, dtype=object)[used]
+        *first, last = steps_of(estimator)
+        readers = [partial(_read, shard, typed, _plain(chosen)[used]) for shard in self._shards]
+        parts = [delayed(Prepared(reader, first), traverse=False) for reader in readers]
+        last._fit_parts(parts, self.source.roles.group is not None, DaskRunner(), past)
+
+
+def _plain(classes: Array) -> Array:
+    """Labels in an array of their own type. The place of "" takes any of them."""
+    labels = classes.tolist()
+    if not (known := [label for label in labels if label != ""]):
+        raise ValueError("Every label is empty.")
+    filled = [known[0] if label == "" else label for label in labels]
+    return np.array(filled, dtype=object if isinstance(known[0], str) else None)
+
+
+def _survey(shard: Source, drop_incomplete: bool) -> Counter[str | None]:
+    """How many rows have each label, as typed. None counts the incomplete ones."""
+    counts: Counter[str | None] = Counter()
+    for block, complete in shard.blocks(drop_incomplete):
+        counts.update(_typed_labels(shard, block.texts, len(complete))[complete])
+        counts.update([None] * int((~complete).sum()))
+    return counts
+
+
+def _read(shard: Source, typed: pd.Index, classes: Array) -> Iterator[Labelled]:
+    for block, complete in shard.blocks(allow_incomplete=True):
+        codes = typed.get_indexer(_typed_labels(shard, block.texts, len(complete)))
+        if not (used := complete & (codes >= 0)).any():
+            continue
+        rows, groups = slice(None) if used.all() else used, None
+        if shard.roles.group is not None:
+            groups = shard.groups_of(block.texts[-1][rows], block.places[rows])
+        yield table_for(shard.roles.columns, block.numbers[rows]), classes[codes[rows]], groups
+
+
+def _typed_labels(shard: Source, texts: list[Array], n_rows: int) -> Array:
+    return np.full(n_rows, "", dtype=object) if shard.roles.label is None else texts[0]

@@ -1,0 +1,192 @@
+"""One pass over a file: its labels and groups, and its rows if they fit in memory."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..._arrays import Array, Floats
+from ..._progress import tracked
+from .._errors import blamed_on
+from ._formats import open_labels
+from ._labels import tidy_labels
+from ._roles import nearly_all_differ
+from ._source import Source
+
+# Beyond this many cells, rows that can be read again are not kept.
+LARGE_CELLS = 2**25
+_BYTES_A_LABEL = 32
+_FIRST_ROWS, _SUMMED_COLUMNS = 2000, 20
+
+_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min|max", re.I)
+_ID_NAME = re.compile(r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate)[.:]?")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a file holds. `X` is None for large data, whose rows `blocks` reads again.
+
+    `places` says where each row stands in the file.
+    """
+
+    source: Source
+    X: Array | None
+    y: Array | None
+    groups: Array | None
+    places: Array
+    notes: list[str]
+    n_blocks: int
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, chosen: Array) -> "Contents":
+        """Only the rows that are marked."""
+        if chosen.all():
+            return self
+        X, y, groups = (None if v is None else v[chosen] for v in (self.X, self.y, self.groups))
+        return replace(self, X=X, y=y, groups=groups, places=self.places[chosen])
+
+    @property
+    def labelled(self) -> Array:
+        if self.y is None:
+            return np.zeros(len(self), dtype=bool)
+        return self.y != "" if self.y.dtype == object else np.ones(len(self), dtype=bool)
+
+    @property
+    def label_name(self) -> str:
+        return str(self.source.labels or self.source.table.names[self.source.roles.label or 0])
+
+    def blocks(self) -> Iterator[tuple[Array, slice]]:
+        """Rows, and which of all rows they are."""
+        if self.X is not None:
+            yield self.X, slice(0, len(self))
+            return
+        start = 0
+        for block, _ in tracked(self.source.blocks(True), "Going through the rows", self.n_blocks):
+            stop = int(np.searchsorted(self.places, block.places[-1], "right"))
+            wanted = np.isin(block.places, self.places[start:stop])
+            if wanted.any():
+                yield block.numbers if wanted.all() else block.numbers[wanted], slice(start, stop)
+            start += int(wanted.sum())
+        if start != len(self):
+            raise ValueError(f"{self.source.path} has changed while it was being read.")
+
+
+def gather(source: Source, drop_incomplete: bool, *, in_blocks: bool = False) -> Contents:
+    """With `in_blocks`, large data stay in the file if its format allows."""
+    roles, tally = source.roles, _Tally()
+    X, complete, places, texts = _pass(source, drop_incomplete, in_blocks, tally)
+    y = None if roles.label is None else texts.pop(0)
+    if source.labels is not None:
+        with blamed_on(source.labels):
+            y = open_labels(source.labels, len(places), replace(source.options, sheet=None))
+    notes = [*source.table.notes, *roles.notes]
+    end = len(places) - (_named_summary_rows(y) or int(tally.ends_with_total()))
+    if end < len(places):
+        notes.append(f"Left out the last {len(places) - end} row(s), which sum up the others.")
+    if not complete.all():
+        notes.append(f"Left out {(~complete).sum():,} incomplete row(s).")
+        if not complete[:end].any():
+            with blamed_on(source.path):
+                raise ValueError("every row has an empty or non-numeric feature.")
+    rows = slice(end) if complete.all() else np.flatnonzero(complete[:end])
+    contents = Contents(
+        source,
+        None if X is None else np.require(X[rows], requirements="W"),
+        None if y is None else tidy_labels(y[rows]),
+        None if roles.group is None else source.groups_of(texts[0][rows], places[rows]),
+        places[rows],
+        notes,
+        tally.n_blocks,
+    )
+    if source.for_training:
+        _warn_of_identifiers(contents, tally.first[: len(contents)])
+    return contents
+
+
+@dataclass
+class _Tally:
+    """The little of the rows that the checks need."""
+
+    n_blocks: int = 0
+    n_rows: int = 0
+    first: Array = field(default_factory=lambda: np.empty((0, 0)))
+    last: Floats = field(default_factory=lambda: np.zeros(1))
+    sums: Floats = field(default_factory=lambda: np.zeros(1))
+
+    def add(self, rows: Array, complete: Array) -> None:
+        if not len(self.first):
+            self.first = rows[:_FIRST_ROWS][complete[:_FIRST_ROWS]]
+        self.n_blocks, self.n_rows = self.n_blocks + 1, self.n_rows + len(rows)
+        self.last = rows[-1, :_SUMMED_COLUMNS].astype(np.float64)
+        with np.errstate(all="ignore"):
+            self.sums = self.sums + rows[:, :_SUMMED_COLUMNS].sum(axis=0, dtype=np.float64)
+
+    def ends_with_total(self) -> bool:
+        if self.n_rows < 6 or len(self.last) < 2 or not self.last.any():
+            return False
+        return bool(np.isfinite(self.sums).all() and np.allclose(self.sums, 2 * self.last, 5e-5, 0))
+
+
+def _pass(
+    source: Source, drop_incomplete: bool, in_blocks: bool, tally: _Tally
+) -> tuple[Array | None, Array, Array, list[Array]]:
+    """The rows unless they are too many, which are complete, their places, and the texts."""
+    table, options, width = source.table, source.options, len(source.roles.features)
+    most_cells = min(LARGE_CELLS, options.max_gb * 1e9 / 8)
+    most_rows = most_cells / width if in_blocks and table.rereadable else np.inf
+
+    def require_room(n_rows: int) -> None:
+        with blamed_on(source.path):
+            if n_rows <= most_rows:
+                options.require_size(8 * n_rows * width, "the data")
+            else:
+                options.require_size(_BYTES_A_LABEL * n_rows, "the labels")
+
+    require_room(table.least_rows)
+    numbers: list[Array] = []
+    parts = []
+    blocks = source.blocks(drop_incomplete, at_once=2 * table.least_rows <= most_rows)
+    for block, complete in tracked(blocks, "Reading", None):
+        tally.add(block.numbers, complete)
+        require_room(n_rows := max(tally.n_rows, table.least_rows))
+        numbers = [*numbers, block.numbers] if n_rows <= most_rows else []
+        parts.append((complete, block.places, *block.texts))
+    if not parts:
+        with blamed_on(source.path):
+            raise ValueError("there are no rows of data.")
+    complete, places, *texts = map(np.concatenate, zip(*parts, strict=True))
+    X = None if not numbers else numbers[0] if len(numbers) == 1 else np.concatenate(numbers)
+    return X, complete, places, texts
+
+
+def _named_summary_rows(y: Array | None) -> int:
+    """How many rows at the end are labelled as a spreadsheet's totals or averages."""
+    count = 0
+    while y is not None and count < len(y) - 3 and _SUMMARY.fullmatch(y[-1 - count].strip()):
+        if (y == y[-1 - count]).sum() > 1:
+            break
+        count += 1
+    return count
+
+
+def _warn_of_identifiers(contents: Contents, first: Array) -> None:
+    if contents.y is not None and nearly_all_differ(contents.y[contents.labelled][:50_000]):
+        warnings.warn(
+            f'Most labels in "{contents.label_name}" occur only once. If they are sample ids, '
+            "choose another column with --label.",
+            stacklevel=4,
+        )
+    names = contents.source.roles.columns.features
+    for column in np.flatnonzero((first[:50] % 1 == 0).all(axis=0) & (len(first) > 5)):
+        steps = np.diff(first[:, column].astype(float))
+        rising = (steps >= 0).all() and np.count_nonzero(steps) > max(len(steps) / 4, 8)
+        if _ID_NAME.fullmatch(names[column]) or rising or np.mean(abs(steps) == 1) > 0.9:
+            warnings.warn(
+                f'The column "{names[column]}" looks like a row number or a sample id, which can '
+                "give the label away. Leave it out with --ignore, or name it as --group.",
+                stacklevel=4,
+            )

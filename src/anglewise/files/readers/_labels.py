@@ -1,0 +1,34 @@
+"""Labels as they were typed."""
+
+import warnings
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ..._arrays import Array
+from ._table import listed
+
+
+def tidy_labels(typed: Array) -> Array:
+    """Labels as typed. Outer spaces go, unless they alone tell two labels apart."""
+    codes, distinct = pd.factorize(typed)
+    labels = [label if label.strip() else "" for label in distinct]
+    if len({label.strip() for label in labels}) == len(set(labels)):
+        labels = [label.strip() for label in labels]
+    alike = defaultdict(set)
+    for label in labels:
+        alike[label.strip().casefold()].add(label)
+    for twins in [sorted(found) for found in alike.values() if len(found) > 1][:5]:
+        warnings.warn(
+            f"The labels {listed(twins)} differ only by letter case or outer spaces. "
+            "They count as different classes.",
+            stacklevel=4,
+        )
+    return typed_labels(np.array(labels, dtype=object))[codes]
+
+
+def typed_labels(labels: Array) -> Array:
+    """Integers, if that loses nothing of how they were typed; else strings."""
+    whole = pd.Series(labels, dtype=object).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
+    return labels.astype(np.int64 if whole else object)

@@ -1,5 +1,7 @@
 """Timing, memory and planted data for the benchmarks."""
 
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -42,3 +44,21 @@ def planted(
     bases = [np.linalg.qr(rng.normal(size=(n_features, rank)))[0] for _ in range(n_classes)]
     means = rng.normal(size=(n_classes, n_features)) / np.sqrt(n_features)
     return aw.SubspaceModel(bases, [1.0] * n_classes, noise, means=means)
+
+
+def run_alone(*arguments: object) -> tuple[float, float]:
+    """The seconds and the peak resident megabytes of a new Python process; on Linux."""
+    command = [sys.executable, *map(str, arguments)]
+    start = time.perf_counter()
+    # A child starts from its parent's peak, so a small process stands in between.
+    result = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *command], check=True, capture_output=True, text=True
+    )
+    return time.perf_counter() - start, int(result.stdout) * 1024 / 1e6
+
+
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""

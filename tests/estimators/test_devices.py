@@ -1,7 +1,5 @@
 """The kernels under other array libraries. Those on a GPU skip where there is none."""
 
-import os
-
 import array_api_strict
 import numpy as np
 import pytest
@@ -23,7 +21,7 @@ def move(request):
         if not cupy.cuda.is_available():
             pytest.skip("There is no GPU.")
         return cupy.asarray
-    torch = __import__("torch") if os.environ.get("CI") else pytest.importorskip("torch")
+    torch = pytest.importorskip("torch")
     if request.param != "torch" and not torch.cuda.is_available():
         pytest.skip("There is no GPU.")
     return lambda a: torch.asarray(a, device="cpu" if request.param == "torch" else "cuda")

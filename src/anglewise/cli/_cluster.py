@@ -17,6 +17,7 @@ def connected(address: str | None) -> Iterator[Any]:
         yield None
         return
     require("distributed", "dask")
+    import dask
     from distributed import Client, KilledWorker
 
     try:
@@ -26,7 +27,8 @@ def connected(address: str | None) -> Iterator[Any]:
             f"No Dask scheduler answers at {address}. Check that it runs, and that the address "
             "has the form tcp://HOST:PORT."
         ) from error
-    with client:
+    # A model of many classes is large, and has to be sent once.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
         try:
             client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
         except TimeoutError:

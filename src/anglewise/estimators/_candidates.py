@@ -45,42 +45,44 @@ def try_candidates(fold: Fold, grid: Grid, rule: Rule) -> tuple[Floats, Floats]:
     A margin is the true class's score less the best other score. A misfit is the negative
     log-density under the true class, comparable between candidates of one whitening.
     """
-    summaries = summarise(fold.X, fold.members, Sketching(3 * max(*grid.ranks, 32), rough=True))
-    priors = rule.priors_of(fold.present, summaries.counts)
+    priors = rule.priors_of(fold.present, np.array([len(rows) for rows in fold.members]))
     results: list[tuple[Floats, Floats]] = []
-    for view in _whitened_views(fold, summaries, grid.whitenings):
+    for view in _whitened_views(fold, grid):
         if view is None:
             results += results[-len(grid.centers) :]
             continue
         white, rows = view
         for center in grid.centers:
-            spectra = Spectra.of(white, max(grid.ranks), center)
-            results.append(
-                _try_ranks(spectra, rows, fold.truth, grid.ranks, rule, priors, fold.X.shape[1])
+            spectra = replace(
+                Spectra.of(white, max(grid.ranks), center), n_features=fold.X.shape[1]
             )
+            results.append(_try_ranks(spectra, rows, fold.truth, grid.ranks, rule, priors))
+            del spectra
     margins, misfits = zip(*results, strict=True)
     return np.vstack(margins), np.vstack(misfits)
 
 
-def _whitened_views(
-    fold: Fold, summaries: Summaries, whitenings: Sequence[Whitening | None]
-) -> Iterator[tuple[Summaries, Floats] | None]:
+def _whitened_views(fold: Fold, grid: Grid) -> Iterator[tuple[Summaries, Floats] | None]:
     """The summaries and the held-out rows under each whitening, up to a rotation.
 
-    None stands for a whitening that hardly differs from the one before it.
+    None stands for a whitening that hardly differs from the one before it. With many classes the
+    sketches are large, so each view overwrites the last.
     """
+    summaries = summarise(fold.X, fold.members, Sketching(3 * max(*grid.ranks, 32), rough=True))
     held = fold.X[fold.held].astype(np.float64)
-    if whitenings[0] is None:
+    if grid.whitenings[0] is None:
         yield summaries, held
-    wanted = [whitening for whitening in whitenings if whitening is not None]
+    wanted = [whitening for whitening in grid.whitenings if whitening is not None]
     if not wanted:
         return
     pooled = pooled_scatter(fold.X, fold.members)
     vectors = np.vstack([held, summaries.means, *summaries.sketches])
     edges = np.cumsum([len(held), len(summaries.means), *map(len, summaries.sketches)])
+    summaries = replace(summaries, sketches=tuple(np.split(vectors, edges)[2:-1]))
+    coordinates = np.empty((0, 0))
     for standardize, group in groupby(wanted, key=lambda whitening: whitening.standardize):
         spectrum = pooled.spectrum(standardize)
-        coordinates = _coordinates(vectors, slice(edges[0], edges[1]), spectrum)
+        coordinates = _coordinates(vectors, slice(edges[0], edges[1]), spectrum, coordinates)
         previous = None
         for whitening in group:
             variances, rest = spectrum.shrunk(whitening.shrinkage)
@@ -89,20 +91,22 @@ def _whitened_views(
             if previous is not None and np.ptp(np.log(spreads / previous)) < _SAME_SHAPE:
                 yield None
                 continue
+            coordinates *= np.sqrt((1.0 if previous is None else previous) / spreads)
             previous = spreads
-            rows, means, *sketches, _ = np.split(coordinates / np.sqrt(spreads), edges)
+            rows, means, *sketches, _ = np.split(coordinates, edges)
             yield (
                 summaries.mapped(means, sketches, spectrum.whitened_energy(whitening.shrinkage)),
                 rows,
             )
 
 
-def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum) -> Floats:
+def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum, spare: Floats) -> Floats:
     """Coordinates along the spectrum's directions, then as few more as keep what scores need."""
+    if spectrum.directions.shape[1] == vectors.shape[1]:
+        out = spare if spare.shape == vectors.shape else None
+        return np.matmul(vectors, spectrum.directions / spectrum.scales[:, None], out=out)
     scaled = vectors / spectrum.scales
     along = scaled @ spectrum.directions
-    if along.shape == scaled.shape:
-        return along
     outside = scaled - along @ spectrum.directions.T
     if spectrum.rest > 1e-6 * spectrum.average:
         return np.hstack([along, outside])
@@ -121,10 +125,8 @@ def _try_ranks(
     ranks: Sequence[int],
     rule: Rule,
     priors: Floats,
-    n_features: int,
 ) -> tuple[Floats, Floats]:
     """The scores of the kernel, for all ranks at once."""
-    spectra = replace(spectra, n_features=n_features)
     fits = [spectra.variances(spectra.possible_ranks(rank), rule.noise_variance) for rank in ranks]
     noises = np.array([noise for _, noise in fits])[:, None]
     ratios = np.stack([variances for variances, _ in fits], axis=1) / noises  # class, rank, vector
@@ -149,7 +151,7 @@ def _try_ranks(
         scores -= gaps[:, None]
         scores /= 2 * noises
         scores += log_volumes
-        misfits[:, block] = 0.5 * n_features * np.log(noises) - scores[own].T
+        misfits[:, block] = 0.5 * spectra.n_features * np.log(noises) - scores[own].T
         if rule.nearest:
             scores = ((ratios > 0).astype(np.float64) @ along - gaps[:, None]) / (2 * noises)
         else:

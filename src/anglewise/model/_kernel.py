@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
-from .._devices import Constant, as_float64, beside, column_squares, namespace, on_device
+from .._devices import Constant, as_float64, beside, column_squares, namespace
 from ._whitener import Whitener
 
 # The rounding error of a long dot product, in units of eps·‖a‖·‖b‖, with room to spare.
@@ -102,8 +102,9 @@ class Kernel:
 
     def _blocks(self, rows: Array) -> Iterator[slice]:
         # With few rows in a block, reading a tall stack takes longer than multiplying by it.
-        cells = _DEVICE_CELLS if on_device(rows) else np.clip(512 * self._width, 2**21, 2**23)
-        return row_blocks(rows.shape[0], self._width, int(cells))
+        cells = int(np.clip(512 * self._width, 2**21, 2**23))
+        on_cpu = str(rows.device) == "cpu"
+        return row_blocks(rows.shape[0], self._width, cells if on_cpu else _DEVICE_CELLS)
 
     def _moved(self, rows: Array) -> Floats:
         rows = as_float64(rows)

@@ -32,7 +32,7 @@ def peak_megabytes(task: Callable[[], object]) -> float:
 
 
 def compare(what: str, ours: float, peer_name: str, peer: float, target: str) -> None:
-    ratio = f"{peer / ours:.1f}× faster" if peer > 1.5 * ours else f"{ours / peer:.2f}× its time"
+    ratio = f"{peer / ours:.3g}× faster" if peer > 1.2 * ours else f"{ours / peer:.2f}× its time"
     print(f"{what}: {ours:.4g} s; {peer_name}: {peer:.4g} s; {ratio} (target: {target})")
 
 

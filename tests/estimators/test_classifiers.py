@@ -5,10 +5,10 @@ from planted import dense_log_density, random_model
 from sklearn.datasets import load_digits
 
 import anglewise as aw
-from anglewise.estimators._candidates import Grid, try_candidates
-from anglewise.estimators._fitting import Rule, Whitening, fit_model
-from anglewise.estimators._folds import CrossValidator
-from anglewise.estimators._sample import Sample
+from anglewise.estimators.learning._candidates import Grid, try_candidates
+from anglewise.estimators.learning._fitting import Rule, Whitening, fit_model
+from anglewise.estimators.learning._folds import CrossValidator
+from anglewise.estimators.learning._sample import Sample
 
 
 def leading(rows, rank):

@@ -14,7 +14,7 @@ import pandas as pd
 
 from .._arrays import Array
 from .._text import counted
-from ..estimators._steps import steps_of
+from ..estimators.learning._steps import steps_of
 from ..estimators.streams._blocks import Prepared
 from ..estimators.streams._dask import DaskRunner
 from ..estimators.streams._passes import Runner

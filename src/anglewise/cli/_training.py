@@ -10,7 +10,7 @@ from .._arrays import Array
 from .._text import counted
 from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector
 from ..estimators._pipelines import final_step
-from ..estimators._steps import fit_steps, steps_of
+from ..estimators.learning._steps import fit_steps, steps_of
 from ..estimators.streams._blocks import learn_columns
 from ..estimators.streams._past import Past
 from ..files.readers._gathering import Contents, gather

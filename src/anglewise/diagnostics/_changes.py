@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
-from ..estimators._fit import Fit
+from ..estimators.learning._state import Fit
 from ..model._distances import Gauge, whitened
 
 # The chance that any class at all is wrongly called changed, for each of the two tests.

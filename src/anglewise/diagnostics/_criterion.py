@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Floats, Integers
-from ..estimators._fitting import Rule, Settings, fit_model
-from ..estimators._sample import Sample
+from ..estimators.learning._fitting import Rule, Settings, fit_model
+from ..estimators.learning._sample import Sample
 from ..model import SubspaceModel
 from ..model._labels import class_members
 from ..theory._certificates import pair_conditions

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats, Integers
-from ..estimators._fitting import Settings
 from ..estimators._pipelines import final_step, honest_validation
-from ..estimators._steps import steps_of
+from ..estimators.learning._fitting import Settings
+from ..estimators.learning._steps import steps_of
 from ..geometry._angles import angles_between_bases
 from ..model import SubspaceModel
 from ._observed import Rate

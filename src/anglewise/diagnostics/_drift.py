@@ -12,8 +12,8 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers, row_blocks
-from ..estimators._fit import Fit
-from ..estimators._limits import Limits
+from ..estimators.learning._limits import Limits
+from ..estimators.learning._state import Fit
 from ..model._distances import Distances, distances
 from ..model._labels import class_members
 from ._field import Field

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, Integers
 from ..estimators._base import BaseSubspaceEstimator
-from ..estimators._sample import group_codes
+from ..estimators.learning._sample import group_codes
 from ..estimators.streams._batch import lowest, sampled
 from ..model._labels import class_codes
 

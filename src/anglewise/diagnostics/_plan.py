@@ -16,9 +16,9 @@ from .._devices import to_host
 from .._progress import tracked
 from ..estimators import NearestSubspaceClassifier, SubspaceClassifier
 from ..estimators._base_classifier import BaseSubspaceClassifier
-from ..estimators._folds import for_fold
-from ..estimators._sample import Sample, require_two_classes, sample_of
-from ..estimators._steps import fit_steps, steps_of
+from ..estimators.learning._folds import for_fold
+from ..estimators.learning._sample import Sample, require_two_classes, sample_of
+from ..estimators.learning._steps import fit_steps, steps_of
 from ..model._model import Seed
 from ._criterion import Criterion, linear_model, try_splits
 from ._display import Displayed

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._arrays import Integers
-from ..estimators._sample import Sample
+from ..estimators.learning._sample import Sample
 from ..model._labels import class_members
 
 Split = tuple[Integers, Integers]

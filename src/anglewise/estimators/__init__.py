@@ -2,10 +2,10 @@
 
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
-from ._lrt import LRT
-from ._preprocessing import SavitzkyGolay, StandardNormalVariate
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
-from ._trait import TRAIT
+from .transforms._lrt import LRT
+from .transforms._preprocessing import SavitzkyGolay, StandardNormalVariate
+from .transforms._trait import TRAIT
 
 __all__ = [
     "LRT",

@@ -15,10 +15,10 @@ from .._devices import on_device, to_host
 from ..model import SubspaceModel
 from ..model._labels import class_codes
 from ._arguments import check_arguments
-from ._fit import Fit
-from ._learner import Learner
-from ._sample import Sample, sample_of
-from ._steps import transformed
+from .learning._learner import Learner
+from .learning._sample import Sample, sample_of
+from .learning._state import Fit
+from .learning._steps import transformed
 from .streams._dask import DaskRunner, columns_of, is_dask, parts_of
 from .streams._passes import Runner, learn_in_passes
 from .streams._past import Past

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._arrays import Array, Floats
 from .._devices import to_host
 from ._base import BaseSubspaceEstimator, all_or_nothing
-from ._fit import Decision
-from ._out_of_fold import CrossValidation
-from ._sample import encode_labels
-from ._selection import ClassifierLearner, open_choices, whitenings_to_try
+from .learning._out_of_fold import CrossValidation
+from .learning._sample import encode_labels
+from .learning._selection import ClassifierLearner, open_choices, whitenings_to_try
+from .learning._state import Decision
 from .streams._dask import columns_of, is_dask, mapped
 
 

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from ..model._model import Seed
 from ._base_classifier import BaseSubspaceClassifier
-from ._selection import ClassifierLearner
+from .learning._selection import ClassifierLearner
 
 Auto = Literal["auto"]
 

@@ -12,15 +12,15 @@ from sklearn.base import OutlierMixin
 from .._arrays import Array, Floats, Integers
 from ..model._model import Seed
 from ._base import BaseSubspaceEstimator
-from ._candidates import Grid, try_candidates
 from ._classifiers import Auto
-from ._fit import Fit
-from ._fitting import Rule, Settings, Whitening
-from ._folds import CrossValidator
-from ._learner import Learner
-from ._limits import Limits, samples_needed
-from ._sample import Sample
-from ._selection import ranks_to_try
+from .learning._candidates import Grid, try_candidates
+from .learning._fitting import Rule, Settings, Whitening
+from .learning._folds import CrossValidator
+from .learning._learner import Learner
+from .learning._limits import Limits, samples_needed
+from .learning._sample import Sample
+from .learning._selection import ranks_to_try
+from .learning._state import Fit
 from .streams._stream import Stream
 
 _USUAL_RANK = 12

@@ -8,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array
 from ._base import BaseSubspaceEstimator
-from ._out_of_fold import CrossValidation
-from ._steps import steps_of
+from .learning._out_of_fold import CrossValidation
+from .learning._steps import steps_of
 
 
 def final_step(estimator: Any) -> BaseSubspaceEstimator:

@@ -14,9 +14,9 @@ from .._devices import to_host
 from ..model._model import Seed
 from ._base import all_or_nothing
 from ._classifiers import Auto, SubspaceClassifier
-from ._sample import Sample, encode_labels
-from ._self_training import self_train
-from ._steps import transformed
+from .learning._sample import Sample, encode_labels
+from .learning._self_training import self_train
+from .learning._steps import transformed
 
 
 class SemiSupervisedSubspaceClassifier(SubspaceClassifier):

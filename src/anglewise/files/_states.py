@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from .. import estimators
 from .._arrays import Array
 from ..estimators._base import BaseSubspaceEstimator
-from ..estimators._fit import Fit
-from ..estimators._fitting import Settings, Whitening
-from ..estimators._learner import Learner
-from ..estimators._out_of_fold import CrossValidation
+from ..estimators.learning._fitting import Settings, Whitening
+from ..estimators.learning._learner import Learner
+from ..estimators.learning._out_of_fold import CrossValidation
+from ..estimators.learning._state import Fit
 from ..model import SubspaceModel
 from ..model._distances import Distances
 from ..model._evidence import Evidence

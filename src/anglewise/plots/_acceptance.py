@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from .._arrays import Floats
 from .._text import printable
 from ..estimators import SubspaceNoveltyDetector
-from ..estimators._limits import Limits
 from ..estimators._pipelines import final_step, model_rows
+from ..estimators.learning._limits import Limits
 from ..model._distances import distances
 from ..model._labels import class_codes
 from ._style import axes_for, legend, look

@@ -7,7 +7,7 @@ import numpy as np
 from .._text import percent, printable
 from ..diagnostics._audit import Audit
 from ..diagnostics._drift import ALARM_LEVEL, STRANGER_RATE, Drift
-from ..estimators._limits import samples_needed
+from ..estimators.learning._limits import samples_needed
 from ._document import Chart, Document, Section, Table, names, samples, span
 
 

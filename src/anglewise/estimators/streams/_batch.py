@@ -10,7 +10,7 @@ import pandas as pd
 from ..._arrays import Array, Floats, Integers
 from ..._devices import joined_rows, take_rows, to_host
 from ...model._labels import class_codes, union_of
-from .._sample import Sample
+from ..learning._sample import Sample
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 10_000, 2**24
 _ROWS_OF_EACH_CLASS = 32

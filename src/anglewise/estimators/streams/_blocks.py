@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from ..._arrays import Array
 from .._arguments import check_arguments
-from .._sample import Sample, sample_of
+from ..learning._sample import Sample, sample_of
 
 # Gives rows, labels and groups, as often as it is called.
 Reader = Callable[[], Iterable[tuple[Any, Array, Array | None]]]

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.utils.validation import check_array, check_X_y
 
 from ..._arrays import Array
-from .._fit import Decision
-from .._sample import sample_of
+from ..learning._sample import sample_of
+from ..learning._state import Decision
 from ._passes import Part, Runner
 
 

@@ -16,11 +16,11 @@ from ..._devices import to_host
 from ...model._evidence import Evidence, merged, pooled_scatter
 from ...model._labels import class_members, union_of
 from ...model._summaries import Sketching, sketch_size
-from .._fit import Fit
-from .._fitting import Settings
-from .._learner import Learner
-from .._sample import Sample
-from .._steps import transformed
+from ..learning._fitting import Settings
+from ..learning._learner import Learner
+from ..learning._sample import Sample
+from ..learning._state import Fit
+from ..learning._steps import transformed
 from ._batch import Batch
 from ._past import Past
 from ._stages import Keeping, choose, finish

@@ -9,9 +9,9 @@ from ..._arrays import Array, Integers
 from ...model._evidence import Evidence
 from ...model._labels import class_codes
 from ...model._whitener import Whitener
-from .._fit import Fit
-from .._fitting import Settings
-from .._out_of_fold import CrossValidation
+from ..learning._fitting import Settings
+from ..learning._out_of_fold import CrossValidation
+from ..learning._state import Fit
 
 
 @dataclass(frozen=True, eq=False)

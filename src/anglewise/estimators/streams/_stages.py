@@ -9,12 +9,12 @@ from ..._arrays import Array
 from ...model._evidence import Evidence, merged, pooled_scatter
 from ...model._labels import class_members, union_of
 from ...model._summaries import Sketching, summarise
-from .._fit import Fit, labelled
-from .._fitting import Settings, Whitening, fit_model
-from .._learner import Learner
-from .._out_of_fold import CrossValidation, assess, combined
-from .._sample import Sample
-from .._steps import transformed
+from ..learning._fitting import Settings, Whitening, fit_model
+from ..learning._learner import Learner
+from ..learning._out_of_fold import CrossValidation, assess, combined
+from ..learning._sample import Sample
+from ..learning._state import Fit, labelled
+from ..learning._steps import transformed
 from ._batch import Batch, lowest, sample_size
 from ._past import Past
 

@@ -11,10 +11,10 @@ from ..._devices import to_host
 from ...model._evidence import Evidence
 from ...model._labels import class_codes, union_of
 from ...model._summaries import Sketching, sketch_size
-from .._fit import Fit
-from .._fitting import Settings
-from .._learner import Learner
-from .._sample import Sample
+from ..learning._fitting import Settings
+from ..learning._learner import Learner
+from ..learning._sample import Sample
+from ..learning._state import Fit
 from ._batch import Batch, sample_size
 from ._past import Past
 from ._stages import Keeping, choose, finish

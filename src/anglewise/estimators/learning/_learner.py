@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._arrays import Array, Integers
-from ..model._evidence import Evidence
-from ..model._labels import class_members
-from ..model._model import Seed
-from ..model._parameters import checked_priors
-from ._fit import Fit, labelled
+from ..._arrays import Array, Integers
+from ...model._evidence import Evidence
+from ...model._labels import class_members
+from ...model._model import Seed
+from ...model._parameters import checked_priors
 from ._fitting import Rule, Settings, Whitening, fit_model
 from ._folds import CrossValidator, for_fold
 from ._out_of_fold import assess
 from ._sample import Sample
+from ._state import Fit, labelled
 from ._steps import fit_steps, transformed
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import type_of_target
 
-from .._arrays import Array, Integers, require_finite_rows
-from .._devices import to_host
+from ..._arrays import Array, Integers, require_finite_rows
+from ..._devices import to_host
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from .._arrays import Array, Floats, Integers
-from ..model._distances import Distances, distances
-from ..model._labels import count_confusions
+from ..._arrays import Array, Floats, Integers
+from ...model._distances import Distances, distances
+from ...model._labels import count_confusions
 from ._fitting import Rule, Settings, fit_model
 from ._folds import CrossValidator, Fold
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from .._arrays import Array, Floats
+from ..._arrays import Array, Floats
 from ._candidates import Grid, try_candidates
 from ._fitting import Rule, Settings, Whitening
 from ._folds import CrossValidator

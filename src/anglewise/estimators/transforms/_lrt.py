@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh
 
-from .._arrays import Floats
-from .._progress import tracked
-from ..model._labels import class_members
-from ..model._sketch import leading_eigenpairs
+from ..._arrays import Floats
+from ..._progress import tracked
+from ...model._labels import class_members
+from ...model._sketch import leading_eigenpairs
 from ._linear import BaseLinearTransformer, padded, project, span_of
 
 # A singular value under this share of the largest counts as zero.

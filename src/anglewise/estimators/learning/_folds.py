@@ -11,9 +11,9 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.model_selection import check_cv
 
-from .._arrays import Array, Integers
-from ..model._evidence import Evidence
-from ..model._labels import class_members
+from ..._arrays import Array, Integers
+from ...model._evidence import Evidence
+from ...model._labels import class_members
 from ._sample import Sample
 from ._steps import fit_steps, transformed
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .._arrays import Array, Floats, Integers
-from .._devices import namespace
-from ..model import SubspaceModel
-from ..model._evidence import Evidence
+from ..._arrays import Array, Floats, Integers
+from ..._devices import namespace
+from ...model import SubspaceModel
+from ...model._evidence import Evidence
 from ._fitting import Rule, Settings
 from ._limits import Limits
 from ._out_of_fold import CrossValidation

@@ -10,16 +10,17 @@ from itertools import groupby
 
 import numpy as np
 
-from .._arrays import Floats, Integers, row_blocks
-from ..model._evidence import pooled_scatter
-from ..model._pooled import PooledSpectrum
-from ..model._spectra import Spectra
-from ..model._summaries import Sketching, Summaries, summarise
+from ..._arrays import Floats, Integers, row_blocks
+from ...model._evidence import pooled_scatter
+from ...model._pooled import PooledSpectrum
+from ...model._spectra import Spectra
+from ...model._summaries import Sketching, Summaries, summarise
 from ._fitting import Rule, Settings, Whitening
 from ._folds import Fold
 
 # Two whitenings count as one if they weigh all directions alike to within this share.
 _SAME_SHAPE = 0.2
+_SKETCH_CELLS = 60_000_000
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ def _whitened_views(fold: Fold, grid: Grid) -> Iterator[tuple[Summaries, Floats]
     None stands for a whitening that hardly differs from the one before it. With many classes the
     sketches are large, so each view overwrites the last.
     """
-    summaries = summarise(fold.X, fold.members, Sketching(3 * max(*grid.ranks, 32), rough=True))
+    rank, room = max(*grid.ranks, 32), _SKETCH_CELLS // (len(fold.members) * fold.X.shape[1])
+    sketching = Sketching(int(np.clip(room, 2 * rank, 3 * rank)), rough=True)
+    summaries = summarise(fold.X, fold.members, sketching)
     held = fold.X[fold.held].astype(np.float64)
     if grid.whitenings[0] is None:
         yield summaries, held

@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, as_finite
-from ..model._labels import class_members
-from ..model._model import Seed
-from ._classifiers import Auto
-from ._fitting import Rule, Settings, fit_model
-from ._folds import CrossValidator, Fold
+from ..._arrays import Array, Floats, Integers, as_finite
+from ...model._labels import class_members
+from ...model._model import Seed
+from .._classifiers import Auto
+from ..learning._fitting import Rule, Settings, fit_model
+from ..learning._folds import CrossValidator, Fold
+from ..learning._sample import Sample
+from ..learning._selection import soft_errors
 from ._linear import BaseLinearTransformer, padded, project, span_of
-from ._sample import Sample
-from ._selection import soft_errors
 
 _RIDGES = (np.inf, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
 # Ridges are judged by the nearest-subspace rule of this rank.

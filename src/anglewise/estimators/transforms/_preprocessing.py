@@ -10,7 +10,7 @@ from scipy.signal import savgol_filter
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from .._arrays import Array, require_finite_rows
+from ..._arrays import Array, require_finite_rows
 
 
 class _RowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):

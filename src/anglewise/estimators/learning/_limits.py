@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers
-from ..model import SubspaceModel
-from ..model._distances import distances_from_all
-from ..model._labels import class_members
+from ..._arrays import Array, Floats, Integers
+from ...model import SubspaceModel
+from ...model._distances import distances_from_all
+from ...model._labels import class_members
 from ._out_of_fold import CrossValidation
 
 

@@ -8,16 +8,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
-from .._arrays import Array, Floats, Integers
-from .._progress import tracked
-from ..model._distances import distances
-from ..model._labels import class_members
+from ..._arrays import Array, Floats, Integers
+from ..._progress import tracked
+from ...model._distances import distances
+from ...model._labels import class_members
 from ._candidates import Grid
-from ._fit import Fit, labelled
 from ._fitting import Settings, Whitening, fit_model
 from ._out_of_fold import assess
 from ._sample import Sample
 from ._selection import ClassifierLearner
+from ._state import Fit, labelled
 
 # The share of each predicted class that a round takes in.
 _SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
-from ..model._sketch import leading_eigenpairs
-from ._sample import Sample, require_two_classes, sample_of
+from ..._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from ...model._sketch import leading_eigenpairs
+from ..learning._sample import Sample, require_two_classes, sample_of
 
 
 class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

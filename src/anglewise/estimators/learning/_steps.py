@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._arrays import Array
-from .._devices import beside, to_host
+from ..._arrays import Array
+from ..._devices import beside, to_host
 
 
 def steps_of(estimator: Any) -> list[Any]:

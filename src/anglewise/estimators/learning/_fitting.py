@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers
-from ..model import SubspaceModel
-from ..model._evidence import Evidence, pooled_scatter
-from ..model._nearest import SHARPNESS, nearest_subspace_limit
-from ..model._spectra import Spectra
-from ..model._summaries import Sketching, sketch_size, summarise
+from ..._arrays import Array, Floats, Integers
+from ...model import SubspaceModel
+from ...model._evidence import Evidence, pooled_scatter
+from ...model._nearest import SHARPNESS, nearest_subspace_limit
+from ...model._spectra import Spectra
+from ...model._summaries import Sketching, sketch_size, summarise
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The transformers: TRAIT, LRT, and the preparation of spectra."""

@@ -50,13 +50,13 @@ def test_a_file_beyond_the_memory_limit_gives_the_same_results(cli, name, monkey
 
 
 def test_a_bad_cell_in_a_large_file_is_named(cli):
-    TABLE.astype(object).replace(X[2000, 1], "n/a").to_csv("rows.csv", index=False)
+    TABLE.replace(X[2000, 1], np.nan).to_csv("rows.csv", index=False, na_rep="n/a")
     assert 'row 2002, column "x1"' in cli("fit", "rows.csv", "-o", "m", *TIGHT, status=2).err
 
 
 @pytest.mark.parametrize("late", [11, "new"])
 def test_an_update_adds_rows_and_classes_and_drops_them(cli, late):
-    table = TABLE.astype({"label": object}).replace({"label": {11: late}})
+    table = TABLE.assign(label=np.array([9, 10, late], dtype=object)[y])
     early = (y < 2) & (np.arange(len(y)) < 2000)
     for name, rows in [("early", early), ("late", ~early), ("both", y >= 0), ("fewer", y != 1)]:
         table[rows].to_csv(f"{name}.csv", index=False)

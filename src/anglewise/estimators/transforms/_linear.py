@@ -21,7 +21,7 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     components_: Floats
 
     def transform(self, X: ArrayLike) -> Floats:
-        """The rows times `components_`ᵀ, of shape (n_samples, n_components)."""
+        """The rows after the map, of shape (n_samples, n_components)."""
         check_is_fitted(self, "components_")
         rows = validate_data(self, X, reset=False, ensure_all_finite=False)
         require_finite_rows(rows)

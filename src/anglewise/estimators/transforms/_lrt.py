@@ -42,7 +42,7 @@ class LRT(BaseLinearTransformer):
     ----------
     components_ : ndarray of shape (n_components, n_features)
         The iterate with the lowest objective.
-    objective_curve_ : ndarray of shape (n_iter_,)
+    objective_curve_ : ndarray of shape (n_iterations,)
         The objective of each iterate, from the uncentred principal projection on.
     n_iter_ : int
 

@@ -77,6 +77,7 @@ class Cells:
             raise ValueError(f"row {places[long][0]} has more cells than the {width} columns.")
         chosen = frame.iloc[:, features]
         untidy = [k for k, dtype in chosen.dtypes.items() if dtype.kind not in "fiu"]
+        chosen = chosen.copy() if untidy else chosen
         for column in untidy:
             chosen[column] = self._numbers(frame[column])
         numbers = chosen.to_numpy(np.float64)

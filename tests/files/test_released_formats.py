@@ -1,0 +1,42 @@
+"""Files that earlier releases wrote still open, whole."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import anglewise as aw
+
+FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
+CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
+
+
+def name_of(path):
+    return f"{path.parent.name}/{path.stem}"
+
+
+@pytest.mark.parametrize("path", FILES, ids=name_of)
+def test_it_gives_the_outputs_of_its_day(path):
+    rows = pd.read_csv(path.with_name("rows.csv")).drop(columns="label")
+    estimator = aw.load(path)
+    for method, expected in json.loads(path.with_name("expected.json").read_text())[
+        path.stem
+    ].items():
+        found = getattr(estimator, method)(rows)
+        if method == "predict":
+            assert found.tolist() == expected
+        else:
+            np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("path", CLASSIFIERS, ids=name_of)
+def test_it_can_be_audited_and_continued(path, cli):
+    rows = path.with_name("rows.csv")
+    before = json.loads(cli("audit", path, rows, "--json").out)
+    assert "110 rows" in cli("fit", rows, "--update", path, "-o", "next.npz").out
+    after = json.loads(cli("audit", "next.npz", rows, "--json").out)
+    assert max(before["observed_error"], after["observed_error"]) < 0.4
+    if path.stem != "papers":
+        assert len(cli("predict", path, rows, "--reject", 0.05).table["p_value"]) == 20

@@ -16,7 +16,7 @@ from .measure import compare, planted, seconds
 
 def placed(X: np.ndarray, n_workers: int, stack: ExitStack) -> tuple[Client, da.Array]:
     """A new cluster, and the rows on it."""
-    options = {"threads_per_worker": 1, "dashboard_address": None, "silence_logs": 50}
+    options = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     cluster = stack.enter_context(LocalCluster(n_workers=n_workers, **options))
     client = stack.enter_context(Client(cluster))
     blocks = np.array_split(X, 24)

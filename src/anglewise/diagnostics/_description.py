@@ -39,7 +39,7 @@ def describe(estimator: Any) -> Description:
     last, held = final_step(estimator), honest_validation(estimator)
     model, labels = last.model_, last.classes_.tolist()
     false_alarm = getattr(last, "false_alarm", None)
-    held = held if false_alarm is None else None
+    held = held if false_alarm is None and len(labels) > 1 else None
     steps = [*steps_of(estimator)[:-1], *filter(None, [last.transformer_])]
     features = getattr(estimator, "feature_names_in_", None)
     confusions = None if held is None else held.confusions + held.confusions.T

@@ -12,8 +12,12 @@ from ._document import Chart, Document, Section, Table, names, samples, span
 
 
 def drift_document(audit: Audit, drift: Drift) -> Document:
+    # With few samples, even rows that all lie far out cannot sound the alarm.
+    doubtful = drift.p_value < 0.05 or sum(one.share * one.rank for one in drift.classes) > 0.85
     if drift.alarm:
         verdict = "These rows have drifted: they do not look like the training rows."
+    elif doubtful and not drift.proportions_changed:
+        verdict = "These rows may have drifted. It takes more samples to be sure."
     elif drift.proportions_changed:
         verdict = "The class proportions have changed, but the classes themselves show no drift."
     else:
@@ -77,7 +81,7 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
             Section("Classes", classes, "measured"),
             Section("What to do next", advice),
         ],
-        "bad" if drift.alarm else "unsure" if drift.proportions_changed else "good",
+        "bad" if drift.alarm else "unsure" if doubtful or drift.proportions_changed else "good",
     )
 
 

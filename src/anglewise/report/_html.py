@@ -36,7 +36,7 @@ def _svg(chart: Chart) -> Markup:
         figure = Figure((4.9, chart.height), layout="constrained")
         chart.draw(figure.subplots())
         blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-        figure.savefig(file, format="svg", metadata=blank)
+        figure.savefig(file, format="svg", metadata=blank, bbox_inches="tight", pad_inches=0.04)
     text = file.getvalue()
     # Matplotlib has escaped all text. Its style rule for "*" would reach the whole page.
     return Markup(text[text.index("<svg") :].replace("*{stroke-linejoin", "svg *{stroke-linejoin"))

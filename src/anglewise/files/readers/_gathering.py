@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..._arrays import Array, Floats
+from ..._devices import joined_rows
 from ..._progress import tracked
 from .._errors import blamed_on
 from ._formats import open_labels
@@ -158,9 +159,8 @@ def _pass(
     if not parts:
         with blamed_on(source.path):
             raise ValueError("there are no rows of data.")
-    complete, places, *texts = map(np.concatenate, zip(*parts, strict=True))
-    X = None if not numbers else numbers[0] if len(numbers) == 1 else np.concatenate(numbers)
-    return X, complete, places, texts
+    complete, places, *texts = map(joined_rows, zip(*parts, strict=True))
+    return joined_rows(numbers) if numbers else None, complete, places, texts
 
 
 def _named_summary_rows(y: Array | None) -> int:
@@ -174,7 +174,8 @@ def _named_summary_rows(y: Array | None) -> int:
 
 
 def _warn_of_identifiers(contents: Contents, first: Array) -> None:
-    if contents.y is not None and nearly_all_differ(contents.y[contents.labelled][:50_000]):
+    labels = np.empty(0) if contents.y is None else contents.y[:50_000].astype(object)
+    if nearly_all_differ(labels[labels != ""]):
         warnings.warn(
             f'Most labels in "{contents.label_name}" occur only once. If they are sample ids, '
             "choose another column with --label.",

@@ -40,6 +40,8 @@ for (name, kind), marker, row in zip(KINDS.items(), "os^", rows, strict=True):
         cell.imshow(image.reshape(32, 32).T, cmap="gray")
     row[0].set_ylabel("original" if row[0] is rows[0, 0] else name)
 ax.set(xlabel="components", ylabel="per cent right")
+ax.set_xticks(counts, map(str, counts))
+ax.minorticks_off()
 ax.legend()
 save(curves, "transforms_yale_accuracy")
 save(faces, "transforms_yale_faces")

@@ -16,43 +16,48 @@ from sklearn.preprocessing import Normalizer
 
 import anglewise as aw
 
-folder = Path(sys.argv[1])
-folder.mkdir()
-os.chdir(folder)
-factors = np.random.default_rng(0).normal(size=(3, 8, 2))
-truth = aw.SubspaceModel.from_factors(factors, 0.3, classes=["NA", "b", "ç"])
-names = [str(900 + 10 * k) for k in range(8)]
-rows, y = truth.sample(90)
-X, (new, labels) = pd.DataFrame(rows, columns=names), truth.sample(20, random_state=1)
-new = pd.DataFrame(new.round(3), columns=names)
-new.assign(label=labels).to_csv("rows.csv", index=False)
 
-few = np.where(np.arange(90) < 30, y, "")
-steps = aw.SavitzkyGolay(3, 2), aw.StandardNormalVariate(), Normalizer()
-estimators = {
-    "classifier": aw.SubspaceClassifier(whiten=True, priors=[0.2, 0.3, 0.5]).fit(X, y),
-    "papers": aw.SubspaceClassifier(2, noise_variance=0.3, center=False).fit(X, y),
-    "nearest": aw.NearestSubspaceClassifier(transformer=aw.TRAIT()).fit(X, y),
-    "streamed": aw.SubspaceClassifier().partial_fit(X[:50], y[:50]).partial_fit(X[50:], y[50:]),
-    "semi_supervised": aw.SemiSupervisedSubspaceClassifier(unlabelled="").fit(X, few),
-    "detector": aw.SubspaceNoveltyDetector(2).fit(X, y, groups=np.arange(90)),
-    "pipeline": make_pipeline(*steps, aw.SubspaceClassifier()).fit(X, y),
-    "trait": aw.TRAIT(3).fit(X, y),
-    "lrt": aw.LRT(3).fit(X, y),
-}
-for name, estimator in estimators.items():
-    aw.save(estimator, f"{name}.npz")
-subprocess.run(
-    [sys.executable, "-m", "anglewise", "fit", "-", "-o", "command_line.npz"],
-    input=X.assign(label=y).to_csv(index=False).encode(),
-    check=True,
-)
-estimators["command_line"] = aw.load("command_line.npz")
+def write(folder):
+    folder.mkdir()
+    os.chdir(folder)
+    factors = np.random.default_rng(0).normal(size=(3, 8, 2))
+    truth = aw.SubspaceModel.from_factors(factors, 0.3, classes=["NA", "b", "ç"])
+    names = [str(900 + 10 * k) for k in range(8)]
+    rows, y = truth.sample(90)
+    X, (new, labels) = pd.DataFrame(rows, columns=names), truth.sample(20, random_state=1)
+    new = pd.DataFrame(new.round(3), columns=names)
+    new.assign(label=labels).to_csv("rows.csv", index=False)
 
-methods = "predict", "predict_proba", "p_values", "transform"
-lines = [
-    f'"{name}": '
-    + json.dumps({m: getattr(one, m)(new).tolist() for m in methods if hasattr(one, m)})
-    for name, one in estimators.items()
-]
-Path("expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    few = np.where(np.arange(90) < 30, y, "")
+    steps = aw.SavitzkyGolay(3, 2), aw.StandardNormalVariate(), Normalizer()
+    estimators = {
+        "classifier": aw.SubspaceClassifier(whiten=True, priors=[0.2, 0.3, 0.5]).fit(X, y),
+        "papers": aw.SubspaceClassifier(2, noise_variance=0.3, center=False).fit(X, y),
+        "nearest": aw.NearestSubspaceClassifier(transformer=aw.TRAIT()).fit(X, y),
+        "streamed": aw.SubspaceClassifier().partial_fit(X[:50], y[:50]).partial_fit(X[50:], y[50:]),
+        "semi_supervised": aw.SemiSupervisedSubspaceClassifier(unlabelled="").fit(X, few),
+        "detector": aw.SubspaceNoveltyDetector(2).fit(X, y, groups=np.arange(90)),
+        "pipeline": make_pipeline(*steps, aw.SubspaceClassifier()).fit(X, y),
+        "trait": aw.TRAIT(3).fit(X, y),
+        "lrt": aw.LRT(3).fit(X, y),
+    }
+    for name, estimator in estimators.items():
+        aw.save(estimator, f"{name}.npz")
+    subprocess.run(
+        [sys.executable, "-m", "anglewise", "fit", "-", "-o", "command_line.npz"],
+        input=X.assign(label=y).to_csv(index=False).encode(),
+        check=True,
+    )
+    estimators["command_line"] = aw.load("command_line.npz")
+
+    methods = "predict", "predict_proba", "p_values", "transform"
+    lines = [
+        f'"{name}": '
+        + json.dumps({m: getattr(one, m)(new).tolist() for m in methods if hasattr(one, m)})
+        for name, one in estimators.items()
+    ]
+    Path("expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

@@ -44,9 +44,7 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
     """Read a file, and say what was read. With `in_blocks`, large data stay in it."""
     source = open_data(path, reading, **request)
     data = gather(source, reading.drop_incomplete, in_blocks=in_blocks)
-    found = "no labels"
-    if data.y is not None:
-        found = f'{counted(len(set(data.y.tolist()) - {""}), "class")} in "{data.label_name}"'
+    found = classes_found(source, data.y)
     if data.groups is not None:
         found += f", {counted(len(set(data.groups.tolist())), 'group')}"
     say_read(source, len(data), found, data.notes)
@@ -58,6 +56,12 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
                 "if every class numbers its samples afresh, give them ids of their own."
             )
     return data
+
+
+def classes_found(source: Source, labels: Array | None) -> str:
+    if labels is None:
+        return "no labels"
+    return f'{counted(len(set(labels.tolist()) - {""}), "class")} in "{source.label_name}"'
 
 
 def only_labelled(data: Contents) -> Contents:

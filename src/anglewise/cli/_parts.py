@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array
-from .._text import counted
 from ..estimators.learning._steps import steps_of
 from ..estimators.streams._blocks import Prepared
 from ..estimators.streams._dask import DaskRunner
@@ -22,7 +21,7 @@ from ..estimators.streams._past import Past
 from ..files.readers._gathering import Contents
 from ..files.readers._labels import tidy_labels
 from ..files.readers._source import Source
-from ._inputs import only_labelled, say_read, table_for
+from ._inputs import classes_found, only_labelled, say_read, table_for
 from ._messages import say
 
 Labelled = tuple[Any, Array, Array | None]
@@ -58,12 +57,11 @@ class ClusterRows:
         n_incomplete = counts.pop(None, 0)
         if not counts:
             raise ValueError(f"{source.path}: there are no complete rows of data.")
-        self._typed, self.labels, found = list(counts), None, "no labels"
+        self._typed, self.labels = list(counts), None
         if source.roles.label is not None:
             tidy = tidy_labels(np.array(self._typed, dtype=object))
             self._codes, self.labels = pd.factorize(tidy)
-            classes = counted(len(set(self.labels.tolist()) - {""}), "class")
-            found = f'{classes} in "{source.table.names[source.roles.label]}"'
+        found = classes_found(source, self.labels)
         gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
         say_read(source, counts.total(), found, [*source.table.notes, *source.roles.notes, *gaps])
 
@@ -74,9 +72,9 @@ class ClusterRows:
         used = chosen.astype(str) != ""
         if not used.all():
             say("Left out the rows without a label.")
-        typed = pd.Index(self._typed, dtype=object)[used]
+        typed, kept = pd.Index(self._typed, dtype=object)[used], _plain(chosen)[used]
         *first, last = steps_of(estimator)
-        readers = [partial(_read, shard, typed, _plain(chosen)[used]) for shard in self._shards]
+        readers = [partial(_read, shard, typed, kept) for shard in self._shards]
         parts = [delayed(Prepared(reader, first), traverse=False) for reader in readers]
         last._fit_parts(parts, self.source.roles.group is not None, DaskRunner(), past)
 

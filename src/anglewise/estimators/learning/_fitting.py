@@ -9,8 +9,10 @@ from ..._arrays import Array, Floats, Integers
 from ...model import SubspaceModel
 from ...model._evidence import Evidence, pooled_scatter
 from ...model._nearest import SHARPNESS, nearest_subspace_limit
+from ...model._pooled import PooledScatter
 from ...model._spectra import Spectra
 from ...model._summaries import Sketching, sketch_size, summarise
+from ...model._whitener import Whitener
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,9 @@ class Whitening:
 
     shrinkage: float
     standardize: bool
+
+    def whitener(self, pooled: PooledScatter) -> Whitener:
+        return pooled.spectrum(self.standardize).whitener(self.shrinkage)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def parts_of(X: Any, y: Any, groups: Any) -> list[Any]:
             blocks.append([None] * len(blocks[0]))
             continue
         values = values if is_dask(values) else da.from_array(np.asarray(values), chunks=-1)
-        aligned = len(_blocks(values)) == len(blocks[0]) and is_dask(values)
+        aligned = len(_blocks(values)) == len(blocks[0])
         if not aligned or (_sizes(X) and _sizes(values)):
             sizes = _sizes(X) or _sizes(_sized(X))
             values = _sized(values)

@@ -126,7 +126,7 @@ def _plan(learner: Learner, past: Past | None, drawn: tuple[Batch | None, int]) 
         if (whitening := settings.whitening) is not None:
             members = class_members(sample.codes, len(sample.classes))
             pooled = pooled_scatter(transformed(transformer, sample.rows), members)
-            whitener = pooled.spectrum(whitening.standardize).whitener(whitening.shrinkage)
+            whitener = whitening.whitener(pooled)
     sketching = Sketching(sketch_size(settings.rank, merging=True), settings.center, whitener)
     return _Plan(settings, Keeping(sketching, settings.whitening is not None, transformer), tickets)
 

@@ -36,8 +36,7 @@ class Keeping:
         pooled = pooled_scatter(rows, members, known) if self.pools else None
         sketching = self.sketching
         if pooled is not None and self.following is not None:
-            spectrum = pooled.spectrum(self.following.standardize)
-            sketching = replace(sketching, whitener=spectrum.whitener(self.following.shrinkage))
+            sketching = replace(sketching, whitener=self.following.whitener(pooled))
         summaries = summarise(rows, members, sketching, known.summaries if known else None)
         return Evidence(classes, summaries, pooled)
 

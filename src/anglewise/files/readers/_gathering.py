@@ -56,10 +56,6 @@ class Contents:
             return np.zeros(len(self), dtype=bool)
         return self.y != "" if self.y.dtype == object else np.ones(len(self), dtype=bool)
 
-    @property
-    def label_name(self) -> str:
-        return str(self.source.labels or self.source.table.names[self.source.roles.label or 0])
-
     def blocks(self) -> Iterator[tuple[Array, slice]]:
         """Rows, and which of all rows they are."""
         if self.X is not None:
@@ -177,8 +173,8 @@ def _warn_of_identifiers(contents: Contents, first: Array) -> None:
     labels = np.empty(0) if contents.y is None else contents.y[:50_000].astype(object)
     if nearly_all_differ(labels[labels != ""]):
         warnings.warn(
-            f'Most labels in "{contents.label_name}" occur only once. If they are sample ids, '
-            "choose another column with --label.",
+            f'Most labels in "{contents.source.label_name}" occur only once. If they are '
+            "sample ids, choose another column with --label.",
             stacklevel=4,
         )
     names = contents.source.roles.columns.features

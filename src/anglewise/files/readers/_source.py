@@ -35,6 +35,10 @@ class Source:
             self.roles: Roles = assign_roles(self.table, request)
         self.for_training = like is None
 
+    @property
+    def label_name(self) -> str:
+        return str(self.labels or self.table.names[self.roles.label or 0])
+
     def blocks(
         self, allow_incomplete: bool, at_once: bool = False
     ) -> Iterator[tuple[Block, Array]]:

@@ -1,6 +1,7 @@
 """The 46 reference cases, computed at 50 digits from the dense definitions."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,8 @@ from anglewise import SubspaceModel, geometry, theory
 
 
 @pytest.fixture(scope="module")
-def cases(shared):
-    found = json.loads((shared / "reference/oracle.json").read_text())["cases"]
+def cases():
+    found = json.loads(Path(__file__).with_name("oracle.json").read_text(encoding="utf-8"))["cases"]
     assert len(found) == 46
     return lambda kind: [(c["input"], c["expected"]) for c in found if c["kind"] == kind]
 

@@ -1,6 +1,7 @@
 """Array types, and the checks on arrays that every layer shares."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,41 @@ def as_rows(X: ArrayLike, n_features: int) -> Array:
             f"shape (n_samples, {n_features})."
         )
     return rows
+
+
+def one_for_each_row(values: Any, n_rows: int, name: str) -> Array:
+    """Labels, groups or weights as a flat NumPy array, which must have an entry for each row."""
+    array = np.asarray(to_host(values))
+    if array.shape not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(
+            f"X has {n_rows} rows, so {name} must have shape ({n_rows},), not {array.shape}."
+        )
+    return array.ravel()
+
+
+@contextmanager
+def naming_bad_columns(table: Any) -> Iterator[None]:
+    """If a pandas, polars or pyarrow table cannot be made a matrix, name the column at fault."""
+    try:
+        yield
+    except (TypeError, ValueError):
+        for name in getattr(table, "column_names", getattr(table, "columns", [])):
+            try:
+                column = np.asarray(table[name])
+                if column.dtype.kind == "c" or column.astype(np.float64).ndim == 1:
+                    continue
+            except (TypeError, ValueError):
+                pass
+            cells = np.asarray(table[name][:100], dtype=object)
+            if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
+                raise ValueError(
+                    f"The column {name!r} of X holds a vector in each row. Pass those vectors as "
+                    f"a matrix, as in numpy.stack(X[{name!r}].to_numpy())."
+                ) from None
+            raise ValueError(
+                f"The column {name!r} of X does not hold numbers. Leave it out, or encode it."
+            ) from None
+        raise
 
 
 def require_finite_rows(rows: Array, first_row: int = 0) -> None:

@@ -3,7 +3,9 @@
 Work that grows with the rows is done where the rows are. Summaries and models stay in NumPy.
 """
 
+import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import array_api_compat as compat
@@ -39,10 +41,26 @@ def to_host(values: Any) -> Any:
 
 def beside(array: Any, values: Any) -> Any:
     """NumPy's `values` in the library of `array`, and on its device."""
-    if isinstance(array, np.ndarray):
+    if not on_device(array):
         return values
+    dtype = np.float32 if values.dtype == np.float64 and not has_float64(array) else None
     # PyTorch takes neither read-only arrays nor negative strides.
-    return namespace(array).asarray(np.array(values, order="C"), device=compat.device(array))
+    return namespace(array).asarray(np.array(values, dtype, order="C"), device=compat.device(array))
+
+
+def has_float64(array: Any) -> bool:
+    """Whether the array's device can work in double precision. Apple's GPUs cannot."""
+    if isinstance(array, np.ndarray):
+        return True
+    info = namespace(array).__array_namespace_info__()
+    return "float64" in info.dtypes(device=compat.device(array), kind="real floating")
+
+
+def full_precision(array: Any) -> AbstractContextManager[Any]:
+    """A context in which PyTorch's autocast does not round float32 products to 16 bits."""
+    if not compat.is_torch_array(array):
+        return nullcontext()
+    return sys.modules["torch"].autocast(array.device.type, enabled=False)
 
 
 def as_float64(array: Any) -> Any:

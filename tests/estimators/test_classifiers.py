@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import real_data
@@ -5,10 +7,9 @@ from planted import dense_log_density, random_model
 from sklearn.datasets import load_digits
 
 import anglewise as aw
-from anglewise.estimators.learning._candidates import Grid, try_candidates
-from anglewise.estimators.learning._fitting import Rule, Whitening, fit_model
-from anglewise.estimators.learning._folds import CrossValidator
-from anglewise.estimators.learning._sample import Sample
+from anglewise.fitting import Folds, Rows, Search, Whitening, estimate, summarise
+from anglewise.fitting._candidates import try_candidates
+from anglewise.model import Scorer
 
 
 def leading(rows, rank):
@@ -58,16 +59,17 @@ def test_the_defaults_find_a_planted_rank_and_whiten_coloured_noise():
 @pytest.mark.parametrize("n_features", [10, 90])
 def test_the_quick_trial_of_candidates_equals_full_fits(n_features, nearest):
     X, y = random_model(4, n_features=n_features, noise=1.0, means=0.3).sample(60)
-    validator = CrossValidator(Sample(X, np.arange(3), y, None), 5, np.random.default_rng(0))
-    (fold,) = validator.run(lambda fold: fold, 1)
-    grid = Grid([None, Whitening(0.3, False), Whitening(0.01, True)], [False, True], [1, 3])
-    rule = Rule(nearest=nearest)
-    for settings, margin in zip(
-        grid.candidates(), try_candidates(fold, grid, rule)[0], strict=True
-    ):
-        model = fit_model(X, fold.present, fold.members, settings, rule)[0]
-        (scores,) = rule.scores(rule.decider(model), X[fold.held])
-        expected = scores[fold.truth[0]] - np.delete(scores, fold.truth[0]).max()
+    search = replace(
+        Search.of(n_features, nearest=nearest, **aw.SubspaceClassifier().get_params()),
+        ranks=[1, 3],
+        whitenings=[None, Whitening(0.3, False), Whitening(0.01, True)],
+    )
+    weights = np.random.default_rng(0).uniform(0.2, 1, size=60)
+    (fold,) = Folds(Rows.of(X, y, weights=weights), search).run(lambda fold: fold, 1)
+    for settings, margin in zip(search.candidates(), try_candidates(fold, search)[0], strict=True):
+        model = estimate(summarise(fold.training, settings), settings)
+        (scores,), (truth,) = Scorer(model, nearest).scores(fold.held.X), fold.held.codes
+        expected = scores[truth] - np.delete(scores, truth).max()
         assert margin[0] == pytest.approx(expected, rel=1e-5)
 
 

@@ -13,6 +13,14 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import anglewise as aw
 
 
+def expected_failures(estimator):
+    """At given settings a weight does equal so many copies, which test_weights.py checks."""
+    reason = "Folds and limits count rows, not weight."
+    if isinstance(estimator, aw.TRAIT | aw.LRT):
+        reason = "By default there are as many components as rows, so copies add columns of zeros."
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @parametrize_with_checks(
     [
@@ -24,7 +32,8 @@ import anglewise as aw
         aw.LRT(),
         aw.StandardNormalVariate(),
         aw.SavitzkyGolay(1, 0),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

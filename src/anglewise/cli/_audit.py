@@ -23,18 +23,26 @@ def audit(
     """Check a model on field data: its error and the reasons, or without labels, drift."""
     import numpy as np
 
-    from ..diagnostics._audit import audit_field
-    from ..diagnostics._field import Field
-    from ..estimators._pipelines import final_step, model_rows
-    from ._inputs import as_classes, check_output, only_labelled, open_model, read_data, table_for
+    from ..diagnostics import Field, audit_field
+    from ..estimators import final_step, model_rows
+    from ._inputs import (
+        as_classes,
+        check_output,
+        columns_for,
+        only_labelled,
+        open_model,
+        read_data,
+        table_for,
+    )
     from ._results import give
 
     if max_error is not None and not 0 < max_error < 1:
         raise ValueError(f"--max-error takes a share, such as 0.05 for 5%, not {max_error:g}.")
     check_output(report, model, data, reading.labels)
-    estimator, columns = open_model(model, reading.max_gb)
+    estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
-    found = read_data(data, reading, in_blocks=True, like=columns)
+    found = read_data(data, reading, in_blocks=True, **columns_for(estimator))
+    columns = found.source.roles.columns
     labels = None
     if len(last.classes_) > 1 and found.labelled.any():
         found = only_labelled(found)

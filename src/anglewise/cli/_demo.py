@@ -15,11 +15,9 @@ def demo(
     from scipy.ndimage import shift
     from sklearn.datasets import load_digits
 
-    from ..diagnostics import audit
-    from ..diagnostics._description import describe
+    from ..diagnostics import audit, describe
     from ..estimators import SubspaceClassifier
-    from ..report._model import model_document
-    from ..report._terminal import show
+    from ..report import model_document, show
     from ._inputs import check_output
     from ._results import give
 

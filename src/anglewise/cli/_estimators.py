@@ -28,6 +28,9 @@ def build(learning: Learning, kind: Any = None, **arguments: Any) -> Any:
     arguments |= {name: value for name, value in given.items() if value is not None}
     if "whiten" in arguments and "whiten" not in kind().get_params():
         arguments["standardize"] = arguments.pop("whiten")
+    # The nearest subspace and the detector have no priors, so they are balanced as they are.
+    if learning.balanced and "priors" in kind().get_params():
+        arguments["priors"] = "uniform"
     last = kind(transformer=_transformer(learning), **arguments)
     steps = [_step(text) for given in learning.preprocess or [] for text in given.split(",")]
     return make_pipeline(*steps, last) if steps else last

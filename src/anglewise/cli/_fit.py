@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +29,9 @@ def fit(
         Option(metavar="CLASS", help="With --update, forget this class first. Repeatable."),
     ] = None,
     scheduler: Scheduler = None,
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="How much each row counts. Only ratios matter.")
+    ] = None,
 ) -> None:
     """Fit a classifier, or for one class a novelty detector."""
     output = output or update
@@ -41,21 +46,23 @@ def fit(
     if scheduler is not None and (unlabelled is not None or reading.labels is not None):
         raise ValueError("--scheduler takes neither --unlabelled nor --labels.")
 
-    from ..diagnostics._description import describe
-    from ..files import save
-    from ..report._model import model_document
-    from ..report._terminal import show
+    from ..diagnostics import describe
+    from ..files import locked, save
+    from ..report import model_document, show
     from ._cluster import connected
     from ._inputs import check_output
     from ._training import new_estimator, updated_estimator
 
     check_output(output, data, reading.labels, unlabelled)
-    with connected(scheduler) as client:
+    # Between reading a model and replacing it, no other update may do the same.
+    in_place = update is not None and update.is_file() and update.resolve() == output.resolve()
+    waiting = partial(say, f"Waiting for another update of {output} to finish.")
+    with locked(output, waiting) if in_place else nullcontext(), connected(scheduler) as client:
         if update is None:
             assert data is not None
-            estimator = new_estimator(data, reading, learning, unlabelled, client)
+            estimator = new_estimator(data, reading, learning, unlabelled, weight, client)
         else:
-            estimator = updated_estimator(update, data, reading, drop or [], client)
-    save(estimator, output)
+            estimator = updated_estimator(update, data, reading, drop or [], weight, client)
+        save(estimator, output)
     say(f"Wrote {output}.")
     show(model_document(describe(estimator), every_class=False))

@@ -10,18 +10,15 @@ import pandas as pd
 
 from .._arrays import Array
 from .._text import counted
-from ..estimators._pipelines import final_step
-from ..files import load
-from ..files._atomic import require_writable
-from ..files.readers._gathering import Contents, gather
-from ..files.readers._roles import Columns, Request
-from ..files.readers._source import Source
-from ..files.readers._table import Options, as_text
+from ..estimators import columns_of, final_step
+from ..files import Contents, DataFile, Options, Request, as_text, gather, load, require_writable
+from ..fitting import Columns, steps_of
+from ..model import matched_codes
 from ._messages import say
 from ._options import Reading
 
 
-def open_data(path: Path, reading: Reading, **request: Any) -> Source:
+def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any) -> DataFile:
     if sum(map(bool, (reading.label, reading.labels, reading.no_label))) > 1:
         raise ValueError("Give only one of --label, --labels and --no-label.")
     options = Options(
@@ -37,7 +34,7 @@ def open_data(path: Path, reading: Reading, **request: Any) -> Source:
     wanted = Request(
         reading.label or not reading.no_label, reading.group, reading.ignore or (), **request
     )
-    return Source(path, options, wanted, reading.labels)
+    return DataFile(path, options, wanted, reading.labels, weighs)
 
 
 def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: Any) -> Contents:
@@ -58,7 +55,7 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
     return data
 
 
-def classes_found(source: Source, labels: Array | None) -> str:
+def classes_found(source: DataFile, labels: Array | None) -> str:
     if labels is None:
         return "no labels"
     return f'{counted(len(set(labels.tolist()) - {""}), "class")} in "{source.label_name}"'
@@ -71,7 +68,7 @@ def only_labelled(data: Contents) -> Contents:
     return data[labelled]
 
 
-def say_read(source: Source, n_rows: int, found: str, notes: Sequence[str]) -> None:
+def say_read(source: DataFile, n_rows: int, found: str, notes: Sequence[str]) -> None:
     features = counted(len(source.roles.features), "feature")
     say(
         f"Read {source.path}: {', '.join(filter(None, [counted(n_rows, 'row'), features, found]))}."
@@ -80,18 +77,24 @@ def say_read(source: Source, n_rows: int, found: str, notes: Sequence[str]) -> N
         say(note)
 
 
-def open_model(path: Path, max_gb: float) -> tuple[Any, Columns]:
-    """The estimator, and the columns that it takes."""
+def open_model(path: Path, max_gb: float) -> Any:
     estimator = load(path, max_gb=max_gb)
     try:
         final_step(estimator)
     except TypeError:
         raise ValueError(f"{path}: it holds a transform, but no classifier or detector.") from None
-    if hasattr(estimator, "_columns"):
-        return estimator, estimator._columns
+    return estimator
+
+
+def columns_for(estimator: Any) -> dict[str, Any]:
+    """The part of a request that asks a file for the columns that the estimator takes."""
+    if (columns := columns_of(estimator)) is not None:
+        return {"like": columns}
     width, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
     features = [str(k + 1) for k in range(width)] if names is None else names.tolist()
-    return estimator, Columns(features, names is not None, width)
+    numbers = getattr(steps_of(estimator)[0], "_numeric_names", np.empty(0)).tolist()
+    like = Columns(features, names is not None, width)
+    return {"like": like, "numeric_names": [as_text(number) for number in numbers]}
 
 
 def table_for(columns: Columns, rows: Array) -> Any:
@@ -100,11 +103,11 @@ def table_for(columns: Columns, rows: Array) -> Any:
 
 
 def as_classes(labels: Array, classes: Array) -> Array:
-    """Labels from a file as the model's own, where they are written alike."""
-    known = {text(label): label for text in (str, as_text) for label in classes.tolist()}
+    """Labels from a file as the model's own, where they are of equal value; else as text."""
     codes, distinct = pd.factorize(labels)
-    found = [known.get(text, known.get(text.strip(), text)) for text in map(str, distinct.tolist())]
-    return np.array(found, dtype=object)[codes]
+    texts, known = distinct.astype(str).astype(object), classes.tolist()
+    matches = zip(texts, matched_codes(texts, classes), strict=True)
+    return np.array([text if code < 0 else known[code] for text, code in matches], object)[codes]
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

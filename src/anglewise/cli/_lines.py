@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..diagnostics._predictions import Predictor
-from ..files._csv import csv_lines
-from ..files.readers._source import Source
+from ..diagnostics import Predictor
+from ..files import DataFile, csv_lines
 from ._inputs import table_for
 
 
@@ -21,7 +20,7 @@ class LineWriter:
     predictor: Predictor
     allow_incomplete: bool
 
-    def pieces(self, source: Source) -> Iterator[Lines]:
+    def pieces(self, source: DataFile) -> Iterator[Lines]:
         blank, roles = [""] * len(self.predictor.names), source.roles
         for block, complete in source.blocks(self.allow_incomplete):
             rows = block.numbers if complete.all() else block.numbers[complete]
@@ -31,6 +30,6 @@ class LineWriter:
             lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
             yield Lines(csv_lines(lines), len(complete), int((~complete).sum()))
 
-    def whole(self, source: Source) -> Lines:
+    def whole(self, source: DataFile) -> Lines:
         texts, sizes, gaps = zip(Lines(b"", 0, 0), *self.pieces(source), strict=True)
         return Lines(b"".join(texts), sum(sizes), sum(gaps))

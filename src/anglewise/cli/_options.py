@@ -85,6 +85,9 @@ class Learning:
     rank: Annotated[int | None, Option(min=0, metavar="R", help="By default, chosen.")] = None
     center: Annotated[bool | None, Option(help="Give each class a mean, or not.")] = None
     whiten: Annotated[bool | None, Option(help="Whiten the features, or not.")] = None
+    balanced: Annotated[
+        bool, Option("--balanced", help="Give all classes the same prior, whatever their sizes.")
+    ] = False
 
 
 def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,11 +1,12 @@
-"""A file's rows as the parts of a fit, read here or by the workers of a cluster.
+"""A file's rows as the source of a fit, read here or by the workers of a cluster.
 
-Both kinds have the distinct `labels`, or None if the file has none. Their `fit` takes the class
-for each of those, or the one class of all rows; "" leaves the rows out.
+Both kinds have the distinct `labels`, or None if the file has none. Their `blocks` takes the class
+for each of those, or the one class of all rows; "" leaves the rows out. It also takes the fitted
+steps that come before the estimator.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,18 +14,10 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array
-from ..estimators.learning._steps import steps_of
-from ..estimators.streams._blocks import Prepared
-from ..estimators.streams._dask import DaskRunner
-from ..estimators.streams._passes import Runner
-from ..estimators.streams._past import Past
-from ..files.readers._gathering import Contents
-from ..files.readers._labels import tidy_labels
-from ..files.readers._source import Source
+from ..files import Contents, DataFile, tidy_labels
+from ..fitting import Blocks, Columns, DaskBlocks, Rows
 from ._inputs import classes_found, only_labelled, say_read, table_for
 from ._messages import say
-
-Labelled = tuple[Any, Array, Array | None]
 
 
 class LocalRows:
@@ -34,23 +27,22 @@ class LocalRows:
         if contents.y is not None:
             self.codes, self.labels = pd.factorize(contents.y)
 
-    def fit(self, estimator: Any, classes: Array, past: Past | None) -> None:
+    def blocks(self, classes: Array, steps: Sequence[Any]) -> Blocks:
         found, codes = self.contents, self.codes
         if found.y is not None:
             found, codes = only_labelled(found), codes[found.labelled]
-        columns, groups, classes = self.source.roles.columns, found.groups, _plain(classes)
+        columns, classes = self.source.roles.columns, _plain(classes)
 
-        def reader() -> Iterator[Labelled]:
+        def reader() -> Iterator[Rows]:
             for X, at in found.blocks():
-                own = None if groups is None else groups[at]
-                yield table_for(columns, X), classes[codes[at]], own
+                others = (None if v is None else v[at] for v in (found.groups, found.weights))
+                yield Rows.of(_after(steps, columns, X), classes[codes[at]], *others)
 
-        *first, last = steps_of(estimator)
-        last._fit_parts([Prepared(reader, first)], groups is not None, Runner(), past)
+        return Blocks([reader], found.groups is not None)
 
 
 class ClusterRows:
-    def __init__(self, source: Source, drop_incomplete: bool, client: Any) -> None:
+    def __init__(self, source: DataFile, drop_incomplete: bool, client: Any) -> None:
         self.source, self._shards = source, source.shards()
         surveys = client.map(_survey, self._shards, drop_incomplete=drop_incomplete, pure=False)
         counts: Counter[str | None] = sum(client.gather(surveys), Counter())
@@ -65,18 +57,21 @@ class ClusterRows:
         gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
         say_read(source, counts.total(), found, [*source.table.notes, *source.roles.notes, *gaps])
 
-    def fit(self, estimator: Any, classes: Array, past: Past | None) -> None:
-        from dask.delayed import delayed
-
+    def blocks(self, classes: Array, steps: Sequence[Any]) -> Blocks:
         chosen = classes if self.labels is None else classes[self._codes]
         used = chosen.astype(str) != ""
         if not used.all():
             say("Left out the rows without a label.")
         typed, kept = pd.Index(self._typed, dtype=object)[used], _plain(chosen)[used]
-        *first, last = steps_of(estimator)
-        readers = [partial(_read, shard, typed, kept) for shard in self._shards]
-        parts = [delayed(Prepared(reader, first), traverse=False) for reader in readers]
-        last._fit_parts(parts, self.source.roles.group is not None, DaskRunner(), past)
+        readers = [partial(_read, shard, typed, kept, steps) for shard in self._shards]
+        return DaskBlocks(readers, self.source.roles.group is not None)
+
+
+def _after(steps: Sequence[Any], columns: Columns, X: Array) -> Array:
+    table = table_for(columns, X)
+    for step in steps:
+        table = step.transform(table)
+    return np.asarray(table)
 
 
 def _plain(classes: Array) -> Array:
@@ -88,7 +83,7 @@ def _plain(classes: Array) -> Array:
     return np.array(filled, dtype=object if isinstance(known[0], str) else None)
 
 
-def _survey(shard: Source, drop_incomplete: bool) -> Counter[str | None]:
+def _survey(shard: DataFile, drop_incomplete: bool) -> Counter[str | None]:
     """How many rows have each label, as typed. None counts the incomplete ones."""
     counts: Counter[str | None] = Counter()
     for block, complete in shard.blocks(drop_incomplete):
@@ -97,16 +92,19 @@ def _survey(shard: Source, drop_incomplete: bool) -> Counter[str | None]:
     return counts
 
 
-def _read(shard: Source, typed: pd.Index, classes: Array) -> Iterator[Labelled]:
+def _read(shard: DataFile, typed: pd.Index, classes: Array, steps: Sequence[Any]) -> Iterator[Rows]:
     for block, complete in shard.blocks(allow_incomplete=True):
         codes = typed.get_indexer(_typed_labels(shard, block.texts, len(complete)))
         if not (used := complete & (codes >= 0)).any():
             continue
-        rows, groups = slice(None) if used.all() else used, None
+        rows, groups, weights = slice(None) if used.all() else used, None, None
         if shard.roles.group is not None:
             groups = shard.groups_of(block.texts[-1][rows], block.places[rows])
-        yield table_for(shard.roles.columns, block.numbers[rows]), classes[codes[rows]], groups
+        if block.weights is not None:
+            weights = shard.weights_of(block.weights[rows], block.places[rows])
+        X = _after(steps, shard.roles.columns, block.numbers[rows])
+        yield Rows.of(X, classes[codes[rows]], groups, weights)
 
 
-def _typed_labels(shard: Source, texts: list[Array], n_rows: int) -> Array:
+def _typed_labels(shard: DataFile, texts: list[Array], n_rows: int) -> Array:
     return np.full(n_rows, "", dtype=object) if shard.roles.label is None else texts[0]

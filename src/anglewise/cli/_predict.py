@@ -31,18 +31,17 @@ def predict(
     from dataclasses import replace
 
     from .._progress import tracked
-    from ..diagnostics._predictions import Predictor
-    from ..files._atomic import replacing
-    from ..files._csv import csv_lines
+    from ..diagnostics import Predictor
+    from ..files import csv_lines, replacing
     from ._cluster import connected, in_order
-    from ._inputs import check_output, open_data, open_model, say_read
+    from ._inputs import check_output, columns_for, open_data, open_model, say_read
     from ._lines import LineWriter
 
     check_output(output, model, data)
-    estimator, columns = open_model(model, reading.max_gb)
+    estimator = open_model(model, reading.max_gb)
     predictor = Predictor(estimator, top, reject)
     reading = replace(reading, labels=None, no_label=reading.label is None)
-    source = open_data(data, reading, like=columns, keep=keep or ())
+    source = open_data(data, reading, keep=keep or (), **columns_for(estimator))
     kept = [source.table.names[column] for column in source.roles.kept]
     header = [f"input_{name}" if name in predictor.names else name for name in kept]
     writer = LineWriter(predictor, reading.drop_incomplete)

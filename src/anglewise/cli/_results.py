@@ -2,11 +2,8 @@
 
 from pathlib import Path
 
-from ..diagnostics._audit import Audit
-from ..diagnostics._plan import Plan
-from ..report._json import as_json
-from ..report._output import document_of, write_report
-from ..report._terminal import show
+from ..diagnostics import Audit, Plan
+from ..report import as_json, document_of, show, write_report
 from ._messages import say
 
 

@@ -1,5 +1,6 @@
 """What `anglewise fit` does: a new estimator from a file, or an old one brought up to date."""
 
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,40 @@ import numpy as np
 
 from .._arrays import Array
 from .._text import counted
-from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector
-from ..estimators._pipelines import final_step
-from ..estimators.learning._steps import fit_steps, steps_of
-from ..estimators.streams._blocks import learn_columns
-from ..estimators.streams._past import Past
-from ..files.readers._gathering import Contents, gather
-from ..files.readers._labels import typed_labels
+from ..estimators import (
+    SemiSupervisedSubspaceClassifier,
+    SubspaceNoveltyDetector,
+    checked_rows,
+    final_step,
+    fit_of,
+    remember_columns,
+)
+from ..files import Contents, DataFile, gather, typed_labels
+from ..fitting import (
+    Fit,
+    fit_steps,
+    steps_of,
+    warn_of_letter_case,
+    with_text_labels,
+    without_classes,
+)
 from ._estimators import build
-from ._inputs import as_classes, open_data, open_model, read_data, table_for
+from ._inputs import as_classes, columns_for, open_data, open_model, read_data, table_for
 from ._messages import say
 from ._options import Learning, Reading
 from ._parts import ClusterRows, LocalRows
 
 
 def new_estimator(
-    path: Path, reading: Reading, learning: Learning, unlabelled: Path | None, client: Any
+    path: Path,
+    reading: Reading,
+    learning: Learning,
+    unlabelled: Path | None,
+    weight: str | None,
+    client: Any,
 ) -> Any:
     estimator = build(learning, calibrate=True)
-    rows = _rows(path, reading, client, unlabelled is None, columns=learning.columns)
+    rows = _rows(path, reading, client, unlabelled is None, columns=learning.columns, weight=weight)
     columns = rows.source.roles.columns
     labels = np.array(["member"]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
@@ -41,25 +57,37 @@ def new_estimator(
     if isinstance(rows, LocalRows) and some_unlabelled:
         estimator = _self_trained(rows.contents, reading, learning, unlabelled)
     elif isinstance(rows, LocalRows) and (X := rows.contents.X) is not None:
-        fit_steps(estimator, table_for(columns, X), labels[rows.codes], rows.contents.groups)
+        others = {"groups": rows.contents.groups, "sample_weight": rows.contents.weights}
+        fit_steps(estimator, table_for(columns, X), labels[rows.codes], **others)
     else:
-        learn_columns(steps_of(estimator), table_for(columns, np.eye(2, len(columns.features))))
-        rows.fit(estimator, _typed(labels), None)
-    estimator._columns = columns
+        # The steps before the estimator learn only which columns there are.
+        *steps, last = steps_of(estimator)
+        example = table_for(columns, np.eye(2, len(columns.features)))
+        for step in steps:
+            example = step.fit_transform(example)
+        checked_rows(last, example, reset=True)
+        last._fit_to(rows.blocks(_typed(labels), steps))
+    remember_columns(estimator, columns)
     return estimator
 
 
 def updated_estimator(
-    model: Path, path: Path | None, reading: Reading, drop: list[str], client: Any
+    model: Path,
+    path: Path | None,
+    reading: Reading,
+    drop: list[str],
+    weight: str | None,
+    client: Any,
 ) -> Any:
-    estimator, columns = open_model(model, reading.max_gb)
+    estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
     dropped = last._to_drop(as_classes(np.array(drop, dtype=object), last.classes_))
     if path is None:
         last._drop(dropped)
         return estimator
-    rows = _rows(path, reading, client, True, like=columns)
-    past = Past.of(last._fit).without(dropped)
+    rows = _rows(path, reading, client, True, weight=weight, **columns_for(estimator))
+    earlier = without_classes(fit_of(estimator), dropped)
+    _say_weights(rows.source, earlier)
     if rows.labels is None:
         if len(last.classes_) > 1 or not isinstance(last, SubspaceNoveltyDetector):
             raise ValueError(f"{path}: an update needs labels. Name their column with --label.")
@@ -70,17 +98,36 @@ def updated_estimator(
             new = np.array([isinstance(label, str) for label in labels])
             labels[new] = _typed(labels[new])
             if any(isinstance(label, str) and label for label in labels):
-                past, labels = past.with_text_labels(), labels.astype(str).astype(object)
-    rows.fit(estimator, labels, past)
+                earlier, labels = with_text_labels(earlier), labels.astype(str).astype(object)
+    warn_of_letter_case(earlier.summary.classes, labels)
+    last._fit_to(rows.blocks(labels, steps_of(estimator)[:-1]), earlier)
     return estimator
+
+
+def _say_weights(source: DataFile, earlier: Fit) -> None:
+    """Old and new rows must be weighed on one scale, which only the user can check."""
+    summary, column = earlier.summary, source.roles.weight
+    usual = summary.masses.sum() / summary.counts.sum() if summary.counts.any() else 1
+    if column is not None:
+        say(
+            f'Took the weights from "{source.table.names[column]}". The earlier rows average {usual:.3g}.'
+        )
+    elif not np.isclose(usual, 1):
+        warnings.warn(
+            f"The model's rows have weights that average {usual:.3g}, and each new row gets 1. "
+            "To weigh them alike, name a column with --weight.",
+            stacklevel=2,
+        )
 
 
 def _rows(
     path: Path, reading: Reading, client: Any, in_blocks: bool, **request: Any
 ) -> LocalRows | ClusterRows:
     if client is None:
-        return LocalRows(read_data(path, reading, in_blocks, **request))
-    return ClusterRows(open_data(path, reading, **request), reading.drop_incomplete, client)
+        return LocalRows(read_data(path, reading, in_blocks, weighs=True, **request))
+    return ClusterRows(
+        open_data(path, reading, weighs=True, **request), reading.drop_incomplete, client
+    )
 
 
 def _typed(labels: Array) -> Array:
@@ -94,16 +141,19 @@ def _self_trained(found: Contents, reading: Reading, learning: Learning, more: P
     if found.X is None:
         say("Learning from rows without labels takes all rows in memory.")
         found = gather(found.source, reading.drop_incomplete)
-    columns, groups = found.source.roles.columns, found.groups
+    columns, groups, weights = found.source.roles.columns, found.groups, found.weights
     distinct, codes = np.unique(np.asarray(found.y), return_inverse=True)
     X, y = np.asarray(found.X), _typed(distinct)[codes]
     if more is not None:
         bare = replace(reading, label=None, labels=None, no_label=True, group=None, ignore=None)
-        extra = read_data(more, bare, like=columns)
+        extra = read_data(more, bare, weighs=True, like=columns)
         X, y = np.vstack([X, np.asarray(extra.X)]), np.append(y, [""] * len(extra))
         if groups is not None:
             own = range(len(extra)) if extra.groups is None else extra.groups
             groups = np.append(groups, [f"\n{group}" for group in own])
+        if weights is not None:
+            usual = np.full(len(extra), weights.mean())
+            weights = np.append(weights, usual if extra.weights is None else extra.weights)
     say(f"Learning also from {counted(int((y == '').sum()), 'row')} without a label.")
     estimator = build(learning, SemiSupervisedSubspaceClassifier, calibrate=True, unlabelled="")
-    return fit_steps(estimator, table_for(columns, X), y, groups)
+    return fit_steps(estimator, table_for(columns, X), y, groups=groups, sample_weight=weights)

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers
 from .._devices import to_host
-from ..estimators._base import BaseSubspaceEstimator
-from ..estimators._pipelines import final_step, honest_validation, model_rows
-from ..geometry._angles import angles_between_bases, smallest_angles
-from ..model import SubspaceModel
-from ..model._labels import class_members, count_confusions
+from ..estimators import BaseSubspaceEstimator, final_step, honest_held_out, model_rows
+from ..fitting import gathered
+from ..geometry import angles_between_bases, smallest_angles
+from ..model import SubspaceModel, class_members, count_confusions
 from ._changes import Change, change_of
 from ._display import Displayed
 from ._drift import Drift, find_drift
@@ -25,6 +24,8 @@ from ._risk import Explanation, PairFinding, Risk
 
 _LEAST_SAMPLES = 5
 _MAPPED_CLASSES = 24
+# A labelled audit holds several classes × classes tables, which then take 0.8 GB each.
+_MOST_CLASSES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +149,7 @@ def audit(
     True
     """
     classifier = getattr(classifier, "best_estimator_", classifier)
+    X, y, groups = gathered(X, y, groups)
     rows = model_rows(classifier, X)
     return audit_field(classifier, Field.of(final_step(classifier), rows, to_host(y), groups))
 
@@ -159,7 +161,12 @@ def audit_field(classifier: Any, data: Field) -> Audit:
             f"An audit needs at least {_LEAST_SAMPLES} independent samples, and there are "
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
         )
-    held = honest_validation(classifier)
+    if data.labels is not None and len(last.classes_) > _MOST_CLASSES:
+        raise ValueError(
+            f"An audit with labels takes up to {_MOST_CLASSES:,} classes, and the model has "
+            f"{len(last.classes_):,}. Audit without labels, and count errors with score or predict."
+        )
+    held = honest_held_out(classifier)
     if data.labels is None and held is None:
         raise ValueError(
             "Without labels, an audit compares with rows that were held out in training, and "
@@ -171,7 +178,7 @@ def audit_field(classifier: Any, data: Field) -> Audit:
         len(data.predicted),
         n_groups,
         len(data.rows),
-        None if held is None else Rate.of(held._truth != held._predicted, held._groups),
+        None if held is None else Rate.of(held.wrong, held.groups),
         None if held is None else find_drift(last._fit, data),
     )
     if data.labels is None:
@@ -202,15 +209,15 @@ def _with_labels(found: Audit, classifier: BaseSubspaceEstimator, data: Field) -
     rows, kept_codes, kept_groups = data.rows, codes[data.kept], groups[data.kept]
     usable = slice(None) if known.all() else kept_codes >= 0
     risk = Risk(classifier, rows[usable], kept_codes[usable])
-    held = classifier._fit.validation if found.cross_validated else None
+    held = classifier._fit.held_out if found.cross_validated else None
 
     per_class = []
     both = zip(class_members(codes, n_classes), class_members(kept_codes, n_classes), strict=True)
     for code, (members, kept) in enumerate(both):
         before = None
         if held is not None:
-            own = held._truth == code
-            before = Rate.of(held._predicted[own] != code, held._groups[own])
+            own = held.truth == code
+            before = Rate.of(held.predicted[own] != code, held.groups[own])
         bases = model.bases[code], risk.field_model.bases[code]
         finding = ClassFinding(
             model.classes[[code]].tolist()[0],

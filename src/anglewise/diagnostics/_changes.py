@@ -6,8 +6,7 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
-from ..estimators.learning._state import Fit
-from ..model._distances import Gauge, whitened
+from ..fitting import Fit
 
 # The chance that any class at all is wrongly called changed, for each of the two tests.
 _LEVEL = 0.025
@@ -45,17 +44,16 @@ def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool
     rows, groups = rows[:: len(rows) // 2000 + 1], groups[:: len(rows) // 2000 + 1]
     if len(np.unique(groups)) < 2:
         return Change()
-    white = whitened(model, np.vstack([fit.evidence.summaries.means[code], rows]))
-    training_mean, white = white[0], white[1:]
-    shift, p_value = _shift(fit, code, group_means(white - training_mean, groups))
+    gaps = fit.scorer.whitened(rows - fit.summary.means[code])
+    shift, p_value = _shift(fit, code, group_means(gaps, groups) / np.sqrt(model.noise_variance))
     moved = bool(p_value < level and shift > _LEAST_SHIFT)
     if not baseline or not model.bases[code].size:
         return Change(shift, moved)
-    held = fit.held_out._truth == code
-    before = group_means(fit.held_out._own.angles[held], fit.held_out._groups[held])
+    held = fit.baseline.truth == code
+    before = group_means(fit.baseline.own.angles[held], fit.baseline.groups[held])
     if model.centered:
-        white = white - white.mean(axis=0) + model.means[code]
-    after = group_means(Gauge(model, [code])(white).angles[:, 0], groups)
+        rows = rows - rows.mean(axis=0, dtype=np.float64) + fit.summary.means[code]
+    after = group_means(fit.scorer.distances(rows, np.full(len(rows), code)).angles, groups)
     if len(before) < 2:
         return Change(shift, moved, float(after.mean()))
     rise = after.mean() - before.mean()
@@ -76,14 +74,17 @@ def group_means(values: Floats, groups: Integers) -> Floats:
 
 
 def _shift(fit: Fit, code: int, gaps: Floats) -> tuple[float, float]:
-    """The shift of the mean, and its p-value by Dempster's test for many dimensions."""
+    """The shift of the mean, and its p-value by Dempster's test for many dimensions.
+
+    The gaps are in standard deviations of the noise, so that their fourth powers stay in range.
+    """
     model, n = fit.model, len(gaps)
     mean = gaps.mean(axis=0)
     deviations = gaps - mean
     gram = deviations @ deviations.T if n < gaps.shape[1] else deviations.T @ deviations
-    modelled = np.full(model.n_features, model.noise_variance)
-    modelled[: len(model.variances[code])] += model.variances[code]
-    spread = max(np.trace(gram) / (n - 1), 1e-6 * model.noise_variance)
+    modelled = np.ones(model.n_features)
+    modelled[: len(model.variances[code])] += model.variances[code] / model.noise_variance
+    spread = max(np.trace(gram) / (n - 1), 1e-6)
     # The spread fills about this many dimensions. Of two estimates, the lower is the safer.
     dimensions = modelled.sum() ** 2 / (modelled**2).sum()
     if n > 2:

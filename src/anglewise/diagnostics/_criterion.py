@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Floats, Integers
-from ..estimators.learning._fitting import Rule, Settings, fit_model
-from ..estimators.learning._sample import Sample
-from ..model import SubspaceModel
-from ..model._labels import class_members
-from ..theory._certificates import pair_conditions
+from ..fitting import Rows, Settings, estimate, summarise
+from ..model import Scorer, SubspaceModel
+from ..theory import all_certified
 from ._subsamples import Split
 
 
@@ -51,19 +49,16 @@ class Criterion:
         return int(self.sizes[lasting.argmax()]) if lasting.any() else None
 
 
-def linear_model(sample: Sample, rank: int) -> SubspaceModel:
-    codes = np.arange(len(sample.classes))
-    members = class_members(sample.codes, len(codes))
-    return fit_model(sample.rows, codes, members, Settings(rank, False, None), Rule())[0]
+def linear_model(sample: Rows, rank: int) -> SubspaceModel:
+    settings = Settings(rank, center=False)
+    return estimate(summarise(sample, settings), settings)
 
 
-def try_splits(sample: Sample, true: SubspaceModel, rank: int, splits: list[Split]) -> Floats:
+def try_splits(sample: Rows, true: SubspaceModel, rank: int, splits: list[Split]) -> Floats:
     """The shares of the splits that are certified, and that are free of errors."""
     outcomes = []
     for train, test in splits:
         assumed = linear_model(sample[train], rank)
-        certified = all(pair.certified for _, pair in pair_conditions(true, assumed))
-        outcomes.append(
-            (certified, (assumed._winners(sample.rows[test]) == sample.codes[test]).all())
-        )
+        right = Scorer(assumed).winners(sample.X[test]) == sample.codes[test]
+        outcomes.append((all_certified(true, assumed), right.all()))
     return np.mean(outcomes, axis=0)

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Integers
-from ..estimators._pipelines import final_step, honest_validation
-from ..estimators.learning._fitting import Settings
-from ..estimators.learning._steps import steps_of
-from ..geometry._angles import angles_between_bases
-from ..model import SubspaceModel
+from .._arrays import Floats
+from ..estimators import columns_of, final_step, honest_held_out
+from ..fitting import Fit, HeldOut, Settings, steps_of
+from ..geometry import angles_between_bases
+from ..model import Scorer, SubspaceModel, count_confusions
 from ._observed import Rate
 
 _CLOSEST_PAIRS = 5
+# Pairs are sought among this many classes, the most confused first, which bounds time and memory.
+_COMPARED_CLASSES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,42 +37,55 @@ class Description:
 
 
 def describe(estimator: Any) -> Description:
-    last, held = final_step(estimator), honest_validation(estimator)
+    last, held = final_step(estimator), honest_held_out(estimator)
     model, labels = last.model_, last.classes_.tolist()
     false_alarm = getattr(last, "false_alarm", None)
     held = held if false_alarm is None and len(labels) > 1 else None
     steps = [*steps_of(estimator)[:-1], *filter(None, [last.transformer_])]
     features = getattr(estimator, "feature_names_in_", None)
-    confusions = None if held is None else held.confusions + held.confusions.T
-    closest = []
-    for i, j in _closest_pairs(model, last._fit.evidence.summaries.means, confusions):
-        angles = angles_between_bases(model.bases[i], model.bases[j])
-        count = None if confusions is None else int(confusions[i, j])
-        closest.append((labels[i], labels[j], count, angles))
+    closest = [
+        (labels[i], labels[j], count, angles_between_bases(model.bases[i], model.bases[j]))
+        for i, j, count in _closest_pairs(last._fit, held)
+    ]
     return Description(
         type(last).__name__,
         [" ".join(repr(step).split()) for step in steps],
         estimator.n_features_in_,
         None if features is None else features.tolist(),
-        getattr(getattr(estimator, "_columns", None), "label", None),
+        getattr(columns_of(estimator), "label", None),
         labels,
-        last._fit.evidence.summaries.counts.tolist(),
+        last._fit.summary.counts.tolist(),
         model.ranks.tolist(),
         last._fit.settings,
         model.noise_variance,
-        None if held is None else Rate.of(held._truth != held._predicted, held._groups),
+        None if held is None else Rate.of(held.wrong, held.groups),
         false_alarm,
         closest,
     )
 
 
-def _closest_pairs(
-    model: SubspaceModel, raw_means: Floats, confusions: Integers | None
-) -> list[tuple[int, int]]:
-    """The most confused pairs; among equals, those whose mean rows lead by least."""
-    scores = model.replace(priors=None)._scores(raw_means)
+def _closest_pairs(fit: Fit, held: HeldOut | None) -> list[tuple[int, int, int | None]]:
+    """The most confused pairs, and how often; among equals, those whose means lead by least."""
+    model = fit.model
+    errors = (
+        np.empty((2, 0), int)
+        if held is None
+        else np.array([held.truth, held.predicted])[:, held.wrong]
+    )
+    involvement = np.bincount(errors.ravel(), minlength=len(model.classes))
+    codes = np.sort(np.argsort(-involvement, kind="stable")[:_COMPARED_CLASSES])
+    compared = SubspaceModel(
+        [model.bases[code] for code in codes],
+        [model.variances[code] for code in codes],
+        model.noise_variance,
+        means=model.means[codes],
+        whitener=model.whitener,
+    )
+    scores = Scorer(compared).scores(fit.summary.means[codes])
     leads = np.diag(scores)[:, None] - scores
-    rows, columns = np.triu_indices(len(scores), 1)
-    counts = np.zeros(len(rows)) if confusions is None else confusions[rows, columns]
+    truth, predicted = np.searchsorted(codes, errors[:, np.isin(errors, codes).all(axis=0)])
+    confusions = count_confusions(truth, predicted, len(codes))
+    rows, columns = np.triu_indices(len(codes), 1)
+    counts = (confusions + confusions.T)[rows, columns]
     order = np.lexsort(((leads + leads.T)[rows, columns], -counts))[:_CLOSEST_PAIRS]
-    return list(zip(rows[order].tolist(), columns[order].tolist(), strict=True))
+    return [(codes[rows[k]], codes[columns[k]], int(counts[k]) if held else None) for k in order]

@@ -7,7 +7,7 @@ class Displayed:
     """A record that prints as its terminal report, and shows as its page in a notebook."""
 
     def __str__(self) -> str:
-        from ..report._output import as_text
+        from ..report import as_text
 
         return as_text(self)
 
@@ -15,6 +15,6 @@ class Displayed:
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        from ..report._output import as_html
+        from ..report import as_html
 
         return as_html(self, whole_page=False)

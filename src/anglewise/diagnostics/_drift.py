@@ -12,10 +12,8 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers, row_blocks
-from ..estimators.learning._limits import Limits
-from ..estimators.learning._state import Fit
-from ..model._distances import Distances, distances
-from ..model._labels import class_members
+from ..fitting import Fit, Limits
+from ..model import Distances, class_members
 from ._field import Field
 from ._observed import Rate
 
@@ -93,13 +91,13 @@ def find_drift(fit: Fit, data: Field) -> Drift:
     tested = data.kept[data.uniform]
     rows = data.rows if data.uniform.all() else data.rows[data.uniform]
     predicted, groups = data.predicted[tested], data.groups[tested]
-    model, held, n_classes = fit.model, fit.held_out, len(fit.model.classes)
-    found = distances(model, rows, predicted)
-    after, before = _measures(found), _measures(held._chosen)
+    model, held, n_classes = fit.model, fit.baseline, len(fit.model.classes)
+    found = fit.scorer.distances(rows, predicted)
+    after, before = _measures(found), _measures(held.chosen)
     ranks = np.full(after.shape, 0.5)
     influence = np.zeros(len(before))
     field_members = class_members(predicted, n_classes)
-    held_members = class_members(held._predicted, n_classes)
+    held_members = class_members(held.predicted, n_classes)
     classes = []
     for label, ours, theirs in zip(
         model.classes.tolist(), field_members, held_members, strict=True
@@ -109,7 +107,7 @@ def find_drift(fit: Fit, data: Field) -> Drift:
             theirs = theirs if theirs.size else np.arange(len(before))
             ranks[ours] = _ranks(after[ours], before[theirs])
             influence[theirs] += len(ours) / len(theirs)
-            p_value = _p_value(ranks[ours], groups[ours], held._groups[theirs], None)
+            p_value = _p_value(ranks[ours], groups[ours], held.groups[theirs], None)
             rank = float(ranks[ours].mean(axis=0).max())
             classes.append(
                 ClassDrift(label, len(ours), len(ours) / len(rows), share, rank, p_value)
@@ -117,12 +115,12 @@ def find_drift(fit: Fit, data: Field) -> Drift:
     classes.sort(key=lambda one: (one.p_value, -one.rank))
     # The rows given to a class that has become rare are mostly strays, which lie far out anyway.
     single = [one.p_value for one in classes if one.share >= 0.75 * one.training_share]
-    overall = _p_value(ranks, groups, held._groups, influence)
+    overall = _p_value(ranks, groups, held.groups, influence)
     remoteness = np.full(len(data.predicted), 0.5)
     remoteness[tested] = ranks[:, 0]
     return Drift(
         min(overall / 0.8, min(single) * len(classes) / 0.2, 1.0),
-        _proportions_p_value([(predicted, groups), (held._predicted, held._groups)], n_classes),
+        _proportions_p_value([(predicted, groups), (held.predicted, held.groups)], n_classes),
         _strangers(fit.limits(STRANGER_RATE), rows, predicted, found, groups),
         tuple(classes),
         _rows_to_label(np.lexsort((remoteness, data.predicted)), data.groups),

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Integers
-from ..estimators._base import BaseSubspaceEstimator
-from ..estimators.learning._sample import group_codes
-from ..estimators.streams._batch import lowest, sampled
-from ..model._labels import class_codes
+from .._arrays import Array, Integers, one_for_each_row
+from ..estimators import BaseSubspaceEstimator, fit_of
+from ..fitting import filled_up, group_hashes, lowest, sample_size
+from ..model import matched_codes
 
-_KEPT_ROWS, _KEPT_CELLS = 50_000, 2**24
+# The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
+_KEPT_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,10 @@ class Field:
         y: ArrayLike | None,
         groups: ArrayLike | None,
     ) -> Self:
-        n_rows, model = len(rows), classifier._fit.decision.model
+        n_rows, scorer = len(rows), fit_of(classifier).scorer
         kept, uniform = np.arange(n_rows), np.ones(n_rows, dtype=bool)
-        units, labels, codes = _sides(model.classes, n_rows, y, groups)
-        return cls(rows, kept, uniform, model._winners(rows), units, labels, codes)
+        units, labels, codes = _sides(classifier.classes_, n_rows, y, groups)
+        return cls(rows, kept, uniform, scorer.winners(rows), units, labels, codes)
 
     @classmethod
     def sampled(
@@ -54,15 +55,19 @@ class Field:
         groups: ArrayLike | None,
     ) -> Self:
         """From blocks of rows, each with its place among all."""
-        model = classifier._fit.decision.model
-        units, labels, codes = _sides(model.classes, n_rows, y, groups)
-        tickets = np.random.default_rng(0).random(n_rows)
-        count = int(np.clip(_KEPT_CELLS // model.n_features, 1000, _KEPT_ROWS))
-        kept, predicted, pieces = sampled(tickets, codes, count), np.empty(n_rows, np.intp), []
+        scorer = fit_of(classifier).scorer
+        units, labels, codes = _sides(classifier.classes_, n_rows, y, groups)
+        random_keys = np.random.default_rng(0).random(n_rows)
+        count = sample_size(classifier.model_.n_features, _KEPT_ROWS)
+        kept, predicted, pieces = (
+            filled_up(random_keys, codes, count),
+            np.empty(n_rows, np.intp),
+            [],
+        )
         for rows, place in blocks:
-            predicted[place] = model._winners(rows)
+            predicted[place] = scorer.winners(rows)
             pieces.append(rows[kept[place]])
-        uniform, numbers = lowest(tickets, count)[kept], np.flatnonzero(kept)
+        uniform, numbers = lowest(random_keys, count)[kept], np.flatnonzero(kept)
         return cls(np.concatenate(pieces), numbers, uniform, predicted, units, labels, codes)
 
 
@@ -70,7 +75,8 @@ def _sides(
     classes: Array, n_rows: int, y: ArrayLike | None, groups: ArrayLike | None
 ) -> tuple[Integers, Array | None, Integers]:
     """Group numbers, labels, and the labels' codes, which are -1 where there is no such class."""
-    units = group_codes(groups, n_rows)
+    units = np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
     if y is None:
         return units, None, np.full(n_rows, -1)
-    return units, np.ravel(y), class_codes(y, classes, n_rows)
+    labels = one_for_each_row(y, n_rows, "y")
+    return units, labels, matched_codes(labels, classes)

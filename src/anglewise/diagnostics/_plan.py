@@ -11,15 +11,12 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_X_y
 
-from .._arrays import Array, Floats, Integers
+from .._arrays import Array, Floats, Integers, naming_bad_columns
 from .._devices import to_host
 from .._progress import tracked
-from ..estimators import NearestSubspaceClassifier, SubspaceClassifier
-from ..estimators._base_classifier import BaseSubspaceClassifier
-from ..estimators.learning._folds import for_fold
-from ..estimators.learning._sample import Sample, require_two_classes, sample_of
-from ..estimators.learning._steps import fit_steps, steps_of
-from ..model._model import Seed
+from ..estimators import BaseSubspaceClassifier, NearestSubspaceClassifier, SubspaceClassifier
+from ..fitting import Rows, fit_steps, for_fold, gathered, require_two_classes, steps_of
+from ..model import Seed
 from ._criterion import Criterion, linear_model, try_splits
 from ._display import Displayed
 from ._forecast import Curves
@@ -144,16 +141,17 @@ def plan_labels(
     for name, share in [("The target error", target_error), ("The probability", probability)]:
         if not (isinstance(share, Real) and 0 < share < 1):
             raise ValueError(f"{name} must be between 0 and 1, such as 0.05 for 5%, not {share!r}.")
+    X, y, groups = gathered(X, y, groups)
     sample = _pilot(X, y, groups)
     pilot_size, rng = int(sample.group_counts.min()), np.random.default_rng(random_state)
     largest = pilot_size - -(-pilot_size // _REPEATS)
     smallest = min(max(2, largest // 5), largest - 2)
     sizes = np.unique(np.geomspace(smallest, largest, _N_SIZES).round().astype(int))
-    tested = np.sort(rng.permutation(len(sample.rows))[:_MOST_TESTED])
+    tested = np.sort(rng.permutation(len(sample))[:_MOST_TESTED])
     estimator = SubspaceClassifier(calibrate=False) if estimator is None else estimator
 
     splits = [split for size in sizes for split in subsamples(sample, size, _REPEATS, tested, rng)]
-    table = X if hasattr(X, "iloc") else sample.rows
+    table = X if hasattr(X, "iloc") else sample.X
     tasks = [delayed(_mistakes)(estimator, table, sample, split) for split in splits]
     prepared, rank = _for_criterion(estimator, table, sample)
     true = linear_model(prepared, rank)
@@ -163,7 +161,7 @@ def plan_labels(
     running = Parallel(n_jobs, return_as="generator")(tasks)
     results = list(tracked(running, "Fitting subsets of the pilot", len(tasks), progress))
 
-    wrong = _error_rates(splits, results, len(sizes), len(sample.rows))[:, tested]
+    wrong = _error_rates(splits, results, len(sizes), len(sample))[:, tested]
     curves = Curves.of(sizes, wrong, sample.units[tested], rng)
     return Plan(
         float(target_error),
@@ -178,9 +176,10 @@ def plan_labels(
     )
 
 
-def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
-    rows, labels = check_X_y(to_host(X), to_host(y), ensure_all_finite=False)
-    sample = sample_of(rows, labels, groups)
+def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
+    with naming_bad_columns(X):
+        rows, labels = check_X_y(to_host(X), to_host(y), ensure_all_finite=False)
+    sample = Rows.of(rows, labels, groups)
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
     if counts.min() < _LEAST_PILOT:
@@ -192,26 +191,28 @@ def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Sample:
     return sample
 
 
-def _mistakes(estimator: Any, table: Any, sample: Sample, split: Split) -> Array:
+def _mistakes(estimator: Any, table: Any, sample: Rows, split: Split) -> Array:
     train, test = split
-    labels, groups = sample.labels, sample[train].groups
+    labels, groups = sample.labels, None if sample.groups is None else sample.units[train]
     with warnings.catch_warnings(action="ignore"):  # Small subsets are meant to be too small.
-        fitted = fit_steps(for_fold(estimator), _safe_indexing(table, train), labels[train], groups)
+        fitted = fit_steps(
+            for_fold(estimator), _safe_indexing(table, train), labels[train], groups=groups
+        )
     return fitted.predict(_safe_indexing(table, test)) != labels[test] if test.size else test
 
 
-def _for_criterion(estimator: Any, table: Any, sample: Sample) -> tuple[Sample, int]:
+def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]:
     """The rows as a final subspace classifier would get them, and a rank for them."""
     *first, last = steps_of(clone(estimator))
     if not isinstance(last, BaseSubspaceClassifier):
         first, last = [], NearestSubspaceClassifier()
     for step in first:
         table = step.fit_transform(table, sample.labels)
-        sample = replace(sample, rows=np.asarray(table))
+        sample = replace(sample, X=np.asarray(table))
     if isinstance(last.rank, Integral):
         return sample, max(int(last.rank), 1)
     chooser = NearestSubspaceClassifier(calibrate=False)
-    return sample, max(chooser.fit(sample.rows, sample.codes, sample.groups).rank_, 1)
+    return sample, max(chooser.fit(sample.X, sample.codes, sample.groups).rank_, 1)
 
 
 def _error_rates(splits: list[Split], mistakes: list[Array], n_sizes: int, n_rows: int) -> Floats:

@@ -1,13 +1,17 @@
 """The columns that `anglewise predict` gives for each row."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..estimators import SubspaceNoveltyDetector
-from ..estimators._arguments import check_arguments
-from ..estimators._pipelines import final_step, honest_validation, model_rows
+from .._arrays import Array, row_blocks
+from ..estimators import (
+    SubspaceNoveltyDetector,
+    check_arguments,
+    final_step,
+    honest_held_out,
+    model_rows,
+)
 
 
 class Predictor:
@@ -22,7 +26,7 @@ class Predictor:
         self._limits = None
         if self._rate is not None:
             check_arguments({"false_alarm": self._rate})
-            if honest_validation(estimator) is None:
+            if honest_held_out(estimator) is None:
                 raise ValueError("--reject needs a model that was fitted with calibrate=True.")
             self._limits = last._fit.limits(self._rate)
             if self._limits.shortfall:
@@ -34,11 +38,16 @@ class Predictor:
 
     def __call__(self, X: Any) -> list[tuple[object, ...]]:
         rows = model_rows(self._estimator, X)
+        # Each row has a figure for each class, so with many classes few rows are taken at a time.
+        blocks = row_blocks(len(rows), len(self._last.classes_), 2**23)
+        return [line for block in blocks for line in self._lines(rows[block])]
+
+    def _lines(self, rows: Array) -> list[tuple[object, ...]]:
         p_values = None if self._limits is None else self._limits.p_values(rows)
         if self._detects and self._limits is not None and p_values is not None:
             figures, order = p_values, self._limits.ratios(rows)
         else:
-            order = -replace(self._last._fit.decision, transformer=None).log_probabilities(rows)
+            order = -self._last._fit.scorer.log_probabilities(rows)
             figures = np.exp(-order)
         best = order.argmin(axis=1)[:, None] if self._top == 1 else order.argsort(1, kind="stable")
         columns = []

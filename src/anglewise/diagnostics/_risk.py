@@ -7,14 +7,10 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from .._arrays import Array, Floats, Integers, frozen, row_blocks
-from ..estimators._base import BaseSubspaceEstimator
-from ..geometry._angles import angles_between_bases
-from ..model import SubspaceModel
-from ..model._labels import class_members
-from ..theory._certificates import pair_conditions
-from ..theory._chernoff import log_bounds
-from ..theory._exact import PairwiseError, log_errors
-from ..theory._floor import TOLERANCE, floors
+from ..estimators import BaseSubspaceEstimator
+from ..geometry import angles_between_bases
+from ..model import Scorer, SubspaceModel, class_members, nearest_subspace_limit
+from ..theory import TOLERANCE, PairwiseError, floors, log_bounds, log_errors, pair_conditions
 
 # The field model has at least this rank, since what the classifier leaves out causes its errors.
 _FIELD_RANK = 12
@@ -95,8 +91,8 @@ class Risk:
     """The theory, applied to a classifier and labelled rows of its own classes."""
 
     def __init__(self, classifier: BaseSubspaceEstimator, rows: Array, codes: Integers) -> None:
-        model = classifier.model_
-        self._assumed, self._rows, self._codes = classifier._fit.decision.model, rows, codes
+        model, self._rows, self._codes = classifier.model_, rows, codes
+        self._assumed = nearest_subspace_limit(model) if classifier._fit.settings.nearest else model
         if not self._assumed.priors.all():
             priors = np.maximum(self._assumed.priors, 1e-300)
             self._assumed = self._assumed.replace(priors=priors)
@@ -173,9 +169,10 @@ class Risk:
         n_classes = len(self._model.classes)
         sums, squares = np.zeros((2, n_classes, n_classes))
         order = np.concatenate(class_members(self._codes, n_classes))
+        scorer = Scorer(self._assumed)
         for block in row_blocks(len(order), n_classes):
             codes = self._codes[order[block]]
-            scores = self._assumed._scores(self._rows[order[block]])
+            scores = scorer.scores(self._rows[order[block]])
             leads = scores - scores[np.arange(len(codes)), codes][:, None]
             present, starts = np.unique(codes, return_index=True)
             sums[present] += np.add.reduceat(leads, starts)

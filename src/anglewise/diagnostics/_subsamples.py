@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._arrays import Integers
-from ..estimators.learning._sample import Sample
-from ..model._labels import class_members
+from ..fitting import Rows
 
 Split = tuple[Integers, Integers]
 
 
 def subsamples(
-    sample: Sample, size: int, repeats: int, tested: Integers, rng: np.random.Generator
+    sample: Rows, size: int, repeats: int, tested: Integers, rng: np.random.Generator
 ) -> Iterator[Split]:
     """Training rows from `size` groups of each class, and those of `tested` in other groups.
 
@@ -21,7 +20,7 @@ def subsamples(
     units = sample.units
     order = rng.permutation(units.max() + 1)
     places = []
-    for rows in class_members(sample.codes, len(sample.classes)):
+    for rows in sample.members:
         place = np.unique(order[units[rows]], return_inverse=True)[1]
         places.append((rows, place, place.max() + 1))
     for repeat in range(repeats):

@@ -1,11 +1,23 @@
-"""The scikit-learn estimators, and the cross-validation behind their automatic choices."""
+"""The scikit-learn estimators and transformers. They check their input, and call `fitting`."""
 
+from ._arguments import check_arguments
+from ._base import BaseSubspaceEstimator
+from ._base_classifier import BaseSubspaceClassifier
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
+from ._inputs import checked_rows
+from ._lrt import LRT
+from ._pipelines import (
+    columns_of,
+    final_step,
+    fit_of,
+    honest_held_out,
+    model_rows,
+    remember_columns,
+)
+from ._preprocessing import SavitzkyGolay, StandardNormalVariate
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
-from .transforms._lrt import LRT
-from .transforms._preprocessing import SavitzkyGolay, StandardNormalVariate
-from .transforms._trait import TRAIT
+from ._trait import TRAIT
 
 __all__ = [
     "LRT",

@@ -1,6 +1,6 @@
 """Checks on the estimators' constructor arguments, made at `fit`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -42,3 +42,10 @@ def check_arguments(arguments: dict[str, Any]) -> None:
     cv = arguments.get("cv")
     if isinstance(cv, Integral) and int(cv) < 2:
         raise ValueError(f"cv must be at least 2 folds, or a splitter, not {cv!r}.")
+    priors = arguments.get("priors")
+    if isinstance(priors, str) and priors != "uniform":
+        raise ValueError(f'priors must be "uniform", a mapping or a list, not {priors!r}.')
+    if isinstance(priors, Mapping):
+        weights = [weight for weight in priors.values() if weight != 0]
+        if not (weights and all(map(_is_positive, weights))):
+            raise ValueError("The weights in priors must be numbers from 0 up, and not all 0.")

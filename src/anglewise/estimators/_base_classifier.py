@@ -1,28 +1,33 @@
 """What the classifiers share: the fit, and everything that follows from the scores."""
 
+import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._arrays import Array, Floats
 from .._devices import to_host
-from ._base import BaseSubspaceEstimator, all_or_nothing
-from .learning._out_of_fold import CrossValidation
-from .learning._sample import encode_labels
-from .learning._selection import ClassifierLearner, open_choices, whitenings_to_try
-from .learning._state import Decision
-from .streams._dask import columns_of, is_dask, mapped
+from ..fitting import Fit, Search, dask_map, encode_labels, gathered, is_dask, respelt, transformed
+from ._base import REQUESTED, BaseSubspaceEstimator, all_or_nothing
+from ._cross_validation import CrossValidation
+from ._inputs import checked_dask, checked_rows, training_rows
 
 
 class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
-    __metadata_request__partial_fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__partial_fit: ClassVar[dict[str, bool]] = REQUESTED
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit a subspace to each class.
 
         Parameters
@@ -32,8 +37,10 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         y : array-like of shape (n_samples,)
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as replicates of a sample, never straddle a fold.
+        sample_weight : array-like of shape (n_samples,), optional
+            Only ratios matter. A whole number counts as so many copies, and 0 leaves a row out.
         """
-        self._fit_anew(X, y, groups)
+        self._fit_anew(X, y, groups, sample_weight)
         return self
 
     def partial_fit(
@@ -42,6 +49,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         y: ArrayLike,
         classes: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from more rows, in any order, of known classes or of new ones.
 
@@ -56,6 +64,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
             Labels to list in `classes_` from now on. One without rows has probability 0.
         groups : array-like of shape (n_samples,), optional
             A group may span blocks.
+        sample_weight : array-like of shape (n_samples,), optional
+            On one scale for all blocks. A row that came without a weight has 1.
 
         Examples
         --------
@@ -71,11 +81,11 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
                 "first; partial_fit then keeps the transformer as it is."
             )
         with all_or_nothing(self):
-            sample = self._training_sample(X, y, groups, reset=first)
-            listed = sample.classes if classes is None else np.asarray(to_host(classes))
-            self._adopt(
-                self._stream().added(self._learner(), sample, groups, encode_labels(listed)[0])
-            )
+            rows = training_rows(self, X, y, groups, sample_weight, reset=first)
+            if not len(rows):
+                raise ValueError("The weight of every row is zero, so there is nothing to learn.")
+            listed = rows.classes if classes is None else np.asarray(to_host(classes))
+            self._adopt(self._accumulator().added(self._search(), rows, encode_labels(listed)[0]))
         return self
 
     def drop_classes(self, labels: ArrayLike) -> Self:
@@ -107,7 +117,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         array of shape (n_samples,)
             Of the library of `X` if that is Dask; or PyTorch or CuPy, and the labels are numbers.
         """
-        return self._decide(Decision.labels, X)
+        return self._apply(self._fit.scorer.labels, X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, calibrated by `temperature_`.
@@ -120,23 +130,27 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         -------
         array of shape (n_samples, n_classes)
         """
-        return self._decide(Decision.probabilities, X)
+        return self._apply(self._fit.scorer.probabilities, X)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
-        return self._decide(Decision.log_probabilities, X)
+        return self._apply(self._fit.scorer.log_probabilities, X)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`predict_log_proba`; for two classes, the log-odds of the second, of shape (n,)."""
-        return self._decide(Decision.log_odds, X)
+        return self._apply(self._fit.scorer.log_odds, X)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the rows that is classified rightly."""
-        truth, found = (
-            np.asarray(labels) if is_dask(labels) else to_host(labels)
-            for labels in (y, self.predict(X))
+        if is_dask(X):
+            X = checked_dask(self, X, "no_validation", reset=False)
+        method = (
+            partial(_after, self.transformer_, self._fit.scorer.labels)
+            if is_dask(X)
+            else self.predict
         )
-        return accuracy_score(truth, found, sample_weight=to_host(sample_weight))
+        found, y, _, weights = map(to_host, gathered(X, y, None, sample_weight, method=method))
+        return accuracy_score(respelt(np.asarray(y), self.classes_), found, sample_weight=weights)
 
     @property
     def center_(self) -> bool:
@@ -166,32 +180,25 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
 
     @property
     def cross_validation_(self) -> CrossValidation | None:
-        return self._fit.validation
+        held_out = self._fit.held_out
+        return None if held_out is None else CrossValidation(held_out, self.classes_)
 
-    def _decide(self, method: Callable[[Decision, Array], Array], X: Any) -> Array:
+    def _apply(self, method: Callable[[Array], Array], X: Any) -> Array:
+        method = partial(_after, self.transformer_, method)
         if is_dask(X):
-            check_is_fitted(self)
-            validate_data(self, columns_of(X), reset=False, skip_check_array=True)
-            return mapped(self._fit.decision, method, X)
-        rows = self._rows(X)
-        return method(self._fit.decision, rows)
+            return dask_map(checked_dask(self, X, "no_validation", reset=False), method)
+        return method(checked_rows(self, X))
 
-    def _learner_for(
-        self, nearest: bool, noise_variance: float | None, priors: ArrayLike | None
-    ) -> ClassifierLearner:
-        # A given noise variance describes the raw features.
-        whiten = False if self.whiten == "auto" and noise_variance is not None else self.whiten
-        return ClassifierLearner(
-            self.n_features_in_,
-            None if self.rank == "auto" else int(self.rank),
-            open_choices(self.center),
-            whitenings_to_try(whiten, self.shrinkage, self.standardize),
-            None if self.calibrate == "auto" else bool(self.calibrate),
-            self.transformer,
-            self.cv,
-            self.n_jobs,
-            self.random_state,
-            nearest,
-            noise_variance,
-            priors,
-        )
+    def _check_new_fit(self, search: Search, found: Fit) -> None:
+        super()._check_new_fit(search, found)
+        no_folds = not found.held_out if search.validates else found.group_counts.max() < 2
+        if no_folds and (search.chooses or search.validates):
+            warnings.warn(
+                "No row can be held out, because no class has two rows in different groups. "
+                "Automatic settings take plain values, and probabilities are not calibrated.",
+                stacklevel=5,
+            )
+
+
+def _after(transformer: Any, method: Callable[[Array], Array], rows: Array) -> Array:
+    return method(transformed(transformer, rows))

@@ -1,14 +1,15 @@
 """The two classifiers."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from ..model._model import Seed
+from ..model import Seed
 from ._base_classifier import BaseSubspaceClassifier
-from .learning._selection import ClassifierLearner
 
 Auto = Literal["auto"]
+GivenPriors = ArrayLike | Literal["uniform"] | Mapping[Any, float] | None
 
 
 class SubspaceClassifier(BaseSubspaceClassifier):
@@ -33,8 +34,9 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         How far that covariance is moved towards a multiple of the identity.
     standardize : bool or "auto", default="auto"
         Whether whitening first divides each feature by its within-class spread.
-    priors : array-like of shape (n_classes,), optional
-        In the order of `classes_`. By default the class shares in `y`.
+    priors : "uniform", mapping or array-like of shape (n_classes,), optional
+        A mapping gives each label a weight. A list sums to 1, in the order of `classes_`, and so
+        takes no new class later. By default each class's share of the rows' weight.
     calibrate : bool or "auto", default="auto"
         Whether to fit `temperature_` to out-of-fold scores. "auto" does so when something else
         needs cross-validation. It never changes a prediction.
@@ -58,7 +60,8 @@ class SubspaceClassifier(BaseSubspaceClassifier):
     temperature_ : float
         The scores are divided by it before they become probabilities; 1 if uncalibrated.
     cross_validation_ : record or None
-        The out-of-fold `accuracy`, `confusions` and `n_rows`; None if uncalibrated.
+        The out-of-fold `accuracy`, `confusions` and `n_rows`, and for each held-out row its
+        position in `rows`, `predicted` and `probability`. None if uncalibrated.
     transformer_ : transformer or None
         The fitted copy of `transformer`. `model_` takes its output.
     n_features_in_ : int
@@ -83,7 +86,7 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         whiten: bool | Auto = "auto",
         shrinkage: float | Auto = "auto",
         standardize: bool | Auto = "auto",
-        priors: ArrayLike | None = None,
+        priors: GivenPriors = None,
         calibrate: bool | Auto = "auto",
         transformer: Any = None,
         cv: Any = 5,
@@ -102,10 +105,6 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
-
-    def _learner(self) -> ClassifierLearner:
-        noise_variance = None if self.noise_variance == "auto" else float(self.noise_variance)
-        return self._learner_for(False, noise_variance, self.priors)
 
 
 class NearestSubspaceClassifier(BaseSubspaceClassifier):
@@ -162,8 +161,8 @@ class NearestSubspaceClassifier(BaseSubspaceClassifier):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def _learner(self) -> ClassifierLearner:
-        return self._learner_for(True, None, None)
+    def _fixed(self) -> dict[str, Any]:
+        return {"nearest": True}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

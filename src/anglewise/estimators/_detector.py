@@ -1,29 +1,18 @@
 """Class modelling in the manner of SIMCA, with limits from held-out rows."""
 
 import warnings
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from .._arrays import Array, Floats, Integers
-from ..model._model import Seed
+from .._arrays import Floats, Integers
+from ..fitting import Accumulator, Fit, Limits, Search, samples_needed
+from ..model import Seed
+from ._arguments import check_arguments
 from ._base import BaseSubspaceEstimator
 from ._classifiers import Auto
-from .learning._candidates import Grid, try_candidates
-from .learning._fitting import Rule, Settings, Whitening
-from .learning._folds import CrossValidator
-from .learning._learner import Learner
-from .learning._limits import Limits, samples_needed
-from .learning._sample import Sample
-from .learning._selection import ranks_to_try
-from .learning._state import Fit
-from .streams._stream import Stream
-
-_USUAL_RANK = 12
 
 
 class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
@@ -88,7 +77,11 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Fit a subspace to each class, and set its limit.
 
@@ -99,12 +92,17 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
             Without it, all rows are of one class.
         groups : array-like of shape (n_samples,), optional
             Rows of one group, such as replicates, are held out together and count once.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weights shape the subspaces. The limits count each row or group once.
         """
         if isinstance(self.center, str) or isinstance(self.standardize, str):
             raise ValueError("center and standardize must be True or False here.")
-        self._fit_anew(X, y, groups)
-        self._warn_of_few_samples()
+        self._fit_anew(X, y, groups, sample_weight)
         return self
+
+    def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None, **kwargs: Any) -> Integers:
+        """`fit`, then `predict` on the same rows."""
+        return self.fit(X, y, **kwargs).predict(X)
 
     def p_values(self, X: ArrayLike) -> Floats:
         """How ordinary each row would be in each class. At most `false_alarm` is no match.
@@ -135,74 +133,32 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
 
     @property
     def _limits(self) -> Limits:
-        return self._fit.limits(self._fitted_rate)
+        check_arguments({"false_alarm": self.false_alarm})
+        return self._fit.limits(self.false_alarm)
 
-    def _learner(self) -> Learner:
-        return _DetectorLearner(
-            self.n_features_in_,
-            None if self.rank == "auto" else int(self.rank),
-            [bool(self.center)],
-            [Whitening(1.0, True) if self.standardize else None],
-            True,
-            self.transformer,
-            self.cv,
-            self.n_jobs,
-            self.random_state,
-            false_alarm=self.false_alarm,
-        )
+    def _fixed(self) -> dict[str, Any]:
+        return {"detects": True, "calibrate": True, "whiten": self.standardize}
 
-    def _adopt(self, state: Fit | Stream) -> None:
+    def _adopt(self, state: Fit | Accumulator) -> None:
         super()._adopt(state)
-        self._fitted_rate, self.offset_ = self.false_alarm, -1.0
+        self.offset_ = -1.0
 
-    def _warn_of_few_samples(self) -> None:
-        limits = self._limits
+    def _check_new_fit(self, search: Search, found: Fit) -> None:
+        if found.held_out is None:
+            raise ValueError(
+                f"A false-alarm rate of {self.false_alarm:g} needs at least "
+                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
+                "1 sample."
+            )
+        super()._check_new_fit(search, found)
+        limits, classes = found.limits(self.false_alarm), found.model.classes
         few = limits.counts < limits.needed
         if limits.shortfall:
-            warnings.warn(f"{limits.shortfall} No row will be rejected.", stacklevel=3)
+            warnings.warn(f"{limits.shortfall} No row will be rejected.", stacklevel=5)
         elif few.any():
             warnings.warn(
                 f"A false-alarm rate of {self.false_alarm:g} needs {limits.needed} samples a "
-                f"class. {few.sum()} class(es), such as {self.classes_[few].tolist()[0]!r}, have "
+                f"class. {few.sum()} class(es), such as {classes[few].tolist()[0]!r}, have "
                 "fewer and share one limit, so for them the rate holds only on average.",
-                stacklevel=3,
+                stacklevel=5,
             )
-
-
-@dataclass(frozen=True, eq=False)
-class _DetectorLearner(Learner):
-    false_alarm: float = 0.05
-
-    def choose(
-        self,
-        sample: Sample,
-        n_features: int,
-        rule: Rule,
-        validator: CrossValidator | None,
-        highest_rank: int | None = None,
-    ) -> Settings:
-        if self.rank is not None:
-            return self.given
-        if not validator:
-            self.object_to_no_folds()
-        # Likelihood alone takes too few directions from a small class, and from a middling one so
-        # many that strangers fit too.
-        size = int(np.median(sample.group_counts))
-        lowest = min(_USUAL_RANK, int(0.6 * size), n_features // 2)
-        ranks = ranks_to_try(None, min(max(lowest, size // 4), n_features - 1))
-        grid = Grid(self.whitenings, self.centers, [rank for rank in ranks if rank >= lowest])
-        if len(grid.ranks) == 1:
-            return grid.candidates()[0]
-        results = validator.run(partial(try_candidates, grid=grid, rule=rule), 1500)
-        misfits = np.hstack([misfit for _, misfit in results]).mean(axis=1)
-        return grid.candidates()[misfits.argmin()]
-
-    def require_classes(self, classes: Array) -> None:
-        """One is enough."""
-
-    def object_to_no_folds(self) -> NoReturn:
-        raise ValueError(
-            f"A false-alarm rate of {self.false_alarm:g} needs at least "
-            f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
-            "1 sample."
-        )

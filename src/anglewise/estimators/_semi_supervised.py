@@ -11,12 +11,11 @@ from sklearn.utils.validation import column_or_1d
 
 from .._arrays import Array
 from .._devices import to_host
-from ..model._model import Seed
+from ..fitting import InMemory, Rows, encode_labels, gathered, self_train
+from ..model import Seed
 from ._base import all_or_nothing
-from ._classifiers import Auto, SubspaceClassifier
-from .learning._sample import Sample, encode_labels
-from .learning._self_training import self_train
-from .learning._steps import transformed
+from ._classifiers import Auto, GivenPriors, SubspaceClassifier
+from ._inputs import training_rows
 
 
 class SemiSupervisedSubspaceClassifier(SubspaceClassifier):
@@ -64,7 +63,7 @@ cv, n_jobs, random_state
         whiten: bool | Auto = "auto",
         shrinkage: float | Auto = "auto",
         standardize: bool | Auto = "auto",
-        priors: ArrayLike | None = None,
+        priors: GivenPriors = None,
         calibrate: bool | Auto = "auto",
         transformer: Any = None,
         cv: Any = 5,
@@ -87,7 +86,13 @@ cv, n_jobs, random_state
         )
         self.unlabelled = unlabelled
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Fit to labelled and unlabelled rows.
 
         Parameters
@@ -95,26 +100,33 @@ cv, n_jobs, random_state
         X : array-like of shape (n_samples, n_features)
         y : array-like of shape (n_samples,)
             With `unlabelled` for the rows that have no label.
-        groups : array-like of shape (n_samples,), optional
+        groups, sample_weight : array-like of shape (n_samples,), optional
         """
+        X, y, groups, sample_weight = gathered(to_host(X), y, groups, sample_weight)
         labels = column_or_1d(to_host(y), warn=True)
         missing = self._missing(labels)
         if missing.all() and missing.size:
             raise ValueError("No row has a label. Give at least one for each class.")
+        given = labels[~missing]
+        numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
+        classes, codes = encode_labels(given.astype(int) if numbers else given)
         with all_or_nothing(self):
-            everything = self._training_sample(to_host(X), missing, groups)
-            given = labels[~missing]
-            numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
-            classes, given_codes = encode_labels(given.astype(int) if numbers else given)
-            codes = np.full(len(labels), -1)
-            codes[~missing] = given_codes
-            sample = Sample(everything.rows, classes, codes, everything.groups)
-            fit = self._learner().learn(sample[~missing])
-            if missing.any():
-                sample = replace(sample, rows=transformed(fit.transformer, sample.rows))
-                fit, codes = self_train(self._learner(), sample, fit)
-            self._adopt(fit)
-        self.transduction_ = classes[codes]
+            checked = training_rows(self, X, missing, None, None).X
+            rows, search = (
+                Rows.of(checked, classes[codes], groups, sample_weight, ~missing),
+                self._search(),
+            )
+            if isinstance(cv := search.cv, list) and max(
+                np.max(np.hstack(split)) for split in cv
+            ) < len(given):
+                # These splits count the labelled rows alone.
+                places = np.flatnonzero(~missing)
+                search = replace(search, cv=[(places[train], places[held]) for train, held in cv])
+            self._fit_to(InMemory(rows[rows.codes >= 0]), search=search)
+            if (rows.codes < 0).any():
+                self._adopt(self_train(search, rows, self._fit))
+            self.transduction_ = self.predict(X).astype(classes.dtype)
+            self.transduction_[~missing] = classes[codes]
         return self
 
     def partial_fit(
@@ -123,11 +135,12 @@ cv, n_jobs, random_state
         y: ArrayLike,
         classes: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """As for `SubspaceClassifier`. Every row needs a label: self-training takes all at once."""
         if y is not None and self._missing(np.ravel(to_host(y))).any():
             raise ValueError("partial_fit takes only labelled rows. Give unlabelled ones to fit.")
-        return super().partial_fit(X, y, classes, groups)
+        return super().partial_fit(X, y, classes, groups, sample_weight)
 
     def _missing(self, labels: Array) -> Array:
         marker = self.unlabelled

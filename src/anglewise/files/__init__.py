@@ -1,6 +1,18 @@
 """Data readers, and the model file."""
 
+from ._atomic import locked, replacing, require_writable
+from ._csv import csv_lines
 from ._model_file import load, save
-from .readers import read
+from .readers import (
+    Contents,
+    DataFile,
+    Options,
+    Request,
+    as_text,
+    gather,
+    read,
+    tidy_labels,
+    typed_labels,
+)
 
 __all__ = ["load", "read", "save"]

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from ._archive import read_arrays
+from ..estimators import columns_of, remember_columns
+from ..fitting import Columns
 from ._atomic import replacing
-from ._errors import blamed_on
-from ._states import Arrays, restore, store
-from .readers._roles import Columns
+from ._states import restore, store
+from ._stored import Arrays, Damaged, Tree, entries, entry
+from .readers import FileError, blamed_on, read_arrays
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -42,15 +43,12 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     ['y']
     """
     arrays: dict[str, Array] = {}
-    columns = getattr(estimator, "_columns", None)
-    if columns is not None and len(columns.features) != estimator.n_features_in_:
-        columns = None  # It has been fitted again since, to other data.
     header = {
         "format": "anglewise",
         "version": FORMAT_VERSION,
         "written_by": version("anglewise"),
         "estimator": store(estimator, Arrays(arrays)),
-        "columns": None if columns is None else asdict(columns),
+        "columns": None if (columns := columns_of(estimator)) is None else asdict(columns),
     }
     text = json.dumps(header, ensure_ascii=False, allow_nan=False)
     with replacing(Path(path)) as file:
@@ -77,15 +75,34 @@ def load(path: str | os.PathLike[str], *, max_gb: float = 4.0) -> Any:
                 raise ValueError("it is not a model file, or it is damaged or cut short.")
         arrays = dict(read_arrays(path, max_gb))
         header = json.loads(arrays.pop("header").tobytes()) if "header" in arrays else {}
-        if header.get("format") != "anglewise":
-            raise ValueError("it is not a model file of anglewise.")
-        if header["version"] > FORMAT_VERSION:
-            raise ValueError(
-                f"it has format version {header['version']}, from a newer anglewise; this one "
+    if not isinstance(header, dict) or header.get("format") != "anglewise":
+        raise FileError(f"{path}: it is not a model file of anglewise.")
+    try:
+        if (found := entry(header, "version", int)) > FORMAT_VERSION:
+            raise FileError(
+                f"{path}: it has format version {found}, from a newer anglewise; this one "
                 f"reads up to version {FORMAT_VERSION}. Upgrade anglewise to open it."
             )
-        estimator = restore(header["estimator"], Arrays(arrays))
-        if (columns := header["columns"]) is not None:
-            size = columns["image_size"] and tuple(columns["image_size"])
-            estimator._columns = Columns(**columns | {"image_size": size})
-        return estimator
+        estimator = restore(entry(header, "estimator", dict), Arrays(arrays), found)
+        if (columns := entry(header, "columns", dict | None)) is not None:
+            remember_columns(estimator, _restored_columns(columns))
+    except Damaged as error:
+        raise FileError(f"{path}: it is damaged: {error}.") from None
+    return estimator
+
+
+def _restored_columns(tree: Tree) -> Columns:
+    tree = {"weight": None} | tree  # Version 1 had no weights.
+    size, offsets = (
+        entry(tree, key, list | None) and entries(tree, key, int)
+        for key in ("image_size", "offsets")
+    )
+    width, features = entry(tree, "width", int), entries(tree, "features", str)
+    misplaced = offsets and (
+        len(offsets) != len(features) or not all(0 <= k < width for k in offsets)
+    )
+    if misplaced or not features or (size is not None and len(size) != 2):
+        raise Damaged("its columns disagree")
+    label, group, weight = (entry(tree, key, str | None) for key in ("label", "group", "weight"))
+    named = entry(tree, "named", bool)
+    return Columns(features, named, width, label, group, size and tuple(size), offsets, weight)

@@ -4,8 +4,17 @@ A subspace is given by any matrix whose columns span it. The columns need not be
 independent. Angles are in radians and ascend.
 """
 
-from ._angles import complement, intersection, principal_angles, principal_vectors
-from ._bases import orthonormal_basis
+from ._angles import (
+    angles_between_bases,
+    complement,
+    intersection,
+    principal_angles,
+    principal_vectors,
+    smallest_angles,
+    split_orthogonal,
+    split_shared,
+)
+from ._bases import orthonormal_basis, padded_stack
 from ._distances import (
     chordal_distance,
     geodesic_distance,

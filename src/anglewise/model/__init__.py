@@ -1,5 +1,14 @@
-"""SubspaceModel, its estimation from rows, and its scoring kernel."""
+"""SubspaceModel, its whitener, and the one scorer."""
 
-from ._model import SubspaceModel
-
-__all__ = ["SubspaceModel"]
+from ._labels import (
+    class_codes,
+    class_members,
+    count_confusions,
+    matched_codes,
+    union_of,
+)
+from ._model import Seed, SubspaceModel
+from ._nearest import nearest_subspace_limit
+from ._parameters import checked_priors
+from ._scorer import Distances, Scorer
+from ._whitener import Whitener

@@ -1,22 +1,41 @@
 """From labels to class indices, and from those to the rows of each class."""
 
+import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Integers
 
+_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
 
-def class_codes(y: ArrayLike, classes: Array, n_rows: int) -> Integers:
+
+def class_codes(y: ArrayLike, classes: Array) -> Integers:
     """The position of each label in `classes`, or -1 for a label that is not among them."""
-    labels = np.asarray(y)
-    if labels.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(
-            f"X has {n_rows} rows, so y must have shape ({n_rows},), not {labels.shape}."
-        )
     position = {label: code for code, label in enumerate(classes.tolist())}
-    return np.array([position.get(label, -1) for label in labels.ravel().tolist()], dtype=np.intp)
+    return np.array([position.get(label, -1) for label in np.ravel(y).tolist()], dtype=np.intp)
+
+
+def matched_codes(y: Array, classes: Array) -> Integers:
+    """`class_codes`, where a label with no exact match takes the one class of equal value.
+
+    So "1.0" is the class 1. But labels that stand side by side in `y`, such as "1.1" and "1.10",
+    are meant to differ, and never share a class.
+    """
+    labels, known = y.tolist(), classes.tolist()
+    exact = {key: code for code, label in enumerate(known) for key in (label, str(label))}
+    by_value = {_value(label): code for code, label in enumerate(known)}
+    in_model, in_y = Counter(map(_value, known)), Counter(map(_value, set(map(_text, set(labels)))))
+    codes = {}
+    for label in set(labels):
+        value = _value(label)
+        alike = by_value[value] if in_model[value] == in_y[value] == 1 else -1
+        codes[label] = exact.get(label, exact.get(_text(label), alike))
+    return np.array([codes[label] for label in labels], dtype=np.intp)
 
 
 def union_of(label_sets: Iterable[Array]) -> Array:
@@ -26,7 +45,7 @@ def union_of(label_sets: Iterable[Array]) -> Array:
     if any(texts) and not all(texts):
         text, number = (sets[texts.index(kind)][:1].tolist()[0] for kind in (True, False))
         raise ValueError(f"The labels mix text, such as {text!r}, and numbers, such as {number!r}.")
-    return np.unique(np.concatenate(sets))
+    return np.unique(np.concatenate(sets or [[]]))
 
 
 def count_confusions(truth: Integers, predicted: Integers, n_classes: int) -> Integers:
@@ -38,3 +57,12 @@ def class_members(codes: Integers, n_classes: int) -> list[Integers]:
     """The row numbers of each class. Rows with a negative code belong to none."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.searchsorted(codes[order], np.arange(n_classes)))[1:]
+
+
+def _text(label: object) -> str:
+    return unicodedata.normalize("NFC", str(label).strip())
+
+
+def _value(label: object) -> Decimal | str:
+    text = _text(label)
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text

@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, as_rows, require_finite_rows
-from .._devices import beside, namespace, to_host
+from .._arrays import Array, Floats, Integers, as_rows
+from .._devices import beside, has_float64, to_host
+from ..geometry import padded_stack
 from . import _parameters
-from ._kernel import Kernel
-from ._labels import class_codes, class_members
-from ._spectra import Spectra
-from ._summaries import Part, Sketching, Summaries, sketch_size
+from ._labels import class_members
+from ._scorer import Scorer
 from ._whitener import Whitener
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -195,10 +194,12 @@ class SubspaceModel:
             Without the priors, and with the whitener's Jacobian.
         """
         rows = as_rows(X, self.n_features)
+        if not has_float64(rows):
+            return beside(rows, self.log_density(to_host(rows)))
         constant = -0.5 * self.n_features * np.log(2 * np.pi * self.noise_variance)
         constant += 0 if self.whitener is None else self.whitener.log_jacobian
-        densities = self._kernel.scores(rows, self._log_volumes)
-        densities += self._kernel.common_term(rows)[:, None] + float(constant)
+        densities = self._scorer.scores(rows, self._log_volumes)
+        densities += self._scorer.common_term(rows)[:, None] + float(constant)
         return densities
 
     def predict(self, X: ArrayLike) -> Array:
@@ -215,11 +216,7 @@ class SubspaceModel:
         -------
         ndarray of shape (n_samples,)
         """
-        rows = as_rows(X, self.n_features)
-        winners = self._winners(rows)
-        if self.classes.dtype.kind not in "biuf":
-            return self.classes[to_host(winners)]
-        return namespace(rows).take(beside(rows, self.classes), winners, axis=0)
+        return self._scorer.labels(as_rows(X, self.n_features))
 
     def sample(self, n: int, random_state: Seed = 0) -> tuple[Floats, Array]:
         """Draw rows, with classes in proportion to the priors on average.
@@ -269,56 +266,23 @@ class SubspaceModel:
         >>> round(model.refit(*model.sample(2000)).noise_variance, 3)
         0.01
         """
-        rows, y = as_rows(X, self.n_features), to_host(y)
-        require_finite_rows(rows)
-        codes = class_codes(y, self.classes, rows.shape[0])
-        if not rows.shape[0]:
-            raise ValueError("X has no rows to fit.")
-        if (codes < 0).any():
-            stranger = np.ravel(y)[codes < 0].tolist()[0]
-            raise ValueError(f"y holds the label {stranger!r}, which the model does not have.")
-        if rank is not None and (not isinstance(rank, Integral) or rank < 0):
-            raise ValueError(f"rank must be a whole number from 0 up, not {rank!r}.")
-        center = self.centered if center is None else center
-        members = class_members(codes, len(self.classes))
-        counts = np.array([len(member) for member in members])
-        present = np.flatnonzero(counts)
-        ranks = np.clip(counts - center - 1, int(not center), self.n_features)
-        ranks = np.minimum(self.ranks if rank is None else rank, ranks)[present]
-        highest, members = int(ranks.max()), [members[code] for code in present]
-        sketching, whitener = Sketching(sketch_size(highest), center), self.whitener
-        parts = (sketching.reduced([Part.of(rows, own, whitener)]) for own in members)
-        spectra = Spectra.of(Summaries.of(parts), highest, center)
-        measurable = (spectra.freedoms > ranks).any()
-        *fitted, noise = spectra.subspaces(ranks, None if measurable else self.noise_variance)
-        bases, variances, means = list(self.bases), list(self.variances), self.means.copy()
-        for code, basis, spread in zip(present, *fitted, strict=True):
-            bases[code], variances[code] = basis, spread
-        means[present] = spectra.means
-        return self.replace(
-            bases=bases,
-            variances=variances,
-            noise_variance=noise,
-            means=means,
-            priors=counts / counts.sum(),
-        )
+        from ..fitting import refit  # This is the one place where a model reaches up to fitting.
 
-    def _winners(self, rows: Array) -> Integers:
-        return self._kernel.winners(rows, self._offsets)
-
-    def _scores(self, rows: Array) -> Floats:
-        """The log-posterior of each class, up to a term that depends on the row alone."""
-        return self._kernel.scores(rows, self._offsets)
+        return self.replace(**refit(self, as_rows(X, self.n_features), y, rank, center))
 
     @cached_property
-    def _kernel(self) -> Kernel:
-        weights = [spread / (spread + self.noise_variance) for spread in self.variances]
-        return Kernel(self.bases, weights, self.means, self.noise_variance, self.whitener)
+    def _scorer(self) -> Scorer:
+        return Scorer(self)
+
+    @cached_property
+    def _padded_variances(self) -> Floats:
+        """The variances as one array of shape (n_classes, highest rank)."""
+        return padded_stack([variances[None] for variances in self.variances])[:, :, 0]
 
     @cached_property
     def _log_volumes(self) -> Floats:
         """Each class's log-density at its mean, less that of pure noise."""
-        return -0.5 * np.array([np.log1p(v / self.noise_variance).sum() for v in self.variances])
+        return -0.5 * np.log1p(self._padded_variances / self.noise_variance).sum(axis=1)
 
     @cached_property
     def _offsets(self) -> Floats:

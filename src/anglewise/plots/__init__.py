@@ -2,8 +2,9 @@
 
 from ._acceptance import acceptance, coomans
 from ._learning import learning_curve
-from ._maps import angle_map
+from ._maps import angle_map, draw_angles, draw_confusions
 from ._models import decision_regions, error_against_noise
+from ._style import COLOURS
 
 __all__ = [
     "acceptance",

@@ -8,11 +8,9 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .._text import printable
-from ..estimators import SubspaceNoveltyDetector
-from ..estimators._pipelines import final_step, model_rows
-from ..estimators.learning._limits import Limits
-from ..model._distances import distances
-from ..model._labels import class_codes
+from ..estimators import SubspaceNoveltyDetector, final_step, fit_of, model_rows
+from ..fitting import Limits
+from ..model import class_codes
 from ._style import axes_for, legend, look
 
 
@@ -46,7 +44,7 @@ def acceptance(
     """
     limits, (code,) = _limits_and_codes(detector, None if label is None else [label], 1)
     rows = model_rows(detector, X)
-    found = distances(final_step(detector).model_, rows, np.full(len(rows), code))
+    found = fit_of(detector).scorer.distances(rows, np.full(len(rows), code))
     off, within = limits.weights[:, [code]] * [found.off, found.within]
     ax = _scatter(axes_for(ax), np.log1p(within), np.log1p(off), y)
     border = np.linspace(0, limits.limits[code], 200)
@@ -107,7 +105,7 @@ def _limits_and_codes(
     if last._limits.shortfall:
         raise ValueError(last._limits.shortfall)
     chosen = np.array(last.classes_ if labels is None else labels, dtype=object)
-    codes = class_codes(chosen, last.classes_, len(chosen))
+    codes = class_codes(chosen, last.classes_)
     if len(codes) != count or codes.min() < 0:
         raise ValueError(f"This plot takes {count} of the classes {last.classes_.tolist()}.")
     return last._limits, codes.tolist()

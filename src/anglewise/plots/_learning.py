@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, StrMethodFormatter
 
-from ..diagnostics._plan import HORIZON, Plan
+from ..diagnostics import HORIZON, Plan
 from ._style import COLOURS, axes_for
 
 

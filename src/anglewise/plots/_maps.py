@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .._arrays import Array, Floats
 from .._text import printable
-from ..geometry._angles import angles_between_bases, smallest_angles
+from ..geometry import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
 from ._style import axes_for
 

@@ -7,9 +7,8 @@ from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
 from .._arrays import as_finite
-from ..model import SubspaceModel
-from ..theory import exact_error, mismatch_bound
-from ..theory._pairs import require_comparable
+from ..model import Scorer, SubspaceModel
+from ..theory import exact_error, mismatch_bound, require_comparable
 from ._style import COLOURS, axes_for, legend, look
 
 
@@ -90,7 +89,7 @@ def decision_regions(
     colours = [look(code)["color"] for code in range(len(model.classes))]
     ax = axes_for(ax)
     ax.imshow(
-        model._winners(points).reshape(len(steps), -1),
+        Scorer(model).winners(points).reshape(len(steps), -1),
         cmap=ListedColormap(colours),
         vmin=-0.5,
         vmax=len(colours) - 0.5,

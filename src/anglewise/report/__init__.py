@@ -1,5 +1,8 @@
 """Result records as terminal text, JSON and HTML. Nothing here computes a result."""
 
-from ._output import write_report
+from ._json import as_json
+from ._model import model_document
+from ._output import as_html, as_text, document_of, write_report
+from ._terminal import show
 
 __all__ = ["write_report"]

@@ -5,9 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._text import counted, percent
-from ..diagnostics._audit import Audit, ClassFinding
-from ..diagnostics._observed import TOLERATED_RISE, Rate
-from ..diagnostics._risk import Explanation
+from ..diagnostics import TOLERATED_RISE, Audit, ClassFinding, Explanation, Rate
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 
 _VERDICTS = {
@@ -210,7 +208,7 @@ def _subset(audit: Audit) -> str:
 
 
 def _draw_confusions(ax: Any, audit: Audit) -> None:
-    from ..plots._maps import draw_confusions
+    from ..plots import draw_confusions
 
     assert audit.confusions is not None
     codes = audit._mapped[0]
@@ -218,14 +216,14 @@ def _draw_confusions(ax: Any, audit: Audit) -> None:
 
 
 def _draw_angles(ax: Any, audit: Audit) -> None:
-    from ..plots._maps import draw_angles
+    from ..plots import draw_angles
 
     codes, ranks, angles = audit._mapped
     draw_angles(ax, angles, ranks, audit.classes[codes].tolist(), "smallest")
 
 
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:
-    from ..plots._style import COLOURS
+    from ..plots import COLOURS
 
     factors, lower, upper = found.noise_factors, 100 * found.lower, 100 * found.upper
     ax.semilogx(factors, upper, "--", color=COLOURS[0], label="modelled error, at most")

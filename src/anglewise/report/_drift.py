@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._text import percent, printable
-from ..diagnostics._audit import Audit
-from ..diagnostics._drift import ALARM_LEVEL, STRANGER_RATE, Drift
-from ..estimators.learning._limits import samples_needed
+from ..diagnostics import ALARM_LEVEL, STRANGER_RATE, Audit, Drift
+from ..fitting import samples_needed
 from ._document import Chart, Document, Section, Table, names, samples, span
 
 
@@ -90,7 +89,7 @@ def _p(value: float) -> str:
 
 
 def _draw_ranks(ax: Any, drift: Drift) -> None:
-    from ..plots._style import COLOURS
+    from ..plots import COLOURS
 
     shown = drift.classes[:20]
     places = np.arange(len(shown))

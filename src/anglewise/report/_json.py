@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnostics._audit import Audit
-from ..diagnostics._plan import HORIZON, Plan
+from ..diagnostics import HORIZON, Audit, Plan
 
 Tree = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """A fitted estimator, in words."""
 
 from .._text import counted, percent
-from ..diagnostics._description import Description
+from ..diagnostics import Description
 from ._document import Document, Section, Table, angle_span, names, span
 
 

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics._audit import Audit
-from ..diagnostics._plan import Plan
-from ..files._atomic import replacing
+from ..diagnostics import Audit, Plan
+from ..files import replacing
 from ._audit import audit_document
 from ._document import Document
 from ._drift import drift_document

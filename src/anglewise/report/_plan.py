@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._text import percent
-from ..diagnostics._plan import HORIZON, Plan
+from ..diagnostics import HORIZON, Plan
 from ._document import Chart, Document, Section, Table, span
 
 

@@ -12,12 +12,13 @@ J. Huang, Q. Qiu and R. Calderbank, "The Role of Principal Angles in Subspace Cl
 the poster of arXiv 1507.04230.
 """
 
-from ._certificates import floor_conditions, rotation_test
-from ._chernoff import bhattacharyya_bound, mismatch_bound
+from ._certificates import all_certified, floor_conditions, pair_conditions, rotation_test
+from ._chernoff import bhattacharyya_bound, log_bounds, mismatch_bound
 from ._divergence import divergence_bound
-from ._exact import exact_error
-from ._floor import error_floor
+from ._exact import PairwiseError, exact_error, log_errors
+from ._floor import TOLERANCE, error_floor, floors
 from ._nearest import nearest_subspace_bound
+from ._pairs import require_comparable
 from ._simulation import simulate_error
 from ._snr import high_snr_bound, low_snr_bound, moderate_snr_bound
 

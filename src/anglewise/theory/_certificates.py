@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, frozen
-from ..geometry._angles import angles_between_bases, smallest_angles
+from ..geometry import angles_between_bases, padded_stack, smallest_angles
 from ..model import SubspaceModel
 from ._chernoff import checked_alphas
 from ._conditions import PairConditions
 from ._floor import TOLERANCE, floors, require_tolerance
 from ._pairs import pairs_of, require_comparable, require_zero_means
+
+# A lead in energy of this size is far beyond the tolerance on angles, and beyond rounding.
+_CLEAR_LEAD = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +183,30 @@ def pair_conditions(
             codes, basis = (pairs.code, rival), padded[:, : assumed.bases[rival].shape[1]]
             alpha = None if alphas is None else float(alphas[codes])
             yield codes, PairConditions(true, assumed, codes, pairs.own_basis, basis, alpha, tol)
+
+
+def all_certified(true: SubspaceModel, assumed: SubspaceModel) -> bool:
+    """Whether Theorem 2 certifies every pair. Only pairs that a quick test leaves open are built.
+
+    If every true direction of a class has clearly more energy in its own assumed subspace than in
+    a rival's, W_ij is empty and the matrix in (17) is positive definite, which certifies the pair.
+    """
+    stack, n_classes = padded_stack(assumed.bases), len(assumed.classes)
+    for code, basis in enumerate(true.bases):
+        overlaps = (stack.reshape(-1, len(basis)) @ basis).reshape(*stack.shape[:2], basis.shape[1])
+        doubtful = np.arange(n_classes) != code
+        if basis.size:
+            own = overlaps[code].T @ overlaps[code]
+            # The sum of squares bounds a rival's largest energy, and costs no decomposition.
+            least = np.linalg.eigvalsh(own)[0] - np.einsum("crk,crk->c", overlaps, overlaps)
+            doubtful &= least <= _CLEAR_LEAD
+            rivals = overlaps[doubtful]
+            doubtful[doubtful] = np.linalg.eigvalsh(own - rivals.mT @ rivals)[:, 0] <= _CLEAR_LEAD
+        if doubtful.any():
+            wanted = np.outer(np.arange(n_classes) == code, doubtful)
+            if not all(pair.certified for _, pair in pair_conditions(true, assumed, wanted=wanted)):
+                return False
+    return True
 
 
 def _least(exponents: list[float | None]) -> float | None:

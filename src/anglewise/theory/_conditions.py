@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from .._arrays import EPS, Array, Floats
-from ..geometry._angles import angles_between_bases, split_orthogonal, split_shared
+from ..geometry import angles_between_bases, split_orthogonal, split_shared
 from ..model import SubspaceModel
 
 

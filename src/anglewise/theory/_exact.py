@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from .._arrays import Array, Floats, frozen
-from ..model import SubspaceModel
-from ..model._nearest import nearest_subspace_limit
+from ..model import SubspaceModel, nearest_subspace_limit
 from ._forms import Forms, score_forms
 from ._pairs import require_comparable
 from ._tails import log_probabilities

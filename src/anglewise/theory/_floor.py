@@ -6,7 +6,6 @@ import numpy as np
 
 from .._arrays import Array, Floats
 from ..model import SubspaceModel
-from ..model._distances import padded_variances
 from ._exact import PairwiseError, with_ties_broken
 from ._forms import column_lengths, difference_forms, with_gaps
 from ._pairs import Pairs, pairs_of, require_comparable
@@ -56,7 +55,7 @@ def floors(
 ) -> Floats:
     """The pairwise floors; 0 for the pairs that are not wanted."""
     heights = np.zeros((len(true.classes),) * 2)
-    ranks, variances = assumed.ranks, padded_variances(assumed)
+    ranks, variances = assumed.ranks, assumed._padded_variances
     for pairs in pairs_of(true, assumed, wanted):
         spread = true.variances[pairs.code]
         factor = np.eye(len(pairs.own_gap), len(spread)) * np.sqrt(spread)

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._arrays import EPS, Array, Floats, Integers
 from ..model import SubspaceModel
-from ..model._distances import padded_variances
 from ._pairs import Pairs, pairs_of
 
 # Up to the first ratio of signal to noise variance one eigendecomposition resolves all weights; up
@@ -96,7 +95,7 @@ def _forms_by_class(
     true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None
 ) -> Iterator[tuple[Pairs, Forms]]:
     noise = assumed.noise_variance
-    variances = padded_variances(assumed)
+    variances = assumed._padded_variances
     signal = max(v.max(initial=0.0) for v in true.variances) + true.means.var(axis=0).sum()
     spread = signal / true.noise_variance
     if spread > _HARD_SPREAD:

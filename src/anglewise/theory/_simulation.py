@@ -7,10 +7,7 @@ import numpy as np
 
 from .._arrays import Integers, frozen, row_blocks
 from .._intervals import proportion_interval
-from ..model import SubspaceModel
-from ..model._labels import count_confusions
-from ..model._model import Seed
-from ..model._nearest import nearest_subspace_limit
+from ..model import Seed, SubspaceModel, count_confusions, nearest_subspace_limit
 from ._pairs import require_comparable
 
 

@@ -9,7 +9,7 @@ from numbers import Real
 import numpy as np
 
 from .._arrays import Floats
-from ..geometry._angles import angles_between_bases, split_shared
+from ..geometry import angles_between_bases, split_shared
 from ..model import SubspaceModel
 from ._floor import TOLERANCE
 from ._pairs import require_comparable, require_zero_means

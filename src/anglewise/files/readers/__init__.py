@@ -1,5 +1,12 @@
 """Data files, as people keep them. Each format is an adapter that gives a `Table`."""
 
+from ._archive import read_arrays
 from ._dataset import Dataset, read
+from ._errors import FileError, blamed_on
+from ._gathering import Contents, gather
+from ._labels import tidy_labels, typed_labels
+from ._roles import Request
+from ._source import DataFile
+from ._table import Options, as_text
 
 __all__ = ["Dataset", "read"]

@@ -11,7 +11,7 @@ import pandas as pd
 from ..._arrays import Array
 from ._gathering import gather
 from ._roles import Request
-from ._source import Source
+from ._source import DataFile
 from ._table import Options
 
 
@@ -109,7 +109,7 @@ def read(
     """
     options = Options(sheet, variable, samples_in, header, decimal, encoding, resize, max_gb)
     request = Request(label, group, [ignore] if isinstance(ignore, str) else ignore, columns)
-    source = Source(Path(path), options, request, None if labels is None else Path(labels))
+    source = DataFile(Path(path), options, request, None if labels is None else Path(labels))
     found, names = gather(source, drop_incomplete), source.roles.columns
     assert found.X is not None
     features = names.features if names.named else None

@@ -10,11 +10,11 @@ import numpy as np
 from ..._arrays import Array, Floats
 from ..._devices import joined_rows
 from ..._progress import tracked
-from .._errors import blamed_on
+from ._errors import blamed_on
 from ._formats import open_labels
 from ._labels import tidy_labels
 from ._roles import nearly_all_differ
-from ._source import Source
+from ._source import DataFile
 
 # Beyond this many cells, rows that can be read again are not kept.
 LARGE_CELLS = 2**25
@@ -32,13 +32,14 @@ class Contents:
     `places` says where each row stands in the file.
     """
 
-    source: Source
+    source: DataFile
     X: Array | None
     y: Array | None
     groups: Array | None
     places: Array
     notes: list[str]
     n_blocks: int
+    weights: Floats | None
 
     def __len__(self) -> int:
         return len(self.places)
@@ -47,8 +48,8 @@ class Contents:
         """Only the rows that are marked."""
         if chosen.all():
             return self
-        X, y, groups = (None if v is None else v[chosen] for v in (self.X, self.y, self.groups))
-        return replace(self, X=X, y=y, groups=groups, places=self.places[chosen])
+        columns = {name: getattr(self, name) for name in ("X", "y", "groups", "weights", "places")}
+        return replace(self, **{name: v[chosen] for name, v in columns.items() if v is not None})
 
     @property
     def labelled(self) -> Array:
@@ -72,7 +73,7 @@ class Contents:
             raise ValueError(f"{self.source.path} has changed while it was being read.")
 
 
-def gather(source: Source, drop_incomplete: bool, *, in_blocks: bool = False) -> Contents:
+def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) -> Contents:
     """With `in_blocks`, large data stay in the file if its format allows."""
     roles, tally = source.roles, _Tally()
     X, complete, places, texts = _pass(source, drop_incomplete, in_blocks, tally)
@@ -98,6 +99,7 @@ def gather(source: Source, drop_incomplete: bool, *, in_blocks: bool = False) ->
         places[rows],
         notes,
         tally.n_blocks,
+        None if roles.weight is None else source.weights_of(texts[-1][rows], places[rows]),
     )
     if source.for_training:
         _warn_of_identifiers(contents, tally.first[: len(contents)])
@@ -129,9 +131,9 @@ class _Tally:
 
 
 def _pass(
-    source: Source, drop_incomplete: bool, in_blocks: bool, tally: _Tally
+    source: DataFile, drop_incomplete: bool, in_blocks: bool, tally: _Tally
 ) -> tuple[Array | None, Array, Array, list[Array]]:
-    """The rows unless they are too many, which are complete, their places, and the texts."""
+    """The rows unless they are too many, which are complete, their places, texts and weights."""
     table, options, width = source.table, source.options, len(source.roles.features)
     most_cells = min(LARGE_CELLS, options.max_gb * 1e9 / 8)
     most_rows = most_cells / width if in_blocks and table.rereadable else np.inf
@@ -151,7 +153,8 @@ def _pass(
         tally.add(block.numbers, complete)
         require_room(n_rows := max(tally.n_rows, table.least_rows))
         numbers = [*numbers, block.numbers] if n_rows <= most_rows else []
-        parts.append((complete, block.places, *block.texts))
+        weights = [] if block.weights is None else [block.weights]
+        parts.append((complete, block.places, *block.texts, *weights))
     if not parts:
         with blamed_on(source.path):
             raise ValueError("there are no rows of data.")

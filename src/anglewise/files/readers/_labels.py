@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ..._arrays import Array
+from ...fitting import respelt
 from ._table import listed
 
 
 def tidy_labels(typed: Array) -> Array:
-    """Labels as typed. Outer spaces go, unless they alone tell two labels apart."""
+    """Labels as typed. Outer spaces go, unless they alone tell two labels apart.
+
+    Spellings that are the same text in Unicode become one.
+    """
     codes, distinct = pd.factorize(typed)
-    labels = [label if label.strip() else "" for label in distinct]
+    labels = [label if label.strip() else "" for label in respelt(distinct, np.sort(distinct))]
     if len({label.strip() for label in labels}) == len(set(labels)):
         labels = [label.strip() for label in labels]
     alike = defaultdict(set)

@@ -2,42 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from ..._arrays import Array
+from ...fitting import Columns
 from ._layout import LABEL_NAMES, number
 from ._names import choose, key, positions, span
 from ._table import Table, listed
 
 
 @dataclass(frozen=True)
-class Columns:
-    """The columns that a model was fitted on, which `predict` and `audit` look for again.
-
-    Attributes
-    ----------
-    features : list of str
-    named : bool
-        Whether `features` are names from a header, or else column numbers.
-    width : int
-        How many columns of numbers the file had, features or not, apart from label and group.
-    """
-
-    features: list[str]
-    named: bool
-    width: int
-    label: str | None = None
-    group: str | None = None
-    image_size: tuple[int, int] | None = None
-    # Without a header: where the features stand among the `width` columns.
-    offsets: list[int] | None = None
-
-
-@dataclass(frozen=True)
 class Request:
-    """What the user asked for; see `read`. With `like`, the features are a model's."""
+    """What the user asked for; see `read`. With `like`, the features are a model's.
+
+    `numeric_names` are those of a model that was fitted in Python to columns named by numbers.
+    """
 
     label: str | bool = True
     group: str | None = None
@@ -45,6 +27,8 @@ class Request:
     columns: str | None = None
     keep: Sequence[str] = ()
     like: Columns | None = None
+    numeric_names: Sequence[str] = ()
+    weight: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +41,7 @@ class Roles:
     kept: list[int]
     columns: Columns
     notes: list[str]
+    weight: int | None = None
 
 
 def assign_roles(table: Table, request: Request) -> Roles:
@@ -64,27 +49,30 @@ def assign_roles(table: Table, request: Request) -> Roles:
     group = None if request.group is None else choose(request.group, names)
     ignored = {choose(name, names) for name in request.ignore}
     kept = [choose(name, names) for name in request.keep]
-    free = [k for k in range(len(names)) if k != group and k not in ignored]
+    weight = None if request.weight is None else choose(request.weight, names)
+    free = [k for k in range(len(names)) if k not in (group, weight) and k not in ignored]
     label = choose(request.label, names) if isinstance(request.label, str) else None
     if like is not None:
         label = _former_label(table, like, free) if label is None else label
-        if group is None and like.group is not None and table.named:
-            (group,) = positions([like.group], names)
-        features = _matching_features(table, like, label, group, {*ignored, *kept})
-        used = {*features, label, group, *kept}
+        group, weight = _former_roles(table, like, label, group, weight)
+        _require_one_role(names, label=label, group=group, weight=weight)
+        features = _matching_features(table, like, {label, group, weight}, {*ignored, *kept})
+        order = positions(request.numeric_names, [names[k] for k in features])
+        by_name = table.named and len(order) == len(set(order) - {None}) == len(features)
+        features = [features[k] for k in order if k is not None] if by_name else features
+        used = {*features, label, group, weight, *kept}
         unused = [name for k, name in enumerate(names) if k not in used]
         notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
-        if table.named != like.named:
+        if table.named != like.named and not by_name:
             notes.append("Matched the columns by position, since only one file has names.")
-        return Roles(features, label if request.label else None, group, kept, like, notes)
+        return Roles(features, label if request.label else None, group, kept, like, notes, weight)
 
     if request.label is True:
         label = _evident_label(table, free)
         if label is None:
             raise ValueError(_no_label_message(table, free))
-    if label is not None and label == group:
-        raise ValueError(f'"{names[label]}" cannot be both the label and the group.')
-    numeric = _numeric_columns(table, label, group)
+    _require_one_role(names, label=label, group=group, weight=weight)
+    numeric = _numeric_columns(table, label, group, weight)
     features = [k for k in numeric if k not in ignored and not _is_index(table, k)]
     if not features:
         raise ValueError("no column of numbers is left to be a feature.")
@@ -94,7 +82,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
         # Beside a spectrum, a column with a word for a name is no part of it.
         features = axis if len(features) - len(axis) <= len(axis) / 10 else features
     positions([names[k] for k in features], names)
-    used = {*features, label, group, *ignored}
+    used = {*features, label, group, weight, *ignored}
     left_out = [
         name
         for k, name in enumerate(names)
@@ -109,15 +97,39 @@ def assign_roles(table: Table, request: Request) -> Roles:
         None if group is None else names[group],
         table.image_size,
         None if len(features) == len(numeric) else [offset[k] for k in features],
+        None if weight is None else names[weight],
     )
     notes = [f"Left out, as no features: {listed(left_out)}."] if left_out else []
-    return Roles(features, label, group, kept, columns, notes)
+    return Roles(features, label, group, kept, columns, notes, weight)
 
 
 def nearly_all_differ(labels: Array) -> bool:
     """Whether most of the classes would have a single row."""
     counts = np.bincount(pd.factorize(labels)[0])
     return len(labels) > 3 and 2 * (counts == 1).sum() > len(labels)
+
+
+def _require_one_role(names: list[str], **roles: int | None) -> None:
+    for (first, column), (second, other) in combinations(roles.items(), 2):
+        if column is not None and column == other:
+            raise ValueError(f'"{names[column]}" cannot be both the {first} and the {second}.')
+
+
+def _former_roles(
+    table: Table, like: Columns, label: int | None, group: int | None, weight: int | None
+) -> tuple[int | None, int | None]:
+    """The group and weight columns: those asked for, or else those of the model's training file."""
+    if table.named != like.named and not table.named:
+        return group, weight
+    former = [
+        None if name is None else positions([name], table.names)[0]
+        for name in (like.group, like.weight)
+    ]
+    former = [None if column == label else column for column in former]
+    found = former[0] if group is None else group, former[1] if weight is None else weight
+    # Without a header, a file that has lost those columns has features in their places.
+    fits = table.named or len(_numeric_columns(table, label, *found)) == like.width
+    return found if fits else (group, weight)
 
 
 def _numeric_columns(table: Table, *others: int | None) -> list[int]:
@@ -179,7 +191,7 @@ def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:
 
 
 def _matching_features(
-    table: Table, like: Columns, label: int | None, group: int | None, spare: set[int]
+    table: Table, like: Columns, taken: set[int | None], spare: set[int]
 ) -> list[int]:
     if table.named and like.named:
         found = positions(like.features, table.names)
@@ -187,13 +199,10 @@ def _matching_features(
         if missing:
             raise ValueError(_missing_message(table, like, missing))
         return [k for k in found if k is not None]
-    if not table.named and like.group is not None and not like.named:
-        (former,) = positions([like.group], table.names)
-        group = former if len(_numeric_columns(table, label, former)) == like.width else group
     if table.image_size and like.image_size and table.image_size != like.image_size:
         sizes = [" × ".join(map(str, size)) for size in (table.image_size, like.image_size)]
         raise ValueError(f"the images are {sizes[0]} pixels, but the model's are {sizes[1]}.")
-    numeric = _numeric_columns(table, label, group)
+    numeric = _numeric_columns(table, *taken)
     fewer = [k for k in numeric if k not in spare and not _is_index(table, k)]
     for columns in (numeric, fewer):
         if len(columns) == like.width:

@@ -7,21 +7,28 @@ from pathlib import Path
 
 import numpy as np
 
-from ..._arrays import Array
-from .._errors import blamed_on
+from ..._arrays import Array, Floats
+from ._errors import blamed_on
 from ._formats import open_table
+from ._layout import number
 from ._roles import Request, Roles, assign_roles
 from ._table import Block, Options, Table
 
 
-class Source:
+class DataFile:
     """An open data file whose columns have their roles."""
 
     def __init__(
-        self, path: Path, options: Options, request: Request, labels: Path | None = None
+        self,
+        path: Path,
+        options: Options,
+        request: Request,
+        labels: Path | None = None,
+        weighs: bool = False,
     ) -> None:
+        """A model's column of weights is read again only if the file `weighs` in a fit."""
         like = request.like
-        sought = [request.label, request.group, *request.ignore, *request.keep]
+        sought = [request.label, request.group, request.weight, *request.ignore, *request.keep]
         if like is not None:
             sought += [like.label, None if like.named else like.features[0]]
             resize = options.resize or like.image_size
@@ -34,6 +41,8 @@ class Source:
             request = request if labels is None else replace(request, label=False)
             self.roles: Roles = assign_roles(self.table, request)
         self.for_training = like is None
+        if not (weighs or self.for_training):
+            self.roles = replace(self.roles, weight=None)
 
     @property
     def label_name(self) -> str:
@@ -45,17 +54,28 @@ class Source:
         """The rows with label, group and kept columns as texts; and which rows are complete."""
         roles = self.roles
         texts = [k for k in (roles.label, roles.group) if k is not None] + roles.kept
+        # A weight is read with the features if it can be, so that its decimal mark is theirs.
+        weight = [] if roles.weight is None else [roles.weight]
+        as_number = weight and self.table.kinds[weight[0]] == "number"
+        wanted = (roles.features + weight, texts) if as_number else (roles.features, texts + weight)
         with blamed_on(self.path):
-            whole = (
-                self.table.whole(roles.features, texts) if at_once and self.table.whole else None
-            )
-            for block in [whole] if whole else self.table.blocks(roles.features, texts):
+            whole = self.table.whole(*wanted) if at_once and self.table.whole else None
+            for block in [whole] if whole else self.table.blocks(*wanted):
+                if as_number:
+                    block = replace(
+                        block,
+                        numbers=block.numbers[:, :-1],
+                        weights=block.numbers[:, -1].astype(float),
+                    )
+                elif weight:
+                    weights = np.array([number(cell) for cell in block.texts[-1]])
+                    block = replace(block, texts=block.texts[:-1], weights=weights)
                 finite = np.isfinite(block.numbers)
                 if not (allow_incomplete or finite.all()):
                     raise ValueError(self._describe_bad_cell(block) + self._remedy())
                 yield block, np.asarray(finite.all(axis=1))
 
-    def shards(self) -> list["Source"]:
+    def shards(self) -> list["DataFile"]:
         """The file in pieces that can be read apart, on any machine that sees the same path."""
         if not self.table.shards:
             raise ValueError(f"{self.path}: a cluster reads only Parquet, a file or a folder.")
@@ -71,6 +91,14 @@ class Source:
                 place = self._place(places[empty][0], self.roles.group or 0)
                 raise ValueError(f"{place}: the group is empty.")
         return groups
+
+    def weights_of(self, weights: Floats, places: Array) -> Floats:
+        if (bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+            what = "negative" if weights[bad[0]] < 0 else "missing, or not a number"
+            with blamed_on(self.path):
+                place = self._place(places[bad[0]], self.roles.weight or 0)
+                raise ValueError(f"{place}: the weight is {what}.\nA weight of 0 leaves a row out.")
+        return weights
 
     def _describe_bad_cell(self, block: Block) -> str:
         row, position = np.argwhere(~np.isfinite(block.numbers))[0]

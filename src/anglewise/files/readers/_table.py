@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..._arrays import Array, Floats
-from .._archive import require_size
+from ._archive import require_size
 
 Kind = Literal["number", "text", "empty", "side"]
 
@@ -66,12 +66,14 @@ class Block:
         Where each row stands in the file, counting from 1.
     typed : callable
         What a cell of `numbers` holds in the file, by row and column, for messages.
+    weights : ndarray of shape (n_rows,) or None
     """
 
     numbers: Floats
     texts: list[Array]
     places: Array
     typed: Callable[[int, int], str]
+    weights: Floats | None = None
 
 
 Blocks = Callable[[list[int], list[int]], Iterator[Block]]

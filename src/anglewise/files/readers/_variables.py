@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Array, as_real, row_blocks
-from .._archive import read_arrays
+from ._archive import read_arrays
 from ._layout import LABEL_NAMES
 from ._names import choose
 from ._table import Block, Kind, Options, Table, as_texts, listed

@@ -1,0 +1,58 @@
+"""What users pass as X and y, checked as scikit-learn does and made into rows."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from .._arrays import Array, as_device_rows, naming_bad_columns
+from .._devices import on_device, to_host
+from ..fitting import Rows, gathered
+
+
+def training_rows(
+    estimator: BaseEstimator, X: Any, y: Any, groups: Any, sample_weight: Any, reset: bool = True
+) -> Rows:
+    """Checked rows, in their own library. Without `y` they are of one class."""
+    X, y, groups, sample_weight = gathered(X, y, groups, sample_weight)
+    checked = _validated(estimator, X, to_host(y), reset)
+    rows, labels = (checked, np.zeros(len(checked), dtype=int)) if y is None else checked
+    return Rows.of(as_device_rows(X) if on_device(X) else rows, labels, groups, sample_weight)
+
+
+def checked_rows(estimator: BaseEstimator, X: Any, reset: bool = False) -> Array:
+    """Rows in their own library. The scorer finds a NaN without a pass of its own."""
+    rows = _validated(estimator, X, "no_validation", reset)
+    return as_device_rows(X) if on_device(X) else rows
+
+
+def checked_dask(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
+    """A Dask array or frame, of which only the columns are checked here."""
+    if X.ndim != 2 or np.isnan(len(X.columns) if hasattr(X, "columns") else X.shape[1]):
+        raise ValueError("X must be a matrix with one sample a row, and a known number of columns.")
+    X = _in_fitted_order(estimator, X, reset)
+    no_rows = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
+    validate_data(estimator, no_rows, y, reset=reset, skip_check_array=True)
+    return X
+
+
+def _validated(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
+    X = _in_fitted_order(estimator, X, reset)
+    # Of an array on a device, scikit-learn gets the shape without the memory.
+    X = np.broadcast_to(0.0, tuple(X.shape)) if on_device(X) else X
+    with naming_bad_columns(X):
+        return validate_data(estimator, X, y, reset=reset, ensure_all_finite=False)
+
+
+def _in_fitted_order(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
+    """Columns named by numbers, such as wavelengths, which scikit-learn takes for unnamed."""
+    names = list(getattr(X, "columns", []))
+    names = names if all(isinstance(name, Real) for name in names) else []
+    if reset:
+        vars(estimator).pop("_numeric_names", None)
+        if names and len(set(names)) == len(names):
+            estimator._numeric_names = np.array(names)
+    fitted = list(getattr(estimator, "_numeric_names", names))
+    return X[fitted] if names != fitted and sorted(names) == sorted(fitted) else X

@@ -1,0 +1,95 @@
+"""What TRAIT and LRT share: a linear map, learnt in the span of the training rows."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from .._devices import beside, to_host
+from ..fitting import Rows, leading_eigenpairs, require_two_classes
+from ._base import REQUESTED
+from ._inputs import checked_rows, training_rows
+
+
+class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    __metadata_request__fit: ClassVar[dict[str, bool]] = REQUESTED
+    # A fold has fewer rows than the data that `n_components` was checked against.
+    _in_fold = False
+
+    components_: Floats
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The rows after the map, of shape (n_samples, n_components)."""
+        check_is_fitted(self, "components_")
+        require_finite_rows(rows := to_host(checked_rows(self, X)))
+        return beside(X, project(rows, self.components_))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.components_)
+
+    def _training_rows(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> tuple[Rows, int]:
+        """The rows, and the number of components.
+
+        Both objectives depend on the rows through their scatter, so a row of weight w is as good
+        as one that is √w times as long. The rows come back so scaled, with weights of mean 1.
+        """
+        sample = training_rows(self, to_host(X), y, groups, sample_weight)
+        if not len(sample):
+            raise ValueError("The weight of every row is zero, so there is nothing to learn.")
+        require_two_classes(sample.classes, type(self).__name__)
+        if sample.weights is not None:
+            weights = sample.weights / sample.weights.mean()
+            sample = replace(sample, X=sample.X * np.sqrt(weights)[:, None], weights=weights)
+        rows, most = sample.X, min(sample.X.shape)
+        wanted = most if self.n_components is None else self.n_components
+        if not isinstance(wanted, Integral) or wanted < 1:
+            raise ValueError(f"n_components must be a whole number from 1 up, not {wanted!r}.")
+        if wanted > most and not self._in_fold:
+            raise ValueError(
+                f"{wanted} components are more than the data allow: {len(rows)} rows of "
+                f"{rows.shape[1]} feature(s) span at most {most}."
+            )
+        if not rows.any():
+            raise ValueError("X is all zeros, so there is nothing to transform.")
+        return sample, int(wanted)
+
+
+def span_of(X: Array, chosen: Integers) -> tuple[Floats, Floats]:
+    """The energies of the chosen rows along their principal directions, and those as rows."""
+    if len(chosen) < X.shape[1]:
+        rows = X[chosen].astype(np.float64)
+        energies, mixtures = leading_eigenpairs(rows @ rows.T)
+        directions = (mixtures / np.sqrt(energies)).T @ rows
+    else:
+        scatter = np.zeros((X.shape[1],) * 2)
+        for block in row_blocks(len(chosen), X.shape[1]):
+            rows = X[chosen[block]].astype(np.float64, copy=False)
+            scatter += rows.T @ rows
+        energies, vectors = leading_eigenpairs(scatter)
+        directions = vectors.T
+    # Weaker directions are mostly rounding, which a transform would blow up.
+    real = energies > 1e-12 * energies.max(initial=0.0)
+    return energies[real], directions[real]
+
+
+def project(rows: Array, components: Floats) -> Floats:
+    projected = np.empty((len(rows), len(components)))
+    for block in row_blocks(*rows.shape):
+        projected[block] = rows[block] @ components.T
+    return projected
+
+
+def padded(components: Floats, n_components: int) -> Floats:
+    """With zero rows where the data span less than was asked for."""
+    return np.pad(components, ((0, n_components - len(components)), (0, 0)))

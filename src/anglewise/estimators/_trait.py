@@ -1,0 +1,203 @@
+"""TRAIT: the transform that makes classes orthogonal and keeps their inner structure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, Floats, Integers, as_finite
+from ..fitting import Fold, Folds, Rows, Search, Settings, estimate, soft_errors, summarise, tuning
+from ..model import Scorer, Seed
+from ._classifiers import Auto
+from ._linear import BaseLinearTransformer, padded, project, span_of
+
+# The target Gram matrix of some rows of one class, from their row numbers.
+Target = Callable[[Integers], Floats] | None
+
+
+class TRAIT(BaseLinearTransformer):
+    """Tunable Recognition Adapted to Intra-class Target, of Huang et al.
+
+    The map A minimises ‖(XAᵀ)(XAᵀ)ᵀ − T‖, where T is block diagonal with one Gram matrix a class.
+    So classes become orthogonal, while inner products within a class stay as they were. The
+    global optimum is computed in closed form.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most, and by default, the smaller of the numbers of rows and of features.
+    ridge : float or "auto", default="auto"
+        Draws the map towards leaving the data as they are, by adding rows that span all
+        directions and keep their inner products. Its unit is the mean energy of the data's
+        principal directions. 0 is the poster's objective, which overfits when rows are few;
+        infinity gives the uncentred principal projection. "auto" cross-validates values from
+        1e-4 to infinity with a nearest-subspace rule of rank up to 9.
+    target : sequence or mapping of array-like, or callable, optional
+        A Gram matrix for each class, in sorted order or by label, with the rows in their order in
+        `X`; or a function from a class's rows to one. By default each class's own.
+    cv, n_jobs, random_state
+        As for `SubspaceClassifier`.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_features)
+    ridge_ : float
+
+    Examples
+    --------
+    >>> from anglewise.geometry import principal_angles
+    >>> X, y = [[1, 0], [2, 0], [1, 0.1], [2, 0.2]], [0, 0, 1, 1]
+    >>> Z = TRAIT(ridge=0).fit_transform(X, y)
+    >>> np.degrees(principal_angles(Z[0], Z[2])).round()
+    array([90.])
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        ridge: float | Auto = "auto",
+        target: Any = None,
+        cv: Any = 5,
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.ridge = ridge
+        self.target = target
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group never straddle a fold.
+        sample_weight : array-like of shape (n_samples,), optional
+        """
+        ridge = self.ridge
+        if ridge != "auto" and not (isinstance(ridge, Real) and ridge >= 0):
+            raise ValueError(f'ridge must be a number from 0 up or "auto", not {ridge!r}.')
+        sample, n_components = self._training_rows(X, y, groups, sample_weight)
+        target = _checked_target(self.target, sample)
+        if ridge == "auto":
+            fixed = {"rank": 0, "center": False, "whiten": False, "calibrate": False}
+            folds = Folds(sample, Search.of(self.n_features_in_, **self.get_params() | fixed))
+            evaluate = partial(_margins, target=target, n_components=n_components)
+            results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_CHOOSING_ROWS)
+            ridge = tuning.TRAIT_RIDGES[0]
+            if results:
+                margins, weights = map(np.hstack, zip(*results, strict=True))
+                ridge = tuning.TRAIT_RIDGES[(soft_errors(margins) @ weights).argmin()]
+        problem = _Problem(sample.X, sample.members, target)
+        components = problem.solve(float(ridge), n_components) @ problem.directions
+        self.components_, self.ridge_ = padded(components, n_components), float(ridge)
+        return self
+
+
+class _Problem:
+    """The objective in the principal coordinates P of the rows, where it needs only PᵀTP."""
+
+    def __init__(self, X: Array, members: Sequence[Integers], target: Target) -> None:
+        energies, self.directions = span_of(X, np.concatenate(members))
+        # The objective has fourth powers of the rows, which overflow in large or small units.
+        unit = energies.max(initial=0.0) or 1.0
+        self._energies, self._wanted = energies / unit, np.zeros((len(energies),) * 2)
+        left, right = [], []
+        for rows in members:
+            points = project(X[rows], self.directions) / np.sqrt(unit)
+            if target is None and len(points) > points.shape[1]:
+                scatter = points.T @ points
+                self._wanted += scatter @ scatter
+                continue
+            left.append(points)
+            right.append((points @ points.T if target is None else target(rows) / unit) @ points)
+            if sum(map(len, left)) > 1000:
+                self._wanted += np.vstack(left).T @ np.vstack(right)
+                left, right = [], []
+        if left:
+            self._wanted += np.vstack(left).T @ np.vstack(right)
+
+    def solve(self, ridge: float, n_components: int, *, ordered: bool = True) -> Floats:
+        """The map on principal coordinates. Unless `ordered`, it may come turned."""
+        energies = self._energies
+        if ridge == np.inf or not energies.size:
+            return np.eye(min(n_components, len(energies)), len(energies))
+        added = ridge * energies.mean()
+        scales = np.sqrt(energies + added)
+        matrix = (self._wanted + np.diag(added * (2 * energies + added))) / scales / scales[:, None]
+        if not ordered and n_components >= len(energies):
+            with suppress(np.linalg.LinAlgError):
+                return np.linalg.cholesky(matrix).T / scales
+        values, vectors = np.linalg.eigh(matrix)
+        return (vectors * np.sqrt(np.maximum(values, 0))).T[::-1][:n_components] / scales
+
+
+def _margins(fold: Fold, target: Target, n_components: int) -> tuple[Floats, Floats]:
+    """For each ridge and held-out row, the lead of its own class; and those rows' weights."""
+    training, held = fold.training, fold.held
+    problem = _Problem(training.X, training.members, target)
+    some = [rows[:: len(rows) // tuning.TRAIT_JUDGING_ROWS + 1] for rows in training.members]
+    judged = replace(training[np.concatenate(some)], weights=None)
+    points, held_points = (project(rows.X, problem.directions) for rows in (judged, held))
+    margins, own = np.zeros((len(tuning.TRAIT_RIDGES), len(held))), (range(len(held)), held.codes)
+    for margin, ridge in zip(margins, tuning.TRAIT_RIDGES if points.size else [], strict=False):
+        mapping = problem.solve(ridge, n_components, ordered=False).T
+        settings = Settings(min(tuning.PLAIN_RANK, max(mapping.shape[1] // 2, 1)), center=False)
+        model = estimate(summarise(replace(judged, X=points @ mapping), settings), settings)
+        scores = Scorer(model, nearest=True).scores(held_points @ mapping)
+        margin[:], scores[own] = scores[own], -np.inf
+        margin[:] = (margin - scores.max(axis=1)) * model.noise_variance / held.masses
+    return margins, held.masses
+
+
+def _checked_target(target: Any, sample: Rows) -> Target:
+    if target is None:
+        return None
+    members, lengths = sample.members, np.sqrt(sample.masses)[:, None]
+    labels = sample.classes.tolist()
+
+    def checked(matrix: ArrayLike, code: int, size: int) -> Floats:
+        gram = as_finite(matrix, "target")
+        if gram.shape != (size, size):
+            raise ValueError(
+                f"The target of class {labels[code]!r} has shape {gram.shape}, but the class has "
+                f"{size} rows, so it must be {size} × {size}. Inside folds, give a function."
+            )
+        return (gram + gram.T) / 2
+
+    def scaled(gram: Floats, rows: Integers) -> Floats:
+        return gram * lengths[rows] * lengths[rows].T
+
+    if callable(target):
+        return lambda rows: scaled(
+            checked(target(sample.X[rows] / lengths[rows]), sample.codes[rows[0]], len(rows)), rows
+        )
+    if isinstance(target, Mapping):
+        target = [target[label] for label in labels if label in target]
+    if not hasattr(target, "__len__") or len(target) != len(labels):
+        raise ValueError(f"target must hold one Gram matrix for each of the {len(labels)} classes.")
+    grams = [checked(matrix, code, len(members[code])) for code, matrix in enumerate(target)]
+
+    def part(rows: Integers) -> Floats:
+        code = sample.codes[rows[0]]
+        places = np.searchsorted(members[code], rows)
+        return scaled(grams[code][np.ix_(places, places)], rows)
+
+    return part

@@ -1,1 +1,0 @@
-"""From labelled rows to a fitted state: folds, automatic choices, calibration and limits."""

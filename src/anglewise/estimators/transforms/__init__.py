@@ -1,1 +1,0 @@
-"""The transformers: TRAIT, LRT, and the preparation of spectra."""

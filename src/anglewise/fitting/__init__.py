@@ -1,0 +1,24 @@
+"""From rows to a fitted state. `_route.py` has the whole route, and each stage has a module."""
+
+from . import _tuning as tuning
+from ._accumulator import Accumulator
+from ._choose import soft_errors
+from ._dask import DaskBlocks, dask_map, dask_source, gathered, is_dask
+from ._estimate import estimate, refit
+from ._fit import Columns, Fit
+from ._folds import Fold, Folds
+from ._held_out import HeldOut
+from ._limits import Limits, samples_needed
+from ._pooled import PooledScatter
+from ._priors import by_label
+from ._route import fit
+from ._rows import Rows, encode_labels, group_hashes, require_two_classes, respelt
+from ._sample import filled_up, lowest, sample_size
+from ._search import Search, Settings, Whitening
+from ._self_training import self_train
+from ._sketch import leading_eigenpairs
+from ._sources import Blocks, InMemory, Source
+from ._steps import fit_steps, for_fold, steps_of, transformed
+from ._summarise import summarise
+from ._summary import Summary
+from ._updates import warn_of_letter_case, with_text_labels, without_classes

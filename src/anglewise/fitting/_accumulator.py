@@ -1,0 +1,153 @@
+"""The source behind `partial_fit`: one pass over rows that come in any order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .._arrays import Array
+from .._devices import to_host
+from ..model import class_codes, union_of
+from . import _route
+from . import _tuning as tuning
+from ._fit import Fit
+from ._priors import by_label
+from ._rows import Rows, respelt
+from ._sample import in_sample, sample_size, with_random_keys
+from ._search import Search, Settings
+from ._sources import Source
+from ._steps import transformed
+from ._summarise import Sketching, require_pooled, summarise
+from ._summary import Summary
+from ._updates import warn_of_letter_case, without_classes
+
+
+@dataclass(frozen=True, eq=False)
+class Accumulator(Source):
+    """The sample and the summary so far. It is immutable, so a refused block leaves no trace.
+
+    Small blocks wait until there are about as many rows as the sketches hold, and the model is
+    built only when it is asked for. A call with a few rows therefore costs next to nothing.
+    `chosen` is the last fit whose settings were chosen, cut down to them and what they were for.
+    """
+
+    search: Search
+    classes: Array
+    earlier: Fit | None
+    sample: Rows
+    rest: Summary | None = None
+    waiting: tuple[Rows, ...] = ()
+    n_given: int = 0
+    chosen: tuple[Settings, list[Any], int] | None = None
+
+    @classmethod
+    def after(cls, search: Search, earlier: Fit | None) -> Self:
+        search = search if earlier is None else replace(search, given=earlier.settings)
+        classes = np.empty(0) if earlier is None else earlier.model.classes
+        return cls(search, classes, earlier, Rows.empty(search.n_features))
+
+    def added(self, search: Search, rows: Rows, listed: Array) -> "Accumulator":
+        """With these rows, and with the `listed` classes even if they have none yet."""
+        latest = self._latest
+        last = latest.waiting[-1] if latest.waiting else latest.sample
+        if self.n_given and (last.groups is None) != (rows.groups is None):
+            raise ValueError("Give groups with every block of rows, or with none.")
+        # Indexing makes a copy, since the caller may fill the same array again.
+        rows = with_random_keys(rows[np.arange(len(rows))], [search.seed, 2, self.n_given])
+        rows = replace(rows, classes=respelt(rows.classes, self.classes))
+        classes = union_of([self.classes, rows.classes])
+        classes = union_of([classes, respelt(listed, classes)])
+        warn_of_letter_case(self.classes, classes)
+        waiting, n_given = (*latest.waiting, rows), self.n_given + rows.n_given
+        grown = replace(latest, waiting=waiting, n_given=n_given)._for(search, classes)
+
+        sketched = len(classes) * Sketching.of(grown._settings, None, merging=True).size
+        room = max(sketched, min(search.n_features, tuning.EXACT_POOLED_WIDTH))
+        room = max(room, sample_size(search.n_features) // 2 if grown._samples(rows) else 0)
+        return grown._flushed if n_given - latest.sample.n_given >= room else grown
+
+    def without(self, search: Search, dropped: Array) -> "Accumulator":
+        flushed = self._latest._flushed
+        classes = self.classes[class_codes(self.classes, dropped) < 0]
+        sample, rest = flushed.sample.over(classes), flushed.rest and flushed.rest.without(dropped)
+        sample, earlier = sample[sample.codes >= 0], self.earlier
+        earlier = earlier and without_classes(earlier, dropped)
+        if not (
+            len(sample)
+            or any(one and one.counts.any() for one in (rest, earlier and earlier.summary))
+        ):
+            raise ValueError("That would drop every class. To start again, call fit.")
+        return replace(flushed, sample=sample, rest=rest, earlier=earlier)._for(search, classes)
+
+    @cached_property
+    def fit(self) -> Fit:
+        search = (
+            self.search.resumed(self.chosen[0]) if self.chosen and self._stands else self.search
+        )
+        return _route.fit(search, self._flushed, self.earlier)
+
+    def draw_sample(self, search: Search) -> Rows:
+        return self.sample.over(self.classes)
+
+    def summarise_rest(
+        self, sample: Any, settings: Settings, known: Summary | None
+    ) -> Summary | None:
+        return self.rest
+
+    def _for(self, search: Search, classes: Array) -> Self:
+        """With the present arguments. This raises now what building the model would raise later."""
+        priors = by_label(search.given.priors, classes, self.search.given.priors)
+        search = replace(search, given=replace(search.given, priors=priors), partial=True)
+        search = search if self.earlier is None else search.resumed(self.earlier.settings)
+        if any(search.whitenings):
+            require_pooled(self.rest)
+            require_pooled(self.earlier and self.earlier.summary)
+        return replace(self, search=search, classes=classes)
+
+    @property
+    def _stands(self) -> bool:
+        """A choice on a full sample stands until the classes change or the rows double."""
+        flushed, (_, classes, n_given) = self._flushed, self.chosen or (None, [], 0)
+        same = classes == flushed.sample.classes.tolist()
+        return flushed.rest is not None and same and self.n_given < 2 * n_given
+
+    @property
+    def _latest(self) -> "Accumulator":
+        """This accumulator, with the work that has been done on it since it was made."""
+        latest = vars(self).get("_flushed", self)
+        if "fit" not in vars(self) or self._stands:
+            return replace(latest)
+        chosen = self.fit.settings, latest.sample.classes.tolist(), self.n_given
+        return replace(latest, chosen=chosen)
+
+    @cached_property
+    def _flushed(self) -> "Accumulator":
+        """The same, with no rows waiting."""
+        if not self.waiting:
+            return replace(self)
+        rows, settings, rest = Rows.joined([self.sample, *self.waiting]), self._settings, self.rest
+        kept = in_sample(rows) if self._samples(rows) else np.zeros(len(rows), dtype=bool)
+        sample, rows = rows[kept], rows[~kept] if kept.any() else rows
+        if len(rows):
+            rows = replace(rows, X=transformed(settings.transformer, rows.X))
+            rest = summarise(rows, settings, rest, partial=True)
+        return replace(self, sample=replace(sample, X=to_host(sample.X)), rest=rest, waiting=())
+
+    @property
+    def _settings(self) -> Settings:
+        """Those to summarise for, so that the summary serves whatever is chosen later."""
+        search = self.search
+        whitening = min(
+            filter(None, search.whitenings),
+            key=lambda one: abs(one.shrinkage - tuning.STREAM_SHRINKAGE),
+            default=None,
+        )
+        rank, center = search.ranks[-1], search.centers[-1]
+        return replace(search.given, rank=rank, center=center, whitening=whitening)
+
+    def _samples(self, rows: Rows) -> bool:
+        return self.search.needs_sample or rows.groups is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self._latest._flushed))

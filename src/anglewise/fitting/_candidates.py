@@ -1,0 +1,149 @@
+"""Held-out margins of many candidate settings, from one summary of a fold.
+
+In the eigenbasis of the pooled covariance every whitening is a rescaling of the coordinates, and
+all ranks share their projections. A candidate then costs a small part of a fit.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from .._arrays import Floats, Integers, row_blocks
+from . import _tuning as tuning
+from ._estimate import Components
+from ._folds import Fold
+from ._pooled import PooledSpectrum
+from ._priors import class_priors
+from ._search import Search, Settings
+from ._summarise import Sketching, pooled_scatter, summarise
+from ._summary import Summary
+
+
+def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats]:
+    """Margins and misfits, each of shape (candidates, held-out rows); and the rows' weights.
+
+    A margin is the true class's score less the best other score. A misfit is the negative
+    log-density under the true class, comparable between candidates of one whitening.
+    """
+    training, truth = fold.training, fold.held.codes
+    masses = np.array([training.masses[members].sum() for members in training.members])
+    priors = class_priors(search.given.priors, training.classes, masses)
+    results: list[tuple[Floats, Floats]] = []
+    for view in _whitened_views(fold, search):
+        if view is None:
+            results += results[-len(search.centers) :]
+            continue
+        white, rows = view
+        for center in search.centers:
+            components = Components.of(white, max(search.ranks), center, training.X.shape[1])
+            results.append(_try_ranks(components, rows, truth, search.ranks, search.given, priors))
+            del components
+    margins, misfits = map(np.vstack, zip(*results, strict=True))
+    # Given priors say how much each class matters, however many rows it has.
+    return margins, misfits, fold.held.masses * (priors / (masses / masses.sum()))[truth]
+
+
+def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Floats] | None]:
+    """The summary and the held-out rows under each whitening, up to a rotation.
+
+    None stands for a whitening that hardly differs from the one before it. With many classes the
+    sketches are large, so each view overwrites the last.
+    """
+    training, rank = fold.training, max(*search.ranks, tuning.RANKS[-1])
+    room = tuning.CANDIDATE_SKETCH_CELLS // (len(training.classes) * training.X.shape[1])
+    sketching = Sketching(int(np.clip(room, 2 * rank, 3 * rank)), rough=True)
+    summary = summarise(training, Settings(rank, True), sketching=sketching)
+    held = fold.held.X.astype(np.float64)
+    if search.whitenings[0] is None:
+        yield summary, held
+    wanted = [whitening for whitening in search.whitenings if whitening is not None]
+    if not wanted:
+        return
+    vectors = np.vstack([held, summary.means, *summary.sketches])
+    edges = np.cumsum([len(held), len(summary.means), *map(len, summary.sketches)])
+    summary = replace(summary, sketches=tuple(np.split(vectors, edges)[2:-1]))
+    summary = replace(summary, pooled=pooled_scatter(training))
+    coordinates = np.empty((0, 0))
+    for standardize, group in groupby(wanted, key=lambda whitening: whitening.standardize):
+        spectrum = summary.pooled_spectrum(standardize)
+        coordinates = _coordinates(vectors, slice(edges[0], edges[1]), spectrum, coordinates)
+        previous = None
+        for whitening in group:
+            variances, rest = spectrum.shrunk(whitening.shrinkage)
+            scaling = np.full(coordinates.shape[1], rest)
+            scaling[: len(variances)] = variances
+            if previous is not None and np.ptp(np.log(scaling / previous)) < tuning.SAME_WHITENING:
+                yield None
+                continue
+            coordinates *= np.sqrt((1.0 if previous is None else previous) / scaling)
+            previous = scaling
+            rows, means, *sketches, _ = np.split(coordinates, edges)
+            energy = spectrum.whitened_energy(whitening.shrinkage)
+            yield summary.mapped(means, sketches, energy), rows
+
+
+def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum, spare: Floats) -> Floats:
+    """Coordinates along the spectrum's directions, then as few more as keep what scores need."""
+    if spectrum.directions.shape[1] == vectors.shape[1]:
+        out = spare if spare.shape == vectors.shape else None
+        return np.matmul(vectors, spectrum.directions / spectrum.scales[:, None], out=out)
+    scaled = vectors / spectrum.scales
+    along = scaled @ spectrum.directions
+    outside = scaled - along @ spectrum.directions.T
+    if spectrum.rest > 1e-6 * spectrum.average:
+        return np.hstack([along, outside])
+    # The sketches lie in the span of the directions, so outside it only the means matter, and
+    # the length of what is left of each row.
+    towards_means = outside @ np.linalg.qr(outside[means].T)[0]
+    left = np.vecdot(outside, outside) - np.vecdot(towards_means, towards_means)
+    left[means.start :] = 0
+    return np.column_stack([along, towards_means, np.sqrt(np.maximum(left, 0))])
+
+
+def _try_ranks(
+    components: Components,
+    rows: Floats,
+    truth: Integers,
+    ranks: Sequence[int],
+    given: Settings,
+    priors: Floats,
+) -> tuple[Floats, Floats]:
+    """The scorer's scores, for all ranks at once."""
+    fits = [
+        components.variances(components.possible_ranks(rank), given.noise_variance)
+        for rank in ranks
+    ]
+    noises = np.array([noise for _, noise in fits])[:, None]
+    ratios = np.stack([variances for variances, _ in fits], axis=1) / noises  # class, rank, vector
+    weights = ratios / (1 + ratios)
+    log_volumes = -0.5 * np.log1p(ratios).sum(axis=2, keepdims=True)
+    log_priors = np.log(np.maximum(priors, np.finfo(float).tiny))[:, None, None]
+
+    middle = components.means.mean(axis=0)
+    rows, means = rows - middle, components.means - middle
+    n_classes, max_rank, width = components.directions.shape
+    stack = components.directions.reshape(n_classes * max_rank, width)
+    mean_projections = np.einsum("crd,cd->cr", components.directions, means)[:, :, None]
+    margins, misfits = np.empty((2, len(ranks), len(rows)))
+    for block in row_blocks(len(rows), n_classes * max(max_rank, len(ranks)), 2**19):
+        part = rows[block]
+        own = truth[block], slice(None), np.arange(len(part))
+        along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
+        along -= mean_projections
+        along *= along
+        gaps = np.vecdot(means, means)[:, None] - 2 * means @ part.T + np.vecdot(part, part)
+        scores = weights @ along
+        scores -= gaps[:, None]
+        scores /= 2 * noises
+        scores += log_volumes
+        misfits[:, block] = 0.5 * components.n_features * np.log(noises) - scores[own].T
+        if given.nearest:
+            scores = ((ratios > 0).astype(np.float64) @ along - gaps[:, None]) / (2 * noises)
+        else:
+            scores += log_priors
+        true_scores = scores[own].T
+        scores[own] = -np.inf
+        margins[:, block] = true_scores - scores.max(axis=0)
+    return margins, misfits

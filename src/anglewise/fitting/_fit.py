@@ -1,0 +1,86 @@
+"""The result of a fit: all that an estimator learns, and so all that a model file holds."""
+
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+from .._arrays import Array, Integers
+from ..model import Scorer, SubspaceModel
+from ._held_out import HeldOut
+from ._limits import Limits
+from ._search import Settings
+from ._summary import Summary
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of the file that a model was fitted to, which later commands look for again.
+
+    Attributes
+    ----------
+    features : list of str
+    named : bool
+        Whether `features` are names from a header, or else column numbers.
+    width : int
+        How many columns of numbers the file had, apart from label, group and weight.
+    offsets : list of int or None
+        Without a header: where the features stand among those.
+    """
+
+    features: list[str]
+    named: bool
+    width: int
+    label: str | None = None
+    group: str | None = None
+    image_size: tuple[int, int] | None = None
+    offsets: list[int] | None = None
+    weight: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """An immutable fitted state.
+
+    Attributes
+    ----------
+    group_counts : ndarray
+        The independent samples of each class.
+    groups : ndarray or None
+        The hashes of all the groups in the summary; None if they were too many to remember.
+    n_given : int
+        How many rows have been given so far. The positions of later ones count on from there.
+    reference : HeldOut or None
+        After self-training, the held-out results of all rows; `held_out` has the labelled ones'.
+    """
+
+    model: SubspaceModel
+    settings: Settings
+    summary: Summary
+    group_counts: Integers
+    groups: Array | None
+    n_given: int
+    held_out: HeldOut | None = None
+    temperature: float = 1.0
+    reference: HeldOut | None = None
+    columns: Columns | None = None
+    _limits: dict[float, Limits] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.model, self.settings.nearest, float(self.temperature))
+
+    @property
+    def baseline(self) -> HeldOut:
+        """The held-out rows that limits and tests compare with."""
+        found = self.reference or self.held_out
+        assert found is not None
+        return found
+
+    def limits(self, false_alarm: float) -> Limits:
+        if false_alarm not in self._limits:
+            noise = self.model.noise_variance
+            self._limits[false_alarm] = Limits(self.scorer, self.baseline, noise, false_alarm)
+        return self._limits[false_alarm]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {"_limits": {}}

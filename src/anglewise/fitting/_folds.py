@@ -1,0 +1,150 @@
+"""The one cross-validation routine behind every out-of-fold figure."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from numbers import Integral
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+from sklearn.model_selection import check_cv
+
+from .._arrays import Array, Integers
+from . import _tuning as tuning
+from ._rows import Rows
+from ._sample import spread_over_groups
+from ._search import Search
+from ._steps import fit_transformer, transformed
+from ._summary import Summary
+
+Result = TypeVar("Result")
+Split = tuple[Integers, Integers]
+
+
+class Fold(NamedTuple):
+    """One split, after the transformer that was fitted to its training rows.
+
+    All three parts are coded for the classes that it can learn. To save a copy, `training` holds
+    every row, and those that it must not learn from have the code -1.
+    """
+
+    training: Rows
+    held: Rows
+    known: Summary | None
+
+
+class Folds:
+    """Runs a function on folds that keep groups whole, and refits any transformer in each.
+
+    Every fold also learns from the rows that are `known` by their summary. Only the rows that
+    `eligible` marks are held out. `round` tells apart the deals of one seed.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        search: Search,
+        round: int = 0,
+        known: Summary | None = None,
+        eligible: Array | None = None,
+    ) -> None:
+        self._rows, self._search = rows, search
+        self._known = known and known.over(rows.classes)
+        self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
+        self._rng = np.random.default_rng([search.seed, round])
+        self._cv = (
+            tuning.USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
+        )
+        self._first = self._usable_splits()
+
+    def __bool__(self) -> bool:
+        """Whether any row can be held out."""
+        return bool(self._first)
+
+    def run(
+        self, evaluate: Callable[[Fold], Result], most_rows: int, least_rows: int = 0
+    ) -> list[Result]:
+        """Evaluate the folds on up to `most_rows` held-out rows, spread over folds and groups.
+
+        With fewer than `least_rows` rows, a number of folds is dealt several times.
+        """
+        splits, units = self._first, self._rows.units
+        if not splits:
+            return []
+        if isinstance(self._cv, Integral):
+            # Skip the repeats when a transformer is refitted in every fold, which is slow.
+            most_deals = tuning.MOST_DEALS if self._search.transformer is None else 1
+            deals = np.clip(-(-least_rows // len(units)), 1, most_deals)
+            splits = [split for _ in range(deals) for split in self._usable_splits()] or splits
+            # A dealt fold is a random sample of the groups, so large data need only the first.
+            n_groups = np.cumsum([len(np.unique(units[held])) for _, held in splits])
+            splits = splits[: np.searchsorted(n_groups, most_rows) + 1]
+        helds = [held for _, held in splits]
+        random_keys = np.concatenate([np.arange(len(held)) / len(held) for held in helds])
+        chosen = spread_over_groups(random_keys, units[np.concatenate(helds)], most_rows)
+        marks = np.split(chosen, np.cumsum([len(held) for held in helds])[:-1])
+
+        def task(train: Integers, held: Integers) -> Result:
+            return evaluate(self._fold(train, held))
+
+        pairs = zip(splits, marks, strict=True)
+        tasks = [delayed(task)(train, held[mark]) for (train, held), mark in pairs if mark.any()]
+        return Parallel(self._search.n_jobs, prefer="threads")(tasks)
+
+    def _usable_splits(self) -> list[Split]:
+        """Training rows, and in random order those held-out rows whose class is among them."""
+        rows, usable = self._rows, []
+        for train, held in self._splits():
+            if rows.groups is not None and np.isin(rows.units[held], rows.units[train]).any():
+                raise ValueError(
+                    "cv puts rows of one group on both sides of a split. "
+                    "Give a number of folds, or a splitter such as StratifiedGroupKFold."
+                )
+            present = self._present(train)
+            held = held[np.isin(rows.codes[held], present) & self._eligible[held]]
+            if len(present) >= min(len(rows.classes), 2) and len(held):
+                usable.append((train, self._rng.permutation(held)))
+        return usable
+
+    def _splits(self) -> Iterable[Split]:
+        rows, cv = self._rows, self._cv
+        if isinstance(cv, Integral):
+            return _deal(rows.codes, rows.units, int(cv), self._rng)
+        if isinstance(cv, list):
+            return [(self._numbers(train), self._numbers(held)) for train, held in cv]
+        groups = None if rows.groups is None else rows.units
+        splits = check_cv(cv, rows.codes, classifier=True).split(rows.X, rows.codes, groups)
+        return ((np.asarray(train), np.asarray(held)) for train, held in splits)
+
+    def _numbers(self, positions: Array) -> Integers:
+        """Fixed splits count all the rows that were given, of which only some may be here."""
+        try:
+            wanted = np.arange(self._rows.n_given)[positions]
+        except IndexError as error:
+            raise ValueError(f"The splits in cv were made for other rows: {error}.") from None
+        return np.flatnonzero(np.isin(self._rows.positions, wanted))
+
+    def _fold(self, train: Integers, held: Integers) -> Fold:
+        rows = self._rows
+        if self._search.transformer is not None:
+            fitted = fit_transformer(self._search.transformer, rows[train], in_fold=True)
+            rows = replace(rows, X=transformed(fitted, rows.X))
+        rows, codes = rows.over(rows.classes[self._present(train)]), np.full(len(rows), -1)
+        codes[train] = rows.codes[train]
+        known = self._known and self._known.over(rows.classes)
+        return Fold(replace(rows, codes=codes), rows[held], known)
+
+    def _present(self, train: Integers) -> Integers:
+        known = np.flatnonzero(self._known.counts if self._known else [])
+        return np.union1d(self._rows.codes[train], known)
+
+
+def _deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:
+    """Deal whole groups to the folds like cards, one class after another.
+
+    Unlike scikit-learn's stratified splitters, this takes classes with fewer groups than folds.
+    """
+    _, first_rows, groups = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort((rng.random(len(first_rows)), codes[first_rows]))
+    folds = (order.argsort() % n_folds)[groups]
+    return [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in np.unique(folds)]

@@ -1,0 +1,79 @@
+"""What is kept of each held-out row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._arrays import Array, Floats, Integers
+from ..model import Distances
+from . import _tuning as tuning
+from ._sample import spread_over_groups
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """A bounded sample of out-of-fold results, with an entry for each held-out row.
+
+    Attributes
+    ----------
+    positions : ndarray
+        Where the row stood among those that were given; -1 if an old model file did not say.
+    groups, truth, predicted : ndarray
+        A number for its independent sample, and the codes of its class and of the predicted one.
+    probability : ndarray
+        That of the predicted class, calibrated.
+    own, chosen : Distances
+        From its class, and from the predicted one.
+    """
+
+    n_classes: int
+    positions: Integers
+    groups: Integers
+    truth: Integers
+    predicted: Integers
+    probability: Floats
+    own: Distances
+    chosen: Distances
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def __getitem__(self, chosen: Array) -> "HeldOut":
+        return _from_table(self.n_classes, self._table[:, chosen])
+
+    @property
+    def wrong(self) -> Array:
+        return self.truth != self.predicted
+
+    def recoded(self, codes: Integers, n_classes: int) -> "HeldOut":
+        """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
+        truth, predicted = codes[self.truth], codes[self.predicted]
+        found = replace(self, n_classes=n_classes, truth=truth, predicted=predicted)
+        return found[(truth >= 0) & (predicted >= 0)]
+
+    @property
+    def _table(self) -> Floats:
+        whole_numbers = self.positions, self.groups, self.truth, self.predicted
+        return np.array([*whole_numbers, self.probability, *self.own, *self.chosen])
+
+
+def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut | None:
+    """One record for sets of rows of these sizes, each thinned to its share of the whole."""
+    found = [(one, size) for one, size in zip(results, sizes, strict=True) if one]
+    if not found:
+        return None
+    rate = min(tuning.MOST_HELD_OUT_ROWS / sum(sizes), *(len(one) / size for one, size in found))
+    rng, tables, n_groups = np.random.default_rng(0), [], 0
+    for one, size in found:
+        kept = one[spread_over_groups(rng.random(len(one)), one.groups, int(np.ceil(rate * size)))]
+        groups = n_groups + np.unique(kept.groups, return_inverse=True)[1]
+        n_groups = groups.max() + 1
+        tables.append(replace(kept, groups=groups)._table)
+    return _from_table(found[0][0].n_classes, np.hstack(tables))
+
+
+def _from_table(n_classes: int, table: Floats) -> HeldOut:
+    positions, groups, truth, predicted = table[:4].astype(np.intp)
+    own, chosen = Distances(*table[5:8]), Distances(*table[8:])
+    return HeldOut(n_classes, positions, groups, truth, predicted, table[4], own, chosen)

@@ -1,0 +1,113 @@
+"""Conformal limits: how far from a class its own held-out rows lay."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._arrays import Array, Floats, Integers
+from ..model import Scorer, class_members
+from . import _tuning as tuning
+from ._held_out import HeldOut
+
+
+def samples_needed(false_alarm: float) -> int:
+    """A fresh sample is the farthest of n + 1 with probability 1/(n + 1)."""
+    return math.ceil(1 / false_alarm - 1e-9) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Held-out scores, ascending, and the p-value of a score just under each.
+
+    `p_values` has one more entry, for a score above all. The rows of a group share one vote.
+    """
+
+    scores: Floats
+    p_values: Floats
+    n_groups: int
+
+    @classmethod
+    def of(cls, scores: Floats, groups: Integers) -> Self:
+        _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        order = scores.argsort()
+        votes_above = np.append(np.cumsum(1 / sizes[group][order][::-1])[::-1], 0.0)
+        p_values = np.minimum((votes_above + 1) / (len(sizes) + 1), 1.0)
+        return cls(scores[order], p_values, len(sizes))
+
+    def limit(self, false_alarm: float) -> float:
+        """The highest score whose p-value is above `false_alarm`; infinite if all are."""
+        accepted = np.count_nonzero(self.p_values > false_alarm)
+        return np.inf if accepted > len(self.scores) else float(self.scores[accepted - 1])
+
+
+class Limits:
+    """A row's score against a class is a weighted sum of its two distances.
+
+    Each distance is divided by the class's held-out mean, which puts all classes on one scale. A
+    limit from a few rows of one class is erratic, so small classes rank scores among all rows.
+    """
+
+    def __init__(
+        self, scorer: Scorer, held_out: HeldOut, noise_variance: float, false_alarm: float
+    ):
+        (off, _, within), n_classes = held_out.own, held_out.n_classes
+        codes, groups = held_out.truth, held_out.groups
+        off_weights = _weights(off / noise_variance, codes, n_classes) / noise_variance
+        self.weights = np.array([off_weights, _weights(within, codes, n_classes)])
+        scores = self.weights[0, codes] * off + self.weights[1, codes] * within
+        self.needed, self.pooled = samples_needed(false_alarm), Reference.of(scores, groups)
+        own = [Reference.of(scores[rows], groups[rows]) for rows in class_members(codes, n_classes)]
+        self.counts = np.array([reference.n_groups for reference in own])
+        enough = tuning.OWN_LIMIT_FACTOR * self.needed
+        self.references = [one if one.n_groups >= enough else self.pooled for one in own]
+        self.limits = np.array([reference.limit(false_alarm) for reference in self.references])
+        self._scorer, self._false_alarm = scorer, false_alarm
+
+    @property
+    def shortfall(self) -> str | None:
+        """Why no row can be rejected at this rate, if none can."""
+        if self.pooled.n_groups >= self.needed:
+            return None
+        return (
+            f"A false-alarm rate of {self._false_alarm:g} needs at least {self.needed:,} held-out "
+            f"samples, and there are {self.pooled.n_groups:,}; replicates count once. The lowest "
+            f"rate that these support is {1 / (self.pooled.n_groups + 1):.3g}."
+        )
+
+    def p_values(self, rows: Array) -> Floats:
+        """Shape (rows, classes)."""
+        found = np.empty((len(rows), len(self.references)))
+        for block, scores in self._scores(rows):
+            for code, reference in enumerate(self.references):
+                places = np.searchsorted(reference.scores, scores[:, code])
+                found[block, code] = reference.p_values[places]
+        return found
+
+    def ratios(self, rows: Array) -> Floats:
+        """Each score over its class's limit, of shape (rows, classes). Above 1 is outside."""
+        found = np.empty((len(rows), len(self.references)))
+        for block, scores in self._scores(rows):
+            found[block] = scores / np.maximum(self.limits, 1e-30)
+        return found
+
+    def _scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+        for block, found in self._scorer.distances_from_all(rows):
+            yield block, self.weights[0] * found.off + self.weights[1] * found.within
+
+
+def _weights(values: Floats, codes: Integers, n_classes: int) -> Floats:
+    """One over each class's mean, and over the range that leaves. The values have no unit."""
+    # Rows that lie exactly in their subspace leave rounding as the only scale.
+    values = values + max(1e-12 * values.mean(), 1e-30)
+    counts = np.bincount(codes, minlength=n_classes)
+    means = np.bincount(codes, values, n_classes) / counts.clip(1)
+    # A class's mean is drawn towards the common one as far as chance explains their differences.
+    chance = np.var(values / means[codes])
+    real = np.var(np.log(means[counts > 0])) - chance * np.mean(1 / counts[counts > 0])
+    prior_rows = np.clip(chance / max(real, 1e-9), 1e-9, tuning.MOST_PRIOR_ROWS)
+    means = (counts * means + prior_rows * values.mean()) / (counts + prior_rows)
+    low, high = np.quantile(values / means[codes], [0.16, 0.84])
+    return 1 / (means * max(high - low, tuning.LEAST_DISTANCE_RANGE))

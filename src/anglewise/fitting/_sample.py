@@ -1,0 +1,51 @@
+"""The first stage: a bounded random sample, for the choices and the out-of-fold figures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .._arrays import Array, Floats, Integers
+from . import _tuning as tuning
+from ._rows import Rows
+
+
+def sample_size(n_features: int, most_rows: int | None = None) -> int:
+    most_rows = most_rows or tuning.SAMPLE_ROWS
+    return int(np.clip(tuning.SAMPLE_CELLS // n_features, tuning.LEAST_SAMPLE_ROWS, most_rows))
+
+
+def with_random_keys(rows: Rows, seed: Sequence[int]) -> Rows:
+    return replace(rows, random_keys=np.random.default_rng(seed).random(len(rows)))
+
+
+def in_sample(rows: Rows) -> Array:
+    """Which rows belong to the sample. A row left out would be left out of more rows too."""
+    assert rows.random_keys is not None
+    return filled_up(rows.random_keys, rows.codes, sample_size(rows.X.shape[1]))
+
+
+def lowest(random_keys: Floats, count: int) -> Array:
+    """Which rows have the lowest keys: a uniform sample."""
+    if len(random_keys) <= count:
+        return np.ones(len(random_keys), dtype=bool)
+    return random_keys < np.partition(random_keys, count)[count]
+
+
+def filled_up(random_keys: Floats, codes: Integers, count: int) -> Array:
+    """The uniform sample, and more rows of each class that has few in it."""
+    rare = _places(random_keys, codes) < tuning.SAMPLE_ROWS_OF_EACH_CLASS
+    return lowest(random_keys, count) | rare
+
+
+def spread_over_groups(random_keys: Floats, groups: Integers, count: int) -> Array:
+    """Marks `count` rows: one of each group first, then in proportion to the groups' sizes."""
+    depths = _places(random_keys, groups) / np.bincount(groups)[groups]
+    return np.lexsort((random_keys, depths)).argsort() < count
+
+
+def _places(random_keys: Floats, kinds: Integers) -> Integers:
+    """For each row, how many rows of its kind have a lower key."""
+    order, places = np.lexsort((random_keys, kinds)), np.empty(len(kinds), dtype=np.intp)
+    places[order] = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
+    return places

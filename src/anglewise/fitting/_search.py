@@ -1,0 +1,145 @@
+"""What an estimator's arguments fix, what they leave open, and what is then chosen."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.model_selection import PredefinedSplit
+
+from . import _tuning as tuning
+from ._priors import Priors
+
+
+class Whitening(NamedTuple):
+    """Whitening by the pooled within-class covariance, shrunk towards a multiple of identity."""
+
+    shrinkage: float
+    standardize: bool
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that it takes to go from rows to a model. `transformer` is a fitted one."""
+
+    rank: int
+    center: bool
+    whitening: Whitening | None = None
+    nearest: bool = False
+    noise_variance: float | None = None
+    priors: Priors = None
+    transformer: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """An estimator's arguments at the time of a fit.
+
+    Attributes
+    ----------
+    given : Settings
+        With the plainest value for whatever is open, and the priors as the user gave them.
+    ranks, centers, whitenings : sequence
+        What is allowed, plainest first.
+    validates : bool
+        Whether the fit ends with held-out rows.
+    transformer : transformer or None
+        One that has yet to be fitted.
+    detects : bool
+        Whether this is for a detector, which takes one class and has its own rule for the rank.
+    partial : bool
+        Whether more rows may come. One class will then do, and fixed splits mean nothing.
+    """
+
+    n_features: int
+    given: Settings
+    ranks: Sequence[int]
+    centers: Sequence[bool]
+    whitenings: Sequence[Whitening | None]
+    validates: bool
+    transformer: Any
+    cv: Any
+    n_jobs: int | None
+    seed: int
+    detects: bool
+    partial: bool = False
+
+    @classmethod
+    def of(cls, n_features: int, **arguments: Any) -> Self:
+        """From the arguments of `SubspaceClassifier`, with `nearest` and `detects` besides."""
+        rank, noise, cv, seed = map(arguments.get, ("rank", "noise_variance", "cv", "random_state"))
+        ranks = tuning.RANKS if rank == "auto" else [int(arguments["rank"])]
+        centers, whitenings = _open_choices(arguments["center"]), _whitenings(arguments)
+        noise = None if noise in (None, "auto") else float(noise)
+        nearest, priors = arguments.get("nearest", False), arguments.get("priors")
+        chooses = len(ranks) * len(centers) * len(whitenings) > 1
+        cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
+        return cls(
+            n_features,
+            Settings(ranks[0], centers[0], whitenings[0], nearest, noise, priors),
+            ranks,
+            centers,
+            whitenings,
+            chooses if arguments["calibrate"] == "auto" else bool(arguments["calibrate"]),
+            arguments.get("transformer"),
+            list(cv) if isinstance(cv, Iterable) and not isinstance(cv, str) else cv,
+            arguments["n_jobs"],
+            int(
+                seed if isinstance(seed, Integral) else np.random.default_rng(seed).integers(2**63)
+            ),
+            arguments.get("detects", False),
+        )
+
+    @property
+    def chooses(self) -> bool:
+        return len(self.ranks) * len(self.centers) * len(self.whitenings) > 1
+
+    @property
+    def needs_sample(self) -> bool:
+        """Whether anything is learnt from rows at hand, and not from summaries alone."""
+        return self.chooses or self.validates or self.transformer is not None
+
+    def candidates(self) -> list[Settings]:
+        return [
+            replace(self.given, rank=rank, center=center, whitening=whitening)
+            for whitening in self.whitenings
+            for center in self.centers
+            for rank in self.ranks
+        ]
+
+    def resumed(self, earlier: Settings) -> Self:
+        """With nothing open: the settings chosen earlier, as far as the arguments allow them."""
+        rank = earlier.rank if len(self.ranks) > 1 else self.given.rank
+        center = earlier.center if earlier.center in self.centers else self.given.center
+        allowed = earlier.whitening in self.whitenings
+        whitening = earlier.whitening if allowed else self.given.whitening
+        given = replace(self.given, rank=rank, center=center, whitening=whitening)
+        return replace(
+            self,
+            given=replace(given, transformer=earlier.transformer),
+            ranks=[rank],
+            centers=[center],
+            whitenings=[whitening],
+            transformer=None,
+            partial=True,
+        )
+
+
+def _whitenings(arguments: Mapping[str, Any]) -> list[Whitening | None]:
+    whiten, shrinkage = arguments["whiten"], arguments.get("shrinkage", 1.0)
+    # A given noise variance describes the raw features.
+    if not whiten or (whiten == "auto" and arguments.get("noise_variance", "auto") != "auto"):
+        return [None]
+    options = [
+        Whitening(amount, standardize)
+        for standardize in _open_choices(arguments.get("standardize", False))
+        for amount in (tuning.SHRINKAGES if shrinkage == "auto" else [float(shrinkage)])
+    ]
+    # Full shrinkage of unscaled features is no whitening.
+    real = [option for option in options if option != Whitening(1.0, False)]
+    return [None, *real] if whiten == "auto" else [*(real or options)]
+
+
+def _open_choices(value: bool | str) -> list[bool]:
+    return [False, True] if value == "auto" else [bool(value)]

@@ -1,0 +1,137 @@
+"""Where a fit's rows are: in memory, or in blocks that can be read twice."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from .._arrays import Floats
+from .._devices import to_host
+from . import _tuning as tuning
+from ._rows import Rows
+from ._sample import in_sample, with_random_keys
+from ._search import Search, Settings
+from ._steps import transformed
+from ._summarise import Sketching, merged, pooled_scatter, summarise
+from ._summary import Summary
+
+Result = TypeVar("Result")
+# Gives the same blocks of rows each time that it is called.
+Reader = Callable[[], Iterable[Rows]]
+
+
+class Source(Protocol):
+    """What the route needs. A cluster gives promises of the sample and of the summary."""
+
+    def draw_sample(self, search: Search) -> Any: ...
+
+    def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
+        """The summary of the rows outside the sample; None if there are none."""
+        return None
+
+    def run(self, stage: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a stage where the sample is."""
+        return stage(*arguments)
+
+
+class InMemory(Source):
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows
+
+    def draw_sample(self, search: Search) -> Rows:
+        return self._rows
+
+
+class Blocks(Source):
+    """The rows of some readers, one after another, in two passes.
+
+    The first draws the sample, from which come the settings and a whitener for the sketches. The
+    second summarises the other rows. So the order of the rows does not matter.
+    """
+
+    def __init__(self, readers: Sequence[Any], grouped: bool) -> None:
+        self._readers, self._grouped = readers, grouped
+
+    def draw_sample(self, search: Search) -> Any:
+        self._seed = search.seed
+        if not (search.needs_sample or search.given.whitening or self._grouped):
+            return Rows.empty(search.n_features)
+        return self._keep(self._over_readers(_draw, _merge_samples, Rows.empty(search.n_features)))
+
+    def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
+        if (prepared := self.run(_prepare, sample, settings, known)) is None:
+            return None
+        shared = (self._keep(value) for value in (*prepared, settings))
+        return self._over_readers(_summarise_others, _merge_summaries, *shared)
+
+    def _later(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        """The step's result. Dask gives a promise of it."""
+        return step(*arguments)
+
+    def _keep(self, value: Any) -> Any:
+        """The value, in a form that later steps share."""
+        return value
+
+    def _over_readers(
+        self, step: Callable[..., Any], merge: Callable[..., Any], *shared: Any
+    ) -> Any:
+        readers, width = enumerate(self._readers), tuning.MERGE_BRANCHES
+        level = [self._later(step, reader, (self._seed, k), *shared) for k, reader in readers]
+        while len(level) > 1:
+            starts = range(0, len(level), width)
+            level = [self._later(merge, shared[0], *level[k : k + width]) for k in starts]
+        return level[0]
+
+
+def _batches(reader: Reader, seed: tuple[int, int]) -> Iterator[Rows]:
+    """The reader's rows with their random keys, in blocks large enough to be worth a merge."""
+    waiting: list[Rows] = []
+    for number, rows in enumerate(reader()):
+        waiting.append(with_random_keys(rows, [*seed, number + 2]))
+        if sum(map(len, waiting)) * rows.X.shape[1] >= tuning.BLOCK_CELLS:
+            batch, waiting = Rows.joined(waiting), []
+            yield batch
+    if waiting:
+        yield Rows.joined(waiting)
+
+
+def _draw(reader: Reader, seed: tuple[int, int], sample: Rows) -> Rows:
+    for batch in _batches(reader, seed):
+        drawn = batch[in_sample(batch)]
+        sample = _merge_samples(sample, replace(drawn, X=to_host(drawn.X)))
+    return sample
+
+
+def _merge_samples(*samples: Rows) -> Rows:
+    joined = Rows.joined(samples)
+    return joined[in_sample(joined)] if len(joined) else joined
+
+
+def _prepare(
+    sample: Rows, settings: Settings, known: Summary | None
+) -> tuple[Sketching, Floats] | None:
+    """How to sketch, and the random keys of the sample; None if that holds every row."""
+    if sample.random_keys is None or not len(sample):
+        return Sketching.of(settings, None, merging=True), np.empty(0)
+    if len(sample) == sample.n_given:
+        return None
+    rows = replace(sample, X=transformed(settings.transformer, sample.X))
+    pooled = None if settings.whitening is None else pooled_scatter(rows, merged([known]))
+    return Sketching.of(settings, pooled, merging=True), sample.random_keys
+
+
+def _summarise_others(
+    reader: Reader, seed: tuple[int, int], sketching: Sketching, sampled: Floats, settings: Settings
+) -> Summary | None:
+    summary = None
+    for batch in _batches(reader, seed):
+        if (others := ~np.isin(np.asarray(batch.random_keys), sampled)).any():
+            rows = batch if others.all() else batch[others]
+            rows = replace(rows, X=transformed(settings.transformer, rows.X))
+            summary = summarise(rows, settings, summary, sketching=sketching)
+    return summary
+
+
+def _merge_summaries(sketching: Sketching, *pieces: Summary | None) -> Summary | None:
+    return merged(pieces, sketching)

@@ -1,0 +1,57 @@
+"""Fitting any estimator or Pipeline, with groups and weights."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from .._arrays import Array
+from .._devices import beside, to_host
+from ._rows import Rows
+
+
+def steps_of(estimator: Any) -> list[Any]:
+    """The estimators that rows pass through, in order."""
+    if isinstance(estimator, Pipeline):
+        real = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+        return [inner for step in real for inner in steps_of(step)]
+    return [estimator]
+
+
+def transformed(transformer: Any, rows: Array) -> Array:
+    """The rows after a fitted transformer, if there is one. It works in NumPy."""
+    if transformer is None:
+        return rows
+    found = transformer.transform(to_host(rows))
+    return beside(rows, found.toarray() if issparse(found) else np.asarray(found))
+
+
+def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | None) -> Any:
+    """Fit, and pass `groups` and `sample_weight` to each step that takes them."""
+    *first, last = steps_of(estimator)
+    given = {name: values for name, values in for_each_row.items() if values is not None}
+    for step in [*first, last]:
+        taken = {name: values for name, values in given.items() if has_fit_parameter(step, name)}
+        X = (step.fit if step is last else step.fit_transform)(X, y, **taken)
+    return estimator
+
+
+def fit_transformer(transformer: Any, rows: Rows, in_fold: bool = False) -> Any:
+    """A fitted copy of the transformer."""
+    fresh = for_fold if in_fold or getattr(transformer, "_in_fold", False) else clone
+    groups = None if rows.groups is None else rows.units
+    return fit_steps(
+        fresh(transformer), rows.X, rows.labels, groups=groups, sample_weight=rows.weights
+    )
+
+
+def for_fold(estimator: Any) -> Any:
+    """An unfitted copy, in which our transformers pad what too few rows cannot span."""
+    fresh = clone(estimator)
+    for part in [fresh, *fresh.get_params().values()]:
+        if hasattr(part, "_in_fold"):
+            part._in_fold = True
+    return fresh

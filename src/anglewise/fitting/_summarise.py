@@ -1,0 +1,130 @@
+"""The third stage: from rows to a summary, and from several summaries to one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from .._arrays import Integers
+from .._devices import beside, take_rows, to_host
+from ..model import Whitener, union_of
+from . import _tuning as tuning
+from ._class_summary import ClassSummary, gaps_between
+from ._pooled import PooledScatter
+from ._rows import Rows
+from ._search import Settings
+from ._sketch import sketch
+from ._summary import Summary
+
+
+@dataclass(frozen=True, eq=False)
+class Sketching:
+    """What sketches keep: `size` rows, for the directions that lead after whitening.
+
+    Those are directions about the class's mean, or about the origin without `center`.
+    """
+
+    size: int
+    center: bool = True
+    whitener: Whitener | None = None
+    rough: bool = False
+
+    @classmethod
+    def of(cls, settings: Settings, pooled: PooledScatter | None, merging: bool = False) -> Self:
+        least = tuning.LEAST_MERGING_SKETCH_ROWS if merging else tuning.LEAST_SKETCH_ROWS
+        size, whitener = max(tuning.SKETCH_ROWS_PER_RANK * settings.rank, least), None
+        if pooled is not None and (whitening := settings.whitening) is not None:
+            whitener = pooled.spectrum(whitening.standardize).whitener(whitening.shrinkage)
+        return cls(size, settings.center, whitener)
+
+    def reduced(self, part: ClassSummary) -> ClassSummary:
+        """The part with its sketch cut down, and in NumPy."""
+        mean_row = None if self.center else beside(part.sketch, np.sqrt(part.mass) * part.mean)
+        kept = sketch(part.sketch, self.size, mean_row, self.whitener, self.rough)
+        return part._replace(sketch=to_host(kept))
+
+
+def summarise(
+    rows: Rows,
+    settings: Settings,
+    known: Summary | None = None,
+    *,
+    partial: bool = False,
+    sketching: Sketching | None = None,
+) -> Summary:
+    """Summarise the rows of each class, together with those that are `known` already.
+
+    Sketches should keep the directions that lead after whitening. Unless `sketching` is given,
+    the whitener therefore comes first, from a pass of its own. `partial` says that more may come.
+    """
+    pooled = None if settings.whitening is None else pooled_scatter(rows, known)
+    rows, earlier = _aligned(rows, known)
+    if sketching is None:
+        sketching = Sketching.of(settings, pooled, merging=partial)
+        if partial and pooled is not None:
+            # A whitener from few classes hides their own directions, which later classes bring out
+            # again. So those few get sketches that together are as large as the pooled scatter.
+            share = len(pooled.factor) // np.count_nonzero(_counts(rows, earlier))
+            sketching = replace(sketching, size=max(sketching.size, int(share)))
+
+    def summary(old: ClassSummary, new: ClassSummary) -> ClassSummary:
+        if not new.n_rows and len(old.sketch) <= sketching.size:
+            return old
+        return sketching.reduced(ClassSummary.merged([old, new]))
+
+    return Summary.of(rows.classes, map(summary, earlier, _whole_summaries(rows)), pooled)
+
+
+def merged(pieces: Sequence[Summary | None], sketching: Sketching | None = None) -> Summary | None:
+    """The summary of all the pieces' rows. Without `sketching`, their sketches are only stacked."""
+    found = [piece for piece in pieces if piece is not None and len(piece.classes)]
+    if len(found) < 2:
+        return found[0] if found else None
+    classes = union_of(piece.classes for piece in found)
+    by_class = list(zip(*(piece.over(classes).parts for piece in found), strict=True))
+
+    def summary(parts: Sequence[ClassSummary]) -> ClassSummary:
+        part, grown = ClassSummary.merged(parts), sum(one.n_rows > 0 for one in parts) > 1
+        return sketching.reduced(part) if sketching and grown else part
+
+    whole = Summary.of(classes, map(summary, by_class))
+    scatters = [piece.pooled for piece in found if piece.pooled is not None]
+    if len(scatters) < len(found):
+        return whole
+    gaps = (gaps_between(parts)[1] for parts in by_class)
+    return replace(whole, pooled=PooledScatter.of(gaps, whole.counts, scatters))
+
+
+def pooled_scatter(rows: Rows, known: Summary | None = None) -> PooledScatter:
+    """That of the rows of each class, together with those that are `known` already."""
+    require_pooled(known)
+    rows, earlier = _aligned(rows, known)
+    pairs = zip(earlier, _whole_summaries(rows), strict=True)
+    deviations = (part for old, new in pairs for part in (new.sketch, gaps_between([old, new])[1]))
+    scatters = [known.pooled] if known and known.pooled else []
+    return PooledScatter.of(deviations, _counts(rows, earlier), scatters)
+
+
+def require_pooled(known: Summary | None) -> None:
+    if known is not None and known.pooled is None and known.counts.any():
+        raise ValueError("Whitening cannot be turned on for rows already seen. Call fit.")
+
+
+def _aligned(rows: Rows, known: Summary | None) -> tuple[Rows, list[ClassSummary]]:
+    """The rows, coded for the classes of both; and what is known of each class."""
+    if known is None:
+        nothing = ClassSummary.of(np.empty((0, rows.X.shape[1])))
+        return rows, [nothing] * len(rows.classes)
+    classes = union_of([rows.classes, known.classes])
+    return rows.over(classes), known.over(classes).parts
+
+
+def _counts(rows: Rows, earlier: Sequence[ClassSummary]) -> Integers:
+    return np.array([len(new) + old.n_rows for new, old in zip(rows.members, earlier, strict=True)])
+
+
+def _whole_summaries(rows: Rows) -> Iterator[ClassSummary]:
+    for members in rows.members:
+        weights = None if rows.weights is None else rows.weights[members]
+        yield ClassSummary.of(take_rows(rows.X, members), weights)

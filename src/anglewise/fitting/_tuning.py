@@ -1,0 +1,96 @@
+"""Every tuned constant of a fit, with its reason. They were set with the public sets in view."""
+
+# The sample. Choices and out-of-fold figures hardly improve beyond this many rows. Wide rows get
+# fewer, down to the least, so that the sample takes about 130 MB.
+SAMPLE_ROWS, LEAST_SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 1000, 2**24
+# A rare class is filled up to this many rows, so that it takes part in the choices.
+SAMPLE_ROWS_OF_EACH_CLASS = 32
+# Blocks are joined until they have this many cells; a merge costs more than a small block does.
+BLOCK_CELLS = 2**24
+# Merging this many results at once keeps the tree shallow and a worker's memory small.
+MERGE_BRANCHES = 4
+# A fit remembers this many groups, in 0.8 MB, to tell later replicates from new samples.
+REMEMBERED_GROUPS = 100_000
+
+# Sketches. With twice the rank, a trial was 4.9 points off the exact fit; with four times, 0.3.
+SKETCH_ROWS_PER_RANK = 4
+# Small classes are kept whole. Each merge loses a little, so sketches that will merge keep more.
+LEAST_SKETCH_ROWS, LEAST_MERGING_SKETCH_ROWS = 32, 64
+# Up to this many rows or features, a full eigendecomposition is as cheap as Lanczos.
+EXACT_SKETCH_WIDTH = 320
+# Six steps settle the leading directions. Four are enough to compare candidates.
+LANCZOS_STEPS, ROUGH_LANCZOS_STEPS, LANCZOS_SPARE_VECTORS = 6, 4, 8
+# The pooled scatter is exact up to this many rows or features, where its eigenvectors take about
+# a second. Beyond that it keeps its diagonal and so many directions.
+EXACT_POOLED_WIDTH, WIDE_POOLED_RANK = 2048, 512
+
+# Estimation. This share of the median variance is added to each feature's before standardising,
+# or a nearly constant feature would be blown up.
+VARIANCE_FLOOR = 0.01
+# A direction no stronger than the noise keeps this share of its variance, so that a class has the
+# rank that was asked for.
+LEAST_SIGNAL = 0.01
+# Weights count as copies if they are whole multiples of one unit: the lightest weight, or up to a
+# tenth of it. Beyond this multiple, rounding could make any weight look whole.
+MOST_UNITS_IN_LIGHTEST, MOST_COPIES = 10, 10_000
+
+# Candidates. Small shrinkages are spaced by ratio, as the whitener's largest gain is.
+SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
+# One more direction matters less as the rank grows. High ranks are tried only if 32 wins.
+RANKS, HIGH_RANKS = (*range(17), 18, 20, 24, 28, 32), (32, 40, 48, 64, 80, 96)
+# Two whitenings that weigh all directions alike to within this share are tried only once.
+SAME_WHITENING = 0.2
+# Candidates share sketches of three times the highest rank; of twice, beyond this many cells.
+CANDIDATE_SKETCH_CELLS = 60_000_000
+# Fewer held-out rows than the first make the choice mostly luck, so the folds are dealt again, up
+# to so many times. More than the second cost time and seldom change it.
+LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, MOST_DEALS = 400, 1500, 3
+# The loss counts a row as partly wrong when its margin is within these shares of the typical one.
+SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
+# Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
+TIED_LOSS = 0.0005
+# With nothing to judge by, a direction takes so many rows, up to this rank.
+ROWS_PER_DIRECTION, USUAL_RANK = 3, 16
+# While the whitening is open, one-pass sketches follow this one, which lies between the others.
+STREAM_SHRINKAGE = 0.1
+# Likelihood alone gives a small class of a detector too few directions, and a middling one so many
+# that strangers fit too. So it takes at least this rank, or this share of its samples, and more
+# only with so many samples for each direction.
+DETECTOR_RANK, DETECTOR_RANK_SHARE, DETECTOR_SAMPLES_PER_DIRECTION = 12, 0.6, 4
+
+# Validation. This many held-out rows measure an accuracy to within 1.6 points.
+MOST_HELD_OUT_ROWS = 4000
+# As in scikit-learn. These folds stand in when the user's splits were made for other rows.
+USUAL_FOLDS = 5
+# Classes beyond a row's best few hold next to no probability, so the temperature ignores them.
+CALIBRATED_CLASSES = 20
+# Held-out scores are kept for up to this many classes a row, which takes 32 MB.
+SCORED_CLASSES = 1000
+
+# Limits. A limit from few rows is erratic, so a class needs this many times the least number of
+# samples to get one of its own.
+OWN_LIMIT_FACTOR = 5
+# The common mean distance counts for at most this many rows of a class.
+MOST_PRIOR_ROWS = 20
+# A distance that hardly varies must not outweigh the other without bound.
+LEAST_DISTANCE_RANGE = 0.01
+
+# Self-training. Each round takes in this share of each predicted class; the last let it settle.
+SELF_TRAINING_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
+# Nine directions hold the changes of light on a face, and such a plain model survives a shift.
+PLAIN_RANK = 9
+# Predicted labels cannot choose a whitening, so an open one is taken mild.
+SELF_TRAINING_SHRINKAGE = 0.3
+# Rows are of another domain if on average they lie further out than this share of the held-out
+# ones. A handful of those can all lie close by luck, so the second over √(their number) is added.
+SHIFTED_SHARE, SHIFTED_ALLOWANCE = 0.7, 0.8
+# Class sizes need only come near their priors. So many rounds of scaling do that, with scores
+# softened until the median lead is the second number.
+BALANCING_ROUNDS, BALANCING_LEAD = 30, 2
+
+# Transforms. TRAIT's ridges run from leaving the data alone to nearly the poster's objective.
+TRAIT_RIDGES = (float("inf"), 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
+# They are judged by subspaces of the plain rank, which a few hundred rows of a class settle.
+TRAIT_JUDGING_ROWS = 300
+# LRT's objective does not fall at every step, so progress is measured over this many.
+LRT_PATIENCE = 10

@@ -1,0 +1,271 @@
+"""The one scorer: scores, distances, and each feature's share of them.
+
+For a whitened row z, class c scores
+
+    offset_c − (‖z − m_c‖² − Σ_k w_ck (u_ck · (z − m_c))²) / 2σ²,
+
+where w = λ/(λ + σ²). The ‖z‖² in that is the same for all classes and is left out. What remains is
+linear or squared-linear in the raw row, so the whitener folds into one stack of vectors, and all
+scores come from one matrix product.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from .._devices import (
+    Constant,
+    as_float64,
+    beside,
+    column_squares,
+    full_precision,
+    has_float64,
+    namespace,
+    to_host,
+)
+from ..geometry import padded_stack
+from ._labels import class_members
+
+if TYPE_CHECKING:
+    from ._model import SubspaceModel
+
+# The rounding error of a long dot product, in units of eps·‖a‖·‖b‖, with room to spare.
+_ROUNDING = 16
+# A block must be this large to keep a GPU busy.
+_DEVICE_CELLS = 2**26
+# Under the nearest-subspace rule, a row that lies in two subspaces goes to the one of lower rank.
+_COST_OF_A_DIMENSION = 2e-11
+
+
+class Distances(NamedTuple):
+    """Squared distances in a model's space.
+
+    `off` is the orthogonal distance, to the subspace. `along` is from the mean inside the
+    subspace, and `within` is the same in standard deviations: the score distance of SIMCA.
+    """
+
+    off: Floats
+    along: Floats
+    within: Floats
+
+    @property
+    def angles(self) -> Floats:
+        """The angle between the subspace and the row, seen from the mean."""
+        return np.arctan2(np.sqrt(self.off), np.sqrt(self.along))
+
+
+class Scorer:
+    """Measures raw rows against a model's classes, in blocks of bounded size.
+
+    With `nearest`, only the distance to a subspace counts towards a score. Scores are divided by
+    `temperature` before they become probabilities.
+    """
+
+    def __init__(self, model: "SubspaceModel", nearest: bool = False, temperature: float = 1.0):
+        self._classes, self._bases, self._means = model.classes, model.bases, model.means
+        self._noise, self._whitener = model.noise_variance, model.whitener
+        self._nearest, self._temperature = nearest, temperature
+        self._precisions = 1 / (model._padded_variances + self._noise)
+        self._rank, self._has_residual = int(model.ranks.max()), model.ranks < model.n_features
+        self._offsets, weights = model._offsets, model._padded_variances * self._precisions
+        if nearest:
+            self._offsets = np.where(model.priors > 0, -_COST_OF_A_DIMENSION * model.ranks, -np.inf)
+            weights = np.ones_like(weights)
+        self._build_stack(weights)
+
+    def labels(self, rows: Array) -> Array:
+        """The best class of each row; beside the rows if the labels are numbers."""
+        labels = self._classes[to_host(self.winners(rows))]
+        return beside(rows, labels) if labels.dtype.kind in "biuf" else labels
+
+    def winners(self, rows: Array) -> Integers:
+        """The index of each row's best class; the first of them in a tie.
+
+        The product runs on the rows as they are, in their own precision. A row whose lead could be
+        due to rounding is scored again with care, so the answer is that of `scores`.
+        """
+        xp, winners = namespace(rows), beside(rows, np.empty(rows.shape[0], dtype=np.intp))
+        for block in self._blocks(rows):
+            part = rows[block, :]
+            with np.errstate(all="ignore"), full_precision(part):
+                found, clear = self._quick_winners(part)
+            if not xp.all(clear):
+                # A row that is not finite never has a clear lead, so it is caught here.
+                require_finite_rows(part, block.start)
+                found[~clear] = xp.argmax(self.scores(part[~clear], leads=True), axis=1)
+            winners[block] = found
+        return winners
+
+    def scores(self, rows: Array, offsets: Floats | None = None, leads: bool = False) -> Floats:
+        """The log-posterior of each class, up to a term that depends on the row alone.
+
+        `offsets` take the place of the classes' own. With `leads`, each row's best score is 0.
+        """
+        if not has_float64(rows):
+            return beside(rows, self.scores(to_host(rows), offsets, leads))
+        offsets = self._offsets if offsets is None else offsets
+        xp, constants = namespace(rows), beside(rows, (self._constants + offsets)[:, None])
+        scores = xp.empty((rows.shape[0], len(offsets)), dtype=xp.float64, device=rows.device)
+        for block in self._blocks(rows):
+            require_finite_rows(rows[block, :], block.start)
+            moved = self._moved(rows[block, :])
+            with np.errstate(over="ignore", invalid="ignore"):
+                found, energies = self._combine(self._stack.like(moved) @ moved.T, constants)
+            if not xp.all(xp.isfinite(energies)):
+                raise ValueError("X is too large to score: check that it has the model's units.")
+            if leads:
+                found -= xp.max(found, axis=0)
+            scores[block, :] = found.T
+        return scores
+
+    def common_term(self, rows: Array) -> Floats:
+        """The term that `scores` leaves out of each row."""
+        xp = namespace(rows)
+        term = xp.empty(rows.shape[0], dtype=xp.float64, device=rows.device)
+        for block in self._blocks(rows):
+            white = self.whitened(self._moved(rows[block, :]))
+            term[block] = -xp.sum(white**2, axis=1) / (2 * self._noise)
+        return term
+
+    def log_probabilities(self, rows: Array) -> Floats:
+        xp, scores = namespace(rows), self.scores(rows, leads=True)
+        scores /= self._temperature
+        scores -= xp.log(xp.sum(xp.exp(scores), axis=1, keepdims=True))
+        return scores
+
+    def probabilities(self, rows: Array) -> Floats:
+        return namespace(rows).exp(self.log_probabilities(rows))
+
+    def log_odds(self, rows: Array) -> Floats:
+        scores = self.log_probabilities(rows)
+        return scores[:, 1] - scores[:, 0] if len(self._classes) == 2 else scores
+
+    def whitened(self, rows: Array) -> Floats:
+        """Raw rows in the model's space."""
+        return as_float64(rows) if self._whitener is None else self._whitener.transform(rows)
+
+    def distances(self, rows: Array, codes: Integers) -> Distances:
+        """The distances of each row from the class with its code."""
+        found = np.empty((3, len(rows)))
+        for at, code, gaps in self._gaps(rows, codes):
+            squares = np.square(gaps @ self._bases[code])
+            precisions = self._precisions[code, : squares.shape[1]]
+            found[:, at] = np.vecdot(gaps, gaps), squares.sum(axis=1), squares @ precisions
+        return self._distances(*found, codes)
+
+    def distances_from_all(self, rows: Array) -> Iterator[tuple[slice, Distances]]:
+        """Blocks of rows, and their distances from every class, of shape (rows, classes)."""
+        stack, middle = padded_stack(self._bases), self._means.mean(axis=0)
+        means = self._means - middle
+        centres = np.vecdot(stack, means[:, None])
+        for block in row_blocks(len(rows), self._width):
+            require_finite_rows(rows[block], block.start)
+            white = self.whitened(rows[block]) - middle
+            products = white @ stack.reshape(-1, rows.shape[1]).T
+            squares = np.square(products.reshape(len(white), *centres.shape) - centres)
+            total = np.vecdot(white, white)[:, None] - 2 * white @ means.T + np.vecdot(means, means)
+            within = np.vecdot(squares, self._precisions)
+            yield block, self._distances(total, squares.sum(axis=2), within, slice(None))
+
+    def distance_shares(self, rows: Array, codes: Integers) -> Distances:
+        """Each raw feature's share of `distances`, of shape (rows, features).
+
+        A squared distance is gᵀAg for the row's gap g from the mean, and feature j has g_j (Ag)_j
+        of it. The shares add up to the distance, and one may be negative.
+        """
+        shares, whitener = np.empty((3, *rows.shape)), self._whitener
+        for at, code, gaps in self._gaps(rows, codes):
+            basis = self._bases[code]
+            along = gaps @ basis
+            scaled = along * self._precisions[code, : basis.shape[1]]
+            pulls = np.stack([gaps - along @ basis.T, along @ basis.T, scaled @ basis.T])
+            if whitener is not None:
+                gaps, pulls = whitener.inverse_transform(gaps), whitener.pull_back(pulls)
+            shares[:, at] = gaps * pulls
+        return Distances(*shares)
+
+    def score_shares(self, rows: Array, codes: Integers) -> Floats:
+        """Each raw feature's share of how far a row scores under the mean of its class."""
+        shares = self.distance_shares(rows, codes)
+        return -(shares.off / self._noise + (0 if self._nearest else shares.within)) / 2
+
+    def _build_stack(self, weights: Floats) -> None:
+        (n_classes, n_features), whitener = self._means.shape, self._whitener
+        unit = np.sqrt(2 * self._noise)
+        # Measuring from the middle of the classes keeps a large common offset out of the squares.
+        middle = self._means.mean(axis=0)
+        reference = middle if whitener is None else whitener.inverse_transform(middle)
+        gaps = (self._means - middle) / unit
+
+        self._n_squared = n_classes * self._rank
+        stack = np.zeros((self._n_squared + (n_classes if gaps.any() else 0), n_features))
+        squared = stack[: self._n_squared].reshape(n_classes, self._rank, n_features)
+        for vectors, basis, weight in zip(squared, self._bases, np.sqrt(weights), strict=True):
+            vectors[: basis.shape[1]] = (basis * weight[: basis.shape[1]]).T
+        pulls = gaps - np.einsum("cr,crd->cd", np.einsum("crd,cd->cr", squared, gaps), squared)
+        if gaps.any():
+            stack[self._n_squared :] = 2 * pulls
+        self._constants = -np.einsum("cd,cd->c", gaps, pulls)
+        stack /= unit
+        stack = stack if whitener is None else whitener.pull_back(stack)
+
+        self._stack, self._reference = Constant(stack), Constant(reference)
+        self._shift = Constant((stack @ reference)[:, None]) if reference.any() else None
+        self._own_constants = Constant(own := (self._constants + self._offsets)[:, None])
+        lengths = np.sqrt(np.einsum("kd,kd->k", stack, stack))
+        self._squared_gain = float(2 * lengths[: self._n_squared].max(initial=0.0))
+        self._linear_gain = float(lengths[self._n_squared :].max(initial=0.0))
+        self._largest_constant = float(np.abs(own[np.isfinite(own)]).max())
+        self._reach = float(np.linalg.norm(reference))
+        self._width = max(n_features, n_classes * (self._rank + 1))
+
+    def _blocks(self, rows: Array) -> Iterator[slice]:
+        # With few rows in a block, reading a tall stack takes longer than multiplying by it.
+        cells = int(np.clip(512 * self._width, 2**21, 2**23))
+        on_cpu = str(rows.device) == "cpu"
+        return row_blocks(rows.shape[0], self._width, cells if on_cpu else _DEVICE_CELLS)
+
+    def _moved(self, rows: Array) -> Floats:
+        rows = as_float64(rows)
+        return rows - self._reference.like(rows)
+
+    def _quick_winners(self, rows: Array) -> tuple[Integers, Array]:
+        """Each row's best class, and whether its lead is beyond rounding."""
+        xp = namespace(rows)
+        single = xp.isdtype(rows.dtype, "real floating") and xp.finfo(rows.dtype).bits <= 32
+        dtype = xp.float32 if single or not has_float64(rows) else xp.float64
+        rows = xp.astype(rows, dtype, copy=False)
+        products = self._stack.like(rows) @ rows.T
+        if self._shift is not None:
+            products -= self._shift.like(rows)
+        scores, energies = self._combine(products, self._own_constants.like(rows))
+        lengths = xp.sqrt(xp.vecdot(rows, rows)) + self._reach
+        gain = self._squared_gain * xp.sqrt(xp.max(energies, axis=0)) + self._linear_gain
+        doubt = float(xp.finfo(dtype).eps) * (_ROUNDING * lengths * gain + self._largest_constant)
+        contenders = xp.count_nonzero(scores >= xp.max(scores, axis=0) - doubt, axis=0)
+        return xp.argmax(scores, axis=0), (contenders == 1) & xp.isfinite(doubt)
+
+    def _combine(self, products: Array, constants: Floats) -> tuple[Floats, Array]:
+        """Scores and projected energies, each classes × rows, from the stack's products."""
+        xp, shape = namespace(products), (constants.shape[0], self._rank, products.shape[1])
+        energies = column_squares(xp.reshape(products[: self._n_squared, :], shape))
+        scores = energies + constants
+        if products.shape[0] > self._n_squared:
+            scores += products[self._n_squared :, :]
+        return scores, energies
+
+    def _gaps(self, rows: Array, codes: Integers) -> Iterator[tuple[Integers, int, Floats]]:
+        """Class by class: some rows' numbers, the code, and their whitened gaps from its mean."""
+        for block in row_blocks(*rows.shape):
+            white = self.whitened(rows[block])
+            present, places = np.unique(codes[block], return_inverse=True)
+            for code, members in zip(present, class_members(places, len(present)), strict=True):
+                yield block.start + members, code, white[members] - self._means[code]
+
+    def _distances(
+        self, total: Floats, along: Floats, within: Floats, codes: Integers | slice
+    ) -> Distances:
+        # A subspace that fills the space leaves nothing but rounding outside it.
+        return Distances(np.maximum(total - along, 0) * self._has_residual[codes], along, within)

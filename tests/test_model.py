@@ -5,6 +5,7 @@ import pytest
 from planted import covariances, dense_log_density, random_model
 
 from anglewise import SubspaceModel, geometry
+from anglewise.model import Scorer
 
 
 def whitening(seed):
@@ -89,3 +90,27 @@ def test_bad_parameters_name_the_cause(changes, message):
 def test_an_indefinite_covariance_is_refused():
     with pytest.raises(ValueError, match="Covariance 1 is not positive semidefinite"):
         SubspaceModel.from_covariances([np.eye(2), [[1, 2], [2, 1]]], 0.1)
+
+
+@pytest.mark.parametrize("whitens", [False, True])
+def test_distances_and_their_shares_equal_the_dense_quadratic_forms(whitens):
+    rng, model = np.random.default_rng(0), random_model(5, means=1.0)
+    mixing = rng.normal(size=(8, 8))
+    matrix = mixing @ mixing.T + np.eye(8) if whitens else np.eye(8)
+    model = model.replace(whitener=matrix if whitens else None)
+    X, codes = model.sample(30)
+    scorer = Scorer(model)
+    own, shares = scorer.distances(X, codes), scorer.distance_shares(X, codes)
+    ((_, from_all),) = scorer.distances_from_all(X)
+    for row, code in enumerate(codes):
+        basis, gap = model.bases[code], X[row] - np.linalg.solve(matrix, model.means[code])
+        within = basis / (model.variances[code] + model.noise_variance) @ basis.T
+        for kind, form in enumerate([np.eye(8) - basis @ basis.T, basis @ basis.T, within]):
+            expected = gap * (matrix @ form @ matrix @ gap)
+            np.testing.assert_allclose(shares[kind][row], expected, atol=1e-8)
+            assert own[kind][row] == pytest.approx(expected.sum())
+            assert from_all[kind][row, code] == pytest.approx(expected.sum())
+
+    at_means = np.diag(dense_log_density(model, np.linalg.solve(matrix, model.means.T).T))
+    drops = dense_log_density(model, X)[np.arange(30), codes] - at_means[codes]
+    np.testing.assert_allclose(scorer.score_shares(X, codes).sum(axis=1), drops)

@@ -1,7 +1,6 @@
 """Array types, and the checks on arrays that every layer shares."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -78,11 +77,29 @@ def one_for_each_row(values: Any, n_rows: int, name: str) -> Array:
     return array.ravel()
 
 
-@contextmanager
-def naming_bad_columns(table: Any) -> Iterator[None]:
-    """If a pandas, polars or pyarrow table cannot be made a matrix, name the column at fault."""
+def checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
+    values = one_for_each_row(sample_weight, n_rows, "sample_weight")
+    # None and pandas' NA are missing weights, which NumPy cannot turn into numbers.
+    if values.dtype == object:
+        values = np.where([str(value) in ("None", "<NA>") for value in values], np.nan, values)
+    weights = as_real(values, "sample_weight").astype(np.float64)
+    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+        what = "missing" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
+        raise ValueError(
+            f"sample_weight is {what} at row {bad[0]} (counting from 0). A weight must be a "
+            "finite number and not negative; 0 leaves the row out."
+        )
+    return weights
+
+
+def checked_table(check: Callable[..., Any], table: Any, *others: Any, **options: Any) -> Any:
+    """What a check of scikit-learn makes of a table and any labels, with the table as numbers.
+
+    If a pandas, polars or pyarrow table cannot be made a matrix, the error names the column.
+    """
     try:
-        yield
+        found = check(table, *others, ensure_all_finite=False, **options)
+        return (as_real(found[0], "X"), found[1]) if type(found) is tuple else as_real(found, "X")
     except (TypeError, ValueError):
         for name in getattr(table, "column_names", getattr(table, "columns", [])):
             try:

@@ -116,7 +116,7 @@ def test_too_little_or_the_wrong_data_gets_a_message(classifier):
     with pytest.raises(ValueError, match="at least 5 independent samples, and there are 2"):
         aw.audit(classifier, X, y, groups=np.arange(40) % 2)
     with pytest.raises(ValueError, match="None of the labels"):
-        aw.audit(classifier, X, y.astype(str))
+        aw.audit(classifier, X, y + 7)
     with pytest.raises(ValueError, match="calibrate=True"):
         aw.audit(aw.NearestSubspaceClassifier(3).fit(X, y), X)
 

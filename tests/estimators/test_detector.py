@@ -53,3 +53,18 @@ def test_too_few_rows_say_how_many_are_needed():
     assert (detector.predict(ONE.sample(5)[0] + 9) == 1).all()
     with pytest.warns(UserWarning, match="needs 19 samples a class"):
         aw.SubspaceNoveltyDetector().fit(*random_model(0).sample(45))
+
+
+def test_fit_predict_uses_the_labels():
+    X, y = random_model(1, noise=0.01, means=2).sample(300)
+    detector = aw.SubspaceNoveltyDetector(1)
+    found = detector.fit_predict(X, y)
+    assert len(detector.classes_) == 3
+    assert (found == aw.SubspaceNoveltyDetector(1).fit(X, y).predict(X)).all()
+
+
+def test_a_new_rate_takes_effect_at_once_as_it_does_after_saving(tmp_path):
+    detector, fresh = aw.SubspaceNoveltyDetector().fit(ONE.sample(200)[0]), ONE.sample(500, 1)[0]
+    aw.save(detector.set_params(false_alarm=0.4), tmp_path / "model.npz")
+    assert (detector.predict(fresh) == aw.load(tmp_path / "model.npz").predict(fresh)).all()
+    assert (detector.predict(fresh) == -1).mean() == pytest.approx(0.4, abs=0.12)

@@ -93,3 +93,54 @@ def test_the_output_of_a_network(dtype):
     fitted = aw.SubspaceClassifier(2, center=False, whiten=False).fit(rows, torch.tensor(y))
     assert (fitted.predict(rows).numpy() == fitted.predict(rows.detach().double().numpy())).all()
     assert aw.audit(fitted, rows, torch.tensor(y)).observed_error < 0.2
+
+
+def test_autocast_changes_no_prediction():
+    torch = pytest.importorskip("torch")
+    X, y = random_model(6, noise=1.0, means=0.3).sample(3000)
+    fitted = aw.SubspaceClassifier(2, center=True, whiten=False).fit(X + 1000, y)
+    rows = torch.tensor(X + 1000, dtype=torch.float32)
+    with torch.autocast("cpu"):
+        assert (fitted.predict(rows).numpy() == fitted.predict(rows.double().numpy())).all()
+
+
+@pytest.mark.parametrize("dtype", [np.uint16, np.uint64, np.int8, np.float32])
+def test_labels_of_any_number_type(move, dtype):
+    X, y = random_model(7).sample(100)
+    fitted = aw.NearestSubspaceClassifier(2).fit(X, y.astype(dtype))
+    found = to_host(fitted.predict(move(X)))
+    assert (found.dtype, found.tolist()) == (dtype, fitted.predict(X).tolist())
+
+
+@pytest.mark.parametrize("offset", [0, 10_000])
+def test_a_device_without_double_precision(offset):
+    try:
+        device = array_api_strict.Device("no_float64")
+    except ValueError:
+        pytest.skip("This array-api-strict has no such device.")
+    X, y = random_model(8, means=1.0).sample(300)
+    X = (X + offset).astype(np.float32)
+    rows, estimator = array_api_strict.asarray(X, device=device), aw.SubspaceClassifier(2)
+    fitted, expected = clone(estimator).fit(rows, y), clone(estimator).fit(X, y)
+    assert_beside(fitted.predict(rows), rows)
+    assert (to_host(fitted.predict(rows)) == expected.predict(X)).all()
+    found = to_host(fitted.predict_proba(rows))
+    np.testing.assert_allclose(found, expected.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "step", [aw.StandardNormalVariate(), aw.SavitzkyGolay(3, 1), aw.TRAIT(3), aw.LRT(3)], ids=repr
+)
+def test_a_transformer_alone(move, step):
+    X, y = random_model(9).sample(60)
+    found = clone(step).fit_transform(rows := move(X), move(y))
+    assert_beside(found, rows)
+    np.testing.assert_allclose(to_host(found), clone(step).fit_transform(X, y))
+
+
+def test_weights(move):
+    X, y = random_model(10).sample(200)
+    weights, estimator = np.arange(200) % 3, aw.SubspaceClassifier(2, center=True, whiten=False)
+    fitted = clone(estimator).fit(move(X), y, sample_weight=move(weights))
+    expected = clone(estimator).fit(X.repeat(weights, axis=0), y.repeat(weights))
+    np.testing.assert_allclose(fitted.predict_proba(X), expected.predict_proba(X), atol=1e-9)

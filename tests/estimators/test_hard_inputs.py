@@ -149,3 +149,38 @@ def test_complex_rows_are_refused():
     ):
         with pytest.raises(ValueError, match="Complex"):
             call(X + 1j)
+
+
+@pytest.mark.parametrize("factor", [1e-17, 1e-80, 1e80])
+def test_extreme_units_change_no_verdict(rng, factor):
+    X, y = random_model(0, (3, 3), n_features=20, noise=0.01).sample(300)
+    new = X[200:] + np.linspace(0, 0.3, 100)[:, None] * rng.normal(size=(100, 20))
+
+    def results(unit):
+        rows, labels = unit * X[:200], y[:200]
+        audit = aw.audit(aw.SubspaceClassifier().fit(rows, labels), unit * new, y[200:])
+        return np.hstack(
+            [
+                aw.SubspaceNoveltyDetector().fit(rows, labels).score_samples(unit * new),
+                abs(aw.TRAIT(2).fit(rows, labels).components_.ravel()),
+                abs(aw.LRT(2).fit(rows, labels).components_.ravel()),
+                [audit.drift_p_value, audit.drift.strangers.value, audit.per_class[0].change.shift],
+            ]
+        )
+
+    np.testing.assert_allclose(results(factor), results(1), rtol=1e-5, atol=1e-9)
+
+
+def test_memory_does_not_grow_with_the_square_of_the_classes(rng, cli):
+    y = np.repeat(np.arange(10_001), 2)
+    X = 100 * rng.normal(size=(10_001, 4))[y] + rng.normal(size=(len(y), 4))
+    np.savez("rows.npz", X=X, y=y)
+    np.save("new.npy", X[:5000])
+    tracemalloc.start()
+    cli("fit", "rows.npz", "-o", "model", "--rank", 0, "--center", "--no-whiten")
+    predicted = cli("predict", "model", "new.npy").table["predicted"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 10_001**2 / 2
+    assert (predicted == y[:5000].astype(str)).mean() > 0.95
+    assert "up to 10,000 classes" in cli("audit", "model", "rows.npz", status=2).err

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,3 +109,49 @@ def test_damage_anywhere_is_an_error_or_harmless(path):
             assert (
                 found.startswith(str(path)) if isinstance(found, str) else (found == expected).all()
             )
+
+
+def rewritten(path, arrays, header):
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    return path
+
+
+def spoilt_headers(tree):
+    """Copies of a JSON tree, each with one entry gone or of the wrong type."""
+    for key, value in tree.items():
+        yield {other: tree[other] for other in tree if other != key}
+        yield tree | {key: [[]]}
+        if isinstance(value, dict):
+            yield from (tree | {key: spoilt} for spoilt in spoilt_headers(value))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_missing_or_misshapen_part_is_damage(path, cli, version):
+    aw.save(aw.SubspaceClassifier(whiten=True).fit(X, Y), path)
+    with np.load(
+        path if version == 2 else Path(__file__).parent / "format_1/classifier.npz"
+    ) as file:
+        arrays = dict(file)
+    header = json.loads(arrays.pop("header").tobytes())
+    # The groups may be absent, and the freedom of version 1 follows from the counts.
+    for name in set(arrays) - {"groups", "pooled.freedom"}:
+        others = {other: arrays[other] for other in arrays if other != name}
+        for spoilt in (others, others | {name: arrays[name][..., :-1]}):
+            assert "damaged" in cli("inspect", rewritten(path, spoilt, header), status=2).err
+    outcomes = set()
+    for spoilt in spoilt_headers(header):
+        try:
+            outcomes.add(type(aw.load(rewritten(path, arrays, spoilt)).model_).__name__)
+        except ValueError as error:
+            outcomes.add(str(error).partition(":")[0])
+    assert outcomes == {"SubspaceModel", str(path)}
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyError])
+def test_a_bug_of_ours_is_not_called_damage(path, monkeypatch, error):
+    def broken(*arguments):
+        raise error("a bug")
+
+    monkeypatch.setattr("anglewise.files._fit_states._restored_summary", broken)
+    with pytest.raises(error, match=r"^'?a bug"):
+        aw.load(path)

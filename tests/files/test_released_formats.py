@@ -40,3 +40,10 @@ def test_it_can_be_audited_and_continued(path, cli):
     assert max(before["observed_error"], after["observed_error"]) < 0.4
     if path.stem != "papers":
         assert len(cli("predict", path, rows, "--reject", 0.05).table["p_value"]) == 20
+
+
+def test_version_1_says_how_to_get_what_it_does_not_hold():
+    found = aw.load(Path(__file__).parent / "format_1/classifier.npz").cross_validation_
+    assert len(found.predicted) == found.n_rows == 90
+    with pytest.raises(ValueError, match="Fit the model again"):
+        _ = found.rows

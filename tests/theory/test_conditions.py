@@ -83,3 +83,12 @@ def test_example_1_certifies_only_rotations_without_a_floor():
 def test_means_are_refused(function):
     with pytest.raises(ValueError, match="only for zero means"):
         function(random_model(0, means=1), random_model(0))
+
+
+def test_the_quick_test_of_all_pairs_agrees_with_the_full_one():
+    outcomes = []
+    for seed in range(150):
+        true, assumed = awkward_models(seed, n_classes=3)
+        outcomes.append(theory.floor_conditions(true, assumed).certified)
+        assert theory.all_certified(true, assumed) == outcomes[-1]
+    assert 5 < sum(outcomes) < 145

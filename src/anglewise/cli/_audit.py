@@ -23,8 +23,7 @@ def audit(
     """Check a model on field data: its error and the reasons, or without labels, drift."""
     import numpy as np
 
-    from ..diagnostics import Field, audit_field
-    from ..estimators import final_step, model_rows
+    from ..diagnostics import Field, audit_field, final_step, model_rows
     from ._inputs import (
         as_classes,
         check_output,

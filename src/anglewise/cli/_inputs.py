@@ -9,11 +9,21 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array
+from .._labels import matched_codes
 from .._text import counted
-from ..estimators import columns_of, final_step
-from ..files import Contents, DataFile, Options, Request, as_text, gather, load, require_writable
+from ..diagnostics import final_step
+from ..files import (
+    Contents,
+    DataFile,
+    Options,
+    Request,
+    as_text,
+    columns_of,
+    gather,
+    load,
+    require_writable,
+)
 from ..fitting import Columns, steps_of
-from ..model import matched_codes
 from ._messages import say
 from ._options import Reading
 

@@ -8,24 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
+from .._labels import warn_of_letter_case
 from .._text import counted
-from ..estimators import (
-    SemiSupervisedSubspaceClassifier,
-    SubspaceNoveltyDetector,
-    checked_rows,
-    final_step,
-    fit_of,
-    remember_columns,
-)
-from ..files import Contents, DataFile, gather, typed_labels
-from ..fitting import (
-    Fit,
-    fit_steps,
-    steps_of,
-    warn_of_letter_case,
-    with_text_labels,
-    without_classes,
-)
+from ..diagnostics import final_step, fit_of
+from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector, checked_rows
+from ..files import Contents, DataFile, gather, remember_columns, typed_labels
+from ..fitting import Fit, fit_steps, steps_of, with_text_labels, without_classes
 from ._estimators import build
 from ._inputs import as_classes, columns_for, open_data, open_model, read_data, table_for
 from ._messages import say
@@ -109,9 +97,8 @@ def _say_weights(source: DataFile, earlier: Fit) -> None:
     summary, column = earlier.summary, source.roles.weight
     usual = summary.masses.sum() / summary.counts.sum() if summary.counts.any() else 1
     if column is not None:
-        say(
-            f'Took the weights from "{source.table.names[column]}". The earlier rows average {usual:.3g}.'
-        )
+        name = source.table.names[column]
+        say(f'Took the weights from "{name}". Those of the earlier rows average {usual:.3g}.')
     elif not np.isclose(usual, 1):
         warnings.warn(
             f"The model's rows have weights that average {usual:.3g}, and each new row gets 1. "

@@ -10,16 +10,19 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers
+from .._dask import gathered
 from .._devices import to_host
-from ..estimators import BaseSubspaceEstimator, final_step, honest_held_out, model_rows
-from ..fitting import gathered
+from .._labels import class_members, count_confusions
+from ..estimators import BaseSubspaceEstimator
 from ..geometry import angles_between_bases, smallest_angles
-from ..model import SubspaceModel, class_members, count_confusions
+from ..model import SubspaceModel
+from ._baseline import honest_held_out
 from ._changes import Change, change_of
 from ._display import Displayed
 from ._drift import Drift, find_drift
 from ._field import Field
 from ._observed import Outcome, Rate, compare
+from ._pipelines import final_step, model_rows
 from ._risk import Explanation, PairFinding, Risk
 
 _LEAST_SAMPLES = 5

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from ..estimators import columns_of, final_step, honest_held_out
+from .._labels import count_confusions
 from ..fitting import Fit, HeldOut, Settings, steps_of
 from ..geometry import angles_between_bases
-from ..model import Scorer, SubspaceModel, count_confusions
+from ..model import Scorer, SubspaceModel
+from ._baseline import honest_held_out
 from ._observed import Rate
+from ._pipelines import final_step
 
 _CLOSEST_PAIRS = 5
 # Pairs are sought among this many classes, the most confused first, which bounds time and memory.
@@ -52,7 +54,7 @@ def describe(estimator: Any) -> Description:
         [" ".join(repr(step).split()) for step in steps],
         estimator.n_features_in_,
         None if features is None else features.tolist(),
-        getattr(columns_of(estimator), "label", None),
+        getattr(last._fit.columns, "label", None),
         labels,
         last._fit.summary.counts.tolist(),
         model.ranks.tolist(),

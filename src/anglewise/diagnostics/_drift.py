@@ -12,8 +12,9 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers, row_blocks
+from .._labels import class_members
 from ..fitting import Fit, Limits
-from ..model import Distances, class_members
+from ..model import Distances
 from ._field import Field
 from ._observed import Rate
 

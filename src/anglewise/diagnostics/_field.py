@@ -9,9 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Integers, one_for_each_row
-from ..estimators import BaseSubspaceEstimator, fit_of
-from ..fitting import filled_up, group_hashes, lowest, sample_size
-from ..model import matched_codes
+from .._encoding import group_hashes
+from .._labels import matched_codes
+from ..estimators import BaseSubspaceEstimator
+from ..fitting import filled_up, lowest, sample_size
+from ._pipelines import fit_of
 
 # The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
 _KEPT_ROWS = 50_000

@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, check_X_y
 
-from .._arrays import Array, Floats, Integers, naming_bad_columns
+from .._arrays import Array, Floats, Integers, checked_table
+from .._dask import gathered
 from .._devices import to_host
+from .._labels import require_two_classes
 from .._progress import tracked
 from ..estimators import BaseSubspaceClassifier, NearestSubspaceClassifier, SubspaceClassifier
-from ..fitting import Rows, fit_steps, for_fold, gathered, require_two_classes, steps_of
+from ..fitting import Rows, fit_steps, for_fold, steps_of
 from ..model import Seed
 from ._criterion import Criterion, linear_model, try_splits
 from ._display import Displayed
@@ -177,8 +179,7 @@ def plan_labels(
 
 
 def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
-    with naming_bad_columns(X):
-        rows, labels = check_X_y(to_host(X), to_host(y), ensure_all_finite=False)
+    rows, labels = checked_table(check_X_y, to_host(X), to_host(y))
     sample = Rows.of(rows, labels, groups)
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
@@ -193,7 +194,7 @@ def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
 
 def _mistakes(estimator: Any, table: Any, sample: Rows, split: Split) -> Array:
     train, test = split
-    labels, groups = sample.labels, None if sample.groups is None else sample.units[train]
+    labels, groups = sample.labels, sample[train].group_codes
     with warnings.catch_warnings(action="ignore"):  # Small subsets are meant to be too small.
         fitted = fit_steps(
             for_fold(estimator), _safe_indexing(table, train), labels[train], groups=groups

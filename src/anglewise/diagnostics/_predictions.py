@@ -5,13 +5,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, row_blocks
-from ..estimators import (
-    SubspaceNoveltyDetector,
-    check_arguments,
-    final_step,
-    honest_held_out,
-    model_rows,
-)
+from ..estimators import SubspaceNoveltyDetector, check_arguments
+from ._baseline import honest_held_out
+from ._pipelines import final_step, model_rows
 
 
 class Predictor:

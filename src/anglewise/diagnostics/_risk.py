@@ -7,10 +7,19 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from .._arrays import Array, Floats, Integers, frozen, row_blocks
+from .._labels import class_members
 from ..estimators import BaseSubspaceEstimator
 from ..geometry import angles_between_bases
-from ..model import Scorer, SubspaceModel, class_members, nearest_subspace_limit
-from ..theory import TOLERANCE, PairwiseError, floors, log_bounds, log_errors, pair_conditions
+from ..model import Scorer, SubspaceModel
+from ..theory import (
+    TOLERANCE,
+    PairwiseError,
+    floors,
+    log_bounds,
+    log_errors,
+    nearest_subspace_limit,
+    pair_conditions,
+)
 
 # The field model has at least this rank, since what the classifier leaves out causes its errors.
 _FIELD_RANK = 12

@@ -7,14 +7,6 @@ from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
 from ._inputs import checked_rows
 from ._lrt import LRT
-from ._pipelines import (
-    columns_of,
-    final_step,
-    fit_of,
-    honest_held_out,
-    model_rows,
-    remember_columns,
-)
 from ._preprocessing import SavitzkyGolay, StandardNormalVariate
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
 from ._trait import TRAIT

@@ -11,20 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array
+from .._dask import is_dask
 from .._devices import on_device, to_host
-from ..fitting import (
-    Accumulator,
-    Blocks,
-    Fit,
-    InMemory,
-    Search,
-    Source,
-    dask_source,
-    fit,
-    is_dask,
-    transformed,
-)
-from ..model import SubspaceModel, class_codes
+from .._labels import class_codes
+from ..fitting import Accumulator, Blocks, Fit, Search, Source, dask_source, fit, transformed
+from ..model import SubspaceModel
 from ._arguments import check_arguments
 from ._inputs import checked_dask, checked_rows, training_rows
 
@@ -93,7 +84,7 @@ class BaseSubspaceEstimator(BaseEstimator):
             # Folds run on the CPU, so from a device they get only a sample.
             if on_device(rows.X) and self._search().needs_sample:
                 return self._fit_to(Blocks([lambda: [rows]], groups is not None))
-            return self._fit_to(InMemory(rows))
+            return self._fit_to(Source(rows))
 
     def _fit_to(
         self, source: Source, earlier: Fit | None = None, search: Search | None = None

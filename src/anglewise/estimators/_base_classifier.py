@@ -11,8 +11,11 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
 from .._arrays import Array, Floats
+from .._dask import dask_map, gathered, is_dask
 from .._devices import to_host
-from ..fitting import Fit, Search, dask_map, encode_labels, gathered, is_dask, respelt, transformed
+from .._encoding import encode_labels
+from .._labels import respelt
+from ..fitting import Fit, Search, transformed
 from ._base import REQUESTED, BaseSubspaceEstimator, all_or_nothing
 from ._cross_validation import CrossValidation
 from ._inputs import checked_dask, checked_rows, training_rows
@@ -142,13 +145,10 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the rows that is classified rightly."""
+        method: Callable[[Array], Array] = self.predict
         if is_dask(X):
             X = checked_dask(self, X, "no_validation", reset=False)
-        method = (
-            partial(_after, self.transformer_, self._fit.scorer.labels)
-            if is_dask(X)
-            else self.predict
-        )
+            method = partial(_after, self.transformer_, self._fit.scorer.labels)
         found, y, _, weights = map(to_host, gathered(X, y, None, sample_weight, method=method))
         return accuracy_score(respelt(np.asarray(y), self.classes_), found, sample_weight=weights)
 

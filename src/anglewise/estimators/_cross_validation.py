@@ -5,8 +5,8 @@ from functools import cached_property
 from sklearn.exceptions import NotFittedError
 
 from .._arrays import Array, Floats, Integers
+from .._labels import count_confusions
 from ..fitting import HeldOut
-from ..model import count_confusions
 
 
 class CrossValidation:

@@ -1,5 +1,6 @@
 """What users pass as X and y, checked as scikit-learn does and made into rows."""
 
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._arrays import Array, as_device_rows, naming_bad_columns
+from .._arrays import Array, as_device_rows, checked_table
+from .._dask import gathered
 from .._devices import on_device, to_host
-from ..fitting import Rows, gathered
+from ..fitting import Rows
 
 
 def training_rows(
@@ -42,8 +44,7 @@ def _validated(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
     X = _in_fitted_order(estimator, X, reset)
     # Of an array on a device, scikit-learn gets the shape without the memory.
     X = np.broadcast_to(0.0, tuple(X.shape)) if on_device(X) else X
-    with naming_bad_columns(X):
-        return validate_data(estimator, X, y, reset=reset, ensure_all_finite=False)
+    return checked_table(partial(validate_data, estimator), X, y, reset=reset)
 
 
 def _in_fitted_order(estimator: BaseEstimator, X: Any, reset: bool) -> Any:

@@ -1,8 +1,9 @@
 """What TRAIT and LRT share: a linear map, learnt in the span of the training rows."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,12 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from .._devices import beside, to_host
-from ..fitting import Rows, leading_eigenpairs, require_two_classes
+from .._labels import require_two_classes
+from ..fitting import Rows, leading_eigenpairs
 from ._base import REQUESTED
 from ._inputs import checked_rows, training_rows
 
 
-class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
     __metadata_request__fit: ClassVar[dict[str, bool]] = REQUESTED
     # A fold has fewer rows than the data that `n_components` was checked against.
     _in_fold = False
@@ -38,17 +40,31 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     def _n_features_out(self) -> int:
         return len(self.components_)
 
-    def _training_rows(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> tuple[Rows, int]:
-        """The rows, and the number of components.
+    @abstractmethod
+    def _learn(self, sample: Rows, n_components: int) -> None: ...
 
-        Both objectives depend on the rows through their scatter, so a row of weight w is as good
-        as one that is √w times as long. The rows come back so scaled, with weights of mean 1.
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Learn the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        groups, sample_weight : array-like of shape (n_samples,), optional
+            As for `SubspaceClassifier`. Groups matter only where something is cross-validated.
         """
         sample = training_rows(self, to_host(X), y, groups, sample_weight)
         if not len(sample):
             raise ValueError("The weight of every row is zero, so there is nothing to learn.")
         require_two_classes(sample.classes, type(self).__name__)
         if sample.weights is not None:
+            # In both objectives, a row of weight w is as good as one that is √w times as long.
             weights = sample.weights / sample.weights.mean()
             sample = replace(sample, X=sample.X * np.sqrt(weights)[:, None], weights=weights)
         rows, most = sample.X, min(sample.X.shape)
@@ -62,7 +78,8 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             )
         if not rows.any():
             raise ValueError("X is all zeros, so there is nothing to transform.")
-        return sample, int(wanted)
+        self._learn(sample, int(wanted))
+        return self
 
 
 def span_of(X: Array, chosen: Integers) -> tuple[Floats, Floats]:

@@ -1,15 +1,13 @@
 """LRT: the low-rank transform of Qiu and Sapiro."""
 
 from numbers import Integral, Real
-from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.linalg import eigvalsh
 
 from .._arrays import Floats
 from .._progress import tracked
-from ..fitting import leading_eigenpairs, tuning
+from ..fitting import Rows, leading_eigenpairs, tuning
 from ._linear import BaseLinearTransformer, padded, project, span_of
 
 # A singular value under this share of the largest counts as zero.
@@ -68,28 +66,11 @@ class LRT(BaseLinearTransformer):
         self.tol = tol
         self.progress = progress
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn the map.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,)
-        groups : array-like, optional
-            They play no part, since nothing is cross-validated.
-        sample_weight : array-like of shape (n_samples,), optional
-        """
+    def _learn(self, sample: Rows, n_components: int) -> None:
         if not (isinstance(self.step, Real) and 0 < self.step < np.inf):
             raise ValueError(f"step must be a positive number, not {self.step!r}.")
         if not (isinstance(self.max_iter, Integral) and self.max_iter > 0):
             raise ValueError(f"max_iter must be a whole number from 1 up, not {self.max_iter!r}.")
-        sample, n_components = self._training_rows(X, y, groups, sample_weight)
         energies, directions = span_of(sample.X, np.arange(len(sample)))
         # A triangular factor has the objective and the gradient of the rows that it stands for.
         factors = [
@@ -98,7 +79,6 @@ class LRT(BaseLinearTransformer):
         best, curve = self._descend(factors, np.sqrt(energies), min(n_components, len(energies)))
         self.components_ = padded(best @ directions, n_components)
         self.objective_curve_, self.n_iter_ = np.array(curve), len(curve)
-        return self
 
     def _descend(
         self, factors: list[Floats], singular_values: Floats, n_components: int

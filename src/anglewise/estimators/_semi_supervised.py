@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
 from .._arrays import Array
+from .._dask import gathered
 from .._devices import to_host
-from ..fitting import InMemory, Rows, encode_labels, gathered, self_train
+from .._encoding import encode_labels
+from ..fitting import Rows, Source, self_train
 from ..model import Seed
 from ._base import all_or_nothing
 from ._classifiers import Auto, GivenPriors, SubspaceClassifier
@@ -112,17 +115,12 @@ cv, n_jobs, random_state
         classes, codes = encode_labels(given.astype(int) if numbers else given)
         with all_or_nothing(self):
             checked = training_rows(self, X, missing, None, None).X
-            rows, search = (
-                Rows.of(checked, classes[codes], groups, sample_weight, ~missing),
-                self._search(),
-            )
-            if isinstance(cv := search.cv, list) and max(
-                np.max(np.hstack(split)) for split in cv
-            ) < len(given):
+            rows = Rows.of(checked, classes[codes], groups, sample_weight, labelled=~missing)
+            search, places = self._search(), np.flatnonzero(~missing)
+            if isinstance(cv := search.cv, list) and max(map(np.max, chain(*cv))) < len(places):
                 # These splits count the labelled rows alone.
-                places = np.flatnonzero(~missing)
                 search = replace(search, cv=[(places[train], places[held]) for train, held in cv])
-            self._fit_to(InMemory(rows[rows.codes >= 0]), search=search)
+            self._fit_to(Source(rows[rows.codes >= 0]), search=search)
             if (rows.codes < 0).any():
                 self._adopt(self_train(search, rows, self._fit))
             self.transduction_ = self.predict(X).astype(classes.dtype)

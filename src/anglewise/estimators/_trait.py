@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -74,27 +74,10 @@ class TRAIT(BaseLinearTransformer):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn the map.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,)
-        groups : array-like of shape (n_samples,), optional
-            Rows of one group never straddle a fold.
-        sample_weight : array-like of shape (n_samples,), optional
-        """
+    def _learn(self, sample: Rows, n_components: int) -> None:
         ridge = self.ridge
         if ridge != "auto" and not (isinstance(ridge, Real) and ridge >= 0):
             raise ValueError(f'ridge must be a number from 0 up or "auto", not {ridge!r}.')
-        sample, n_components = self._training_rows(X, y, groups, sample_weight)
         target = _checked_target(self.target, sample)
         if ridge == "auto":
             fixed = {"rank": 0, "center": False, "whiten": False, "calibrate": False}
@@ -108,7 +91,6 @@ class TRAIT(BaseLinearTransformer):
         problem = _Problem(sample.X, sample.members, target)
         components = problem.solve(float(ridge), n_components) @ problem.directions
         self.components_, self.ridge_ = padded(components, n_components), float(ridge)
-        return self
 
 
 class _Problem:
@@ -173,31 +155,25 @@ def _checked_target(target: Any, sample: Rows) -> Target:
     members, lengths = sample.members, np.sqrt(sample.masses)[:, None]
     labels = sample.classes.tolist()
 
-    def checked(matrix: ArrayLike, code: int, size: int) -> Floats:
-        gram = as_finite(matrix, "target")
+    def checked(matrix: ArrayLike, rows: Integers) -> Floats:
+        gram, size, label = as_finite(matrix, "target"), len(rows), labels[sample.codes[rows[0]]]
         if gram.shape != (size, size):
             raise ValueError(
-                f"The target of class {labels[code]!r} has shape {gram.shape}, but the class has "
+                f"The target of class {label!r} has shape {gram.shape}, but the class has "
                 f"{size} rows, so it must be {size} × {size}. Inside folds, give a function."
             )
-        return (gram + gram.T) / 2
-
-    def scaled(gram: Floats, rows: Integers) -> Floats:
-        return gram * lengths[rows] * lengths[rows].T
+        return (gram + gram.T) / 2 * lengths[rows] * lengths[rows].T
 
     if callable(target):
-        return lambda rows: scaled(
-            checked(target(sample.X[rows] / lengths[rows]), sample.codes[rows[0]], len(rows)), rows
-        )
+        return lambda rows: checked(target(sample.X[rows] / lengths[rows]), rows)
     if isinstance(target, Mapping):
         target = [target[label] for label in labels if label in target]
     if not hasattr(target, "__len__") or len(target) != len(labels):
         raise ValueError(f"target must hold one Gram matrix for each of the {len(labels)} classes.")
-    grams = [checked(matrix, code, len(members[code])) for code, matrix in enumerate(target)]
+    grams = list(map(checked, target, members))
 
     def part(rows: Integers) -> Floats:
-        code = sample.codes[rows[0]]
-        places = np.searchsorted(members[code], rows)
-        return scaled(grams[code][np.ix_(places, places)], rows)
+        places = np.searchsorted(members[code := sample.codes[rows[0]]], rows)
+        return grams[code][np.ix_(places, places)]
 
     return part

@@ -1,6 +1,7 @@
 """Data readers, and the model file."""
 
 from ._atomic import locked, replacing, require_writable
+from ._columns import columns_of, remember_columns
 from ._csv import csv_lines
 from ._model_file import load, save
 from .readers import (

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from ..estimators import columns_of, remember_columns
-from ..fitting import Columns
 from ._atomic import replacing
+from ._columns import columns_of, remember_columns, restored_columns
 from ._states import restore, store
-from ._stored import Arrays, Damaged, Tree, entries, entry
+from ._stored import Arrays, Damaged, entry
 from .readers import FileError, blamed_on, read_arrays
 
 FORMAT_VERSION = 2
@@ -85,24 +84,7 @@ def load(path: str | os.PathLike[str], *, max_gb: float = 4.0) -> Any:
             )
         estimator = restore(entry(header, "estimator", dict), Arrays(arrays), found)
         if (columns := entry(header, "columns", dict | None)) is not None:
-            remember_columns(estimator, _restored_columns(columns))
+            remember_columns(estimator, restored_columns(columns))
     except Damaged as error:
         raise FileError(f"{path}: it is damaged: {error}.") from None
     return estimator
-
-
-def _restored_columns(tree: Tree) -> Columns:
-    tree = {"weight": None} | tree  # Version 1 had no weights.
-    size, offsets = (
-        entry(tree, key, list | None) and entries(tree, key, int)
-        for key in ("image_size", "offsets")
-    )
-    width, features = entry(tree, "width", int), entries(tree, "features", str)
-    misplaced = offsets and (
-        len(offsets) != len(features) or not all(0 <= k < width for k in offsets)
-    )
-    if misplaced or not features or (size is not None and len(size) != 2):
-        raise Damaged("its columns disagree")
-    label, group, weight = (entry(tree, key, str | None) for key in ("label", "group", "weight"))
-    named = entry(tree, "named", bool)
-    return Columns(features, named, width, label, group, size and tuple(size), offsets, weight)

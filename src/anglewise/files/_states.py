@@ -12,7 +12,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import check_is_fitted
 
 from .. import estimators
-from ..estimators import BaseSubspaceEstimator, fit_of
+from ..estimators import BaseSubspaceEstimator
 from ._fit_states import restored_fit, restored_priors, stored_fit, stored_priors
 from ._stored import (
     Arrays,
@@ -54,7 +54,7 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
         tree |= {key: stored_labels(learnt[key]) for key in _LABELS if key in learnt}
         tree |= {key: _store_value(key, estimator, arrays) for key in _VALUES if key in learnt}
         if isinstance(estimator, BaseSubspaceEstimator):
-            fit = fit_of(estimator)
+            fit = estimator._fit
             transformer = fit.settings.transformer
             transformer = (
                 None if transformer is None else store(transformer, arrays / "transformer")
@@ -88,11 +88,12 @@ def restore(tree: Tree, arrays: Arrays, version: int, fitted: bool = True) -> An
 def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) -> None:
     learnt = {key: restored_labels(tree, key) for key in _LABELS if key in tree}
     learnt |= {key: _restore_value(tree[key], version) for key in _VALUES if key in tree}
-    vars(estimator).update(learnt)
     if isinstance(estimator, estimators.TRAIT | estimators.LRT):
-        estimator.components_ = arrays.numbers("components_", None, entry(tree, _VALUES[0], int))
+        width = entry(tree, "n_features_in_", int)
+        learnt["components_"] = arrays.numbers("components_", None, width)
     if isinstance(estimator, estimators.LRT):
-        estimator.objective_curve_ = arrays.numbers("objective_curve_", None)
+        learnt["objective_curve_"] = arrays.numbers("objective_curve_", None)
+    vars(estimator).update(learnt)
     if isinstance(estimator, BaseSubspaceEstimator):
         width, state = entry(tree, "n_features_in_", int), entry(tree, "fit", dict)
         if (transformer := entry(state, "transformer", dict | None)) is not None:

@@ -3,7 +3,7 @@
 from . import _tuning as tuning
 from ._accumulator import Accumulator
 from ._choose import soft_errors
-from ._dask import DaskBlocks, dask_map, dask_source, gathered, is_dask
+from ._dask_source import DaskBlocks, dask_source
 from ._estimate import estimate, refit
 from ._fit import Columns, Fit
 from ._folds import Fold, Folds
@@ -12,13 +12,13 @@ from ._limits import Limits, samples_needed
 from ._pooled import PooledScatter
 from ._priors import by_label
 from ._route import fit
-from ._rows import Rows, encode_labels, group_hashes, require_two_classes, respelt
+from ._rows import Rows
 from ._sample import filled_up, lowest, sample_size
 from ._search import Search, Settings, Whitening
 from ._self_training import self_train
 from ._sketch import leading_eigenpairs
-from ._sources import Blocks, InMemory, Source
+from ._sources import Blocks, Source
 from ._steps import fit_steps, for_fold, steps_of, transformed
 from ._summarise import summarise
 from ._summary import Summary
-from ._updates import warn_of_letter_case, with_text_labels, without_classes
+from ._updates import with_text_labels, without_classes

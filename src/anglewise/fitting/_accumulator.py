@@ -1,4 +1,4 @@
-"""The source behind `partial_fit`: one pass over rows that come in any order."""
+"""The state behind `partial_fit`: one pass over rows that come in any order."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,28 +8,28 @@ import numpy as np
 
 from .._arrays import Array
 from .._devices import to_host
-from ..model import class_codes, union_of
+from .._labels import class_codes, respelt, union_of, warn_of_letter_case
 from . import _route
 from . import _tuning as tuning
 from ._fit import Fit
 from ._priors import by_label
-from ._rows import Rows, respelt
+from ._rows import Rows
 from ._sample import in_sample, sample_size, with_random_keys
 from ._search import Search, Settings
 from ._sources import Source
-from ._steps import transformed
+from ._steps import transformed_rows
 from ._summarise import Sketching, require_pooled, summarise
 from ._summary import Summary
-from ._updates import warn_of_letter_case, without_classes
+from ._updates import without_classes
 
 
 @dataclass(frozen=True, eq=False)
-class Accumulator(Source):
+class Accumulator:
     """The sample and the summary so far. It is immutable, so a refused block leaves no trace.
 
     Small blocks wait until there are about as many rows as the sketches hold, and the model is
     built only when it is asked for. A call with a few rows therefore costs next to nothing.
-    `chosen` is the last fit whose settings were chosen, cut down to them and what they were for.
+    `chosen` has the settings that were last chosen, and the classes and number of rows back then.
     """
 
     search: Search
@@ -73,27 +73,17 @@ class Accumulator(Source):
         sample, rest = flushed.sample.over(classes), flushed.rest and flushed.rest.without(dropped)
         sample, earlier = sample[sample.codes >= 0], self.earlier
         earlier = earlier and without_classes(earlier, dropped)
-        if not (
-            len(sample)
-            or any(one and one.counts.any() for one in (rest, earlier and earlier.summary))
-        ):
+        summaries = [rest, earlier.summary if earlier else None]
+        if not (len(sample) or any(one.counts.any() for one in summaries if one)):
             raise ValueError("That would drop every class. To start again, call fit.")
         return replace(flushed, sample=sample, rest=rest, earlier=earlier)._for(search, classes)
 
     @cached_property
     def fit(self) -> Fit:
-        search = (
-            self.search.resumed(self.chosen[0]) if self.chosen and self._stands else self.search
-        )
-        return _route.fit(search, self._flushed, self.earlier)
-
-    def draw_sample(self, search: Search) -> Rows:
-        return self.sample.over(self.classes)
-
-    def summarise_rest(
-        self, sample: Any, settings: Settings, known: Summary | None
-    ) -> Summary | None:
-        return self.rest
+        search, flushed = self.search, self._flushed
+        search = search.resumed(self.chosen[0]) if self.chosen and self._stands else search
+        source = Source(flushed.sample.over(self.classes), flushed.rest)
+        return _route.fit(search, source, self.earlier)
 
     def _for(self, search: Search, classes: Array) -> Self:
         """With the present arguments. This raises now what building the model would raise later."""
@@ -102,7 +92,7 @@ class Accumulator(Source):
         search = search if self.earlier is None else search.resumed(self.earlier.settings)
         if any(search.whitenings):
             require_pooled(self.rest)
-            require_pooled(self.earlier and self.earlier.summary)
+            require_pooled(self.earlier.summary if self.earlier else None)
         return replace(self, search=search, classes=classes)
 
     @property
@@ -130,19 +120,16 @@ class Accumulator(Source):
         kept = in_sample(rows) if self._samples(rows) else np.zeros(len(rows), dtype=bool)
         sample, rows = rows[kept], rows[~kept] if kept.any() else rows
         if len(rows):
-            rows = replace(rows, X=transformed(settings.transformer, rows.X))
+            rows = transformed_rows(settings.transformer, rows)
             rest = summarise(rows, settings, rest, partial=True)
         return replace(self, sample=replace(sample, X=to_host(sample.X)), rest=rest, waiting=())
 
     @property
     def _settings(self) -> Settings:
         """Those to summarise for, so that the summary serves whatever is chosen later."""
-        search = self.search
-        whitening = min(
-            filter(None, search.whitenings),
-            key=lambda one: abs(one.shrinkage - tuning.STREAM_SHRINKAGE),
-            default=None,
-        )
+        search, mild = self.search, tuning.STREAM_SHRINKAGE
+        options = filter(None, search.whitenings)
+        whitening = min(options, key=lambda one: abs(one.shrinkage - mild), default=None)
         rank, center = search.ranks[-1], search.centers[-1]
         return replace(search.given, rank=rank, center=center, whitening=whitening)
 

@@ -4,7 +4,7 @@ In the eigenbasis of the pooled covariance every whitening is a rescaling of the
 all ranks share their projections. A candidate then costs a small part of a fit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -38,7 +38,7 @@ def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats]:
         white, rows = view
         for center in search.centers:
             components = Components.of(white, max(search.ranks), center, training.X.shape[1])
-            results.append(_try_ranks(components, rows, truth, search.ranks, search.given, priors))
+            results.append(_try_ranks(components, rows, truth, search, priors))
             del components
     margins, misfits = map(np.vstack, zip(*results, strict=True))
     # Given priors say how much each class matters, however many rows it has.
@@ -96,54 +96,49 @@ def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum, spare:
         return np.hstack([along, outside])
     # The sketches lie in the span of the directions, so outside it only the means matter, and
     # the length of what is left of each row.
-    towards_means = outside @ np.linalg.qr(outside[means].T)[0]
+    axes = np.linalg.svd(outside[means], full_matrices=False)[2]
+    towards_means = outside @ axes[: vectors.shape[1] - along.shape[1]].T
     left = np.vecdot(outside, outside) - np.vecdot(towards_means, towards_means)
     left[means.start :] = 0
     return np.column_stack([along, towards_means, np.sqrt(np.maximum(left, 0))])
 
 
 def _try_ranks(
-    components: Components,
-    rows: Floats,
-    truth: Integers,
-    ranks: Sequence[int],
-    given: Settings,
-    priors: Floats,
+    components: Components, rows: Floats, truth: Integers, search: Search, priors: Floats
 ) -> tuple[Floats, Floats]:
-    """The scorer's scores, for all ranks at once."""
-    fits = [
-        components.variances(components.possible_ranks(rank), given.noise_variance)
-        for rank in ranks
-    ]
+    """The scorer's scores for all ranks at once, from two matrix products.
+
+    The first gives each class's terms: a row's coordinates along its directions, which are then
+    squared; the squared distance from its mean, less the row's own length; and a 1. The second
+    weighs those terms as each rank does.
+    """
+    given, (n_classes, max_rank, width) = search.given, components.directions.shape
+    fits = [components.variances(rank, given.noise_variance) for rank in search.ranks]
     noises = np.array([noise for _, noise in fits])[:, None]
     ratios = np.stack([variances for variances, _ in fits], axis=1) / noises  # class, rank, vector
-    weights = ratios / (1 + ratios)
-    log_volumes = -0.5 * np.log1p(ratios).sum(axis=2, keepdims=True)
-    log_priors = np.log(np.maximum(priors, np.finfo(float).tiny))[:, None, None]
+    densities = np.empty((n_classes, len(noises), max_rank + 2))
+    densities[:, :, :-2] = ratios / (1 + ratios) / (2 * noises)
+    densities[:, :, -2:-1] = -1 / (2 * noises)
+    densities[:, :, -1] = -0.5 * np.log1p(ratios).sum(axis=2)
+    weights = densities.copy()
+    weights[:, :, -1] += np.log(np.maximum(priors, np.finfo(float).tiny))[:, None]
+    if given.nearest:
+        weights[:, :, :-2], weights[:, :, -1] = (ratios > 0) / (2 * noises), 0
 
     middle = components.means.mean(axis=0)
     rows, means = rows - middle, components.means - middle
-    n_classes, max_rank, width = components.directions.shape
     stack = components.directions.reshape(n_classes * max_rank, width)
-    mean_projections = np.einsum("crd,cd->cr", components.directions, means)[:, :, None]
-    margins, misfits = np.empty((2, len(ranks), len(rows)))
-    for block in row_blocks(len(rows), n_classes * max(max_rank, len(ranks)), 2**19):
-        part = rows[block]
-        own = truth[block], slice(None), np.arange(len(part))
+    centres = np.vecdot(components.directions, means[:, None])[:, :, None]
+    margins, misfits = np.empty((2, len(noises), len(rows)))
+    for block in row_blocks(len(rows), n_classes * max(max_rank, len(noises)), 2**20):
+        part, own = rows[block], (truth[block], slice(None), np.arange(len(truth[block])))
+        terms = np.empty((n_classes, max_rank + 2, len(part)))
         along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
-        along -= mean_projections
-        along *= along
-        gaps = np.vecdot(means, means)[:, None] - 2 * means @ part.T + np.vecdot(part, part)
-        scores = weights @ along
-        scores -= gaps[:, None]
-        scores /= 2 * noises
-        scores += log_volumes
-        misfits[:, block] = 0.5 * components.n_features * np.log(noises) - scores[own].T
-        if given.nearest:
-            scores = ((ratios > 0).astype(np.float64) @ along - gaps[:, None]) / (2 * noises)
-        else:
-            scores += log_priors
-        true_scores = scores[own].T
-        scores[own] = -np.inf
-        margins[:, block] = true_scores - scores.max(axis=0)
-    return margins, misfits
+        np.square(np.subtract(along, centres, out=along), out=terms[:, :-2])
+        terms[:, -2], terms[:, -1] = np.vecdot(means, means)[:, None] - 2 * means @ part.T, 1
+        misfits[:, block] = -np.vecdot(densities[own[0]], terms[own][:, None]).T
+        scores = weights @ terms
+        margins[:, block], scores[own] = scores[own].T, -np.inf
+        margins[:, block] -= scores.max(axis=0)
+    common = components.n_features * np.log(noises) + np.vecdot(rows, rows) / noises
+    return margins, misfits + common / 2

@@ -41,9 +41,8 @@ def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
         return _best(search, folds, len(sample))
     # A class may fill the space, unless only the distance from its subspace counts.
     highest = min(n_features - search.given.nearest, most_rows)
-    best = _best(
-        replace(search, ranks=_up_to(highest, search.ranks, n_features)), folds, len(sample)
-    )
+    usual = replace(search, ranks=_up_to(highest, search.ranks, n_features))
+    best = _best(usual, folds, len(sample))
     higher = _up_to(highest, tuning.HIGH_RANKS, n_features)
     # Rows that came in one pass were sketched for the usual ranks only.
     sketched = search.partial and len(sample) < sample.n_given
@@ -73,9 +72,8 @@ def _up_to(highest: int, ranks: Sequence[int], n_features: int) -> list[int]:
 
 def _tried(search: Search, folds: Folds, least_rows: int) -> tuple[Floats, Floats, Floats]:
     """`try_candidates` over the folds, with weights that sum to 1."""
-    results = folds.run(
-        partial(try_candidates, search=search), tuning.MOST_CHOOSING_ROWS, least_rows
-    )
+    evaluate = partial(try_candidates, search=search)
+    results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, least_rows)
     margins, misfits, weights = map(np.hstack, zip(*results, strict=True))
     weights = weights if weights.any() else weights + 1
     return margins, misfits, weights / weights.sum()
@@ -86,7 +84,10 @@ def _best(search: Search, folds: Folds, n_rows: int) -> Settings:
     margins, misfits, weights = _tried(search, folds, tuning.LEAST_CHOOSING_ROWS)
     candidates, n_effective = search.candidates(), 1 / (weights @ weights)
     errors, row_losses = ((margins <= 0) @ weights * n_effective).round(6), soft_errors(margins)
-    losses = row_losses @ weights
+    losses, n_distinct = row_losses @ weights, n_effective * min(n_rows / len(weights), 1)
+    # The loss misjudges a candidate whose classes lead on unlike scales, so clear counts overrule.
+    chance = np.sqrt((errors + errors.min()) * n_effective / n_distinct)
+    losses[errors - errors.min() > tuning.CLEARLY_MORE_ERRORS * chance] = np.inf
     if len(candidates) > 1:
         # Without a mean, rank 0 gives every class the same density.
         losses[[not (option.rank or option.center) for option in candidates]] = np.inf
@@ -94,7 +95,6 @@ def _best(search: Search, folds: Folds, n_rows: int) -> Settings:
     # vary least from sample to sample: no means to estimate, and the pooled covariance in use.
     excess = row_losses - row_losses[losses.argmin()]
     variances = np.square(excess - (excess @ weights)[:, None]) @ weights
-    n_distinct = n_effective * min(n_rows / len(weights), 1)
     close = losses - losses.min() <= np.sqrt(variances / n_distinct)
     for steady in (
         [not option.center for option in candidates],

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers, one_for_each_row, require_finite_rows
 from .._devices import has_float64, take_rows, to_host
-from ..model import SubspaceModel, class_codes, class_members
+from .._labels import class_codes, class_members
+from ..model import SubspaceModel
 from . import _tuning as tuning
 from ._class_summary import ClassSummary
 from ._priors import class_priors
@@ -30,7 +31,7 @@ def estimate(summary: Summary, settings: Settings) -> SubspaceModel:
             spectrum.whitened_energy(whitening.shrinkage),
             most_gain=(whitener.gains.max(initial=1.0) / whitener.scales.min()) ** 2,
         )
-    rank = min(settings.rank, summary.means.shape[1], summary.counts.max())
+    rank = min(settings.rank, summary.means.shape[1])
     components = Components.of(white, rank, settings.center)
     return SubspaceModel(
         *components.subspaces(rank, settings.noise_variance),
@@ -63,7 +64,8 @@ class Components:
     @classmethod
     def of(cls, summary: Summary, max_rank: int, center: bool, n_features: int = 0) -> Self:
         n_classes, width = summary.means.shape
-        depth = max(max_rank, *(len(rows) + 1 for rows in summary.sketches))
+        depth = max(map(len, summary.sketches)) + (not center)
+        max_rank = min(max_rank, depth)
         directions, energies = np.zeros((n_classes, max_rank, width)), np.zeros((n_classes, depth))
         mean_rows = np.sqrt(summary.masses)[:, None] * summary.means
         for code, rows in enumerate(summary.sketches):
@@ -104,12 +106,13 @@ class Components:
         residual = self.energies[beyond].sum() + summary.unsketched.sum()
         return float(max(residual / freedom, 10 * RESOLUTION * scale))
 
-    def variances(self, ranks: Integers, noise_variance: float | None) -> tuple[Floats, float]:
+    def variances(self, rank: int | Integers, noise_variance: float | None) -> tuple[Floats, float]:
         """Signal variances of shape (n_classes, max_rank), zero past each rank; and the noise.
 
         An estimated noise is taken out of the variances. A given one comes on top of the
         maximum-likelihood variances, as in section V of Sokolić et al.
         """
+        ranks = self.possible_ranks(rank)
         kept = np.arange(self.directions.shape[1]) < ranks[:, None]
         freedoms = self.summary.freedoms(self.center)[:, None]
         totals = self.energies[:, : kept.shape[1]] * kept / np.where(freedoms > 0, freedoms, 1)
@@ -133,8 +136,8 @@ class Components:
 
 def refit(
     model: SubspaceModel, rows: Array, y: ArrayLike, rank: int | None, center: bool | None
-) -> dict[str, Any]:
-    """The parameters that `SubspaceModel.refit` replaces."""
+) -> SubspaceModel:
+    """The work of `SubspaceModel.refit`."""
     require_finite_rows(rows)
     labels = one_for_each_row(y, rows.shape[0], "y")
     codes = class_codes(labels, model.classes)
@@ -162,5 +165,5 @@ def refit(
     for code, basis, found in zip(present, *fitted, strict=True):
         bases[code], variances[code] = basis, found
     means[present] = components.means
-    priors = counts / counts.sum()
-    return dict(bases=bases, variances=variances, noise_variance=noise, means=means, priors=priors)
+    changes = {"noise_variance": noise, "means": means, "priors": counts / counts.sum()}
+    return model.replace(bases=bases, variances=variances, **changes)

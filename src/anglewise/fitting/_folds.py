@@ -14,7 +14,7 @@ from . import _tuning as tuning
 from ._rows import Rows
 from ._sample import spread_over_groups
 from ._search import Search
-from ._steps import fit_transformer, transformed
+from ._steps import fit_transformer, transformed_rows
 from ._summary import Summary
 
 Result = TypeVar("Result")
@@ -37,24 +37,23 @@ class Folds:
     """Runs a function on folds that keep groups whole, and refits any transformer in each.
 
     Every fold also learns from the rows that are `known` by their summary. Only the rows that
-    `eligible` marks are held out. `round` tells apart the deals of one seed.
+    `eligible` marks are held out. `stage` tells apart the deals of one seed.
     """
 
     def __init__(
         self,
         rows: Rows,
         search: Search,
-        round: int = 0,
+        stage: int = 0,
         known: Summary | None = None,
         eligible: Array | None = None,
     ) -> None:
         self._rows, self._search = rows, search
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
-        self._rng = np.random.default_rng([search.seed, round])
-        self._cv = (
-            tuning.USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
-        )
+        self._rng = np.random.default_rng([search.seed, stage])
+        fixed = isinstance(search.cv, list)
+        self._cv = tuning.USUAL_FOLDS if search.partial and fixed else search.cv
         self._first = self._usable_splits()
 
     def __bool__(self) -> bool:
@@ -112,8 +111,8 @@ class Folds:
             return _deal(rows.codes, rows.units, int(cv), self._rng)
         if isinstance(cv, list):
             return [(self._numbers(train), self._numbers(held)) for train, held in cv]
-        groups = None if rows.groups is None else rows.units
-        splits = check_cv(cv, rows.codes, classifier=True).split(rows.X, rows.codes, groups)
+        splitter = check_cv(cv, rows.codes, classifier=True)
+        splits = splitter.split(rows.X, rows.codes, rows.group_codes)
         return ((np.asarray(train), np.asarray(held)) for train, held in splits)
 
     def _numbers(self, positions: Array) -> Integers:
@@ -128,7 +127,7 @@ class Folds:
         rows = self._rows
         if self._search.transformer is not None:
             fitted = fit_transformer(self._search.transformer, rows[train], in_fold=True)
-            rows = replace(rows, X=transformed(fitted, rows.X))
+            rows = transformed_rows(fitted, rows)
         rows, codes = rows.over(rows.classes[self._present(train)]), np.full(len(rows), -1)
         codes[train] = rows.codes[train]
         known = self._known and self._known.over(rows.classes)

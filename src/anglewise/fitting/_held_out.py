@@ -36,11 +36,18 @@ class HeldOut:
     own: Distances
     chosen: Distances
 
+    @classmethod
+    def of(cls, n_classes: int, table: Floats) -> "HeldOut":
+        """From a table with a column for each held-out row, and the attributes in their order."""
+        positions, groups, truth, predicted = table[:4].astype(np.intp)
+        own, chosen = Distances(*table[5:8]), Distances(*table[8:])
+        return cls(n_classes, positions, groups, truth, predicted, table[4], own, chosen)
+
     def __len__(self) -> int:
         return len(self.truth)
 
     def __getitem__(self, chosen: Array) -> "HeldOut":
-        return _from_table(self.n_classes, self._table[:, chosen])
+        return HeldOut.of(self.n_classes, self._table[:, chosen])
 
     @property
     def wrong(self) -> Array:
@@ -70,10 +77,4 @@ def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut
         groups = n_groups + np.unique(kept.groups, return_inverse=True)[1]
         n_groups = groups.max() + 1
         tables.append(replace(kept, groups=groups)._table)
-    return _from_table(found[0][0].n_classes, np.hstack(tables))
-
-
-def _from_table(n_classes: int, table: Floats) -> HeldOut:
-    positions, groups, truth, predicted = table[:4].astype(np.intp)
-    own, chosen = Distances(*table[5:8]), Distances(*table[8:])
-    return HeldOut(n_classes, positions, groups, truth, predicted, table[4], own, chosen)
+    return HeldOut.of(found[0][0].n_classes, np.hstack(tables))

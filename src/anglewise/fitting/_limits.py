@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from .._arrays import Array, Floats, Integers
-from ..model import Scorer, class_members
+from .._labels import class_members
+from ..model import Scorer
 from . import _tuning as tuning
 from ._held_out import HeldOut
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Self
 
 import numpy as np
@@ -68,7 +68,7 @@ class PooledScatter:
         span, triangle = np.linalg.qr((self.factor / scales).T)
         scatter, diagonal = (1 - share) * triangle @ triangle.T, (1 - share) * self.diagonal
         for chosen, weight in [(gone, share - 1), (~gone & (share > 0), share)]:
-            for rows in _gathered(sketches[code] for code in np.flatnonzero(chosen)):
+            for rows in _gathered(compress(sketches, chosen)):
                 inside = (rows / scales) @ span
                 scatter += weight * inside.T @ inside
                 diagonal += weight * np.einsum("nd,nd->d", rows, rows)

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 from .._arrays import Array, Floats, as_finite
-from ..model import checked_priors, matched_codes
+from .._labels import matched_codes
+from ..model import checked_priors
 
 Priors = Literal["uniform"] | dict[Any, float] | None
 
@@ -16,7 +17,7 @@ def by_label(priors: Any, classes: Array, earlier: Priors = None) -> Priors:
     """The argument `priors`, with a weight for each of these classes, given those used so far."""
     if priors is None or isinstance(priors, str):
         return None if priors is None else "uniform"
-    known = _keyed(earlier, classes) if isinstance(earlier, dict) else {}
+    labels, known = classes.tolist(), _keyed(earlier, classes) if isinstance(earlier, dict) else {}
     if isinstance(priors, Mapping):
         weights = _keyed(priors, classes)
     elif as_finite(priors, "priors").tolist() == list(known.values()):
@@ -24,10 +25,8 @@ def by_label(priors: Any, classes: Array, earlier: Priors = None) -> Priors:
     elif known and np.size(priors) != len(classes):
         weights = {}
     else:
-        return dict(
-            zip(classes.tolist(), checked_priors(priors, len(classes)).tolist(), strict=True)
-        )
-    missing = [label for label in classes.tolist() if label not in weights]
+        weights = dict(zip(labels, checked_priors(priors, len(labels)).tolist(), strict=True))
+    missing = [label for label in labels if label not in weights]
     if missing and not (known and isinstance(priors, Mapping)):
         raise ValueError(
             f'priors has no weight for the class {missing[0]!r}. Give priors="uniform", or a '

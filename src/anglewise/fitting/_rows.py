@@ -1,7 +1,5 @@
 """Training rows, with their labels, groups and weights."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils.multiclass import type_of_target
 
-from .._arrays import Array, Floats, Integers, as_real, one_for_each_row, require_finite_rows
+from .._arrays import Array, Floats, Integers, checked_weights, require_finite_rows
 from .._devices import has_float64, joined_rows, take_rows, to_host
-from ..model import class_codes, class_members, union_of
+from .._encoding import encode_labels, group_hashes
+from .._labels import class_codes, class_members, union_of
 
 _ONE_FOR_EACH_ROW = ("codes", "positions", "groups", "weights", "random_keys")
-_ZERO_FRACTION = re.compile(r"(?<=[0-9])[.,]0+$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,65 +130,11 @@ class Rows:
         return np.arange(len(self)) if self.groups is None else pd.factorize(self.groups)[0]
 
     @property
+    def group_codes(self) -> Integers | None:
+        return None if self.groups is None else self.units
+
+    @property
     def group_counts(self) -> Integers:
         """How many independent samples each class has."""
         distinct = np.unique((self.units * len(self.classes) + self.codes)[self.codes >= 0])
         return np.bincount(distinct % len(self.classes), minlength=len(self.classes))
-
-
-def group_hashes(groups: ArrayLike, n_rows: int) -> Array:
-    """A hash of each row's group. The groups 1, 1.0 and "1" are the same."""
-    codes, distinct = pd.factorize(one_for_each_row(groups, n_rows, "groups"))
-    if (codes < 0).any():
-        raise ValueError(f"groups has no value at row {np.argmin(codes)} (counting from 0).")
-    names = [_ZERO_FRACTION.sub("", _composed(str(name))) for name in distinct.tolist()]
-    return pd.util.hash_array(np.array(names, dtype=object), categorize=False)[codes]
-
-
-def checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
-    values = one_for_each_row(sample_weight, n_rows, "sample_weight")
-    weights = as_real(np.where(pd.isna(values), np.nan, values), "sample_weight").astype(np.float64)
-    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
-        what = "missing" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
-        raise ValueError(
-            f"sample_weight is {what} at row {bad[0]} (counting from 0). A weight must be a "
-            "finite number and not negative; 0 leaves the row out."
-        )
-    return weights
-
-
-def encode_labels(labels: Array) -> tuple[Array, Integers]:
-    """The sorted classes, and each label's position among them. Equal Unicode is one class."""
-    try:
-        classes, codes = np.unique(labels, return_inverse=True)
-    except TypeError:
-        raise ValueError("y mixes labels of different types, or has missing ones.") from None
-    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
-        raise ValueError("Input y contains NaN or infinity, which is no class.")
-    kind = type_of_target(np.array(classes[:20].tolist()))
-    if kind not in ("binary", "multiclass"):
-        raise ValueError(f"Unknown label type: {kind}. y must hold class labels.")
-    kept, recoding = np.unique(respelt(classes, classes), return_inverse=True)
-    return kept, recoding[codes]
-
-
-def respelt(labels: Array, classes: Array) -> Array:
-    """The labels, each in the spelling of the class that is the same text in Unicode, if any."""
-    spelling = {_composed(name): name for name in classes.tolist() if isinstance(name, str)}
-    if all(name.isascii() for name in spelling):
-        return labels
-    names = [spelling.get(_composed(str(name)), name) for name in labels.ravel().tolist()]
-    return np.array(names, dtype=object if labels.dtype == object else None)
-
-
-def require_two_classes(classes: Array, what: str) -> None:
-    if len(classes) < 2:
-        raise ValueError(
-            f"y has only one class, {classes.tolist()[0]!r}, and {what} needs at least two. To "
-            "tell one class from everything else, use the novelty detector, "
-            "SubspaceNoveltyDetector."
-        )
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)

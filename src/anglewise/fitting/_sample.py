@@ -12,7 +12,7 @@ from ._rows import Rows
 
 def sample_size(n_features: int, most_rows: int | None = None) -> int:
     most_rows = most_rows or tuning.SAMPLE_ROWS
-    return int(np.clip(tuning.SAMPLE_CELLS // n_features, tuning.LEAST_SAMPLE_ROWS, most_rows))
+    return min(max(tuning.SAMPLE_CELLS // n_features, tuning.LEAST_SAMPLE_ROWS), most_rows)
 
 
 def with_random_keys(rows: Rows, seed: Sequence[int]) -> Rows:

@@ -74,6 +74,7 @@ class Search:
         noise = None if noise in (None, "auto") else float(noise)
         nearest, priors = arguments.get("nearest", False), arguments.get("priors")
         chooses = len(ranks) * len(centers) * len(whitenings) > 1
+        seed = seed if isinstance(seed, Integral) else np.random.default_rng(seed).integers(2**63)
         cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
         return cls(
             n_features,
@@ -85,9 +86,7 @@ class Search:
             arguments.get("transformer"),
             list(cv) if isinstance(cv, Iterable) and not isinstance(cv, str) else cv,
             arguments["n_jobs"],
-            int(
-                seed if isinstance(seed, Integral) else np.random.default_rng(seed).integers(2**63)
-            ),
+            int(seed),
             arguments.get("detects", False),
         )
 

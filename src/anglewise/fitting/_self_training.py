@@ -9,31 +9,32 @@ import numpy as np
 from scipy.special import softmax
 
 from .._arrays import Array, Floats, Integers
+from .._labels import class_members
 from .._progress import tracked
-from ..model import Scorer, class_members
+from ..model import Scorer
 from . import _tuning as tuning
 from ._estimate import estimate
 from ._fit import Fit
 from ._folds import Folds
 from ._rows import Rows
 from ._search import Search, Settings, Whitening
-from ._steps import transformed
+from ._steps import transformed_rows
 from ._summarise import summarise
+from ._updates import groups_of
 from ._validate import validate
 
 
 def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     """Improve the fit to the labelled rows on the others, whose code is -1."""
-    rows = given = replace(rows, X=transformed(fit.settings.transformer, rows.X))
+    rows = given = transformed_rows(fit.settings.transformer, rows)
     pool, model, start = given.codes < 0, fit.model, fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
     if shifted := _is_shifted(fit, rows.X[pool]):
         start = _plain(start, search, rows)
         model = estimate(summarise(rows, start), start)
 
-    for share in tracked(
-        tuning.SELF_TRAINING_SHARES, "Self-training", len(tuning.SELF_TRAINING_SHARES)
-    ):
+    rounds = tuning.SELF_TRAINING_SHARES
+    for share in tracked(rounds, "Self-training", len(rounds)):
         scores, codes = Scorer(model, start.nearest).scores(rows.X[pool]), given.codes.copy()
         if shifted and share < 1:
             scores = _balanced(scores, fit.model.priors, rows.masses[pool])
@@ -42,27 +43,19 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
         settings = _grown(start, search, rows)
         model = estimate(summary := summarise(rows, settings), settings)
 
-    fit = replace(
-        fit, model=model, settings=settings, summary=summary, group_counts=rows.group_counts
-    )
-    if rows.groups is not None:
-        fit = replace(
-            fit, groups=np.unique(rows.groups) if len(rows) <= tuning.REMEMBERED_GROUPS else None
-        )
-    if fit.held_out is None:
-        return fit
-    folds = Folds(rows, replace(search, transformer=None, partial=True), 1)
-    reference, score_scale = validate(folds, settings, rows.classes, rows.positions[~pool])
-    return replace(fit, reference=reference, temperature=score_scale / model.noise_variance)
+    reference, temperature = None, 1.0
+    if fit.held_out is not None:
+        folds = Folds(rows, replace(search, transformer=None, partial=True), 1)
+        reference, temperature = validate(folds, settings, model, rows.positions[~pool])
+    groups, held_out = groups_of(rows, None, rows.codes >= 0), fit.held_out
+    return Fit(model, settings, summary, *groups, rows.n_given, held_out, temperature, reference)
 
 
 def _is_shifted(fit: Fit, rows: Array) -> bool:
     if fit.held_out is None:
         return False
-    held, off = (
-        np.sort(fit.held_out.chosen.off),
-        fit.scorer.distances(rows, fit.scorer.winners(rows)).off,
-    )
+    held = np.sort(fit.held_out.chosen.off)
+    off = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
     beyond = np.searchsorted(held, off).mean() / len(held)
     return bool(beyond > tuning.SHIFTED_SHARE + tuning.SHIFTED_ALLOWANCE / np.sqrt(len(held)))
 

@@ -56,9 +56,8 @@ def sketch(
     if deviations.shape[0] <= small:
         mixtures = _first_columns(leading_eigenpairs(rows @ rows.T)[1], size)
     else:
-        mixtures = _krylov_mixtures(
-            rows, size, tuning.ROUGH_LANCZOS_STEPS if rough else tuning.LANCZOS_STEPS
-        )
+        steps = tuning.ROUGH_LANCZOS_STEPS if rough else tuning.LANCZOS_STEPS
+        mixtures = _krylov_mixtures(rows, size, steps)
     if mean_row is not None:
         mixtures = _orthonormal(_orthonormal(mixtures[1:, :]))
     return mixtures.T @ deviations

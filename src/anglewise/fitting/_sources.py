@@ -1,8 +1,8 @@
 """Where a fit's rows are: in memory, or in blocks that can be read twice."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from . import _tuning as tuning
 from ._rows import Rows
 from ._sample import in_sample, with_random_keys
 from ._search import Search, Settings
-from ._steps import transformed
+from ._steps import transformed_rows
 from ._summarise import Sketching, merged, pooled_scatter, summarise
 from ._summary import Summary
 
@@ -21,26 +21,22 @@ Result = TypeVar("Result")
 Reader = Callable[[], Iterable[Rows]]
 
 
-class Source(Protocol):
-    """What the route needs. A cluster gives promises of the sample and of the summary."""
+@dataclass
+class Source:
+    """A sample that is at hand, and the summary of any other rows. In memory there are none."""
 
-    def draw_sample(self, search: Search) -> Any: ...
+    sample: Any
+    rest: Summary | None = None
+
+    def draw_sample(self, search: Search) -> Any:
+        return self.sample
 
     def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
-        """The summary of the rows outside the sample; None if there are none."""
-        return None
+        return self.rest
 
     def run(self, stage: Callable[..., Result], *arguments: Any) -> Result:
         """Run a stage where the sample is."""
         return stage(*arguments)
-
-
-class InMemory(Source):
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-
-    def draw_sample(self, search: Search) -> Rows:
-        return self._rows
 
 
 class Blocks(Source):
@@ -116,7 +112,7 @@ def _prepare(
         return Sketching.of(settings, None, merging=True), np.empty(0)
     if len(sample) == sample.n_given:
         return None
-    rows = replace(sample, X=transformed(settings.transformer, sample.X))
+    rows = transformed_rows(settings.transformer, sample)
     pooled = None if settings.whitening is None else pooled_scatter(rows, merged([known]))
     return Sketching.of(settings, pooled, merging=True), sample.random_keys
 
@@ -127,8 +123,7 @@ def _summarise_others(
     summary = None
     for batch in _batches(reader, seed):
         if (others := ~np.isin(np.asarray(batch.random_keys), sampled)).any():
-            rows = batch if others.all() else batch[others]
-            rows = replace(rows, X=transformed(settings.transformer, rows.X))
+            rows = transformed_rows(settings.transformer, batch if others.all() else batch[others])
             summary = summarise(rows, settings, summary, sketching=sketching)
     return summary
 

@@ -1,5 +1,6 @@
 """Fitting any estimator or Pipeline, with groups and weights."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ def transformed(transformer: Any, rows: Array) -> Array:
     return beside(rows, found.toarray() if issparse(found) else np.asarray(found))
 
 
+def transformed_rows(transformer: Any, rows: Rows) -> Rows:
+    return replace(rows, X=transformed(transformer, rows.X)) if len(rows) else rows
+
+
 def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | None) -> Any:
     """Fit, and pass `groups` and `sample_weight` to each step that takes them."""
     *first, last = steps_of(estimator)
@@ -42,10 +47,8 @@ def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | N
 def fit_transformer(transformer: Any, rows: Rows, in_fold: bool = False) -> Any:
     """A fitted copy of the transformer."""
     fresh = for_fold if in_fold or getattr(transformer, "_in_fold", False) else clone
-    groups = None if rows.groups is None else rows.units
-    return fit_steps(
-        fresh(transformer), rows.X, rows.labels, groups=groups, sample_weight=rows.weights
-    )
+    others = {"groups": rows.group_codes, "sample_weight": rows.weights}
+    return fit_steps(fresh(transformer), rows.X, rows.labels, **others)
 
 
 def for_fold(estimator: Any) -> Any:

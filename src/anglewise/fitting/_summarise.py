@@ -8,7 +8,8 @@ import numpy as np
 
 from .._arrays import Integers
 from .._devices import beside, take_rows, to_host
-from ..model import Whitener, union_of
+from .._labels import union_of
+from ..model import Whitener
 from . import _tuning as tuning
 from ._class_summary import ClassSummary, gaps_between
 from ._pooled import PooledScatter
@@ -101,7 +102,7 @@ def pooled_scatter(rows: Rows, known: Summary | None = None) -> PooledScatter:
     require_pooled(known)
     rows, earlier = _aligned(rows, known)
     pairs = zip(earlier, _whole_summaries(rows), strict=True)
-    deviations = (part for old, new in pairs for part in (new.sketch, gaps_between([old, new])[1]))
+    deviations = (part for old, new in pairs for part in (gaps_between([old, new])[1], new.sketch))
     scatters = [known.pooled] if known and known.pooled else []
     return PooledScatter.of(deviations, _counts(rows, earlier), scatters)
 

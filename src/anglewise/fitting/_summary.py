@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from .._arrays import Array, Floats, Integers
-from ..model import class_codes
+from .._labels import class_codes
 from ._class_summary import ClassSummary, common_unit
 from ._pooled import NEGLIGIBLE, PooledScatter, PooledSpectrum
 from ._sketch import RESOLUTION
@@ -33,9 +33,8 @@ class Summary:
         cls, classes: Array, parts: Iterable[ClassSummary], pooled: PooledScatter | None = None
     ) -> Self:
         *numbers, sketches, energies = zip(*parts, strict=True)
-        counts, masses, effective, units, means = map(np.array, numbers)
-        energies = np.array(energies)
-        return cls(classes, counts, masses, effective, units, means, sketches, energies, pooled)
+        counts, masses, effective, units, means, totals = map(np.array, [*numbers, energies])
+        return cls(classes, counts, masses, effective, units, means, sketches, totals, pooled)
 
     def over(self, classes: Array) -> "Summary":
         """The same for these classes. One that is not here has no rows."""

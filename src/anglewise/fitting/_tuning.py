@@ -49,6 +49,8 @@ LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, MOST_DEALS = 400, 1500, 3
 SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 TIED_LOSS = 0.0005
+# Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
+CLEARLY_MORE_ERRORS = 3
 # With nothing to judge by, a direction takes so many rows, up to this rank.
 ROWS_PER_DIRECTION, USUAL_RANK = 3, 16
 # While the whitening is open, one-pass sketches follow this one, which lies between the others.

@@ -1,16 +1,16 @@
 """A finished fit as the start of another. Its rows are gone, so its summary stands for them."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array
-from ..model import class_codes
+from .._arrays import Array, Integers
+from .._labels import class_codes
 from . import _tuning as tuning
 from ._fit import Fit
 from ._held_out import HeldOut, combined
 from ._rows import Rows
+from ._summary import Summary
 
 
 def without_classes(earlier: Fit, dropped: Array) -> Fit:
@@ -37,6 +37,21 @@ def unseen(sample: Rows, earlier: Fit | None) -> Array:
     return new_class | new_group
 
 
+def groups_of(sample: Rows, rest: Summary | None, is_new: Array) -> tuple[Integers, Array | None]:
+    """The new independent samples of each class, and the groups if all can be remembered."""
+    counts = replace(sample, codes=np.where(is_new, sample.codes, -1)).group_counts
+    if sample.groups is None:
+        return counts + (rest.over(sample.classes).counts if rest else 0), np.empty(0, np.uint64)
+    # Only the sample's groups are counted, since a count of all would need memory for each.
+    return counts, None if rest else _remembered(sample.groups)
+
+
+def _remembered(*sets: Array | None) -> Array | None:
+    known = [groups for groups in sets if groups is not None]
+    groups = np.unique(np.concatenate(known)) if len(known) == len(sets) else None
+    return groups if groups is not None and len(groups) <= tuning.REMEMBERED_GROUPS else None
+
+
 def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     """The later fit, which knows only its own rows' groups and figures, with the earlier's too."""
     classes, old_classes = later.model.classes, earlier.model.classes
@@ -45,9 +60,6 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     codes = np.where(kept, class_codes(old_classes, classes), -1)
     group_counts = later.group_counts.copy()
     group_counts[codes[kept]] += earlier.group_counts[kept]
-    groups = None
-    if earlier.groups is not None and later.groups is not None:
-        groups = np.union1d(earlier.groups, later.groups)
 
     sizes, new = (int(earlier.summary.counts.sum()), n_unseen), later.held_out
     new = new and replace(new, positions=new.positions + earlier.n_given)
@@ -61,23 +73,10 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     return replace(
         later,
         group_counts=group_counts,
-        groups=None if groups is None or len(groups) > tuning.REMEMBERED_GROUPS else groups,
+        groups=_remembered(earlier.groups, later.groups),
         n_given=earlier.n_given + later.n_given,
         held_out=(held_out := joined(earlier.held_out)),
         temperature=float(temperature) if held_out else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,
     )
-
-
-def warn_of_letter_case(old: Array, classes: Array) -> None:
-    """Warn if one of `classes` is new, and differs from an old one only by letter case."""
-    known = {str(label).casefold(): label for label in old.tolist()}
-    for label in classes[class_codes(classes, old) < 0].tolist():
-        if (twin := known.get(str(label).casefold(), label)) != label and isinstance(twin, str):
-            warnings.warn(
-                f"The new class {label!r} differs from the class {twin!r} only by letter case. "
-                "They count as different classes.",
-                stacklevel=4,
-            )
-            return

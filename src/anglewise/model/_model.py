@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers, as_rows
 from .._devices import beside, has_float64, to_host
+from .._labels import class_members
 from ..geometry import padded_stack
 from . import _parameters
-from ._labels import class_members
 from ._scorer import Scorer
 from ._whitener import Whitener
 
@@ -268,7 +268,7 @@ class SubspaceModel:
         """
         from ..fitting import refit  # This is the one place where a model reaches up to fitting.
 
-        return self.replace(**refit(self, as_rows(X, self.n_features), y, rank, center))
+        return cast(Self, refit(self, as_rows(X, self.n_features), y, rank, center))
 
     @cached_property
     def _scorer(self) -> Scorer:

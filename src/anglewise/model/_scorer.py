@@ -25,8 +25,8 @@ from .._devices import (
     namespace,
     to_host,
 )
+from .._labels import class_members
 from ..geometry import padded_stack
-from ._labels import class_members
 
 if TYPE_CHECKING:
     from ._model import SubspaceModel
@@ -153,7 +153,7 @@ class Scorer:
             squares = np.square(gaps @ self._bases[code])
             precisions = self._precisions[code, : squares.shape[1]]
             found[:, at] = np.vecdot(gaps, gaps), squares.sum(axis=1), squares @ precisions
-        return self._distances(*found, codes)
+        return self._distances(found[0], found[1], found[2], codes)
 
     def distances_from_all(self, rows: Array) -> Iterator[tuple[slice, Distances]]:
         """Blocks of rows, and their distances from every class, of shape (rows, classes)."""

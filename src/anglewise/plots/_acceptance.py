@@ -7,10 +7,11 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from .._arrays import Floats
+from .._labels import class_codes
 from .._text import printable
-from ..estimators import SubspaceNoveltyDetector, final_step, fit_of, model_rows
+from ..diagnostics import final_step, fit_of, model_rows
+from ..estimators import SubspaceNoveltyDetector
 from ..fitting import Limits
-from ..model import class_codes
 from ._style import axes_for, legend, look
 
 

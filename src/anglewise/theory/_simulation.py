@@ -7,7 +7,9 @@ import numpy as np
 
 from .._arrays import Integers, frozen, row_blocks
 from .._intervals import proportion_interval
-from ..model import Seed, SubspaceModel, count_confusions, nearest_subspace_limit
+from .._labels import count_confusions
+from ..model import Seed, SubspaceModel
+from ._nearest_limit import nearest_subspace_limit
 from ._pairs import require_comparable
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..._arrays import Array
-from ...fitting import respelt
+from ..._labels import respelt
 from ._table import listed
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -9,7 +10,7 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Integers
+from ._arrays import Array, Integers
 
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]{1,3})?")
 
@@ -45,7 +46,38 @@ def union_of(label_sets: Iterable[Array]) -> Array:
     if any(texts) and not all(texts):
         text, number = (sets[texts.index(kind)][:1].tolist()[0] for kind in (True, False))
         raise ValueError(f"The labels mix text, such as {text!r}, and numbers, such as {number!r}.")
-    return np.unique(np.concatenate(sets or [[]]))
+    return np.unique(np.concatenate(sets)) if sets else np.empty(0)
+
+
+def respelt(labels: Array, classes: Array) -> Array:
+    """The labels, each in the spelling of the class that is the same text in Unicode, if any."""
+    spelling = {composed(name): name for name in classes.tolist() if isinstance(name, str)}
+    if all(name.isascii() for name in spelling):
+        return labels
+    names = [spelling.get(composed(name), name) for name in labels.ravel().tolist()]
+    return np.array(names, dtype=object if labels.dtype == object else None)
+
+
+def require_two_classes(classes: Array, what: str) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"y has only one class, {classes.tolist()[0]!r}, and {what} needs at least two. To "
+            "tell one class from everything else, use the novelty detector, "
+            "SubspaceNoveltyDetector."
+        )
+
+
+def warn_of_letter_case(old: Array, classes: Array) -> None:
+    """Warn if one of `classes` is new, and differs from an old one only by letter case."""
+    known = {str(label).casefold(): label for label in old.tolist()}
+    for label in classes[class_codes(classes, old) < 0].tolist():
+        if (twin := known.get(str(label).casefold(), label)) != label and isinstance(twin, str):
+            warnings.warn(
+                f"The new class {label!r} differs from the class {twin!r} only by letter case. "
+                "They count as different classes.",
+                stacklevel=4,
+            )
+            return
 
 
 def count_confusions(truth: Integers, predicted: Integers, n_classes: int) -> Integers:
@@ -59,8 +91,13 @@ def class_members(codes: Integers, n_classes: int) -> list[Integers]:
     return np.split(order, np.searchsorted(codes[order], np.arange(n_classes)))[1:]
 
 
+def composed(label: object) -> str:
+    """A label as text, in the one form that Unicode gives to all its equal spellings."""
+    return unicodedata.normalize("NFC", str(label))
+
+
 def _text(label: object) -> str:
-    return unicodedata.normalize("NFC", str(label).strip())
+    return composed(label).strip()
 
 
 def _value(label: object) -> Decimal | str:

@@ -1,6 +1,6 @@
 """The nearest-subspace rule as a limit of the MAP rule, which is how the theory takes it."""
 
-from ._model import SubspaceModel
+from ..model import SubspaceModel
 
 
 def nearest_subspace_limit(model: SubspaceModel) -> SubspaceModel:

@@ -1,0 +1,37 @@
+"""Labels and groups as users give them, checked and turned into numbers."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.multiclass import type_of_target
+
+from ._arrays import Array, Integers, one_for_each_row
+from ._labels import composed, respelt
+
+_ZERO_FRACTION = re.compile(r"(?<=[0-9])[.,]0+$")
+
+
+def group_hashes(groups: ArrayLike, n_rows: int) -> Array:
+    """A hash of each row's group. The groups 1, 1.0 and "1" are the same."""
+    codes, distinct = pd.factorize(one_for_each_row(groups, n_rows, "groups"))
+    if (codes < 0).any():
+        raise ValueError(f"groups has no value at row {np.argmin(codes)} (counting from 0).")
+    names = [_ZERO_FRACTION.sub("", composed(name)) for name in distinct.tolist()]
+    return pd.util.hash_array(np.array(names, dtype=object), categorize=False)[codes]
+
+
+def encode_labels(labels: Array) -> tuple[Array, Integers]:
+    """The sorted classes, and each label's position among them. Equal Unicode is one class."""
+    try:
+        classes, codes = np.unique(labels, return_inverse=True)
+    except TypeError:
+        raise ValueError("y mixes labels of different types, or has missing ones.") from None
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise ValueError("Input y contains NaN or infinity, which is no class.")
+    kind = type_of_target(np.array(classes[:20].tolist()))
+    if kind not in ("binary", "multiclass"):
+        raise ValueError(f"Unknown label type: {kind}. y must hold class labels.")
+    kept, recoding = np.unique(respelt(classes, classes), return_inverse=True)
+    return kept, recoding[codes]

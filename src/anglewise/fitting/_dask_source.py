@@ -36,7 +36,8 @@ def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any) -> Reader:
         return list
     try:
         labels = np.zeros(len(X), int) if y is None else y
-        rows = Rows.of(*checked_table(check_X_y, X, labels), groups, weights)
+        matrix, labels = checked_table(check_X_y, X, labels)
+        rows = Rows.of(matrix, labels, groups, weights)
     except ValueError as error:
         raise ValueError(f"In block {number} of the rows: {error}") from None
     if hasattr(X, "columns"):

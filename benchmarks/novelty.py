@@ -1,4 +1,4 @@
-"""The detector's false alarms, and the strangers it catches beside ddsimca and scikit-learn."""
+"""Both halves of rejection, with every default and 5% of false alarms asked for."""
 
 import warnings
 
@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 from ddsimca import ddsimca
 from scipy.stats import chi2
-from sklearn.ensemble import IsolationForest
-from sklearn.svm import OneClassSVM
 
 import anglewise as aw
 from tests import real_data
@@ -15,6 +13,48 @@ from tests import real_data
 from .measure import planted
 
 warnings.simplefilter("ignore")
+
+
+def simca_accepts(train: np.ndarray, test: np.ndarray, rank: int = 2) -> np.ndarray:
+    frames = [pd.DataFrame(rows).rename(columns=str) for rows in (train, test)]
+    for frame in frames:
+        frame.insert(0, "class", "known")
+    result = ddsimca(frames[0], rank).predict(frames[1])
+    return result.F[:, rank - 1] <= chi2.ppf(0.95, result.fParams[1][rank - 1])
+
+
+METHODS = {
+    "anglewise": lambda train, test: aw.SubspaceNoveltyDetector().fit(train).predict(test) == 1,
+    "not robust": lambda train, test: (
+        aw.SubspaceNoveltyDetector(robust=False).fit(train).predict(test) == 1
+    ),
+    "ddsimca": simca_accepts,
+}
+
+
+def one_class(name: str, n_foreign: int) -> pd.Series:
+    """Each class in turn, from 30 training rows, in 40 runs a set."""
+    X, y = real_data.load(name)
+    classes, runs = ["Strawberry"] if name == "purées" else np.unique(y), []
+    for run in range(40):
+        rng, own = np.random.default_rng(run), y == classes[run % len(classes)]
+        members, others = rng.permutation(X[own]), rng.permutation(X[~own])
+        train = np.vstack([members[:30], others[:n_foreign]])
+        members, others = members[30:330], others[n_foreign:500]
+        runs.append({})
+        for method, accepts in METHODS.items():
+            accepted = accepts(train, np.vstack([members, others]))
+            runs[-1][method, "sensitivity"] = accepted[: len(members)].mean()
+            runs[-1][method, "specificity"] = 1 - accepted[len(members) :].mean()
+    return 100 * pd.DataFrame(runs).mean()
+
+
+for n_foreign in (0, 2):
+    sets = ("collagen", "digits", "USPS", "COIL-20", "purées")
+    table = pd.DataFrame({name: one_class(name, n_foreign) for name in sets})
+    print(f"One class, with {n_foreign} foreign rows in training")
+    print(table.assign(mean=table.mean(axis=1)).round(1).to_string(), flush=True)
+
 purees, kinds = real_data.load("purées")
 for name, rows in [
     ("planted", planted(1, 200, 5, noise=0.01).sample(2000)[0]),
@@ -22,47 +62,20 @@ for name, rows in [
 ]:
     for n_rows in (20, 50, 200):
         alarms = []
-        for seed in range(30):
+        for seed in range(60):
             train, test = np.split(np.random.default_rng(seed).permutation(rows), [n_rows])
-            alarms.append(np.mean(aw.SubspaceNoveltyDetector().fit(train).predict(test) == -1))
-        print(f"false alarms, {name}, {n_rows} rows: {np.mean(alarms):.1%} (target: at most 8%)")
+            alarms.append(1 - METHODS["anglewise"](train, test).mean())
+        print(f"False alarms, {name}, {n_rows} rows: {np.mean(alarms):.1%}", flush=True)
 
-
-def simca_scores(train: np.ndarray, test: np.ndarray, rank: int) -> np.ndarray:
-    """The full distance over its critical value."""
-    frames = [pd.DataFrame(rows).rename(columns=str) for rows in (train, test)]
-    for frame in frames:
-        frame.insert(0, "class", "known")
-    result = ddsimca(frames[0], rank).predict(frames[1])
-    return result.F[:, rank - 1] / chi2.ppf(0.95, result.fParams[1][rank - 1])
-
-
-def caught(X: np.ndarray, y: np.ndarray, known: list, n_rows: int, seed: int) -> dict:
-    """Per cent of strangers above the score that 5% of the known classes' test rows exceed."""
-    train, test = real_data.split(y, n_rows, seed)
-    train = train[np.isin(y[train], known)]
-    scores = {
-        "anglewise": -aw.SubspaceNoveltyDetector().fit(X[train], y[train]).score_samples(X[test]),
-        "OneClassSVM": -OneClassSVM(nu=0.05).fit(X[train]).score_samples(X[test]),
-        "IsolationForest": -IsolationForest(random_state=0).fit(X[train]).score_samples(X[test]),
-    }
-    for rank in (2, 4, 8):
-        parts = [simca_scores(X[train[y[train] == label]], X[test], rank) for label in known]
-        scores[f"ddsimca, rank {rank}"] = np.min(parts, axis=0)
-    own = np.isin(y[test], known)
-    return {k: 100 * np.mean(s[~own] > np.quantile(s[own], 0.95)) for k, s in scores.items()}
-
-
-table = {}
-for name, sizes, n_seeds in [
-    ("purées", (20, 50, 200), 10),
-    ("meats", (20,), 5),
-    ("digits", (20, 50), 1),
-]:
-    X, y = real_data.load(name)
-    classes = np.unique(y)
-    choices = [["Strawberry"]] if name == "purées" else [classes[classes != c] for c in classes]
-    for n_rows in sizes:
-        runs = [caught(X, y, known, n_rows, seed) for known in choices for seed in range(n_seeds)]
-        table[f"{name}, {n_rows} rows"] = pd.DataFrame(runs).mean()
-print(pd.DataFrame(table).T.round(1).to_string())
+X, y, training = real_data.queries("clinc150")
+for n_classes in (2, 10, 50, 150):
+    known = (y >= 0) & (y < n_classes)
+    for estimator in (aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()):
+        rejected = (
+            estimator.fit(X[known & training], y[known & training]).novelty_p_value(X) <= 0.05
+        )
+        print(
+            f"clinc150, {n_classes} classes, {type(estimator).__name__}: "
+            f"{rejected[known & ~training].mean():.1%} false alarms; "
+            f"{rejected[y < 0].mean():.1%} of the out-of-scope queries rejected"
+        )

@@ -45,6 +45,9 @@ def load(name):
     elif name == "purées":
         table = pd.read_csv(DATA / "spectra/MIR_Fruit_purees.csv")
         X, y = table.iloc[:, :-1], table["target"].to_numpy(str)
+    elif name == "collagen":
+        table = pd.read_csv(DATA / "spectra/collagen.csv", skiprows=[1, 2])
+        X, y = table.iloc[:, 1:], table["type"].to_numpy(str)
     elif name == "gas":
         gas = np.load(DATA / "shift/gas_drift.npz")
         chosen = np.isin(gas["batch"], [1, 3])
@@ -56,6 +59,12 @@ def load(name):
         y = (y.argmax(axis=1) if y.ndim == 2 else y).astype(int)
         X = X if len(X) == len(y) else X.T
     return np.asarray(X, dtype=float), y
+
+
+def queries(name):
+    """Embedded queries: rows, labels, and which rows are for training. Out of scope is -1."""
+    file = np.load(DATA / f"embeddings/{name}.npz")
+    return file["X"].astype(np.float32), file["y"], file["train"]
 
 
 def split(y, rows_per_class, seed):

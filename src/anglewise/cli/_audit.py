@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -23,7 +23,8 @@ def audit(
     """Check a model on field data: its error and the reasons, or without labels, drift."""
     import numpy as np
 
-    from ..diagnostics import Field, audit_field, final_step, model_rows
+    from ..diagnostics import Field, audit_field, final_step, input_rows
+    from ..report import gate_reason
     from ._inputs import (
         as_classes,
         check_output,
@@ -43,24 +44,37 @@ def audit(
     found = read_data(data, reading, in_blocks=True, **columns_for(estimator))
     columns = found.source.roles.columns
     labels = None
-    if len(last.classes_) > 1 and found.labelled.any():
+    if found.labelled.any() and (len(last.classes_) > 1 or _has_target(last, found, max_error)):
         found = only_labelled(found)
         labels = as_classes(np.asarray(found.y), last.classes_)
     elif max_error is not None:
         raise ValueError("--max-error needs labels: without them the error cannot be known.")
-    blocks = ((model_rows(estimator, table_for(columns, X)), at) for X, at in found.blocks())
-    if found.X is None:
-        field = Field.sampled(last, blocks, len(found), labels, found.groups)
-    else:
-        field = Field.of(last, next(blocks)[0], labels, found.groups)
+    blocks = ((input_rows(estimator, table_for(columns, X)), at) for X, at in found.blocks())
+    field = Field.of(last, blocks, len(found), labels, found.groups, found.X is not None)
     result = audit_field(estimator, field)
     if labels is None and result.drift is not None:
         result = replace(result, _places_to_label=found.places[result.drift.rows_to_label])
     give(result, report, json)
-    if max_error is not None and result.observed is not None:
-        met = result.observed.high < max_error
+    if max_error is not None:
+        met = result._highest_error < max_error
         say(
-            f"Gate {'met' if met else 'not met'}: the error may be as high as "
-            f"{percent(result.observed.high)}, and the limit is {percent(max_error)}."
+            f"Gate {'met' if met else 'not met'}: {gate_reason(result)}, and the limit is {percent(max_error)}."
         )
         raise Exit(0 if met else 3)
+
+
+def _has_target(last: Any, found: Any, max_error: float | None) -> bool:
+    """Whether labels mean anything to a model of one class. It may have been fitted without."""
+    from ..diagnostics import own_codes
+    from ..estimators import SubspaceNoveltyDetector
+
+    if not isinstance(last, SubspaceNoveltyDetector):
+        return False
+    try:
+        own_codes(last, found.y[found.labelled])
+    except ValueError as error:
+        if max_error is not None:
+            raise
+        say(f"{error}\nThe labels are not used.")
+        return False
+    return True

@@ -10,7 +10,7 @@ import numpy as np
 from .._arrays import Array
 from .._labels import warn_of_letter_case
 from .._text import counted
-from ..diagnostics import final_step, fit_of
+from ..diagnostics import UNNAMED_CLASS, final_step, fit_of
 from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector, checked_rows
 from ..files import Contents, DataFile, gather, remember_columns, typed_labels
 from ..fitting import Fit, fit_steps, steps_of, with_text_labels, without_classes
@@ -19,6 +19,8 @@ from ._inputs import as_classes, columns_for, open_data, open_model, read_data, 
 from ._messages import say
 from ._options import Learning, Reading
 from ._parts import ClusterRows, LocalRows
+
+_MOST_NAMED = 50
 
 
 def new_estimator(
@@ -32,7 +34,7 @@ def new_estimator(
     estimator = build(learning, calibrate=True)
     rows = _rows(path, reading, client, unlabelled is None, columns=learning.columns, weight=weight)
     columns = rows.source.roles.columns
-    labels = np.array(["member"]) if rows.labels is None else rows.labels
+    labels = np.array([UNNAMED_CLASS]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
     if not n_classes:
         raise ValueError(f"{path}: every label is empty. For one class, add --no-label.")
@@ -56,6 +58,7 @@ def new_estimator(
         checked_rows(last, example, reset=True)
         last._fit_to(rows.blocks(_typed(labels), steps))
     remember_columns(estimator, columns)
+    _say_outliers(fit_of(estimator).outliers, rows)
     return estimator
 
 
@@ -89,7 +92,22 @@ def updated_estimator(
                 earlier, labels = with_text_labels(earlier), labels.astype(str).astype(object)
     warn_of_letter_case(earlier.summary.classes, labels)
     last._fit_to(rows.blocks(labels, steps_of(estimator)[:-1]), earlier)
+    _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
     return estimator
+
+
+def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
+    if not len(positions):
+        return
+    where = "at the positions, from 0,"
+    if isinstance(rows, LocalRows):
+        found = rows.contents
+        positions = (found.places if found.y is None else found.places[found.labelled])[positions]
+        where = f"in the file's {'column' if rows.source.table.samples_in_columns else 'row'}(s)"
+    listed = ", ".join(map(str, positions[:_MOST_NAMED])) + ", …" * (len(positions) > _MOST_NAMED)
+    say(
+        f"Set aside {counted(len(positions), 'outlier')}, far from the other rows, {where} {listed}."
+    )
 
 
 def _say_weights(source: DataFile, earlier: Fit) -> None:

@@ -1,11 +1,12 @@
 """The audit and the label plan: an estimator and data in, a result record out."""
 
 from ._audit import Audit, ClassFinding, audit, audit_field
+from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
 from ._description import Description, describe
 from ._drift import ALARM_LEVEL, STRANGER_RATE, Drift
 from ._field import Field
 from ._observed import TOLERATED_RISE, Rate
-from ._pipelines import final_step, fit_of, model_rows
+from ._pipelines import final_step, fit_of, input_rows, model_rows
 from ._plan import HORIZON, Plan, plan_labels
 from ._predictions import Predictor
 from ._risk import Explanation

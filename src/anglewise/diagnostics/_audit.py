@@ -6,24 +6,24 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers
 from .._dask import gathered
-from .._devices import to_host
 from .._labels import class_members, count_confusions
-from ..estimators import BaseSubspaceEstimator
+from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..geometry import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
 from ._baseline import honest_held_out
 from ._changes import Change, change_of
+from ._class_model import LabelFinding, validated
 from ._display import Displayed
 from ._drift import Drift, find_drift
 from ._field import Field
 from ._observed import Outcome, Rate, compare
-from ._pipelines import final_step, model_rows
+from ._pipelines import final_step, input_rows
 from ._risk import Explanation, PairFinding, Risk
+from ._seen import Seen, find_seen, rate_of_new_rows
 
 _LEAST_SAMPLES = 5
 _MAPPED_CLASSES = 24
@@ -66,8 +66,17 @@ class Audit(Displayed):
         The error on the labelled rows: `value`, `low`, `high`. None without labels.
     cross_validated : Rate or None
         The out-of-fold error in training, if it is known.
+    seen : record or None
+        The rows that equal training rows, if there are any.
+    on_new_rows : Rate or None
+        `observed` without those. None if no row is new.
     outcome : {"holds", "worse", "unclear", "no baseline"} or None
-        How the two compare.
+        How that error compares with the cross-validated one.
+    sensitivity, specificity : Rate or None
+        For a detector: the share of the new rows of its classes that it accepts, and of the foreign
+        rows that it rejects. None without such rows.
+    per_label : tuple of records
+        The same for each label, worst first.
     drift : record or None
         The test that needs no labels: `p_value`, `strangers`, `classes`, `rows_to_label`.
     per_class : tuple of records
@@ -102,6 +111,12 @@ class Audit(Displayed):
     explanation: Explanation | None = field(default=None, repr=False)
     field_model: SubspaceModel | None = field(default=None, repr=False)
     relabel: tuple[Any, ...] = ()
+    seen: Seen | None = None
+    on_new_rows: Rate | None = field(default=None, repr=False)
+    sensitivity: Rate | None = None
+    specificity: Rate | None = None
+    per_label: tuple[LabelFinding, ...] = field(default=(), repr=False)
+    _validates_detector: bool = field(default=False, repr=False)
     # Where the rows to label stand in the file that they came from.
     _places_to_label: Integers | None = field(default=None, repr=False)
     # For the classes with most errors: their positions, ranks, and smallest angles.
@@ -117,22 +132,44 @@ class Audit(Displayed):
         """Small if the classes have changed since training."""
         return None if self.drift is None else self.drift.p_value
 
+    @property
+    def _n_set_aside(self) -> int:
+        return self.seen.n_rows if self.seen else 0
+
+    @property
+    def _nothing_is_new(self) -> bool:
+        return self.seen is not None and self.seen.n_rows + self.seen.n_hidden == self.n_rows
+
+    @property
+    def _highest_error(self) -> float:
+        """The highest error that the rows leave possible, which is what a gate must judge."""
+        if self._validates_detector:
+            return max(
+                1 - rate.low if rate else 1.0 for rate in (self.sensitivity, self.specificity)
+            )
+        if self.observed is None or self.on_new_rows is None:
+            return 1.0
+        return max(self.on_new_rows.high, self.observed.high)
+
 
 def audit(
     classifier: Any, X: ArrayLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
 ) -> Audit:
-    """Check a fitted classifier on rows from the field.
+    """Check a fitted classifier or detector on rows from the field.
 
     With labels it measures the error, ranks the pairs of classes at risk, and says why they are.
-    Without, it tests for drift and gives no error figure, since any would be a guess.
+    Without, it tests for drift and gives no error figure, since any would be a guess. For a
+    detector, labels give sensitivity and specificity. Rows that the model was trained on are
+    recognised by their values, and set aside.
 
     Parameters
     ----------
     classifier : estimator
-        A fitted classifier of anglewise, alone or as the last step of a Pipeline; without labels,
-        also a detector.
+        A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline.
     X : array-like of shape (n_samples, n_features)
     y : array-like of shape (n_samples,), optional
+        For a detector that was fitted without labels: 1 or True for its own rows, and −1 or False
+        for foreign ones.
     groups : array-like of shape (n_samples,), optional
         Rows of one group, such as replicates, count as one sample in intervals and tests.
 
@@ -153,8 +190,9 @@ def audit(
     """
     classifier = getattr(classifier, "best_estimator_", classifier)
     X, y, groups = gathered(X, y, groups)
-    rows = model_rows(classifier, X)
-    return audit_field(classifier, Field.of(final_step(classifier), rows, to_host(y), groups))
+    rows = input_rows(classifier, X)
+    data = Field.of(final_step(classifier), [(rows, slice(None))], len(rows), y, groups, True)
+    return audit_field(classifier, data)
 
 
 def audit_field(classifier: Any, data: Field) -> Audit:
@@ -176,38 +214,49 @@ def audit_field(classifier: Any, data: Field) -> Audit:
             "this classifier has none. Fit it with calibrate=True, and give it any supervised "
             "transform as transformer=, not as an earlier step."
         )
+    seen, fresh = find_seen(last._fit.fingerprints, data.recognised, data.groups)
+    validates_detector = isinstance(last, SubspaceNoveltyDetector) and data.labels is not None
+    # Rows that are known to be foreign are meant to look strange.
+    tested = fresh & (data.codes >= 0) if validates_detector else fresh
     found = Audit(
         last.classes_,
         len(data.predicted),
         n_groups,
         len(data.rows),
-        None if held is None else Rate.of(held.wrong, held.groups),
-        None if held is None else find_drift(last._fit, data),
+        None if held is None else Rate.of_held_out(held),
+        None if held is None else find_drift(last._fit, data, tested),
+        seen=seen,
+        _validates_detector=validates_detector,
     )
     if data.labels is None:
         return found
+    if validates_detector:
+        rates = validated(data.rejected, data.labels, data.codes, data.groups, seen, fresh)
+        found = replace(found, sensitivity=rates[0], specificity=rates[1], per_label=rates[2])
+        if len(last.classes_) < 2 or (data.codes < 0).all():
+            return found
     with warnings.catch_warnings():
         # Rows exactly in their subspaces strain the theory's last digits, which no report shows.
         warnings.filterwarnings("ignore", "The noise variance is under")
-        return _with_labels(found, last, data)
+        return _with_labels(found, last, data, fresh)
 
 
-def _with_labels(found: Audit, classifier: BaseSubspaceEstimator, data: Field) -> Audit:
+def _with_labels(
+    found: Audit, classifier: BaseSubspaceEstimator, data: Field, fresh: Array
+) -> Audit:
     model, n_classes = classifier.model_, len(found.classes)
     labels, codes, predicted, groups = data.labels, data.codes, data.predicted, data.groups
     assert labels is not None
     known = codes >= 0
     if n_classes < 2:
         raise ValueError("A model of one class makes no class errors. Audit it without labels.")
-    if (missing := pd.isna(labels)).any():
-        raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
     if not known.any():
         raise ValueError(
             f"None of the labels is a class of the model: they begin {labels[:3].tolist()}, "
             f"and its classes {model.classes[:3].tolist()}."
         )
     observed = Rate.of(predicted != codes, groups)
-    assert observed is not None
+    on_new_rows = rate_of_new_rows(predicted != codes, groups, found.seen, fresh)
     confusions = count_confusions(codes[known], predicted[known], n_classes)
     rows, kept_codes, kept_groups = data.rows, codes[data.kept], groups[data.kept]
     usable = slice(None) if known.all() else kept_codes >= 0
@@ -221,6 +270,7 @@ def _with_labels(found: Audit, classifier: BaseSubspaceEstimator, data: Field) -
         if held is not None:
             own = held.truth == code
             before = Rate.of(held.predicted[own] != code, held.groups[own])
+        kept = kept[fresh[data.kept[kept]]]
         bases = model.bases[code], risk.field_model.bases[code]
         finding = ClassFinding(
             model.classes[[code]].tolist()[0],
@@ -237,7 +287,8 @@ def _with_labels(found: Audit, classifier: BaseSubspaceEstimator, data: Field) -
     return replace(
         found,
         observed=observed,
-        outcome=compare(observed, found.cross_validated),
+        on_new_rows=on_new_rows,
+        outcome=compare(on_new_rows, found.cross_validated),
         per_class=tuple(per_class),
         confusions=confusions,
         unknown_labels=dict(Counter(labels[~known].tolist()).most_common()),

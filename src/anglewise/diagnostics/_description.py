@@ -34,6 +34,8 @@ class Description:
     settings: Settings
     noise_variance: float
     error: Rate | None
+    majority_accuracy: float | None
+    outliers: list[int]
     false_alarm: float | None
     closest: list[tuple[Any, Any, int | None, Floats]]
 
@@ -60,7 +62,9 @@ def describe(estimator: Any) -> Description:
         model.ranks.tolist(),
         last._fit.settings,
         model.noise_variance,
-        None if held is None else Rate.of(held.wrong, held.groups),
+        None if held is None else Rate.of_held_out(held),
+        None if held is None else held.majority_share,
+        last._fit.outliers.tolist(),
         false_alarm,
         closest,
     )

@@ -11,21 +11,33 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._arrays import Array, Floats, Integers, row_blocks
+from .._arrays import Array, Floats, Integers
 from .._labels import class_members
-from ..fitting import Fit, Limits
-from ..model import Distances
+from ..fitting import Fit, HeldOut
+from ._drift_tests import (
+    FarRows,
+    effective_size,
+    measures,
+    proportions_p_value,
+    rank_p_value,
+    ranks_among,
+)
 from ._field import Field
 from ._observed import Rate
 
 ALARM_LEVEL, STRANGER_RATE = 0.01, 0.05
 _ROWS_TO_LABEL = 60
-# Held-out rows sit in each other's training folds, which about doubles the variance of their mean.
-_DEPENDENCE = 2.0
-# Held-out rows were measured by models fitted to fewer rows. That puts them further off the
-# subspace, which is safe, but can move their other distances either way by about this mean rank.
-_ALLOWANCES = np.array([0.0, 0.1, 0.05])
-_LEVEL_SHARES = np.array([0.5, 0.25, 0.25])
+# The rank test of all rows takes this share of the level, and those of the classes the rest.
+_OVERALL_LEVEL_SHARE = 0.8
+# The two counts of far rows overlap, and each is tried at several limits, so they have no exact
+# joint p-value. Their geometric mean times this gave 2% of false alarms on 20 public tasks.
+_FAR_ROWS_FACTOR = 3.0
+# The rows given to a class that has become rare are mostly strays from other classes, which lie
+# far out anyway. So under the first share of its old frequency, it is tested only if strays should
+# make up less than the second share of its rows.
+_RARE_SHARE, _FEW_STRAYS = 0.75, 0.1
+# A class has vanished if it has under this share of its old frequency.
+_VANISHED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,8 @@ class ClassDrift:
         has changed most. Without drift it is about 0.5 or less.
     p_value : float
         For this class alone.
+    vanished : bool
+        Whether far fewer rows were given this class than its share in training would explain.
     """
 
     label: Any
@@ -51,6 +65,7 @@ class ClassDrift:
     training_share: float
     rank: float
     p_value: float
+    vanished: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +75,15 @@ class Drift:
     Attributes
     ----------
     p_value : float
-        Small if the rows of the classes have changed. Class proportions play no part in it.
+        Small if the rows have changed: all of them, those of one class, or a minority that fits no
+        class. Class proportions play no part in it.
     proportions_p_value : float
         Small if the shares of the predicted classes have changed.
     strangers : Rate or None
-        The rows that fit no class; without drift, at most about 5%. None if the training set
+        The rows that fit no class; without drift, about 5%. None if the training set
         was too small to set that limit.
     classes : tuple
-        The predicted classes, most affected first.
+        The classes that were predicted or have vanished, most affected first.
     rows_to_label : ndarray
         Row numbers from 0. Each group is equally likely to be drawn, so the error on these rows
         estimates the field's without bias.
@@ -88,96 +104,84 @@ class Drift:
         return self.proportions_p_value < ALARM_LEVEL
 
 
-def find_drift(fit: Fit, data: Field) -> Drift:
-    tested = data.kept[data.uniform]
-    rows = data.rows if data.uniform.all() else data.rows[data.uniform]
+def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
+    """The test on those of the field's fair sample that are marked as `counted`."""
+    chosen = data.uniform & counted[data.kept]
+    if not chosen.any():
+        return Drift(1.0, 1.0, None, (), np.empty(0, dtype=np.intp))
+    tested, rows = data.kept[chosen], data.rows if chosen.all() else data.rows[chosen]
     predicted, groups = data.predicted[tested], data.groups[tested]
-    model, held, n_classes = fit.model, fit.baseline, len(fit.model.classes)
-    found = fit.scorer.distances(rows, predicted)
-    after, before = _measures(found), _measures(held.chosen)
-    ranks = np.full(after.shape, 0.5)
-    influence = np.zeros(len(before))
-    field_members = class_members(predicted, n_classes)
-    held_members = class_members(held.predicted, n_classes)
-    classes = []
-    for label, ours, theirs in zip(
-        model.classes.tolist(), field_members, held_members, strict=True
-    ):
+    held, novelty, labels = fit.baseline, fit.novelty, fit.model.classes.tolist()
+    after, before = measures(fit.scorer.distances(rows, predicted)), measures(held.chosen)
+    scores, far_rows = novelty.scores(rows, predicted), FarRows(novelty.held_scores, held)
+    shares, old_shares = (
+        np.bincount(codes, minlength=len(labels)) / len(codes)
+        for codes in (predicted, held.predicted)
+    )
+
+    ranks, influence = np.full(after.shape, 0.5), np.zeros(len(held))
+    mean_ranks, by_ranks, by_far_rows = np.full(len(labels), 0.5), *np.ones((2, len(labels)))
+    members = (class_members(codes, len(labels)) for codes in (predicted, held.predicted))
+    for code, (ours, theirs) in enumerate(zip(*members, strict=True)):
         if ours.size:
-            share = len(theirs) / len(before)
-            theirs = theirs if theirs.size else np.arange(len(before))
-            ranks[ours] = _ranks(after[ours], before[theirs])
+            by_far_rows[code] = far_rows.in_class(scores[ours], groups[ours], theirs)
+            theirs = theirs if theirs.size else np.arange(len(held))
+            ranks[ours] = ranks_among(after[ours], before[theirs])
             influence[theirs] += len(ours) / len(theirs)
-            p_value = _p_value(ranks[ours], groups[ours], held.groups[theirs], None)
-            rank = float(ranks[ours].mean(axis=0).max())
-            classes.append(
-                ClassDrift(label, len(ours), len(ours) / len(rows), share, rank, p_value)
-            )
-    classes.sort(key=lambda one: (one.p_value, -one.rank))
-    # The rows given to a class that has become rare are mostly strays, which lie far out anyway.
-    single = [one.p_value for one in classes if one.share >= 0.75 * one.training_share]
-    overall = _p_value(ranks, groups, held.groups, influence)
+            by_ranks[code] = rank_p_value(ranks[ours], groups[ours], held.groups[theirs])
+            mean_ranks[code] = ranks[ours].mean(axis=0).max()
+
+    testable, n_tests = _testable(shares, old_shares, held), np.count_nonzero(shares)
+    gathered = min(n_tests * by_far_rows[testable].min(), 1)
+    p_value = min(
+        rank_p_value(ranks, groups, held.groups, influence) / _OVERALL_LEVEL_SHARE,
+        n_tests * by_ranks[testable].min() / (1 - _OVERALL_LEVEL_SHARE),
+        _FAR_ROWS_FACTOR * np.sqrt(gathered * far_rows.overall(scores, groups)),
+        1.0,
+    )
+    columns = (
+        np.bincount(predicted, minlength=len(labels)),
+        shares,
+        old_shares,
+        mean_ranks,
+        np.minimum(2 * np.minimum(by_ranks, by_far_rows), 1),
+        _vanished(shares, old_shares, min(effective_size(groups), held.effective_size)),
+    )
+    classes = map(ClassDrift, labels, *(column.tolist() for column in columns))
+    strangers = Rate.of(novelty.p_values(scores) <= STRANGER_RATE, groups)
     remoteness = np.full(len(data.predicted), 0.5)
     remoteness[tested] = ranks[:, 0]
+    order = np.lexsort((remoteness, data.predicted))
     return Drift(
-        min(overall / 0.8, min(single) * len(classes) / 0.2, 1.0),
-        _proportions_p_value([(predicted, groups), (held.predicted, held.groups)], n_classes),
-        _strangers(fit.limits(STRANGER_RATE), rows, predicted, found, groups),
-        tuple(classes),
-        _rows_to_label(np.lexsort((remoteness, data.predicted)), data.groups),
+        float(p_value),
+        proportions_p_value([(predicted, groups), (held.predicted, held.groups)], len(labels)),
+        None if novelty.caveat(STRANGER_RATE) else strangers,
+        _most_affected_first([one for one in classes if one.n_rows or one.vanished]),
+        _rows_to_label(order[counted[order]], data.groups),
     )
 
 
-def _measures(found: Distances) -> Floats:
-    """Further off the subspace, at a wider angle to it, or further out within it."""
-    return np.column_stack([found.off, found.angles, found.within])
+def _testable(shares: Floats, old_shares: Floats, held: HeldOut) -> Array:
+    """The classes whose rows are still mostly their own."""
+    growth = (shares / old_shares.clip(1 / len(held)))[held.truth]
+    seen = np.bincount(held.predicted, held.wrong * growth, len(shares)) / len(held)
+    # Few held-out rows show only some of the confusions that there are.
+    unseen = (held.error + 1 / len(held)) / len(shares)
+    return (shares >= _RARE_SHARE * old_shares) | (seen + unseen < _FEW_STRAYS * shares)
 
 
-def _ranks(values: Floats, reference: Floats) -> Floats:
-    """The share of the reference under each value, column by column; a tie counts half."""
-    columns = [
-        np.searchsorted(known, new, "left") + np.searchsorted(known, new, "right")
-        for known, new in zip(np.sort(reference, axis=0).T, values.T, strict=True)
-    ]
-    return np.column_stack(columns) / (2 * len(reference))
+def _vanished(shares: Floats, old_shares: Floats, n_samples: float) -> Array:
+    """The classes that have lost most of their share, by more than chance explains."""
+    chance = stats.binom.cdf(np.ceil(shares * n_samples), round(n_samples), old_shares)
+    return (shares < _VANISHED_SHARE * old_shares) & (chance * len(shares) < ALARM_LEVEL)
 
 
-def _p_value(
-    ranks: Floats, groups: Integers, held_groups: Integers, influence: Floats | None
-) -> float:
-    """Wilcoxon's test on each measure, with the rows of a group taken to move together."""
-    variance = _concentration(groups) + _DEPENDENCE * _concentration(held_groups, influence)
-    excess = ranks.mean(axis=0) - 0.5 - _ALLOWANCES
-    return float(min((stats.norm.sf(excess / np.sqrt(variance / 12)) / _LEVEL_SHARES).min(), 1))
-
-
-def _concentration(groups: Integers, weights: Floats | None = None) -> float:
-    """One over the effective number of groups."""
-    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
-    return float(np.square(totals / totals.sum()).sum())
-
-
-def _proportions_p_value(sides: list[tuple[Integers, Integers]], n_classes: int) -> float:
-    counts = np.array(
-        [
-            np.bincount(codes, minlength=n_classes) / len(codes) / _concentration(groups)
-            for codes, groups in sides
-        ]
+def _most_affected_first(classes: list[ClassDrift]) -> tuple[ClassDrift, ...]:
+    # If most classes are gone, the rows are a batch of the others, and those are what matters.
+    gone_first = 2 * sum(one.vanished for one in classes) <= len(classes)
+    return tuple(
+        sorted(classes, key=lambda one: (one.vanished != gone_first, one.p_value, -one.rank))
     )
-    return float(stats.chi2_contingency(counts[:, counts.any(axis=0)]).pvalue)
-
-
-def _strangers(
-    limits: Limits, rows: Array, predicted: Integers, found: Distances, groups: Integers
-) -> Rate | None:
-    if limits.shortfall:
-        return None
-    scores = limits.weights[0, predicted] * found.off + limits.weights[1, predicted] * found.within
-    outside = scores > limits.limits[predicted]
-    doubtful = np.flatnonzero(outside)
-    for block in row_blocks(len(doubtful), len(limits.limits) + rows.shape[1], 2**23):
-        outside[doubtful[block]] = limits.ratios(rows[doubtful[block]]).min(axis=1) > 1
-    return Rate.of(outside, groups)
 
 
 def _rows_to_label(order: Integers, groups: Integers) -> Integers:

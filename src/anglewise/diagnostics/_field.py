@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Integers, one_for_each_row
+from .._devices import joined_rows
 from .._encoding import group_hashes
 from .._labels import matched_codes
-from ..estimators import BaseSubspaceEstimator
-from ..fitting import filled_up, lowest, sample_size
+from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
+from ..fitting import filled_up, lowest, sample_size, transformed
+from ._class_model import own_codes
 from ._pipelines import fit_of
 
 # The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
@@ -23,7 +25,9 @@ _KEPT_ROWS = 50_000
 class Field:
     """`rows` are in the model's features, and `kept` has their numbers; the rest is for all rows.
 
-    `uniform` marks those of `rows` that form a fair sample. The others fill up rare classes.
+    `uniform` marks those of `rows` that form a fair sample; the others fill up rare classes.
+    `codes` are -1 where the model has no such class. `recognised` rows equal a training row, and
+    `rejected` ones are strangers to a detector.
     """
 
     rows: Array
@@ -33,52 +37,59 @@ class Field:
     groups: Integers
     labels: Array | None
     codes: Integers
+    recognised: Array
+    rejected: Array
 
     @classmethod
     def of(
         cls,
-        classifier: BaseSubspaceEstimator,
-        rows: Array,
-        y: ArrayLike | None,
-        groups: ArrayLike | None,
-    ) -> Self:
-        n_rows, scorer = len(rows), fit_of(classifier).scorer
-        kept, uniform = np.arange(n_rows), np.ones(n_rows, dtype=bool)
-        units, labels, codes = _sides(classifier.classes_, n_rows, y, groups)
-        return cls(rows, kept, uniform, scorer.winners(rows), units, labels, codes)
-
-    @classmethod
-    def sampled(
-        cls,
-        classifier: BaseSubspaceEstimator,
+        estimator: BaseSubspaceEstimator,
         blocks: Iterable[tuple[Array, slice]],
         n_rows: int,
         y: ArrayLike | None,
         groups: ArrayLike | None,
+        in_memory: bool,
     ) -> Self:
-        """From blocks of rows, each with its place among all."""
-        scorer = fit_of(classifier).scorer
-        units, labels, codes = _sides(classifier.classes_, n_rows, y, groups)
+        """From blocks of the estimator's input, each with its place among all rows."""
+        fit, labels, codes = fit_of(estimator), None, np.full(n_rows, -1)
+        detects = isinstance(estimator, SubspaceNoveltyDetector)
+        if y is not None:
+            labels = one_for_each_row(y, n_rows, "y")
+            if (missing := pd.isna(labels)).any():
+                raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
+            codes = (
+                own_codes(estimator, labels)
+                if detects
+                else matched_codes(labels, fit.model.classes)
+            )
+        units = (
+            np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
+        )
         random_keys = np.random.default_rng(0).random(n_rows)
-        count = sample_size(classifier.model_.n_features, _KEPT_ROWS)
+        count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
         kept, predicted, pieces = (
             filled_up(random_keys, codes, count),
             np.empty(n_rows, np.intp),
             [],
         )
-        for rows, place in blocks:
-            predicted[place] = scorer.winners(rows)
-            pieces.append(rows[kept[place]])
+        recognised, rejected = np.zeros((2, n_rows), dtype=bool)
+        for given, place in blocks:
+            rows = transformed(fit.settings.transformer, given)
+            predicted[place] = fit.scorer.winners(rows)
+            if fit.fingerprints is not None:
+                recognised[place] = fit.fingerprints.matches(given)
+            if detects and labels is not None:
+                rejected[place] = estimator._novelty_p_values(rows) <= estimator.false_alarm
+            pieces.append(rows if kept[place].all() else rows[kept[place]])
         uniform, numbers = lowest(random_keys, count)[kept], np.flatnonzero(kept)
-        return cls(np.concatenate(pieces), numbers, uniform, predicted, units, labels, codes)
-
-
-def _sides(
-    classes: Array, n_rows: int, y: ArrayLike | None, groups: ArrayLike | None
-) -> tuple[Integers, Array | None, Integers]:
-    """Group numbers, labels, and the labels' codes, which are -1 where there is no such class."""
-    units = np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
-    if y is None:
-        return units, None, np.full(n_rows, -1)
-    labels = one_for_each_row(y, n_rows, "y")
-    return units, labels, matched_codes(labels, classes)
+        return cls(
+            joined_rows(pieces),
+            numbers,
+            uniform,
+            predicted,
+            units,
+            labels,
+            codes,
+            recognised,
+            rejected,
+        )

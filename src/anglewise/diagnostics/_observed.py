@@ -1,12 +1,13 @@
 """What was counted on labelled rows. Nothing here relies on the model being right."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
 
 from .._arrays import Array, Integers
-from .._intervals import grouped_interval
+from .._intervals import grouped_interval, proportion_interval
+from ..fitting import HeldOut
 
 Outcome = Literal["holds", "worse", "unclear", "no baseline"]
 
@@ -32,11 +33,28 @@ class Rate:
         low, high = grouped_interval(marked, groups)
         return cls(float(marked.mean()), low, high, len(marked), len(np.unique(groups)))
 
+    @classmethod
+    def of_held_out(cls, held_out: HeldOut) -> Self:
+        """The out-of-fold error, corrected for the choice of settings."""
+        error, groups = held_out.error, held_out.groups
+        # The correction is as uncertain as it is large, which widens the interval.
+        n = 1 / (
+            1 / held_out.effective_size + held_out.optimism**2 / max(error * (1 - error), 0.01)
+        )
+        low, high = proportion_interval(error * n, n)
+        return cls(error, low, high, len(held_out), len(np.unique(groups)))
 
-def compare(field: Rate, training: Rate | None) -> Outcome:
+    def complement(self) -> Self:
+        """The share of the other rows."""
+        return replace(self, value=1 - self.value, low=1 - self.high, high=1 - self.low)
+
+
+def compare(field: Rate | None, training: Rate | None) -> Outcome:
     """Judge the rise in error by Newcombe's interval for a difference."""
     if training is None:
         return "no baseline"
+    if field is None:
+        return "unclear"
     rise = field.value - training.value
     if rise > np.hypot(field.value - field.low, training.high - training.value):
         return "worse"

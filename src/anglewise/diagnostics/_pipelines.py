@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array
-from ..estimators import BaseSubspaceEstimator
-from ..fitting import Fit, steps_of
+from .._devices import to_host
+from ..estimators import BaseSubspaceEstimator, checked_rows
+from ..fitting import Fit, steps_of, transformed
 
 
 def final_step(estimator: Any) -> BaseSubspaceEstimator:
@@ -25,9 +26,14 @@ def fit_of(estimator: Any) -> Fit:
     return final_step(estimator)._fit
 
 
-def model_rows(estimator: Any, X: ArrayLike) -> Array:
-    """Rows as the `model_` of the final step takes them."""
+def input_rows(estimator: Any, X: ArrayLike) -> Array:
+    """Rows in NumPy, as the final step takes them."""
     last = final_step(estimator)
     for step in steps_of(estimator)[:-1]:
         X = step.transform(X)
-    return last._model_rows(X)
+    return to_host(checked_rows(last, X))
+
+
+def model_rows(estimator: Any, X: ArrayLike) -> Array:
+    """Rows as the `model_` of the final step takes them."""
+    return transformed(final_step(estimator).transformer_, input_rows(estimator, X))

@@ -56,7 +56,7 @@ class Plan(Displayed):
     ----------
     target_error : float
     status : {"reached", "forecast", "too far to forecast", "not reachable"}
-        "reached" means that the pilot's own size is enough.
+        "reached" means that the pilot's own size is enough, over the whole interval.
     labels_per_class : int or None
         Where the forecast meets the target; None if that is too far or never.
     labels_low, labels_high : int or None
@@ -236,7 +236,8 @@ def _budget(
         for enough in curves.quantiles(counts) <= target
     )
     if needed is not None:
-        return "reached" if needed <= pilot_size else "forecast", needed, low, high
+        enough = high is not None and high <= pilot_size
+        return "reached" if enough else "forecast", needed, low, high
     hopeless = curves.quantiles(np.array([_FOREVER * pilot_size]))[1, 0] > target
     # A curve that still falls briskly may get there in the end, however far off that is.
     flat = np.median(curves.slopes) < 0.25

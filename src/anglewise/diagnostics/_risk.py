@@ -24,6 +24,8 @@ from ..theory import (
 # The field model has at least this rank, since what the classifier leaves out causes its errors.
 _FIELD_RANK = 12
 _EXACT_PAIRS, _EXPLAINED_PAIRS, _LISTED_PAIRS = 4000, 400, 10
+# Fitting the field model to the field rows alone makes about this much of the error look curable.
+_WORTHWHILE_SHARE = 0.1
 _NOISE_FACTORS = (3.0, 1.0, 0.3, 0.1, 0.01)
 
 
@@ -89,6 +91,11 @@ class Explanation:
     @property
     def is_negligible(self) -> bool:
         return self.modelled.upper < 0.001
+
+    @property
+    def labels_help(self) -> bool:
+        """Whether a classifier that matched the field would make clearly fewer errors."""
+        return self.is_negligible or self.mismatch_share >= _WORTHWHILE_SHARE
 
     @property
     def cleaner_helps(self) -> bool:

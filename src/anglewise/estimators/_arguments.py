@@ -39,6 +39,8 @@ def check_arguments(arguments: dict[str, Any]) -> None:
     rate = arguments.get("false_alarm", 0.5)
     if not (_is_positive(rate) and rate < 1):
         raise ValueError(f"false_alarm must be a share between 0 and 1, not {rate!r}.")
+    if not _is_flag(robust := arguments.get("robust", True)):
+        raise ValueError(f"robust must be True or False, not {robust!r}.")
     cv = arguments.get("cv")
     if isinstance(cv, Integral) and int(cv) < 2:
         raise ValueError(f"cv must be at least 2 folds, or a splitter, not {cv!r}.")

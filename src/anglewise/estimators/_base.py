@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Array
+from .._arrays import Array, Floats
 from .._dask import is_dask
 from .._devices import on_device, to_host
 from .._labels import class_codes
@@ -130,3 +130,36 @@ class BaseSubspaceEstimator(BaseEstimator):
     def _model_rows(self, X: Any) -> Array:
         """Rows in NumPy, as `model_` takes them."""
         return transformed(self.transformer_, to_host(checked_rows(self, X)))
+
+    def novelty_p_value(self, X: ArrayLike) -> Floats:
+        """How ordinary each row is for the class that it is most like. Small if it is like none.
+
+        Of fresh rows of the known classes, about 5% get 0.05 or less, however many classes there
+        are. It takes held-out rows, which a classifier at given settings has with `calibrate=True`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_digits
+        >>> from anglewise import SubspaceClassifier
+        >>> X, y = load_digits(return_X_y=True)
+        >>> classifier = SubspaceClassifier().fit(X[y < 4], y[y < 4])
+        >>> bool((classifier.novelty_p_value(X[y == 4]) <= 0.05).mean() > 0.9)
+        True
+        """
+        return self._novelty_p_values(self._model_rows(X))
+
+    def _novelty_p_values(self, rows: Array) -> Floats:
+        if self._fit.held_out is None:
+            raise ValueError(
+                "Novelty is judged against rows that were held out in training, and this "
+                "classifier has none. Fit it again with calibrate=True."
+            )
+        return self._fit.novelty.p_values(self._fit.novelty.scores(rows))

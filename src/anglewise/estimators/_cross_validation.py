@@ -22,8 +22,13 @@ class CrossValidation:
 
     @property
     def accuracy(self) -> float:
-        """The share of them that was classified rightly."""
-        return float((~self._held_out.wrong).mean())
+        """The share that new rows can expect: that of these, less the luck of the chosen settings."""
+        return 1 - self._held_out.error
+
+    @property
+    def majority_accuracy(self) -> float:
+        """The accuracy of always guessing the largest class."""
+        return self._held_out.majority_share
 
     @cached_property
     def confusions(self) -> Integers:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from .._arrays import Floats, Integers
+from .._arrays import Array, Floats, Integers
 from ..fitting import Accumulator, Fit, Limits, Search, samples_needed
 from ..model import Seed
 from ._arguments import check_arguments
@@ -19,8 +19,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     """Tells rows of the known classes from strangers.
 
     A row's score against a class adds its distance from the subspace and its distance within it.
-    Its p-value is the share of that class's held-out rows that scored higher, so a row can match
-    no class, one or several, and its verdict never depends on other rows.
+    It is a stranger if even its best class scores it higher than most held-out rows. Its verdict
+    never depends on other rows.
 
     Parameters
     ----------
@@ -28,20 +28,25 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         "auto" takes 12, or less if samples or features are few. Classes of over 50 samples get a
         higher rank if that describes held-out rows better.
     false_alarm : float, default=0.05
-        The share of a class's own rows that may be rejected. It takes 1/false_alarm − 1 samples.
-        A class with fewer relies on the other classes, and gets a warning.
+        The share of the classes' own rows that may be rejected. With fewer than 1/false_alarm − 1
+        samples the limit rests on a fitted curve alone, and a warning says so.
     center : bool, default=True
     standardize : bool, default=False
         Whether to divide each feature by its within-class spread. For features in unlike units.
     transformer, n_jobs, random_state
         As for `SubspaceClassifier`.
     cv : int, splitter or iterable of splits, default=10
+    robust : bool, default=True
+        Whether to set aside training rows that lie far from their class, so that a few foreign or
+        spoilt ones do not widen the limit.
 
     Attributes
     ----------
     model_ : SubspaceModel
     classes_ : ndarray of shape (n_classes,)
     rank_ : int
+    outliers_ : ndarray
+        The positions of the training rows that were set aside.
     offset_ : float
         `decision_function` is `score_samples` less this.
 
@@ -66,6 +71,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         cv: Any = 10,
         n_jobs: int | None = None,
         random_state: Seed = 0,
+        robust: bool = True,
     ) -> None:
         self.rank = rank
         self.false_alarm = false_alarm
@@ -75,6 +81,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.robust = robust
 
     def fit(
         self,
@@ -98,6 +105,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         if isinstance(self.center, str) or isinstance(self.standardize, str):
             raise ValueError("center and standardize must be True or False here.")
         self._fit_anew(X, y, groups, sample_weight)
+        self._unnamed = y is None
         return self
 
     def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None, **kwargs: Any) -> Integers:
@@ -105,7 +113,10 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         return self.fit(X, y, **kwargs).predict(X)
 
     def p_values(self, X: ArrayLike) -> Floats:
-        """How ordinary each row would be in each class. At most `false_alarm` is no match.
+        """How ordinary each row would be in each class: the share of held-out rows beyond it.
+
+        A row can match no class, one or several. With many classes a stranger matches some by
+        chance, so `predict` goes by `novelty_p_value`.
 
         Parameters
         ----------
@@ -115,26 +126,48 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         -------
         ndarray of shape (n_samples, n_classes)
         """
-        rows = self._model_rows(X)
-        return self._limits.p_values(rows)
+        return self._fit.class_tests(self._rate).p_values(self._model_rows(X))
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """Minus each row's lowest ratio of score to limit. Under −1 it matches no class."""
-        rows = self._model_rows(X)
-        return -self._limits.ratios(rows).min(axis=1)
+        """Minus the ratio of each row's score to its limit. Under −1 it is a stranger."""
+        rows, novelty = self._model_rows(X), self._fit.novelty
+        if self._tests_each_class:
+            return -self._limits.ratios(rows).min(axis=1)
+        return -np.exp(novelty.scores(rows) - novelty.limit(self._rate))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`score_samples`, moved so that strangers are negative."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> Integers:
-        """+1 for each row that matches some class, and −1 for a stranger."""
+        """+1 for each row of a known class, and −1 for a stranger."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
     @property
-    def _limits(self) -> Limits:
+    def outliers_(self) -> Integers:
+        return self._fit.outliers.copy()
+
+    @property
+    def _rate(self) -> float:
         check_arguments({"false_alarm": self.false_alarm})
-        return self._fit.limits(self.false_alarm)
+        return self.false_alarm
+
+    @property
+    def _tests_each_class(self) -> bool:
+        """A detector from a file of version 1 keeps its rule: a row passes if any class takes it."""
+        from_version_1 = (self._fit.baseline.positions < 0).any()
+        return bool(from_version_1 and not self._fit.novelty.caveat(self._rate))
+
+    @property
+    def _limits(self) -> Limits:
+        if self._tests_each_class:
+            return self._fit.class_tests(self._rate).limits
+        return self._fit.novelty.limits(self._rate)
+
+    def _novelty_p_values(self, rows: Array) -> Floats:
+        if self._tests_each_class:
+            return self._fit.class_tests(self._rate).p_values(rows).max(axis=1)
+        return super()._novelty_p_values(rows)
 
     def _fixed(self) -> dict[str, Any]:
         return {"detects": True, "calibrate": True, "whiten": self.standardize}
@@ -151,14 +184,13 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
                 "1 sample."
             )
         super()._check_new_fit(search, found)
-        limits, classes = found.limits(self.false_alarm), found.model.classes
-        few = limits.counts < limits.needed
-        if limits.shortfall:
-            warnings.warn(f"{limits.shortfall} No row will be rejected.", stacklevel=5)
-        elif few.any():
+        needed = samples_needed(self.false_alarm)
+        if caveat := found.novelty.caveat(self.false_alarm):
+            warnings.warn(caveat, stacklevel=5)
+        elif few := found.model.classes[found.group_counts < needed].tolist():
             warnings.warn(
-                f"A false-alarm rate of {self.false_alarm:g} needs {limits.needed} samples a "
-                f"class. {few.sum()} class(es), such as {classes[few].tolist()[0]!r}, have "
-                "fewer and share one limit, so for them the rate holds only on average.",
+                f"A false-alarm rate of {self.false_alarm:g} needs {needed} samples a class. "
+                f"{len(few)} class(es), such as {few[0]!r}, have fewer, so for them the rate holds "
+                "only on average.",
                 stacklevel=5,
             )

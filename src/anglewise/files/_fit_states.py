@@ -1,12 +1,21 @@
 """A `Fit` as a JSON tree and named arrays, and back, from every version of the format."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array
-from ..fitting import Fit, HeldOut, PooledScatter, Settings, Summary, Whitening, by_label
+from ..fitting import (
+    Fingerprints,
+    Fit,
+    HeldOut,
+    PooledScatter,
+    Settings,
+    Summary,
+    Whitening,
+    by_label,
+)
 from ..model import Distances, SubspaceModel, Whitener
 from ._stored import (
     Arrays,
@@ -20,7 +29,7 @@ from ._stored import (
 )
 
 _SUMMARY_NUMBERS = ("masses", "effective_counts", "units", "energies")
-_HELD_OUT = ("positions", "groups", "truth", "predicted", "probability", "own", "chosen")
+_HELD_OUT = [one.name for one in fields(HeldOut) if one.name != "n_classes"]
 
 
 def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
@@ -29,12 +38,14 @@ def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
     arrays.put_ragged("bases", [basis.T for basis in model.bases])
     arrays.put_ragged("variances", model.variances)
     (arrays / "summaries").put_ragged("sketches", summary.sketches)
+    arrays.put(outliers=fit.outliers)
     if fit.groups is not None:
         arrays.put(groups=fit.groups)
     for folder, record, names in [
         ("whitener", model.whitener, ("scales", "directions", "gains")),
         ("summaries", summary, ("counts", "means", *_SUMMARY_NUMBERS)),
         ("pooled", summary.pooled, ("factor", "diagonal")),
+        ("fingerprints", fit.fingerprints, ("hashes", "coverage", "chance")),
         ("validation", fit.held_out, _HELD_OUT),
         ("reference", fit.reference, _HELD_OUT),
     ]:
@@ -50,6 +61,7 @@ def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
         "standardize": bool(settings.whitening and settings.whitening.standardize),
         "priors": stored_priors(settings.priors),
         "n_given": fit.n_given,
+        "novelty_rank": settings.novelty_rank,
     }
 
 
@@ -69,6 +81,7 @@ def restored_fit(tree: Tree, arrays: Arrays, given: Settings, version: int) -> F
         None if shrinkage is None else Whitening(shrinkage, entry(tree, "standardize", bool))
     )
     priors = restored_priors(entry(tree, "priors", dict | str | None))
+    given = replace(given, novelty_rank=entry(tree, "novelty_rank", int | None))
     model = _restored_model(tree, arrays, classes, whitening is not None)
     return Fit(
         model,
@@ -80,6 +93,8 @@ def restored_fit(tree: Tree, arrays: Arrays, given: Settings, version: int) -> F
         _restored_held_out(arrays / "validation", len(classes)),
         temperature,
         _restored_held_out(arrays / "reference", len(classes)),
+        fingerprints=_restored_fingerprints(arrays / "fingerprints"),
+        outliers=arrays.counts("outliers", None),
     )
 
 
@@ -106,10 +121,16 @@ def _upgraded_from_1(tree: Tree, arrays: Arrays, classes: Array, priors: Any) ->
     (arrays / "summaries").put(masses=counts, effective_counts=counts, units=np.sign(counts))
     for held in filter(None, (arrays / "validation", arrays / "reference")):
         n_rows = len(held.counts("truth", None))
-        held.put(positions=np.full(n_rows, -1), probability=np.zeros(n_rows))
+        held.put(positions=np.full(n_rows, -1), probability=np.zeros(n_rows), optimism=0.0)
+        held.put(strengths=np.zeros(n_rows), plain=np.zeros((3, n_rows)))
+    arrays.put(outliers=np.empty(0, dtype=np.intp))
     with checked_as_input():
         priors = by_label(priors, classes)
-    return tree | {"priors": stored_priors(priors), "n_given": int(counts.sum())}
+    return tree | {
+        "priors": stored_priors(priors),
+        "n_given": int(counts.sum()),
+        "novelty_rank": None,
+    }
 
 
 def _restored_model(tree: Tree, arrays: Arrays, classes: Array, whitens: bool) -> SubspaceModel:
@@ -153,6 +174,15 @@ def _restored_summary(arrays: Arrays, model: SubspaceModel) -> Summary:
     )
 
 
+def _restored_fingerprints(arrays: Arrays) -> Fingerprints | None:
+    if not arrays:
+        return None
+    coverage, chance = (float(arrays.numbers(name)) for name in ("coverage", "chance"))
+    if not (0 <= coverage <= 1 and 0 <= chance <= 1):
+        raise Damaged("its fingerprints are out of range")
+    return Fingerprints(arrays.numbers("hashes", None, kinds="u"), coverage, chance)
+
+
 def _restored_held_out(arrays: Arrays, n_classes: int) -> HeldOut | None:
     if not arrays:
         return None
@@ -166,6 +196,9 @@ def _restored_held_out(arrays: Arrays, n_classes: int) -> HeldOut | None:
         truth,
         arrays.counts("predicted", n_rows, below=n_classes),
         arrays.numbers("probability", n_rows),
+        arrays.numbers("strengths", n_rows),
         Distances(*arrays.numbers("own", 3, n_rows)),
         Distances(*arrays.numbers("chosen", 3, n_rows)),
+        Distances(*arrays.numbers("plain", 3, n_rows)),
+        float(arrays.numbers("optimism")),
     )

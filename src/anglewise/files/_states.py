@@ -30,7 +30,7 @@ _TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline}
 # What estimators learn besides a Fit: arrays of numbers, labels, and plain values.
 _ARRAYS = ("components_", "objective_curve_")
 _LABELS = ("feature_names_in_", "transduction_", "_numeric_names")
-_VALUES = ("n_features_in_", "ridge_", "n_iter_")
+_VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed")
 
 
 def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
@@ -77,6 +77,8 @@ def restore(tree: Tree, arrays: Arrays, version: int, fitted: bool = True) -> An
             ]
         )
     arguments = entry(tree, "arguments", dict)
+    if version == 1 and kind is estimators.SubspaceNoveltyDetector:
+        arguments = arguments | {"robust": False}
     if unknown := set(arguments) - set(kind().get_params()):
         raise Damaged(f'a {kind.__name__} takes no "{unknown.pop()}"')
     estimator = kind(**{key: _restore_value(value, version) for key, value in arguments.items()})

@@ -2,13 +2,14 @@
 
 from . import _tuning as tuning
 from ._accumulator import Accumulator
-from ._choose import soft_errors
 from ._dask_source import DaskBlocks, dask_source
 from ._estimate import estimate, refit
+from ._fingerprints import Fingerprints
 from ._fit import Columns, Fit
 from ._folds import Fold, Folds
 from ._held_out import HeldOut
 from ._limits import Limits, samples_needed
+from ._novelty import Novelty
 from ._pooled import PooledScatter
 from ._priors import by_label
 from ._route import fit
@@ -21,4 +22,5 @@ from ._sources import Blocks, Source
 from ._steps import fit_steps, for_fold, steps_of, transformed
 from ._summarise import summarise
 from ._summary import Summary
+from ._trials import soft_errors
 from ._updates import with_text_labels, without_classes

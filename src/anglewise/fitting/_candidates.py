@@ -10,7 +10,7 @@ from itertools import groupby
 
 import numpy as np
 
-from .._arrays import Floats, Integers, row_blocks
+from .._arrays import Array, Floats, Integers, row_blocks
 from . import _tuning as tuning
 from ._estimate import Components
 from ._folds import Fold
@@ -21,8 +21,8 @@ from ._summarise import Sketching, pooled_scatter, summarise
 from ._summary import Summary
 
 
-def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats]:
-    """Margins and misfits, each of shape (candidates, held-out rows); and the rows' weights.
+def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats, Array]:
+    """Margins and misfits, each of shape (candidates, held-out rows); the rows' weights and groups.
 
     A margin is the true class's score less the best other score. A misfit is the negative
     log-density under the true class, comparable between candidates of one whitening.
@@ -42,7 +42,8 @@ def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats]:
             del components
     margins, misfits = map(np.vstack, zip(*results, strict=True))
     # Given priors say how much each class matters, however many rows it has.
-    return margins, misfits, fold.held.masses * (priors / (masses / masses.sum()))[truth]
+    weights = fold.held.masses * (priors / (masses / masses.sum()))[truth]
+    return margins, misfits, weights, fold.held.sample_ids
 
 
 def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Floats] | None]:

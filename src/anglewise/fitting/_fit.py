@@ -4,10 +4,15 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from .._arrays import Array, Integers
 from ..model import Scorer, SubspaceModel
+from ._estimate import estimate
+from ._fingerprints import Fingerprints
 from ._held_out import HeldOut
-from ._limits import Limits
+from ._limits import ClassTests
+from ._novelty import Novelty, class_model_settings
 from ._search import Settings
 from ._summary import Summary
 
@@ -51,6 +56,8 @@ class Fit:
         How many rows have been given so far. The positions of later ones count on from there.
     reference : HeldOut or None
         After self-training, the held-out results of all rows; `held_out` has the labelled ones'.
+    outliers : ndarray
+        The positions of the rows that a robust fit has set aside.
     """
 
     model: SubspaceModel
@@ -63,7 +70,9 @@ class Fit:
     temperature: float = 1.0
     reference: HeldOut | None = None
     columns: Columns | None = None
-    _limits: dict[float, Limits] = field(default_factory=dict, init=False)
+    fingerprints: Fingerprints | None = None
+    outliers: Integers = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    _tests: dict[float, ClassTests] = field(default_factory=dict, init=False)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -76,11 +85,17 @@ class Fit:
         assert found is not None
         return found
 
-    def limits(self, false_alarm: float) -> Limits:
-        if false_alarm not in self._limits:
+    @cached_property
+    def novelty(self) -> Novelty:
+        second = class_model_settings(self.settings)
+        scorers = [self.scorer, *([Scorer(estimate(self.summary, second))] if second else [])]
+        return Novelty(scorers, self.baseline, self.model.n_features)
+
+    def class_tests(self, false_alarm: float) -> ClassTests:
+        if false_alarm not in self._tests:
             noise = self.model.noise_variance
-            self._limits[false_alarm] = Limits(self.scorer, self.baseline, noise, false_alarm)
-        return self._limits[false_alarm]
+            self._tests[false_alarm] = ClassTests(self.scorer, self.baseline, noise, false_alarm)
+        return self._tests[false_alarm]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self)} | {"_limits": {}}
+        return {one.name: getattr(self, one.name) for one in fields(self)} | {"_tests": {}}

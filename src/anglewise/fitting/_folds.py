@@ -1,6 +1,6 @@
 """The one cross-validation routine behind every out-of-fold figure."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import NamedTuple, TypeVar
@@ -37,7 +37,8 @@ class Folds:
     """Runs a function on folds that keep groups whole, and refits any transformer in each.
 
     Every fold also learns from the rows that are `known` by their summary. Only the rows that
-    `eligible` marks are held out. `stage` tells apart the deals of one seed.
+    `eligible` marks are held out, and none at the `skipped` positions is learnt from.
+    `stage` tells apart the deals of one seed.
     """
 
     def __init__(
@@ -47,10 +48,12 @@ class Folds:
         stage: int = 0,
         known: Summary | None = None,
         eligible: Array | None = None,
+        skipped: Sequence[int] | Array = (),
     ) -> None:
-        self._rows, self._search = rows, search
+        self._rows, self._search, self.n_rows = rows, search, len(rows)
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
+        self._learnt = ~np.isin(rows.positions, skipped)
         self._rng = np.random.default_rng([search.seed, stage])
         fixed = isinstance(search.cv, list)
         self._cv = tuning.USUAL_FOLDS if search.partial and fixed else search.cv
@@ -99,7 +102,7 @@ class Folds:
                     "cv puts rows of one group on both sides of a split. "
                     "Give a number of folds, or a splitter such as StratifiedGroupKFold."
                 )
-            present = self._present(train)
+            present = self._present(train := train[self._learnt[train]])
             held = held[np.isin(rows.codes[held], present) & self._eligible[held]]
             if len(present) >= min(len(rows.classes), 2) and len(held):
                 usable.append((train, self._rng.permutation(held)))

@@ -23,8 +23,12 @@ class HeldOut:
         A number for its independent sample, and the codes of its class and of the predicted one.
     probability : ndarray
         That of the predicted class, calibrated.
-    own, chosen : Distances
-        From its class, and from the predicted one.
+    strengths : ndarray
+        The standard deviation of its values; 0 if an old model file did not say.
+    own, chosen, plain : Distances
+        From its class, and from the predicted one; and from that in a classifier's class model.
+    optimism : float
+        How far the choice of settings has flattered the share of right predictions.
     """
 
     n_classes: int
@@ -33,25 +37,44 @@ class HeldOut:
     truth: Integers
     predicted: Integers
     probability: Floats
+    strengths: Floats
     own: Distances
     chosen: Distances
+    plain: Distances
+    optimism: float
 
     @classmethod
-    def of(cls, n_classes: int, table: Floats) -> "HeldOut":
+    def of(cls, n_classes: int, table: Floats, optimism: float) -> "HeldOut":
         """From a table with a column for each held-out row, and the attributes in their order."""
         positions, groups, truth, predicted = table[:4].astype(np.intp)
-        own, chosen = Distances(*table[5:8]), Distances(*table[8:])
-        return cls(n_classes, positions, groups, truth, predicted, table[4], own, chosen)
+        own, chosen, plain = (Distances(*part) for part in np.split(table[6:], 3))
+        rest = table[4], table[5], own, chosen, plain
+        return cls(n_classes, positions, groups, truth, predicted, *rest, optimism)
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def __getitem__(self, chosen: Array) -> "HeldOut":
-        return HeldOut.of(self.n_classes, self._table[:, chosen])
+        return HeldOut.of(self.n_classes, self._table[:, chosen], self.optimism)
 
     @property
     def wrong(self) -> Array:
         return self.truth != self.predicted
+
+    @property
+    def error(self) -> float:
+        """The share of wrong predictions, corrected for the choice of settings."""
+        return min(float(self.wrong.mean()) + self.optimism, 1.0)
+
+    @property
+    def effective_size(self) -> float:
+        """The number of independent samples, of which unequal ones count for less; Kish's."""
+        return len(self) ** 2 / float(np.square(np.bincount(self.groups)).sum())
+
+    @property
+    def majority_share(self) -> float:
+        """The accuracy of always guessing the largest class."""
+        return float(np.bincount(self.truth).max() / len(self))
 
     def recoded(self, codes: Integers, n_classes: int) -> "HeldOut":
         """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
@@ -62,7 +85,9 @@ class HeldOut:
     @property
     def _table(self) -> Floats:
         whole_numbers = self.positions, self.groups, self.truth, self.predicted
-        return np.array([*whole_numbers, self.probability, *self.own, *self.chosen])
+        return np.array(
+            [*whole_numbers, self.probability, self.strengths, *self.own, *self.chosen, *self.plain]
+        )
 
 
 def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut | None:
@@ -77,4 +102,5 @@ def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut
         groups = n_groups + np.unique(kept.groups, return_inverse=True)[1]
         n_groups = groups.max() + 1
         tables.append(replace(kept, groups=groups)._table)
-    return HeldOut.of(found[0][0].n_classes, np.hstack(tables))
+    optimism = np.average([one.optimism for one, _ in found], weights=[size for _, size in found])
+    return HeldOut.of(found[0][0].n_classes, np.hstack(tables), float(optimism))

@@ -1,4 +1,4 @@
-"""Conformal limits: how far from a class its own held-out rows lay."""
+"""Conformal p-values for each class: how far from it its own held-out rows lay."""
 
 import math
 from collections.abc import Iterator
@@ -44,8 +44,28 @@ class Reference:
         return np.inf if accepted > len(self.scores) else float(self.scores[accepted - 1])
 
 
+@dataclass(frozen=True, eq=False)
 class Limits:
-    """A row's score against a class is a weighted sum of its two distances.
+    """A row's score against a class is a weighted sum of its two distances, and has a limit."""
+
+    scorer: Scorer
+    weights: Floats
+    limits: Floats
+
+    def scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
+        for block, found in self.scorer.distances_from_all(rows):
+            yield block, self.weights[0] * found.off + self.weights[1] * found.within
+
+    def ratios(self, rows: Array) -> Floats:
+        """Each score over its class's limit, of shape (rows, classes). Above 1 is outside."""
+        found = np.empty((len(rows), len(self.limits)))
+        for block, scores in self.scores(rows):
+            found[block] = scores / np.maximum(self.limits, 1e-30)
+        return found
+
+
+class ClassTests:
+    """The test of a row against each class on its own.
 
     Each distance is divided by the class's held-out mean, which puts all classes on one scale. A
     limit from a few rows of one class is erratic, so small classes rank scores among all rows.
@@ -57,46 +77,23 @@ class Limits:
         (off, _, within), n_classes = held_out.own, held_out.n_classes
         codes, groups = held_out.truth, held_out.groups
         off_weights = _weights(off / noise_variance, codes, n_classes) / noise_variance
-        self.weights = np.array([off_weights, _weights(within, codes, n_classes)])
-        scores = self.weights[0, codes] * off + self.weights[1, codes] * within
-        self.needed, self.pooled = samples_needed(false_alarm), Reference.of(scores, groups)
+        weights = np.array([off_weights, _weights(within, codes, n_classes)])
+        scores = weights[0, codes] * off + weights[1, codes] * within
+        pooled = Reference.of(scores, groups)
         own = [Reference.of(scores[rows], groups[rows]) for rows in class_members(codes, n_classes)]
-        self.counts = np.array([reference.n_groups for reference in own])
-        enough = tuning.OWN_LIMIT_FACTOR * self.needed
-        self.references = [one if one.n_groups >= enough else self.pooled for one in own]
-        self.limits = np.array([reference.limit(false_alarm) for reference in self.references])
-        self._scorer, self._false_alarm = scorer, false_alarm
-
-    @property
-    def shortfall(self) -> str | None:
-        """Why no row can be rejected at this rate, if none can."""
-        if self.pooled.n_groups >= self.needed:
-            return None
-        return (
-            f"A false-alarm rate of {self._false_alarm:g} needs at least {self.needed:,} held-out "
-            f"samples, and there are {self.pooled.n_groups:,}; replicates count once. The lowest "
-            f"rate that these support is {1 / (self.pooled.n_groups + 1):.3g}."
-        )
+        enough = tuning.OWN_LIMIT_FACTOR * samples_needed(false_alarm)
+        self.references = [one if one.n_groups >= enough else pooled for one in own]
+        limits = np.array([reference.limit(false_alarm) for reference in self.references])
+        self.limits = Limits(scorer, weights, limits)
 
     def p_values(self, rows: Array) -> Floats:
         """Shape (rows, classes)."""
         found = np.empty((len(rows), len(self.references)))
-        for block, scores in self._scores(rows):
+        for block, scores in self.limits.scores(rows):
             for code, reference in enumerate(self.references):
                 places = np.searchsorted(reference.scores, scores[:, code])
                 found[block, code] = reference.p_values[places]
         return found
-
-    def ratios(self, rows: Array) -> Floats:
-        """Each score over its class's limit, of shape (rows, classes). Above 1 is outside."""
-        found = np.empty((len(rows), len(self.references)))
-        for block, scores in self._scores(rows):
-            found[block] = scores / np.maximum(self.limits, 1e-30)
-        return found
-
-    def _scores(self, rows: Array) -> Iterator[tuple[slice, Floats]]:
-        for block, found in self._scorer.distances_from_all(rows):
-            yield block, self.weights[0] * found.off + self.weights[1] * found.within
 
 
 def _weights(values: Floats, codes: Integers, n_classes: int) -> Floats:

@@ -8,10 +8,16 @@ sample and summarises the other rows. In memory the sample holds every row.
 
 from dataclasses import replace
 
-from .._labels import require_two_classes
+import numpy as np
+
+from .._arrays import Integers
+from .._labels import require_two_classes, union_of
 from ._choose import choose_settings
 from ._estimate import estimate
+from ._fingerprints import Fingerprints
 from ._fit import Fit
+from ._held_out import HeldOut
+from ._outliers import drawn_in, find_outliers
 from ._priors import by_label
 from ._rows import Rows
 from ._search import Search, Settings
@@ -41,22 +47,38 @@ def _finish(
         raise ValueError("There are no rows to fit, or the weight of every row is zero.")
     old, old_priors = (earlier.summary, earlier.settings.priors) if earlier else (None, None)
 
-    rows = transformed_rows(settings.transformer, sample)
-    summary = summarise(rows, settings, merged([old, rest]), partial=search.partial)
+    rows, is_new = transformed_rows(settings.transformer, sample), unseen(sample, earlier)
+    classes = union_of([rows.classes, *(one.classes for one in (old, rest) if one)])
     if not (search.partial or search.detects):
-        require_two_classes(summary.classes, "a classifier")
+        require_two_classes(classes, "a classifier")
+    settings = replace(settings, priors=by_label(settings.priors, classes, old_priors))
+    folded = (sample if search.transformer else rows).over(classes)
 
-    settings = replace(settings, priors=by_label(settings.priors, summary.classes, old_priors))
+    def validated(skipped: Integers) -> tuple[HeldOut | None, float]:
+        # Figures for new rows alone would pass for those of all, so an update needs earlier ones.
+        if not (search.validates and len(sample) and (earlier is None or earlier.held_out)):
+            return None, 1.0
+        return validate(final_folds(folded, search, old, rest, is_new, skipped), settings, classes)
+
+    outliers = np.empty(0, dtype=np.intp)
+    if search.robust:
+        outliers = find_outliers(lambda suspects: validated(suspects)[0])
+        rows = replace(rows, codes=np.where(np.isin(rows.positions, outliers), -1, rows.codes))
+
+    summary = summarise(rows, settings, merged([old, rest]), partial=search.partial)
     model = estimate(summary, settings)
+    held_out, score_scale = validated(outliers)
 
-    sample = (sample if search.transformer else rows).over(summary.classes)
-    held_out, temperature, is_new = None, 1.0, unseen(sample, earlier)
-    # Figures for the new rows alone would pass for those of all, so an update needs earlier ones.
-    if search.validates and len(sample) and (earlier is None or earlier.held_out):
-        folds = final_folds(sample, search, old, rest, is_new)
-        held_out, temperature = validate(folds, settings, model)
-
-    groups, n_given = groups_of(sample, rest, is_new), max(sample.n_given, n_rows)
-    found = Fit(model, settings, summary, *groups, n_given, held_out, temperature)
+    found = Fit(
+        model,
+        settings,
+        summary,
+        *groups_of(folded, rest, is_new),
+        max(sample.n_given, n_rows),
+        drawn_in(held_out, outliers) if held_out and len(outliers) else held_out,
+        score_scale / model.noise_variance if held_out else 1.0,
+        fingerprints=Fingerprints.of(sample, n_rows),
+        outliers=outliers,
+    )
     n_new = round(n_rows * is_new.mean()) if len(sample) else n_rows
     return found if earlier is None else after(earlier, found, n_new)

@@ -130,6 +130,11 @@ class Rows:
         return np.arange(len(self)) if self.groups is None else pd.factorize(self.groups)[0]
 
     @property
+    def sample_ids(self) -> Array:
+        """As `units`, but the same in every part of these rows."""
+        return self.positions if self.groups is None else self.groups
+
+    @property
     def group_codes(self) -> Integers | None:
         return None if self.groups is None else self.units
 

@@ -21,7 +21,11 @@ class Whitening(NamedTuple):
 
 @dataclass(frozen=True)
 class Settings:
-    """All that it takes to go from rows to a model. `transformer` is a fitted one."""
+    """All that it takes to go from rows to a model. `transformer` is a fitted one.
+
+    `novelty_rank` is that of a classifier's class model. `optimism` is how far having chosen these
+    settings flatters their cross-validated accuracy.
+    """
 
     rank: int
     center: bool
@@ -30,6 +34,8 @@ class Settings:
     noise_variance: float | None = None
     priors: Priors = None
     transformer: Any = None
+    novelty_rank: int | None = None
+    optimism: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +54,12 @@ class Search:
         One that has yet to be fitted.
     detects : bool
         Whether this is for a detector, which takes one class and has its own rule for the rank.
+    robust : bool
+        Whether training rows that lie far from their class are set aside.
     partial : bool
         Whether more rows may come. One class will then do, and fixed splits mean nothing.
+    resumes : bool
+        Whether `given` has an earlier fit's choices.
     """
 
     n_features: int
@@ -63,7 +73,9 @@ class Search:
     n_jobs: int | None
     seed: int
     detects: bool
+    robust: bool
     partial: bool = False
+    resumes: bool = False
 
     @classmethod
     def of(cls, n_features: int, **arguments: Any) -> Self:
@@ -88,6 +100,7 @@ class Search:
             arguments["n_jobs"],
             int(seed),
             arguments.get("detects", False),
+            bool(arguments.get("robust", False)),
         )
 
     @property
@@ -116,12 +129,15 @@ class Search:
         given = replace(self.given, rank=rank, center=center, whitening=whitening)
         return replace(
             self,
-            given=replace(given, transformer=earlier.transformer),
+            given=replace(
+                given, transformer=earlier.transformer, novelty_rank=earlier.novelty_rank
+            ),
             ranks=[rank],
             centers=[center],
             whitenings=[whitening],
             transformer=None,
             partial=True,
+            resumes=True,
         )
 
 

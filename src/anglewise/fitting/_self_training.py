@@ -13,6 +13,7 @@ from .._labels import class_members
 from .._progress import tracked
 from ..model import Scorer
 from . import _tuning as tuning
+from ._choose import class_model_rank
 from ._estimate import estimate
 from ._fit import Fit
 from ._folds import Folds
@@ -43,12 +44,22 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
         settings = _grown(start, search, rows)
         model = estimate(summary := summarise(rows, settings), settings)
 
-    reference, temperature = None, 1.0
+    settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
+    reference, score_scale = None, model.noise_variance
     if fit.held_out is not None:
         folds = Folds(rows, replace(search, transformer=None, partial=True), 1)
-        reference, temperature = validate(folds, settings, model, rows.positions[~pool])
-    groups, held_out = groups_of(rows, None, rows.codes >= 0), fit.held_out
-    return Fit(model, settings, summary, *groups, rows.n_given, held_out, temperature, reference)
+        reference, score_scale = validate(folds, settings, rows.classes, rows.positions[~pool])
+    group_counts, groups = groups_of(rows, None, rows.codes >= 0)
+    return replace(
+        fit,
+        model=model,
+        settings=settings,
+        summary=summary,
+        group_counts=group_counts,
+        groups=groups,
+        temperature=score_scale / model.noise_variance,
+        reference=reference,
+    )
 
 
 def _is_shifted(fit: Fit, rows: Array) -> bool:

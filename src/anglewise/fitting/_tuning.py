@@ -51,6 +51,11 @@ SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 TIED_LOSS = 0.0005
 # Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
 CLEARLY_MORE_ERRORS = 3
+# The choice is made again on so many resamples of the held-out rows, to see how far it flatters.
+BOOTSTRAPS = 50
+# Two rows that are held out in turn learn from each other, so luck is shared in pairs. Resampling
+# rows shows only part of it, so that is multiplied by this number, which was set on pure noise.
+SHARED_LUCK = 1.6
 # With nothing to judge by, a direction takes so many rows, up to this rank.
 ROWS_PER_DIRECTION, USUAL_RANK = 3, 16
 # While the whitening is open, one-pass sketches follow this one, which lies between the others.
@@ -69,7 +74,42 @@ CALIBRATED_CLASSES = 20
 # Held-out scores are kept for up to this many classes a row, which takes 32 MB.
 SCORED_CLASSES = 1000
 
-# Limits. A limit from few rows is erratic, so a class needs this many times the least number of
+# Novelty. The distance within a subspace says less of a stranger than that from it. On nine sets,
+# weights from 0.15 to 0.4 caught as many as each other, and equal ones clearly fewer.
+SCORE_DISTANCE_WEIGHT = 0.25
+# Added to a score, whose mean is about 1, before its logarithm is taken. With few features many
+# rows score near 0, and they must not stretch the curve that is fitted to the far ones.
+SCORE_FLOOR = 0.05
+# Logarithms of scores that vary less than this are all but equal.
+LEAST_SCORE_DEVIATION = 0.001
+# The fitted curve counts for so many held-out samples; with more, the plain count is the better.
+CURVE_WEIGHT = 60
+# For that curve, no score counts as more than so many robust deviations above the median.
+CURVE_REACH = 3.0
+# One limit for all classes rejects too many rows of a wide class. One for each lets strangers into
+# the wide classes. So a class's limit moves by this share of the way.
+CLASS_OFFSET_SHARE = 0.5
+# A row is blank if it varies less than this share of the weakest held-out row, and then scores so
+# many deviations beyond them all. With few features, equal values can be chance.
+BLANK_SHARE, BLANK_DEVIATIONS, FEATURES_OF_A_BLANK = 0.1, 10, 16
+
+# Outliers. Rows are suspected beyond the first number of deviations, and set aside if they lie
+# beyond the second once no suspect is learnt from. That marks about 3% of the rows of real classes.
+SUSPECT_DEVIATIONS, OUTLIER_DEVIATIONS = 1.75, 3.0
+# In the limit an outlier counts as a row at so many deviations, plus this share of its excess.
+# Less would catch more strangers, but reject over 8% of a class with heavy tails.
+OUTLIER_CAP, OUTLIER_KEPT_EXCESS = 2.5, 0.25
+# At most this share of the samples is set aside, or this number if that is more.
+MOST_OUTLIER_SHARE, FEW_OUTLIERS = 0.1, 2
+# Fewer samples than this cannot show what is usual.
+LEAST_ROBUST_SAMPLES = 10
+
+# Fingerprints. After updates a model keeps this many, in 0.4 MB.
+MOST_FINGERPRINTS = 50_000
+# Values are coarse if no column has as many distinct ones as this share of the distinct rows.
+COARSE_SHARE = 0.5
+
+# The p-values of each class. A limit from few rows is erratic, so a class needs this many times the least number of
 # samples to get one of its own.
 OWN_LIMIT_FACTOR = 5
 # The common mean distance counts for at most this many rows of a class.

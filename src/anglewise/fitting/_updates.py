@@ -70,6 +70,9 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     temperature = earlier.temperature * earlier.model.noise_variance / later.model.noise_variance
     if new is not None:
         temperature = np.exp(np.average(np.log([temperature, later.temperature]), weights=sizes))
+    fingerprints = later.fingerprints
+    if earlier.fingerprints is not None and fingerprints is not None:
+        fingerprints = earlier.fingerprints.joined(fingerprints, (sizes[0], later.n_given))
     return replace(
         later,
         group_counts=group_counts,
@@ -79,4 +82,6 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
         temperature=float(temperature) if held_out else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,
+        fingerprints=fingerprints,
+        outliers=np.append(earlier.outliers, later.outliers + earlier.n_given),
     )

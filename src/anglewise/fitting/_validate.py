@@ -7,13 +7,14 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from .._arrays import Array, Floats, row_blocks
+from .._arrays import Array, Floats, Integers, row_blocks
 from .._labels import class_codes
-from ..model import Scorer, SubspaceModel
+from ..model import Scorer
 from . import _tuning as tuning
 from ._estimate import estimate
 from ._folds import Fold, Folds
 from ._held_out import HeldOut
+from ._novelty import class_model_settings, strengths
 from ._rows import Rows
 from ._sample import lowest, sample_size
 from ._search import Search, Settings
@@ -22,7 +23,12 @@ from ._summary import Summary
 
 
 def final_folds(
-    sample: Rows, search: Search, old: Summary | None, rest: Summary | None, is_new: Array
+    sample: Rows,
+    search: Search,
+    old: Summary | None,
+    rest: Summary | None,
+    is_new: Array,
+    skipped: Integers,
 ) -> Folds:
     """Folds of the sample that also learn from the `old` rows and, if that is fair, the `rest`."""
     if rest is not None and sample.random_keys is not None:
@@ -30,34 +36,37 @@ def final_folds(
         is_new = is_new & lowest(sample.random_keys, sample_size(search.n_features))
     # The rest may hold a held-out row's replicates, and no fold's transformer has seen it.
     fair = sample.groups is None and search.transformer is None
-    return Folds(sample, search, 1, merged([old, rest if fair else None]), is_new)
+    return Folds(sample, search, 1, merged([old, rest if fair else None]), is_new, skipped)
 
 
 def validate(
-    folds: Folds, settings: Settings, model: SubspaceModel, trusted: Array | None = None
+    folds: Folds, settings: Settings, classes: Array, trusted: Array | None = None
 ) -> tuple[HeldOut | None, float]:
-    """The out-of-fold results, and the temperature for the full fit's model.
+    """The out-of-fold results, and the score scale: the temperature times the noise variance.
 
     With few rows the noise estimate, and so the scale of the scores, differs between a fold and
     the full fit. Squared distances carry over better, so the temperature is fitted to those. If
     some labels were predicted, only the rows at the `trusted` positions set it.
     """
-    evaluate = partial(_held_out, settings=settings, classes=model.classes)
+    evaluate = partial(_held_out, settings=settings, classes=classes)
     if not (results := folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS)):
         return None, 1.0
     columns = map(np.concatenate, zip(*results, strict=True))
-    positions, groups, weights, truth, predicted, gaps, own, chosen = columns
+    positions, groups, weights, truth, predicted, gaps, measures = columns
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
     score_scale = _fit_temperature(gaps[used], (predicted == truth)[used], weights[used])
     probability = softmax(gaps / score_scale, axis=1)[:, 0]
-    table = [positions, pd.factorize(groups)[0], truth, predicted, probability, *own.T, *chosen.T]
-    held_out = HeldOut.of(len(model.classes), np.array(table)[:, positions.argsort(kind="stable")])
-    return held_out, score_scale / model.noise_variance
+    table = np.array(
+        [positions, pd.factorize(groups)[0], truth, predicted, probability, *measures.T]
+    )
+    in_order = table[:, positions.argsort(kind="stable")]
+    return HeldOut.of(len(classes), in_order, settings.optimism), score_scale
 
 
 def _held_out(fold: Fold, settings: Settings, classes: Array) -> tuple[Array, ...]:
-    model, held = estimate(summarise(fold.training, settings, fold.known), settings), fold.held
+    summary, held = summarise(fold.training, settings, fold.known), fold.held
+    model = estimate(summary, settings)
     scorer, predicted = Scorer(model, settings.nearest), np.empty(len(held), dtype=np.intp)
     # How far each row's best classes lie behind the first.
     gaps = np.full((len(held), min(len(classes), tuning.SCORED_CLASSES)), -np.inf)
@@ -69,9 +78,12 @@ def _held_out(fold: Fold, settings: Settings, classes: Array) -> tuple[Array, ..
     own = np.column_stack(scorer.distances(held.X, held.codes))
     chosen, wrong = own.copy(), predicted != held.codes
     chosen[wrong] = np.column_stack(scorer.distances(held.X[wrong], predicted[wrong]))
+    plain = np.zeros_like(own)
+    if (second := class_model_settings(settings)) is not None:
+        plain = np.column_stack(Scorer(estimate(summary, second)).distances(held.X, predicted))
+    measures = np.column_stack([strengths(held.X), own, chosen, plain])
     truth, predicted = class_codes(model.classes, classes)[np.array([held.codes, predicted])]
-    groups = held.positions if held.groups is None else held.groups
-    return held.positions, groups, held.masses, truth, predicted, gaps, own, chosen
+    return held.positions, held.sample_ids, held.masses, truth, predicted, gaps, measures
 
 
 def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:

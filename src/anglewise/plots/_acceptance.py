@@ -103,8 +103,6 @@ def _limits_and_codes(
     last = final_step(detector)
     if not isinstance(last, SubspaceNoveltyDetector):
         raise TypeError(f"This plot takes a SubspaceNoveltyDetector, not {type(last).__name__}.")
-    if last._limits.shortfall:
-        raise ValueError(last._limits.shortfall)
     chosen = np.array(last.classes_ if labels is None else labels, dtype=object)
     codes = class_codes(chosen, last.classes_)
     if len(codes) != count or codes.min() < 0:

@@ -4,5 +4,6 @@ from ._json import as_json
 from ._model import model_document
 from ._output import as_html, as_text, document_of, write_report
 from ._terminal import show
+from ._verdict import gate_reason
 
 __all__ = ["write_report"]

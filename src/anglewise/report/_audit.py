@@ -7,20 +7,18 @@ import numpy as np
 from .._text import counted, percent
 from ..diagnostics import TOLERATED_RISE, Audit, ClassFinding, Explanation, Rate
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
-
-_VERDICTS = {
-    "holds": "The classifier holds: it gets {} of these rows wrong.",
-    "worse": "The classifier does worse here than in training: it gets {} of these rows wrong.",
-    "unclear": "The classifier gets {} of these rows wrong. That shows no clear rise, and rules none out.",  # noqa: E501
-    "no baseline": "The classifier gets {} of these rows wrong.",
-}
+from ._drift import drift_section
+from ._verdict import seen_note, verdict
 
 
 def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Document:
-    summary = (
-        f"The true error lies between {percent(observed.low)} and {percent(observed.high)} "
-        f"(95% interval, from {samples(audit.n_rows, audit.n_groups)})."
-    )
+    if (new := audit.on_new_rows) is None:
+        summary = f"It gets {percent(observed.value)} of them wrong, which flatters it."
+    else:
+        summary = (
+            f"The true error lies between {percent(new.low)} and {percent(new.high)} "
+            f"(95% interval, from {samples(new.n_rows, new.n_groups)})."
+        )
     if audit.cross_validated is None:
         summary += " There is no honest cross-validated error from training to compare it with."
     else:
@@ -31,19 +29,15 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
         )
     if audit.n_modelled < audit.n_rows:
         summary += f" Errors are counted on all rows, and explained from {audit.n_modelled:,}."
-    return Document(
-        "Audit with labels",
-        _VERDICTS[audit.outcome or "no baseline"].format(percent(observed.value)),
-        summary,
-        [
-            _errors(audit),
-            _pairs(audit),
-            _changes(audit),
-            _reasons(audit, observed, explanation),
-            Section("What to do next", _advice(audit, observed, explanation)),
-        ],
-        "good" if audit.outcome == "holds" else "bad" if audit.outcome == "worse" else "unsure",
-    )
+    summary += seen_note(audit) + " The tables below count all rows." * bool(audit._n_set_aside)
+    tone, text = verdict(audit)
+    drift = [drift_section(audit.drift)] if audit.drift and audit.drift.classes else []
+    sections = [_errors(audit), _pairs(audit), _changes(audit), *drift]
+    sections += [
+        _reasons(audit, observed, explanation),
+        Section("What to do next", _advice(audit, observed, explanation, tone)),
+    ]
+    return Document("Audit with labels", text, summary, sections, tone)
 
 
 def _errors(audit: Audit) -> Section:
@@ -125,7 +119,9 @@ def _changes(audit: Audit) -> Section:
         tests = "moved or turned" if audit.cross_validated else "moved"
         parts.append(f"No class has {tests} by more than so few rows would show by chance.")
     if untested:
-        parts.append(f"Too few samples to tell, where at least 2 are needed: {names(untested)}.")
+        parts.append(
+            f"Too few new samples to tell, where at least 2 are needed: {names(untested)}."
+        )
     return Section("What has changed", parts, "measured")
 
 
@@ -172,8 +168,15 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
     return Section("Why", parts, "modelled")
 
 
-def _advice(audit: Audit, observed: Rate, found: Explanation) -> list[str]:
+def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list[str]:
+    if audit.on_new_rows is None:
+        return ["Audit on rows that the model was not trained on."]
     advice = []
+    if audit.drift is not None and audit.drift.alarm and audit.outcome != "worse":
+        advice.append(
+            "Find out what has changed in these rows. The error shows no clear rise yet, but a "
+            "larger change of the same kind may bring one."
+        )
     if audit.unknown_labels:
         advice.append(
             f"Add {names(list(audit.unknown_labels))} to the training data, or correct the "
@@ -190,6 +193,11 @@ def _advice(audit: Audit, observed: Rate, found: Explanation) -> list[str]:
             f"Label new rows from the field and fit again, starting with {names(audit.relabel)}, "
             "where most of the errors are. “anglewise plan” estimates how many you need."
         )
+    elif audit.relabel and not found.labels_help:
+        advice.append(
+            "More labels will not help this classifier: the classes overlap in these features. Try "
+            "other features, or merge the classes that it cannot tell apart."
+        )
     elif audit.relabel:
         advice.append(
             f"To lower the error, add training labels for {names(audit.relabel)}, where most of "
@@ -199,7 +207,8 @@ def _advice(audit: Audit, observed: Rate, found: Explanation) -> list[str]:
         advice.append("Average repeated measurements, or reduce their noise in another way.")
     if absent := [one.label for one in audit.per_class if one.observed is None]:
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
-    return advice or ["Nothing for now. Audit again when conditions change."]
+    calm = "Nothing for now. Audit again when conditions change."
+    return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
 
 
 def _subset(audit: Audit) -> str:

@@ -8,19 +8,14 @@ from .._text import percent, printable
 from ..diagnostics import ALARM_LEVEL, STRANGER_RATE, Audit, Drift
 from ..fitting import samples_needed
 from ._document import Chart, Document, Section, Table, names, samples, span
+from ._verdict import seen_note, verdict
 
 
 def drift_document(audit: Audit, drift: Drift) -> Document:
-    # With few samples, even rows that all lie far out cannot sound the alarm.
-    doubtful = drift.p_value < 0.05 or sum(one.share * one.rank for one in drift.classes) > 0.85
-    if drift.alarm:
-        verdict = "These rows have drifted: they do not look like the training rows."
-    elif doubtful and not drift.proportions_changed:
-        verdict = "These rows may have drifted. It takes more samples to be sure."
-    elif drift.proportions_changed:
-        verdict = "The class proportions have changed, but the classes themselves show no drift."
-    else:
-        verdict = "No drift was found."
+    tone, text = verdict(audit)
+    if not drift.classes:
+        advice = Section("What to do next", ["Audit on rows that the model was not trained on."])
+        return Document("Audit without labels", text, seen_note(audit).strip(), [advice], tone)
     summary = (
         f"Drift p-value: {_p(drift.p_value)}, from {samples(audit.n_rows, audit.n_groups)}; the "
         f"alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift may "
@@ -28,25 +23,14 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
     )
     if audit.n_modelled < audit.n_rows:
         summary += f" The test took {audit.n_modelled:,} of the rows, at random."
-    if drift.strangers is None:
-        strangers = (
-            "The training set is too small to tell which rows fit no class: that takes at least "
-            f"{samples_needed(STRANGER_RATE)} samples."
-        )
-    else:
-        rate = drift.strangers
-        strangers = (
-            f"{percent(rate.value)} of the rows fit no class (95% interval: "
-            f"{span(rate.low, rate.high)}). Without drift, up to about {STRANGER_RATE:.0%} would."
-        )
     rows = [
         [
             one.label,
             f"{one.n_rows:,}",
             percent(one.share),
             percent(one.training_share),
-            f"{one.rank:.0%}",
-            _p(one.p_value),
+            f"{one.rank:.0%}" if one.n_rows else "–",
+            _p(one.p_value) if one.n_rows else "–",
         ]
         for one in drift.classes
     ]
@@ -73,14 +57,37 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
     ]
     return Document(
         "Audit without labels",
-        verdict,
-        summary,
+        text,
+        summary + seen_note(audit),
         [
-            Section("Rows that fit no class", [strangers], "measured"),
+            Section("Rows that fit no class", [_strangers(drift)], "measured"),
             Section("Classes", classes, "measured"),
             Section("What to do next", advice),
         ],
-        "bad" if drift.alarm else "unsure" if doubtful or drift.proportions_changed else "good",
+        tone,
+    )
+
+
+def drift_section(drift: Drift) -> Section:
+    """The test without labels, in brief, for the reports of audits that have some."""
+    state = "sounds" if drift.alarm else "is silent"
+    lines = [
+        f"The drift alarm {state}: the p-value is {_p(drift.p_value)}, and its limit {ALARM_LEVEL:g}."
+    ]
+    if changed := [one.label for one in drift.classes if drift.alarm and one.p_value < ALARM_LEVEL]:
+        lines.append(f"Most affected are the rows classified as {names(changed)}.")
+    return Section("Drift", [" ".join([*lines, _strangers(drift)])], "measured")
+
+
+def _strangers(drift: Drift) -> str:
+    if (rate := drift.strangers) is None:
+        return (
+            "The training set is too small to tell which rows fit no class: that takes at least "
+            f"{samples_needed(STRANGER_RATE)} samples."
+        )
+    return (
+        f"{percent(rate.value)} of the rows fit no class (95% interval: "
+        f"{span(rate.low, rate.high)}). Without drift, about {STRANGER_RATE:.0%} would."
     )
 
 
@@ -91,7 +98,7 @@ def _p(value: float) -> str:
 def _draw_ranks(ax: Any, drift: Drift) -> None:
     from ..plots import COLOURS
 
-    shown = drift.classes[:20]
+    shown = [one for one in drift.classes if one.n_rows][:20]
     places = np.arange(len(shown))
     ax.barh(places, [100 * one.rank for one in shown], color=COLOURS[0])
     ax.set_yticks(places, [printable(one.label, 18) for one in shown], parse_math=False)

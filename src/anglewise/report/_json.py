@@ -31,6 +31,11 @@ def _audit(audit: Audit) -> Tree:
         "outcome": audit.outcome,
         "drift_p_value": audit.drift_p_value,
         "drift": None,
+        "seen": audit.seen,
+        "on_new_rows": audit.on_new_rows,
+        "sensitivity": audit.sensitivity,
+        "specificity": audit.specificity,
+        "labels": audit.per_label,
     }
     if (drift := audit.drift) is not None:
         tree["drift"] = asdict(drift) | {
@@ -54,6 +59,7 @@ def _audit(audit: Audit) -> Tree:
         | {
             "n_pairs": found.n_pairs,
             "mismatch_share": found.mismatch_share,
+            "labels_help": found.labels_help,
             "cleaner_helps": found.cleaner_helps,
             "noise": {"factors": found.noise_factors, "lower": found.lower, "upper": found.upper},
         },

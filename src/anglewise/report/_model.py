@@ -14,8 +14,9 @@ def model_document(found: Description, *, every_class: bool) -> Document:
             f"Cross-validated accuracy: {percent(1 - rate.value)} (95% interval: "
             f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
         )
+        summary += _against_guessing(1 - rate.high, found.majority_accuracy or 0.0)
     elif found.false_alarm is not None:
-        summary = f"It rejects up to about {found.false_alarm:.0%} of the rows of its own classes."
+        summary = f"It rejects about {found.false_alarm:.0%} of the rows of its own classes."
     else:
         summary = "No cross-validated accuracy is known."
     settings = found.settings
@@ -29,6 +30,8 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
         f"Noise variance {found.noise_variance:.3g}."
     ]
+    if found.outliers:
+        lines.append(f"Set aside as outliers: {counted(len(found.outliers), 'training row')}.")
     if found.steps:
         lines.append(f"Applied first: {names(found.steps)}.")
     if every_class and found.features:
@@ -46,3 +49,10 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         ]
         sections.append(Section("Closest pairs", [Table(header, pairs, 2)]))
     return Document("Model", verdict, summary, sections)
+
+
+def _against_guessing(lowest_accuracy: float, majority_accuracy: float) -> str:
+    guessing = f" Always guessing the largest class gives {percent(majority_accuracy)}"
+    if lowest_accuracy > majority_accuracy:
+        return f"{guessing}."
+    return f"{guessing}, which the interval does not clear: the data show no signal."

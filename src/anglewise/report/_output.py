@@ -7,6 +7,7 @@ from typing import Any
 from ..diagnostics import Audit, Plan
 from ..files import replacing
 from ._audit import audit_document
+from ._detector import detector_document
 from ._document import Document
 from ._drift import drift_document
 from ._plan import plan_document
@@ -52,6 +53,8 @@ def document_of(result: Any) -> Document:
         return plan_document(result)
     if not isinstance(result, Audit):
         raise TypeError(f"A report shows an audit or a plan, not a {type(result).__name__}.")
+    if result._validates_detector:
+        return detector_document(result)
     if result.observed is not None and result.explanation is not None:
         return audit_document(result, result.observed, result.explanation)
     assert result.drift is not None

@@ -17,6 +17,8 @@ def plan_document(plan: Plan) -> Document:
         "too far to forecast": f"An error of {target} is too far to forecast from this pilot.",
         "not reachable": f"An error of {target} is not reachable with more labels alone.",
     }[plan.status]
+    if plan.status == "forecast" and (plan.labels_per_class or 0) <= plan.pilot_size:
+        verdict = f"The pilot may or may not be enough: an error of {target} takes {needed}."
     now = plan.forecast(plan.pilot_size)
     summary = (
         f"The pilot has {plan.pilot_size} in its smallest class, which gives an error of about "
@@ -63,14 +65,14 @@ def plan_document(plan: Plan) -> Document:
             ),
             _criterion(plan, heading),
         ],
-        "bad" if plan.status == "not reachable" else "good" if plan.labels_per_class else "unsure",
+        "bad" if plan.status == "not reachable" else "good" if plan.labels_high else "unsure",
     )
 
 
 def _criterion(plan: Plan, heading: str) -> Section:
     found = plan.criterion
     certified, clean = (
-        "at no size tried" if size is None else f"from {size} a class"
+        "at none of the sizes tried" if size is None else f"from {size} a class on"
         for size in (found.labels_to_certify, found.labels_for_no_error)
     )
     rows = [
@@ -79,8 +81,9 @@ def _criterion(plan: Plan, heading: str) -> Section:
     ]
     text = (
         f"A stricter question, for plain subspaces of rank {found.rank}: when would the error "
-        f"vanish if there were no noise? In {found.probability:.0%} of random training sets, "
-        f"Theorem 2 of Sokolić et al. guarantees that {certified}, and no error is seen {clean}. "
+        f"vanish if there were no noise? The condition for that, Theorem 2 of Sokolić et al., held "
+        f"in {found.probability:.0%} of random training sets {certified}. As many made no error "
+        f"{clean}. "
         "It takes the whole pilot for the truth, which flatters the larger sizes."
     )
     table = Table([heading, "Theorem 2 holds", "No error seen"], rows, 0)

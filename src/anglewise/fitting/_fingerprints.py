@@ -1,0 +1,83 @@
+"""Fingerprints of training rows, by which an audit knows them again."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._arrays import Array, row_blocks
+from .._devices import take_rows, to_host
+from . import _tuning as tuning
+from ._rows import Rows
+from ._sample import sample_size
+
+# float64 has this many more bits than float32. They go, so that a float32 copy of a row matches.
+_SPARE_BITS = 29
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprints:
+    """Those of a bounded sample of the training rows.
+
+    Attributes
+    ----------
+    hashes : ndarray
+        Sorted and distinct.
+    coverage : float
+        The share of the training rows that the sample holds.
+    chance : float
+        The share of fresh rows that would match all the same, because the values are coarse.
+    """
+
+    hashes: Array
+    coverage: float
+    chance: float
+
+    @classmethod
+    def of(cls, sample: Rows, n_rows: int) -> Self:
+        """From a sample of `n_rows` training rows."""
+        count = sample_size(sample.X.shape[1])
+        chosen = np.sort(np.random.default_rng(0).permutation(len(sample))[:count])
+        blocks = row_blocks(len(chosen), sample.X.shape[1])
+        parts = [row_hashes(to_host(take_rows(sample.X, chosen[block]))) for block in blocks]
+        hashes = np.concatenate([np.empty(0, dtype=np.uint64), *parts])
+        distinct, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        # As often as a row equals one of another sample, so will a fresh one; Good and Turing.
+        pairs = np.unique(np.column_stack([kinds, sample.units[chosen]]), axis=0)
+        repeated = np.bincount(pairs[:, 0], minlength=len(distinct))[kinds] > 1
+        coarse = repeated.any() and _is_coarse(to_host(take_rows(sample.X, chosen[first[:1000]])))
+        return cls(
+            distinct, len(chosen) / max(n_rows, 1), float(repeated.mean()) if coarse else 0.0
+        )
+
+    def matches(self, X: Array) -> Array:
+        return np.isin(row_hashes(X), self.hashes)
+
+    def joined(self, later: "Fingerprints", sizes: tuple[int, int]) -> "Fingerprints":
+        """Those of two sets of rows of these sizes, thinned at random if they are too many."""
+        hashes = np.union1d(self.hashes, later.hashes)
+        kept = np.sort(np.random.default_rng(0).permutation(hashes)[: tuning.MOST_FINGERPRINTS])
+        both = [one for one, size in zip((self, later), sizes, strict=True) if size]
+        coverage = min((one.coverage for one in both), default=1.0)
+        coverage *= len(kept) / len(hashes) if len(hashes) else 1.0
+        return Fingerprints(kept, coverage, min(self.chance + later.chance, 1.0))
+
+
+def row_hashes(X: Array) -> Array:
+    """A 64-bit hash of each row's values, to the precision of float32."""
+    # RandomState's stream is frozen by NumPy, so a saved hash means the same in every version.
+    factors = np.random.RandomState(0).randint(0, 2**63, X.shape[1], dtype=np.uint64) * 2 + 1
+    hashes = np.empty(len(X), dtype=np.uint64)
+    for block in row_blocks(*X.shape, cells=2**16):
+        # Adding 0 turns -0 into 0.
+        bits = np.add(X[block], 0.0, dtype=np.float64).view(np.uint64)
+        bits += np.uint64(1 << (_SPARE_BITS - 1))
+        bits >>= np.uint64(_SPARE_BITS)
+        hashes[block] = bits @ factors
+    return hashes
+
+
+def _is_coarse(distinct_rows: Array) -> bool:
+    """Whether values repeat in every column. If they do not, equal rows are copies, not chance."""
+    steps = np.diff(np.sort(distinct_rows, axis=0), axis=0)
+    return bool(np.count_nonzero(steps, axis=0).max() < tuning.COARSE_SHARE * len(distinct_rows))

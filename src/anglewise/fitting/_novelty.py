@@ -1,0 +1,137 @@
+"""One p-value a row: how ordinary it is for the class that it is most like.
+
+A row that passes if any class accepts it nearly always passes when classes are many. So a row has
+one score, against its best class, and that is compared with the scores of all held-out rows.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from .._arrays import Array, Floats, Integers
+from ..model import Distances, Scorer
+from . import _tuning as tuning
+from ._held_out import HeldOut
+from ._limits import Limits, samples_needed
+from ._search import Settings, Whitening
+
+
+def class_model_settings(settings: Settings) -> Settings | None:
+    """Those of the plain, centred model that gives a classifier its second view of a row.
+
+    What tells classes apart need not describe them: a subspace through the origin holds rows of any
+    strength, and a whitener that was fitted to few rows makes all new rows look alike.
+    """
+    if settings.novelty_rank is None:
+        return None
+    scaling = (
+        Whitening(1.0, True) if settings.whitening and settings.whitening.standardize else None
+    )
+    return Settings(settings.novelty_rank, center=True, whitening=scaling)
+
+
+def strengths(rows: Array) -> Floats:
+    """The standard deviation of each row's values. A blank or flat row has none."""
+    return rows.std(axis=1, dtype=np.float64)
+
+
+class Novelty:
+    """A row's score is the logarithm of a weighted sum of its two distances, in each view of it.
+
+    The first scorer picks the class. A second, if there is one, is that of the class model.
+    """
+
+    def __init__(self, scorers: Sequence[Scorer], held_out: HeldOut, n_features: int) -> None:
+        self._scorers, views = scorers, (held_out.chosen, held_out.plain)[: len(scorers)]
+        self._weights = [distance_weights(view) for view in views]
+        logs = np.array(list(map(log_scores, views, self._weights)))
+        # Each view counts by how well it pins down the rows of the classes.
+        steadiness = 1 / np.maximum(logs.std(axis=1), tuning.LEAST_SCORE_DEVIATION)
+        self._shares = steadiness / steadiness.sum()
+        self._offsets = _class_offsets(self._shares @ logs, held_out.predicted, held_out.n_classes)
+        self.held_scores = self._shares @ logs - self._offsets[held_out.predicted]
+
+        # The rows of a group share one vote.
+        sizes, order = np.bincount(held_out.groups), self.held_scores.argsort()
+        votes, self.n_groups = 1 / sizes[held_out.groups], np.count_nonzero(sizes)
+        self._sorted = self.held_scores[order]
+        self._votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
+        # One very far row would stretch the curve over all strangers. The count still has it.
+        reach = tuning.CURVE_REACH * stats.median_abs_deviation(self.held_scores, scale="normal")
+        bulk = np.minimum(self.held_scores, np.median(self.held_scores) + (reach or np.inf))
+        middle, n = np.average(bulk, weights=votes), max(self.n_groups, 2)
+        variance = np.average((bulk - middle) ** 2, weights=votes) * (n + 1) / (n - 1)
+        self._middle, self._deviation = middle, max(np.sqrt(variance), tuning.LEAST_SCORE_DEVIATION)
+        blank = n_features >= tuning.FEATURES_OF_A_BLANK
+        self._least_strength = blank * tuning.BLANK_SHARE * held_out.strengths.min()
+
+    def scores(self, rows: Array, codes: Integers | None = None) -> Floats:
+        """The score of each row, whose best class `codes` may have already."""
+        codes = self._scorers[0].winners(rows) if codes is None else codes
+        views = (scorer.distances(rows, codes) for scorer in self._scorers)
+        found = self._shares @ list(map(log_scores, views, self._weights)) - self._offsets[codes]
+        # A blank row can lie at the very centre of a class, where no real row ever does.
+        blank = np.concatenate(
+            [strengths(part) for part in np.array_split(rows, rows.size // 2**21 + 1)]
+        )
+        beyond = self._sorted[-1] + tuning.BLANK_DEVIATIONS * self._deviation
+        return np.where(blank < self._least_strength, np.maximum(found, beyond), found)
+
+    def p_values(self, scores: Floats) -> Floats:
+        """The share of the held-out rows that score as high, smoothed by a curve fitted to them.
+
+        The curve is Student's prediction for a fresh row. It decides while rows are few, since a
+        limit at the farthest of twenty is erratic, and the plain count takes over as they grow.
+        """
+        curve = stats.t.sf((scores - self._middle) / self._deviation, max(self.n_groups - 1, 1))
+        above = self._votes_above[np.searchsorted(self._sorted, scores)]
+        weight = tuning.CURVE_WEIGHT
+        return np.minimum((above + weight * curve) / (self.n_groups + weight), 1.0)
+
+    def limit(self, false_alarm: float) -> float:
+        """The highest score whose p-value is above the rate."""
+        reach = self._deviation * stats.t.isf(min(false_alarm, 1 - false_alarm) / 2, 1)
+        low, high = self._sorted[0] - reach, self._sorted[-1] + reach
+        while low < (middle := (low + high) / 2) < high:
+            low, high = (middle, high) if self.p_values(middle) > false_alarm else (low, middle)
+        return float(low)
+
+    def limits(self, false_alarm: float) -> Limits:
+        """For a detector, which has one view: that limit as a line in each class's distances."""
+        with np.errstate(over="ignore"):
+            limits = np.exp(self.limit(false_alarm) + self._offsets) - tuning.SCORE_FLOOR
+        return Limits(self._scorers[0], np.outer(self._weights[0], np.ones(len(limits))), limits)
+
+    def caveat(self, false_alarm: float) -> str | None:
+        """What the limit rests on, if the held-out rows are too few to show this rate."""
+        if self.n_groups >= (needed := samples_needed(false_alarm)):
+            return None
+        return (
+            f"A false-alarm rate of {false_alarm:g} needs at least {needed:,} held-out samples, "
+            f"and there are {self.n_groups:,}; replicates count once. The limit rests on a "
+            "log-normal curve fitted to their distances, so the real rate may differ."
+        )
+
+
+def distance_weights(found: Distances) -> Floats:
+    """The weights of the orthogonal and the score distance, from those of held-out rows."""
+    # Rows that lie exactly in their subspace leave rounding as the only scale.
+    usual = np.array([max(found.off.mean(), 1e-12 * found.along.mean()), found.within.mean()])
+    return np.array([1, tuning.SCORE_DISTANCE_WEIGHT]) / np.maximum(usual, 1e-200)
+
+
+def log_scores(found: Distances, weights: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        scores = weights[0] * found.off + weights[1] * found.within
+    return np.log(np.minimum(scores, np.finfo(float).max / 2) + tuning.SCORE_FLOOR)
+
+
+def _class_offsets(scores: Floats, codes: Integers, n_classes: int) -> Floats:
+    """How much higher each class scores than the others, as far as chance does not explain it."""
+    counts = np.bincount(codes, minlength=n_classes)
+    gaps = np.bincount(codes, scores - scores.mean(), n_classes) / counts.clip(1)
+    freedom = max(len(codes) - np.count_nonzero(counts), 1)
+    chance = np.square(scores - scores.mean() - gaps[codes]).sum() / freedom / counts.clip(1)
+    real = max(np.mean((gaps**2 - chance)[counts > 0]), 0.0)
+    return tuning.CLASS_OFFSET_SHARE * gaps * real / np.maximum(real + chance, 1e-30)

@@ -1,0 +1,88 @@
+"""From the held-out margins of all candidates to the best one, and to how far that flatters it."""
+
+import numpy as np
+from scipy.special import expit
+
+from .._arrays import Array, Floats
+from . import _tuning as tuning
+from ._search import Search
+
+
+class Trials:
+    """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times."""
+
+    def __init__(
+        self,
+        search: Search,
+        margins: Floats,
+        misfits: Floats,
+        weights: Floats,
+        groups: Array,
+        n_rows: int,
+    ) -> None:
+        weights = weights if weights.any() else weights + 1
+        self.misfits, self.weights = misfits, weights / weights.sum()
+        self._wrong, self._losses = (margins <= 0).astype(float), soft_errors(margins)
+        self._squared_losses = np.square(self._losses)
+        self._groups, self._seed = np.unique(groups, return_inverse=True)[1], search.seed
+        self._n_effective = 1 / (self.weights @ self.weights)
+        self._n_distinct = self._n_effective * min(n_rows / len(weights), 1)
+
+        candidates, self._n_ranks = search.candidates(), len(search.ranks)
+        # Without a mean, rank 0 gives every class the same density.
+        self._useless = [len(candidates) > 1 and not (one.rank or one.center) for one in candidates]
+        # These vary least between samples: no means to estimate, and the pooled covariance in use.
+        self._steady = np.array(
+            [
+                [not one.center for one in candidates],
+                [bool(one.whitening and one.whitening.shrinkage < 1) for one in candidates],
+            ]
+        )
+
+    def best(self, weights: Floats) -> int:
+        """The best candidate for rows of these weights; among tied ones, the plainest."""
+        errors, means = (self._wrong @ weights * self._n_effective).round(6), self._losses @ weights
+        losses = np.where(self._useless, np.inf, means)
+        # The loss misjudges a candidate whose classes lead on unlike scales; clear counts overrule.
+        fewest = errors[np.isfinite(losses)].min()
+        chance = np.sqrt((errors + fewest) * self._n_effective / self._n_distinct)
+        losses[errors - fewest > tuning.CLEARLY_MORE_ERRORS * chance] = np.inf
+        # The best of hundreds is partly lucky. Within one standard error of it, take a steady one.
+        first, squares = losses.argmin(), self._squared_losses @ weights
+        products = self._losses @ (self._losses[first] * weights)
+        variances = squares - 2 * products + squares[first] - (means - means[first]) ** 2
+        close = losses - losses[first] <= np.sqrt(np.maximum(variances, 0) / self._n_distinct)
+        for steady in self._steady:
+            close = close & steady if (close & steady).any() else close
+        winner = np.where(close, losses, np.inf).argmin()
+        as_few = errors <= errors[winner] + 2 * np.sqrt(errors[winner])
+        tied = np.flatnonzero(as_few & (losses <= losses[winner] + tuning.TIED_LOSS))
+        # Plain models survive a change of conditions far better. Among their ranks, the one that
+        # describes held-out rows best serves the theory best.
+        plainest = tied[tied // self._n_ranks == tied[0] // self._n_ranks]
+        return int(plainest[(self.misfits[plainest] @ weights).argmin()])
+
+    def optimism(self, guessing_error: float) -> float:
+        """How far the best candidate's accuracy is flattered by having been chosen on these rows.
+
+        The choice is made again on resamples of the groups, and its error there is compared with
+        that on all rows, as in Efron's optimism and in Tsamardinos et al. (2018).
+        """
+        rng, n_groups, errors = np.random.default_rng([self._seed, 3]), self._groups.max() + 1, []
+        for _ in range(tuning.BOOTSTRAPS):
+            counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
+            if (weights := self.weights * counts[self._groups]).any():
+                wrong = self._wrong[self.best(weights := weights / weights.sum())]
+                errors.append([wrong @ weights, wrong @ self.weights])
+        resampled, overall = np.mean(errors or [[0, 0]], axis=0)
+        # Folds learn from fewer rows than the full fit, which makes up for the luck of the choice
+        # as far as there is something to learn. Where guessing is as good, it makes up for none.
+        unlearnt = min(overall / guessing_error, 1.0) if guessing_error else 1.0
+        return float(tuning.SHARED_LUCK * max(overall - resampled, 0.0) * unlearnt)
+
+
+def soft_errors(margins: Floats) -> Floats:
+    """A Brier score of each margin. With few rows, a bare count of errors mostly picks luck."""
+    typical = np.median(np.abs(margins), axis=1, keepdims=True)
+    relative = np.divide(margins, typical, out=np.sign(margins), where=typical > 0)
+    return np.mean([np.square(expit(-relative / share)) for share in tuning.SOFT_MARGINS], axis=0)

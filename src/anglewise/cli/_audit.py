@@ -57,9 +57,8 @@ def audit(
     give(result, report, json)
     if max_error is not None:
         met = result._highest_error < max_error
-        say(
-            f"Gate {'met' if met else 'not met'}: {gate_reason(result)}, and the limit is {percent(max_error)}."
-        )
+        reason = f"{gate_reason(result)}, and the limit is {percent(max_error)}"
+        say(f"Gate {'met' if met else 'not met'}: {reason}.")
         raise Exit(0 if met else 3)
 
 

@@ -105,9 +105,8 @@ def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
         positions = (found.places if found.y is None else found.places[found.labelled])[positions]
         where = f"in the file's {'column' if rows.source.table.samples_in_columns else 'row'}(s)"
     listed = ", ".join(map(str, positions[:_MOST_NAMED])) + ", …" * (len(positions) > _MOST_NAMED)
-    say(
-        f"Set aside {counted(len(positions), 'outlier')}, far from the other rows, {where} {listed}."
-    )
+    count = counted(len(positions), "outlier")
+    say(f"Set aside {count}, far from the other rows, {where} {listed}.")
 
 
 def _say_weights(source: DataFile, earlier: Fit) -> None:

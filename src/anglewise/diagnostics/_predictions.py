@@ -62,7 +62,7 @@ class Predictor:
         for codes in best.T[: self._top]:
             values = figures[everyone, codes]
             columns += [self._last.classes_[codes].tolist(), [float(f"{v:.6g}") for v in values]]
-        if p_values is not None:
+        if p_values is not None and self._rate is not None:
             columns.append((p_values <= self._rate).tolist())
             columns += [] if self._detects else [p_values.round(6).tolist()]
         return list(zip(*columns, strict=True))

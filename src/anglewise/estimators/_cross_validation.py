@@ -22,7 +22,7 @@ class CrossValidation:
 
     @property
     def accuracy(self) -> float:
-        """The share that new rows can expect: that of these, less the luck of the chosen settings."""
+        """The share of these rows that were right, less the luck of the choice of settings."""
         return 1 - self._held_out.error
 
     @property

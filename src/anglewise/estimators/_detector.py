@@ -154,7 +154,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
 
     @property
     def _tests_each_class(self) -> bool:
-        """A detector from a file of version 1 keeps its rule: a row passes if any class takes it."""
+        """A detector saved in format 1 keeps its rule: a row passes if any class takes it."""
         from_version_1 = (self._fit.baseline.positions < 0).any()
         return bool(from_version_1 and not self._fit.novelty.caveat(self._rate))
 

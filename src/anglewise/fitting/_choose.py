@@ -23,7 +23,7 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
         given = replace(given, transformer=fit_transformer(search.transformer, sample))
     if not len(sample):
         return given
-    n_features = transformed(given.transformer, sample.X[:1]).shape[1]
+    n_features = transformed(given.transformer, sample.X[:1, :]).shape[1]
     if search.validates and not (search.detects or search.resumes):
         given = replace(given, novelty_rank=class_model_rank(sample, n_features))
     if not search.chooses:

@@ -68,7 +68,7 @@ def row_hashes(X: Array) -> Array:
     # RandomState's stream is frozen by NumPy, so a saved hash means the same in every version.
     factors = np.random.RandomState(0).randint(0, 2**63, X.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(X), dtype=np.uint64)
-    for block in row_blocks(*X.shape, cells=2**16):
+    for block in row_blocks(len(X), X.shape[1], cells=2**16):
         # Adding 0 turns -0 into 0.
         bits = np.add(X[block], 0.0, dtype=np.float64).view(np.uint64)
         bits += np.uint64(1 << (_SPARE_BITS - 1))

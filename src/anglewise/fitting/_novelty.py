@@ -54,7 +54,7 @@ class Novelty:
 
         # The rows of a group share one vote.
         sizes, order = np.bincount(held_out.groups), self.held_scores.argsort()
-        votes, self.n_groups = 1 / sizes[held_out.groups], np.count_nonzero(sizes)
+        votes, self.n_groups = 1 / sizes[held_out.groups], int(np.count_nonzero(sizes))
         self._sorted = self.held_scores[order]
         self._votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
         # One very far row would stretch the curve over all strangers. The count still has it.

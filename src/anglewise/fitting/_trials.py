@@ -84,5 +84,7 @@ class Trials:
 def soft_errors(margins: Floats) -> Floats:
     """A Brier score of each margin. With few rows, a bare count of errors mostly picks luck."""
     typical = np.median(np.abs(margins), axis=1, keepdims=True)
-    relative = np.divide(margins, typical, out=np.sign(margins), where=typical > 0)
+    # With one class there is no rival, and every margin is infinite.
+    usable = (typical > 0) & np.isfinite(typical)
+    relative = np.divide(margins, typical, out=np.sign(margins), where=usable)
     return np.mean([np.square(expit(-relative / share)) for share in tuning.SOFT_MARGINS], axis=0)

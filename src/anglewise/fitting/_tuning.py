@@ -109,8 +109,8 @@ MOST_FINGERPRINTS = 50_000
 # Values are coarse if no column has as many distinct ones as this share of the distinct rows.
 COARSE_SHARE = 0.5
 
-# The p-values of each class. A limit from few rows is erratic, so a class needs this many times the least number of
-# samples to get one of its own.
+# The p-values of each class. A limit from few rows is erratic, so a class needs this many times the
+# least number of samples to get one of its own.
 OWN_LIMIT_FACTOR = 5
 # The common mean distance counts for at most this many rows of a class.
 MOST_PRIOR_ROWS = 20

@@ -14,8 +14,8 @@ from ._verdict import seen_note, verdict
 def drift_document(audit: Audit, drift: Drift) -> Document:
     tone, text = verdict(audit)
     if not drift.classes:
-        advice = Section("What to do next", ["Audit on rows that the model was not trained on."])
-        return Document("Audit without labels", text, seen_note(audit).strip(), [advice], tone)
+        step = Section("What to do next", ["Audit on rows that the model was not trained on."])
+        return Document("Audit without labels", text, seen_note(audit).strip(), [step], tone)
     summary = (
         f"Drift p-value: {_p(drift.p_value)}, from {samples(audit.n_rows, audit.n_groups)}; the "
         f"alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift may "
@@ -71,9 +71,7 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
 def drift_section(drift: Drift) -> Section:
     """The test without labels, in brief, for the reports of audits that have some."""
     state = "sounds" if drift.alarm else "is silent"
-    lines = [
-        f"The drift alarm {state}: the p-value is {_p(drift.p_value)}, and its limit {ALARM_LEVEL:g}."
-    ]
+    lines = [f"The drift alarm {state}: p is {_p(drift.p_value)}, and its limit {ALARM_LEVEL:g}."]
     if changed := [one.label for one in drift.classes if drift.alarm and one.p_value < ALARM_LEVEL]:
         lines.append(f"Most affected are the rows classified as {names(changed)}.")
     return Section("Drift", [" ".join([*lines, _strangers(drift)])], "measured")

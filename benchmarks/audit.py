@@ -41,13 +41,13 @@ if "cost" not in sys.argv:
         print(
             f"{name}: {theory:.0f}% of later errors in the top tenth; by counting {counting:.0f}%"
         )
-    print(f"mean lead: {np.mean(leads):.1f} points (target: 10)")
+    print(f"mean lead: {np.mean(leads):.1f} points")
 
 if "ranking" not in sys.argv:
-    for n_classes, n_rows, target in [(100, 5000, "5×, 2 GB"), (1000, 20_000, "3×, 4 GB")]:
+    for n_classes, n_rows in [(100, 5000), (1000, 20_000)]:
         true = planted(n_classes, 768, 16, noise=0.02)
         classifier, field = aw.SubspaceClassifier(), true.sample(n_rows, 1)
         tasks = partial(classifier.fit, *true.sample(n_rows)), partial(aw.audit, classifier, *field)
         peer, ours = seconds(*tasks, repeats=1)
         what = f"audit of {n_classes:,} classes, {peak_megabytes(tasks[1]):.0f} MB"
-        compare(what, ours, "default fit", peer, f"at most {target}")
+        compare(what, ours, "default fit", peer)

@@ -1,6 +1,7 @@
-"""The drift alarm at the 1% level: on ten real shifts, and on held-out rows that have none."""
+"""The drift alarm at the 1% level: on ten real shifts, on none, and on a minority of strangers."""
 
 import numpy as np
+import pandas as pd
 
 import anglewise as aw
 from tests import real_data
@@ -23,4 +24,25 @@ for name, rows_per_class in real_data.TRAINING_ROWS.items():
         for kind, rows in zip(alarms, [test, rng.permutation(test)[:50], skewed], strict=True):
             alarms[kind].append(aw.audit(classifier, X[rows]).drift_p_value < 0.01)
 for kind, fired in alarms.items():
-    print(f"no shift, {kind}: {sum(fired)} alarms in {len(fired)} (target: at most 3%)")
+    print(f"no shift, {kind}: {sum(fired)} alarms in {len(fired)}")
+
+# One class is left out of training, and makes up a tenth of the field. A run counts if the
+# detector catches half of that class's rows.
+records = []
+for name in ("digits", "USPS", "COIL-20", "Yale B", "collagen", "gas"):
+    X, y = real_data.load(name)
+    for seed in range(24):
+        rng, foreign = np.random.default_rng(seed), y == np.unique(y)[seed % len(np.unique(y))]
+        known, labels = X[~foreign], y[~foreign]
+        train, test = real_data.split(labels, 30, seed)
+        strangers = rng.permutation(X[foreign])[:50]
+        detector = aw.SubspaceNoveltyDetector().fit(known[train], labels[train])
+        if len(test) >= 450 and len(strangers) == 50 and detector.predict(strangers).mean() <= 0:
+            classifier = aw.SubspaceClassifier().fit(known[train], labels[train])
+            field = np.vstack([known[rng.permutation(test)[:450]], strangers])
+            records.append(
+                [name, *(aw.audit(one, field).drift.alarm for one in (classifier, detector))]
+            )
+table = pd.DataFrame(records, columns=["set", "classifier", "detector"])
+print(f"Share of alarms when a tenth of 500 rows are of a new class, in {len(table)} runs")
+print(pd.concat([table, table.assign(set="all")]).groupby("set", sort=False).mean().round(2))

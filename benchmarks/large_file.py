@@ -50,4 +50,3 @@ for n_rows in (200_000, 2_000_000):
             print(f"{command[0]}, {n_rows:,} rows: {elapsed:.1f} s, {peak:.0f} MB", flush=True)
             times += [elapsed] * (command[0] == "fit")
 print(f"Ten times the rows took {times[1] / times[0]:.1f}× the time to fit.")
-print("Targets for fit: under 1,000 MB, and at most 12× the time.")

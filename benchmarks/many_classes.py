@@ -33,10 +33,10 @@ with tempfile.TemporaryDirectory() as folder:
     np.save(files[1], y)
     for name, statement in FITS.items():
         elapsed, peak = run_alone("-c", PROGRAM + statement, *files)
-        print(f"{name}: {elapsed:.0f} s, {peak:.0f} MB with the rows (target: 3,000)", flush=True)
+        print(f"{name}: {elapsed:.0f} s, {peak:.0f} MB with the rows", flush=True)
 
 classifier = aw.SubspaceClassifier(16, center=True, whiten=False).fit(X, y)
 for dtype in ("float32", "float64"):
     rows, stack = X[:10_000].astype(dtype), np.hstack(classifier.model_.bases).astype(dtype)
     ours, peer = seconds(partial(classifier.predict, rows), partial(np.matmul, rows, stack))
-    compare(f"predict, {dtype}", ours, "bare product", peer, "at most 1.5×")
+    compare(f"predict, {dtype}", ours, "bare product", peer)

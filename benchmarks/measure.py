@@ -31,9 +31,9 @@ def peak_megabytes(task: Callable[[], object]) -> float:
     return peak / 1e6
 
 
-def compare(what: str, ours: float, peer_name: str, peer: float, target: str) -> None:
+def compare(what: str, ours: float, peer_name: str, peer: float) -> None:
     ratio = f"{peer / ours:.3g}× faster" if peer > 1.2 * ours else f"{ours / peer:.2f}× its time"
-    print(f"{what}: {ours:.4g} s; {peer_name}: {peer:.4g} s; {ratio} (target: {target})")
+    print(f"{what}: {ours:.4g} s; {peer_name}: {peer:.4g} s; {ratio}")
 
 
 def planted(

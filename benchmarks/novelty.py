@@ -10,9 +10,11 @@ from scipy.stats import chi2
 import anglewise as aw
 from tests import real_data
 
+from . import suite_data
 from .measure import planted
 
 warnings.simplefilter("ignore")
+SETS = ("collagen", "digits", "USPS", "COIL-20", "purées")
 
 
 def simca_accepts(train: np.ndarray, test: np.ndarray, rank: int = 2) -> np.ndarray:
@@ -50,8 +52,7 @@ def one_class(name: str, n_foreign: int) -> pd.Series:
 
 
 for n_foreign in (0, 2):
-    sets = ("collagen", "digits", "USPS", "COIL-20", "purées")
-    table = pd.DataFrame({name: one_class(name, n_foreign) for name in sets})
+    table = pd.DataFrame({name: one_class(name, n_foreign) for name in SETS})
     print(f"One class, with {n_foreign} foreign rows in training")
     print(table.assign(mean=table.mean(axis=1)).round(1).to_string(), flush=True)
 
@@ -67,15 +68,33 @@ for name, rows in [
             alarms.append(1 - METHODS["anglewise"](train, test).mean())
         print(f"False alarms, {name}, {n_rows} rows: {np.mean(alarms):.1%}", flush=True)
 
-X, y, training = real_data.queries("clinc150")
-for n_classes in (2, 10, 50, 150):
+for n_rows in (20, 50):
+    means = {}
+    for name in [*SETS, "meats", "gas", *suite_data.NAMES]:
+        X, y = suite_data.load(name)[:2] if name in suite_data.NAMES else real_data.load(name)
+        labels, counts = np.unique(y, return_counts=True)
+        large, alarms = labels[counts >= n_rows + 20], []
+        for seed in range(30 * bool(large.size)):
+            rows = np.random.default_rng(seed).permutation(X[y == large[seed % len(large)]])
+            alarms.append(1 - METHODS["anglewise"](rows[:n_rows], rows[n_rows:]).mean())
+            means[name] = np.mean(alarms)
+    worst = max(means, key=means.get)
+    print(
+        f"False alarms, one class of {len(means)} sets, {n_rows} rows: "
+        f"{np.mean(list(means.values())):.1%}; worst, {worst}: {means[worst]:.1%}",
+        flush=True,
+    )
+
+X, y, published = real_data.queries("clinc150")
+# The publisher's test queries are not drawn like its training queries, so the two are also mixed.
+mixed = np.random.default_rng(0).permutation(published)
+for n_classes, training in [(2, mixed), (10, mixed), (50, mixed), (150, mixed), (150, published)]:
     known = (y >= 0) & (y < n_classes)
     for estimator in (aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()):
-        rejected = (
-            estimator.fit(X[known & training], y[known & training]).novelty_p_value(X) <= 0.05
-        )
+        estimator.fit(X[known & training], y[known & training])
+        rejected = estimator.novelty_p_value(X) <= 0.05
         print(
-            f"clinc150, {n_classes} classes, {type(estimator).__name__}: "
-            f"{rejected[known & ~training].mean():.1%} false alarms; "
+            f"clinc150, {n_classes} classes, {'mixed' if training is mixed else 'as published'}, "
+            f"{type(estimator).__name__}: {rejected[known & ~training].mean():.1%} false alarms; "
             f"{rejected[y < 0].mean():.1%} of the out-of-scope queries rejected"
         )

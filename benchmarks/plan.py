@@ -24,11 +24,11 @@ for name, n_seeds in [("digits", 5), ("COIL-20", 3), ("USPS", 5), ("Yale B", 2)]
 table = pd.DataFrame(records, columns=["set", "size", "error", "forecast", "miss", "covered"])
 means = 100 * table.groupby(["set", "size"], sort=False).mean()
 print(means.round(1).to_string())
-print(f"mean miss: {means['miss'].mean():.1f} points (target: 2 or less)")
-print(f"90% intervals that cover: {np.mean(table['covered']):.0%} (target: 80% or more)")
+print(f"mean miss: {means['miss'].mean():.1f} points")
+print(f"90% intervals that cover: {np.mean(table['covered']):.0%}")
 
 X, y = real_data.load("COIL-20")
 pilot, _ = real_data.split(y, 12, 0)
 tasks = aw.plan_labels, aw.SubspaceClassifier().fit
 ours, peer = seconds(*(lambda task=task: task(X[pilot], y[pilot]) for task in tasks), repeats=1)
-compare("plan on COIL-20", ours, "default fit", peer, "at most 20×")
+compare("plan on COIL-20", ours, "default fit", peer)

@@ -24,6 +24,6 @@ with tempfile.TemporaryDirectory() as folder:
         tasks = partial(aw.read, large), partial(pd.read_csv, large), partial(aw.read, small)
         ours, peer, tenth = seconds(*tasks, repeats=5)
         what = f"{large.stat().st_size / 1e6:.0f} MB, {width} columns"
-        compare(what, ours, "pandas.read_csv", peer, "at most 1.5×")
+        compare(what, ours, "pandas.read_csv", peer)
         ratio = peak_megabytes(tasks[0]) / (10 * frame.size * 8 / 1e6)
-        print(f"  memory {ratio:.1f}× the array (target: 3×); {ours / tenth:.1f}× a tenth's time")
+        print(f"  memory {ratio:.1f}× the array; {ours / tenth:.1f}× a tenth's time")

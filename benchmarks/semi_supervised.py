@@ -46,11 +46,11 @@ if "shifts" not in sys.argv:
     file = np.load(real_data.DATA / "motion/hopkins_three_motions.npz")
     motions = [(file[name], file[name[:-1] + "y"]) for name in file.files if name.endswith("_X")]
     runs = Parallel(-1)(delayed(motion_errors)(*m, 5, seed) for m in motions for seed in range(3))
-    print("35 sequences, 5 labels a motion; per cent wrong (target: 1.0)")
+    print("35 sequences, 5 labels a motion; per cent wrong")
     print(pd.DataFrame(runs).mean().round(2).to_string())
     X, y = file["1RT2RCR_X"], file["1RT2RCR_y"]
     runs = Parallel(-1)(delayed(motion_errors)(X, y, 10, seed) for seed in range(40))
-    print("1RT2RCR, 10 labels a motion; share of runs without an error (target: 0.8)")
+    print("1RT2RCR, 10 labels a motion; share of runs without an error")
     print((pd.DataFrame(runs) == 0).mean().round(2).to_string())
 
 if "motions" not in sys.argv:
@@ -58,4 +58,3 @@ if "motions" not in sys.argv:
     table = pd.DataFrame(Parallel(-1)(delayed(shift_errors)(*s) for s in shifts.values()), shifts)
     table.loc["mean"] = table.mean()
     print(table.round(1).to_string())
-    print("Targets: the mean error down by a quarter; no shift worse by more than 1 point.")

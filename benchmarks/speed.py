@@ -23,7 +23,7 @@ def fit_pcas() -> list[PCA]:
 
 
 ours, peer = seconds(partial(plain.fit, X, y), fit_pcas, repeats=3)
-compare("fit at given settings", ours, "per-class PCA", peer, "4× faster")
+compare("fit at given settings", ours, "per-class PCA", peer)
 
 # Noise that is far from isotropic makes the default pick whitening, its slowest path.
 mixing = np.linalg.qr(np.random.default_rng(1).normal(size=(768, 768)))[0]
@@ -32,7 +32,7 @@ for name, rows in [("isotropic", X), ("coloured", coloured)]:
     default, shrunk = aw.SubspaceClassifier(), QDA(solver="eigen", shrinkage="auto", tol=0)
     ours, peer = seconds(partial(default.fit, rows, y), partial(shrunk.fit, rows, y), repeats=3)
     what = f"default fit, {name} noise (whiten_={default.whiten_})"
-    compare(what, ours, "QDA with shrinkage", peer, "no slower")
+    compare(what, ours, "QDA with shrinkage", peer)
 
 pcas, qda = fit_pcas(), QDA().fit(X, y)
 ours, by_qda, by_pca = seconds(
@@ -41,22 +41,22 @@ ours, by_qda, by_pca = seconds(
     lambda: np.argmax([pca.score_samples(X) for pca in pcas], axis=0),
     repeats=2,
 )
-compare("predict", ours, "QDA", by_qda, "25× faster")
-compare("predict", ours, "PCA.score_samples", by_pca, "25× faster")
+compare("predict", ours, "QDA", by_qda)
+compare("predict", ours, "PCA.score_samples", by_pca)
 
 for classifier in (plain, whitened):
-    for dtype, target in [("float64", "1.5×"), ("float32", "2×")]:
+    for dtype in ("float64", "float32"):
         rows, stack = X.astype(dtype), np.hstack(classifier.model_.bases).astype(dtype)
         tasks = partial(classifier.predict, rows), partial(np.matmul, rows, stack)
         ours, peer = seconds(*tasks, repeats=15)
         what = f"predict, {dtype}, whiten={classifier.whiten}"
-        compare(what, ours, "bare product", peer, f"at most {target}")
+        compare(what, ours, "bare product", peer)
 
 for copies in (1, 10):
     rows = np.tile(X, (copies, 1))
     peak = peak_megabytes(partial(whitened.predict, rows))
-    print(f"memory of predict, {len(rows):,} rows: {peak:.0f} MB with output (target: under 100)")
+    print(f"memory of predict, {len(rows):,} rows: {peak:.0f} MB with output")
 
 command = [Path(sys.executable).with_name("anglewise"), "--help"]
 (elapsed,) = seconds(partial(subprocess.run, command, capture_output=True, check=True))
-print(f"anglewise --help: {elapsed:.2f} s (target: under 0.5)")
+print(f"anglewise --help: {elapsed:.2f} s")

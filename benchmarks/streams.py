@@ -38,4 +38,4 @@ for name in real_data.TRAINING_ROWS:
 
 table = 100 * pd.DataFrame(records).set_index("set")
 print(table.round(2).to_string())
-print(f"Largest gap: {table.iloc[:, 1:].abs().max().max():.2f} points (target: at most 0.5)")
+print(f"Largest gap: {table.iloc[:, 1:].abs().max().max():.2f} points")

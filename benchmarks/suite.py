@@ -30,4 +30,4 @@ X, y, training = real_data.queries("clinc150")
 X, y = X[training], y[training]
 default, shrunk = aw.SubspaceClassifier(), QDA(solver="eigen", shrinkage="auto", tol=0)
 ours, peer = seconds(partial(default.fit, X, y), partial(shrunk.fit, X, y), repeats=3)
-compare("default fit on clinc150", ours, "QDA with shrinkage", peer, "none")
+compare("default fit on clinc150", ours, "QDA with shrinkage", peer)

@@ -26,7 +26,7 @@ def splits(name: str) -> Iterator[Split]:
     A set that has a publisher's split uses it. One with at most 300 training rows is also
     reshuffled twice, and a set without such a split is halved three times.
     """
-    X, y, n_training = _load(name)
+    X, y, n_training = load(name)
     if n_training is not None:
         yield X[:n_training], y[:n_training], X[n_training:], y[n_training:]
     repeats = 3 if n_training is None else 2 if n_training <= 300 else 0
@@ -36,7 +36,7 @@ def splits(name: str) -> Iterator[Split]:
             yield X[train], y[train], X[test], y[test]
 
 
-def _load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
+def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
     """Rows, labels, and how many of the first rows the publisher trains on."""
     if name in UCR:
         train, test = (np.loadtxt(FOLDER / f"{name}_{part}.tsv") for part in ("TRAIN", "TEST"))

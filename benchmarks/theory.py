@@ -34,7 +34,7 @@ def dense_pair(true: SubspaceModel, assumed: SubspaceModel):
 
 both = mismatched(2, 1024, 9)
 ours, peer = seconds(partial(theory.exact_error, *both), dense_pair(*both), repeats=9)
-compare("one ordered pair, 1,024 features", ours / 2, "dense Theorem 1", peer, "50× faster")
+compare("one ordered pair, 1,024 features", ours / 2, "dense Theorem 1", peer)
 
 true, assumed = mismatched(2, 24, 4)
 actual, (own, rival) = covariances(true)[0], covariances(assumed)
@@ -50,12 +50,12 @@ def by_gx2() -> float:
 
 print(f"error {theory.exact_error(true, assumed).pairwise[0, 1]:.9f}; by gx2 {by_gx2():.9f}")
 ours, peer = seconds(partial(theory.exact_error, true, assumed), by_gx2)
-compare("one ordered pair, 24 features", ours / 2, "gx2", peer, "faster")
+compare("one ordered pair, 24 features", ours / 2, "gx2", peer)
 
 both = mismatched(100, 768, 16)
 ours, peer = seconds(partial(theory.exact_error, *both), dense_pair(*both), repeats=3)
-compare("9,900 pairs, 768 features", ours, "100 dense pairs", 100 * peer, "faster")
+compare("9,900 pairs, 768 features", ours, "100 dense pairs", 100 * peer)
 
 tasks = [partial(theory.exact_error, *mismatched(10, width, 16)) for width in (10_000, 1000)]
 wide, narrow = seconds(*tasks)
-compare("90 pairs, 10,000 features", wide, "1,000 features", narrow, "at most 10×")
+compare("90 pairs, 10,000 features", wide, "1,000 features", narrow)

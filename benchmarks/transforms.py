@@ -28,13 +28,13 @@ def gain(X: np.ndarray, y: np.ndarray, rows_per_class: int, n_splits: int) -> st
 
 faces = real_data.DATA / "faces"
 orl, pie = aw.read(faces / "orl_faces"), aw.read(faces / "pie_5poses_32x32.npz", label="subject")
-print("ORL at 92 × 112:", gain(orl.X, orl.y, 5, 10), "(target: +1.5)")
-print("UMIST:", gain(*real_data.load("UMIST"), 10, 10), "(target: +1.8)")
-print("PIE:", gain(pie.X, pie.y, 15, 3), "(target: +7)")
-print("Yale B:", gain(*real_data.load("Yale B"), 20, 3), "(target: +4)")
+print("ORL at 92 × 112:", gain(orl.X, orl.y, 5, 10))
+print("UMIST:", gain(*real_data.load("UMIST"), 10, 10))
+print("PIE:", gain(pie.X, pie.y, 15, 3))
+print("Yale B:", gain(*real_data.load("Yale B"), 20, 3))
 for name, rows_per_class in real_data.TRAINING_ROWS.items():
     if name != "Yale B":
-        print(f"{name}:", gain(*real_data.load(name), rows_per_class, 3), "(target: above −1)")
+        print(f"{name}:", gain(*real_data.load(name), rows_per_class, 3))
 
 X, y = real_data.load("Yale")
 figures = []
@@ -43,7 +43,7 @@ for seed in range(10):
     fit = aw.SubspaceClassifier(transformer=aw.TRAIT()).fit(X[train], y[train])
     figures.append([100 * fit.cross_validation_.accuracy, 100 * fit.score(X[test], y[test])])
 printed, held_out = np.mean(figures, axis=0)
-print(f"Yale with TRAIT: reported {printed:.1f}, held out {held_out:.1f} (target: within 5 points)")
+print(f"Yale with TRAIT: reported {printed:.1f}, held out {held_out:.1f}")
 
 X, y = real_data.load("UMIST")
 train, _ = real_data.split(y, 10, 0)
@@ -81,11 +81,9 @@ def descend(goal: float, most_steps: int = 3000) -> bool:
 goal = 1.01 * objective(trait.components_ @ span.T)[0]
 ours, peer = seconds(partial(trait.fit, X, y), partial(descend, goal), repeats=2)
 outcome = "to within 1%" if descend(goal) else "stopped short of 1% after 3,000 steps"
-compare("TRAIT on UMIST", ours, f"gradient descent, {outcome}", peer, "10× faster")
+compare("TRAIT on UMIST", ours, f"gradient descent, {outcome}", peer)
 
 for n_rows, n_features, n_classes in [(100_000, 512, 100), (400, 10_304, 40)]:
     X, y = planted(n_classes, n_features, 8, noise=0.05).sample(n_rows)
     peak = X.nbytes / 1e6 + peak_megabytes(partial(aw.TRAIT().fit, X, y))
-    print(
-        f"TRAIT on {n_rows:,} × {n_features:,}: {peak:.0f} MB with the data (target: under 2,000)"
-    )
+    print(f"TRAIT on {n_rows:,} × {n_features:,}: {peak:.0f} MB with the data")

@@ -44,4 +44,4 @@ if __name__ == "__main__":
         clusters = [placed(X, n_workers, stack) for n_workers in (2, 1)]
         for name, task in tasks.items():
             two, one = seconds(*(partial(run, task, *cluster) for cluster in clusters), repeats=3)
-            compare(f"{name}, two workers", two, "one", one, "1.5× faster")
+            compare(f"{name}, two workers", two, "one", one)

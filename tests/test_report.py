@@ -110,9 +110,10 @@ def test_class_modelling_plots_put_rejected_rows_beyond_the_limits(ax):
     true = random_model(0, (2, 2), means=1).replace(classes=ODD[2:])
     detector = aw.SubspaceNoveltyDetector().fit(*true.sample(120))
     X = true.replace(noise_variance=0.25).sample(100, 1)[0]
-    matches = detector.p_values(X) > 0.05
-    points = aw.plots.coomans(detector, X, ax=ax).collections[0].get_offsets()
-    assert ((points <= 1) == matches).all()
+    matches = aw.plots.coomans(detector, X, ax=ax).collections[0].get_offsets().data <= 1
+    accepted = detector.predict(X) == 1
+    assert 0.2 < accepted.mean() < 0.8
+    assert (matches.any(axis=1) == accepted).all()
     ax.figure.draw_without_rendering()
     drawn = aw.plots.acceptance(detector, X, label=detector.classes_[1], ax=Figure().subplots())
     (across, up), (border, height) = drawn.collections[0].get_offsets().T, drawn.lines[0].get_data()

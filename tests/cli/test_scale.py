@@ -11,7 +11,8 @@ import anglewise as aw
 from anglewise.diagnostics import _field
 from anglewise.fitting import tuning
 
-X, y = random_model(0, (2, 2, 2), n_features=30, noise=2.0, means=0.5).sample(3000)
+TRUE = random_model(0, (2, 2, 2), n_features=30, noise=2.0, means=0.5)
+X, y = TRUE.sample(3000)
 TABLE = pd.DataFrame(X).add_prefix("x").assign(label=y + 9)
 GIVEN = "--rank", 2, "--center", "--no-whiten"
 TIGHT = "--max-gb", 0.0006
@@ -39,13 +40,18 @@ def test_a_file_beyond_the_memory_limit_gives_the_same_results(cli, name, monkey
         assert "2,999 rows" in cli("fit", *data, "-o", model, *GIVEN, *limit).out
     assert predicted(cli, "streamed").equals(predicted(cli, "whole"))
 
+    assert "has seen these rows" in cli("audit", "streamed", *data, *TIGHT).out
+
+    others, labels = TRUE.sample(1000, 1)
+    pd.DataFrame(others).add_prefix("x").assign(label=labels + 9).to_csv("other.csv", index=False)
+    cli("fit", "other.csv", "-o", "other", *GIVEN)
     whole, streamed = (
-        json.loads(cli("audit", "whole", *data, "--json", *limit).out) for limit in [(), TIGHT]
+        json.loads(cli("audit", "other", *data, "--json", *limit).out) for limit in [(), TIGHT]
     )
     assert (whole["n_modelled"], streamed["n_modelled"]) == (2999, 1000)
     assert all(streamed[key] == whole[key] for key in ("observed", "confusions"))
     assert streamed["model"]["modelled"] == pytest.approx(whole["model"]["modelled"], abs=0.02)
-    blind = cli("audit", "whole", *data[:2], "--no-label", *TIGHT).out
+    blind = cli("audit", "other", *data[:2], "--no-label", *TIGHT).out
     assert "No drift was found" in blind
 
 
@@ -64,7 +70,7 @@ def test_an_update_adds_rows_and_classes_and_drops_them(cli, late):
     cli("fit", "late.csv", "--update", "early")
     assert aw.load("early").classes_.tolist() == aw.load("both").classes_.tolist()
     assert predicted(cli, "early").equals(predicted(cli, "both"))
-    assert "holds" in cli("audit", "early", "both.csv").out
+    assert "has seen these rows" in cli("audit", "early", "both.csv").out
 
     cli("fit", "--update", "early", "--drop", 10, "-o", "dropped")
     assert predicted(cli, "dropped").equals(predicted(cli, "fewer"))

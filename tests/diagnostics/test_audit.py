@@ -153,8 +153,8 @@ def test_the_rows_to_label_estimate_the_error_without_bias(classifier):
 
 
 def test_a_shift_that_few_samples_cannot_prove_is_not_called_no_drift():
-    X, y = np.random.default_rng(0).normal(size=(13, 20)), np.arange(8) % 2
-    classifier = aw.SubspaceClassifier(1, calibrate=True).fit(X[:8], y)
-    result = aw.audit(classifier, 50 * X[8:])
+    X, y = np.random.default_rng(0).normal(size=(9, 20)), np.arange(4) % 2
+    classifier = aw.SubspaceClassifier(1, calibrate=True).fit(X[:4], y)
+    result = aw.audit(classifier, 50 * X[4:])
     assert not result.drift.alarm
     assert "may have drifted" in str(result)

@@ -50,7 +50,7 @@ def test_a_row_can_match_no_class_one_or_several_whatever_its_batch():
 def test_too_few_rows_say_how_many_are_needed():
     with pytest.warns(UserWarning, match="needs at least 99 held-out samples, and there are 30"):
         detector = aw.SubspaceNoveltyDetector(false_alarm=0.01).fit(ONE.sample(30)[0])
-    assert (detector.predict(ONE.sample(5)[0] + 9) == 1).all()
+    assert (detector.predict(ONE.sample(5)[0] + 9) == -1).all()
     with pytest.warns(UserWarning, match="needs 19 samples a class"):
         aw.SubspaceNoveltyDetector().fit(*random_model(0).sample(45))
 
@@ -68,3 +68,45 @@ def test_a_new_rate_takes_effect_at_once_as_it_does_after_saving(tmp_path):
     aw.save(detector.set_params(false_alarm=0.4), tmp_path / "model.npz")
     assert (detector.predict(fresh) == aw.load(tmp_path / "model.npz").predict(fresh)).all()
     assert (detector.predict(fresh) == -1).mean() == pytest.approx(0.4, abs=0.12)
+
+
+def test_too_few_rows_are_still_ranked():
+    with pytest.warns(UserWarning, match="The limit rests on a log-normal curve"):
+        detector = aw.SubspaceNoveltyDetector().fit(ONE.sample(8)[0])
+    rows = ONE.sample(1, 1)[0] + np.arange(1, 6)[:, None]
+    assert (np.diff(detector.score_samples(rows)) < 0).all()
+
+
+@pytest.mark.parametrize("n_classes", [1, 3])
+def test_predict_decision_and_p_value_agree(n_classes):
+    true = random_model(2, [2] * n_classes, means=1)
+    detector = aw.SubspaceNoveltyDetector(false_alarm=0.1).fit(*true.sample(200))
+    X, _ = true.replace(noise_variance=0.2).sample(500, 1)
+    accepted = detector.predict(X) == 1
+    assert 0.2 < accepted.mean() < 0.8
+    assert (accepted == (detector.decision_function(X) >= 0)).all()
+    assert (accepted == (detector.novelty_p_value(X) > 0.1)).all()
+
+
+def test_foreign_training_rows_are_named_and_do_not_let_their_kind_in():
+    true = random_model(0, (5, 5), n_features=200, noise=1.0, means=1).replace(priors=None)
+    X, y = true.sample(600)
+    own, foreign = X[y == 0], X[y == 1]
+    train = np.insert(own[:30], [4, 20], foreign[:2], axis=0)
+    robust, plain = (aw.SubspaceNoveltyDetector(robust=on).fit(train) for on in (True, False))
+    assert (robust.outliers_.tolist(), plain.outliers_.tolist()) == ([4, 21], [])
+    assert (robust.predict(foreign[2:]) == -1).all()
+    assert (robust.predict(own[30:]) == 1).mean() > 0.9
+    assert (plain.predict(foreign[2:]) == -1).mean() < 0.9
+
+
+def test_clean_rows_are_seldom_set_aside():
+    fits = [aw.SubspaceNoveltyDetector().fit(ONE.sample(40, seed)[0]) for seed in range(15)]
+    assert np.mean([len(fit.outliers_) for fit in fits]) < 0.02 * 40
+
+
+def test_outliers_count_among_the_given_rows_and_survive_saving(tmp_path):
+    X, weights = ONE.sample(40)[0], np.r_[0, 0, np.ones(38)]
+    X[7] += 30
+    aw.save(aw.SubspaceNoveltyDetector().fit(X, sample_weight=weights), tmp_path / "model.npz")
+    assert 7 in aw.load(tmp_path / "model.npz").outliers_

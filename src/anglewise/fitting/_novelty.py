@@ -84,7 +84,8 @@ class Novelty:
         The curve is Student's prediction for a fresh row. It decides while rows are few, since a
         limit at the farthest of twenty is erratic, and the plain count takes over as they grow.
         """
-        curve = stats.t.sf((scores - self._middle) / self._deviation, max(self.n_groups - 1, 1))
+        freedom = max((self.n_groups - 1) / tuning.SAMPLES_PER_FREEDOM, 1)
+        curve = stats.t.sf((scores - self._middle) / self._deviation, freedom)
         above = self._votes_above[np.searchsorted(self._sorted, scores)]
         weight = tuning.CURVE_WEIGHT
         return np.minimum((above + weight * curve) / (self.n_groups + weight), 1.0)

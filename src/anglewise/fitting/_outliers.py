@@ -31,28 +31,36 @@ def find_outliers(held_out_without: Callable[[Integers], HeldOut | None]) -> Int
     medians = Distances(*np.median(held.own, axis=1, keepdims=True))
     scores = _within_classes(held, log_scores(held.own, distance_weights(medians)))
     spread = max(median_abs_deviation(scores, scale="normal"), tuning.LEAST_SCORE_DEVIATION)
-    # Many far rows are a form that the class takes, so only the farthest few samples can go.
-    farthest = np.full(held.groups.max() + 1, -np.inf)
-    np.maximum.at(farthest, held.groups, scores)
-    most = max(tuning.FEW_OUTLIERS, int(tuning.MOST_OUTLIER_SHARE * len(farthest)))
-    among_worst = np.isin(held.groups, np.argsort(-farthest)[:most])
-    suspects = held.positions[among_worst & (scores > tuning.SUSPECT_DEVIATIONS * spread)]
+    far = _farthest(held, scores, tuning.MOST_SUSPECT_SHARE)
+    suspects = held.positions[far & (scores > tuning.SUSPECT_DEVIATIONS * spread)]
     if not len(suspects) or (held := held_out_without(suspects)) is None:
         return nobody
     suspected = np.isin(held.positions, suspects)
-    far = suspected & (_deviations(held, suspected)[0] > tuning.OUTLIER_DEVIATIONS)
-    return np.unique(held.positions[far])
+    deviations = np.where(suspected, _deviations(held, suspected)[0], -np.inf)
+    # Many far rows are a form that the class takes, so only the farthest few samples can go.
+    far = _farthest(held, deviations, tuning.MOST_OUTLIER_SHARE)
+    return np.unique(held.positions[far & (deviations > tuning.OUTLIER_DEVIATIONS)])
+
+
+def _farthest(held: HeldOut, scores: Floats, share: float) -> Array:
+    """Marks the rows of this share of the samples, those with the highest scores."""
+    highest = np.full(held.groups.max() + 1, -np.inf)
+    np.maximum.at(highest, held.groups, scores)
+    count = max(tuning.FEW_OUTLIERS, int(share * len(highest)))
+    return np.isin(held.groups, np.argsort(-highest, kind="stable")[:count])
 
 
 def drawn_in(held: HeldOut, outliers: Integers) -> HeldOut:
     """The held-out results, with the outliers' distances cut down to those of a far but real row.
 
-    Leaving them out altogether would reject too many rows of a class that has heavy tails.
+    A class with heavy tails has such rows of its own, and would lose too many if they did not
+    count. Only a gross outlier is taken for no member at all, and counts as an ordinary row.
     """
     marked = np.isin(held.positions, outliers)
     deviations, unit = _deviations(held, marked)
-    excess = np.maximum(deviations - tuning.OUTLIER_CAP, 0) * (1 - tuning.OUTLIER_KEPT_EXCESS)
-    factors = np.where(marked, np.exp(-excess * unit), 1.0)
+    gross = deviations > tuning.GROSS_DEVIATIONS
+    counted = np.where(gross, 1.0, np.minimum(deviations, tuning.OUTLIER_DEVIATIONS))
+    factors = np.where(marked, np.exp((counted - deviations) * unit), 1.0)
     own, chosen = Distances(*(held.own * factors)), Distances(*(held.chosen * factors))
     strengths = np.where(marked, np.median(held.strengths), held.strengths)
     return replace(held, own=own, chosen=chosen, strengths=strengths)

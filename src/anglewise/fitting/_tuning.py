@@ -84,6 +84,9 @@ SCORE_FLOOR = 0.05
 LEAST_SCORE_DEVIATION = 0.001
 # The fitted curve counts for so many held-out samples; with more, the plain count is the better.
 CURVE_WEIGHT = 60
+# Held-out rows learn from each other, and real scores have heavier tails than the curve. So it gets
+# one degree of freedom for so many samples; one for each gave 9% false alarms from 20 real rows.
+SAMPLES_PER_FREEDOM = 3
 # For that curve, no score counts as more than so many robust deviations above the median.
 CURVE_REACH = 3.0
 # One limit for all classes rejects too many rows of a wide class. One for each lets strangers into
@@ -96,11 +99,11 @@ BLANK_SHARE, BLANK_DEVIATIONS, FEATURES_OF_A_BLANK = 0.1, 10, 16
 # Outliers. Rows are suspected beyond the first number of deviations, and set aside if they lie
 # beyond the second once no suspect is learnt from. That marks about 3% of the rows of real classes.
 SUSPECT_DEVIATIONS, OUTLIER_DEVIATIONS = 1.75, 3.0
-# In the limit an outlier counts as a row at so many deviations, plus this share of its excess.
-# Less would catch more strangers, but reject over 8% of a class with heavy tails.
-OUTLIER_CAP, OUTLIER_KEPT_EXCESS = 2.5, 0.25
-# At most this share of the samples is set aside, or this number if that is more.
-MOST_OUTLIER_SHARE, FEW_OUTLIERS = 0.1, 2
+# Beyond this many, an outlier does not widen the limit at all; 0.5% of real rows lie so far. Less
+# would catch more strangers, but reject over 8% of the rows of real classes.
+GROSS_DEVIATIONS = 5.0
+# At most these shares of the samples are suspected and set aside, or this number if that is more.
+MOST_SUSPECT_SHARE, MOST_OUTLIER_SHARE, FEW_OUTLIERS = 0.2, 0.1, 2
 # Fewer samples than this cannot show what is usual.
 LEAST_ROBUST_SAMPLES = 10
 

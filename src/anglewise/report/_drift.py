@@ -13,7 +13,7 @@ from ._verdict import seen_note, verdict
 
 def drift_document(audit: Audit, drift: Drift) -> Document:
     tone, text = verdict(audit)
-    if not drift.classes:
+    if audit._nothing_is_new or not drift.classes:
         step = Section("What to do next", ["Audit on rows that the model was not trained on."])
         return Document("Audit without labels", text, seen_note(audit).strip(), [step], tone)
     summary = (

@@ -13,6 +13,8 @@ GOOD_ERROR = 0.1
 # Short of the alarm, drift is doubted at this p-value. With few samples even rows that all lie far
 # out cannot reach that, so it is also doubted if they lie beyond this share of the held-out rows.
 _DOUBTED_P_VALUE, _DOUBTED_RANK = 0.05, 0.85
+# And if this share of the rows fit no class. A small training set can give somewhat over 5%.
+_DOUBTED_STRANGERS = 0.08
 
 
 class Finding(NamedTuple):
@@ -96,7 +98,7 @@ def _drift(audit: Audit) -> list[Finding]:
     if drift is not None and drift.alarm:
         cause = _cause(drift) or "they do not look like the training rows"
         return [Finding("bad", text) for text in [f"{rows} have drifted: {cause}.", *gone]]
-    if drift is not None and (_cause(drift) or _doubted(drift)):
+    if drift is not None and _doubted(drift):
         cause = f": {_cause(drift)}" if _cause(drift) else ""
         doubts.append(f"{rows} may have drifted{cause}. It takes more samples to be sure.")
     if changed := [one.label for one in audit.per_class if one.change.moved or one.change.turned]:
@@ -123,7 +125,8 @@ def _cause(drift: Drift) -> str | None:
 
 def _doubted(drift: Drift) -> bool:
     rank = sum(one.share * one.rank for one in drift.classes)
-    return drift.p_value < _DOUBTED_P_VALUE or rank > _DOUBTED_RANK
+    many = drift.strangers and _cause(drift) and drift.strangers.value > _DOUBTED_STRANGERS
+    return bool(drift.p_value < _DOUBTED_P_VALUE or rank > _DOUBTED_RANK or many)
 
 
 def _seen(audit: Audit) -> list[Finding]:

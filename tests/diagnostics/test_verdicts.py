@@ -1,0 +1,109 @@
+"""Alarms fire when they should, and no verdict is calmer than the figures under it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import real_data
+from planted import random_model
+
+import anglewise as aw
+
+FAULTS = Path(__file__).parents[1] / "faults"
+
+
+def words(record):
+    return " ".join(str(record).split())
+
+
+@pytest.fixture(scope="module")
+def olive(data):
+    """A classifier of olive oils, and the test rows with their labels."""
+    train, test = (
+        pd.read_csv(data / f"tables/olive_{part}.csv", sep=";", keep_default_na=False)
+        for part in ("training", "test")
+    )
+    labels = train.pop("Category")
+    return aw.SubspaceClassifier().fit(train, labels), test.iloc[:, 1:], test["Category"]
+
+
+@pytest.mark.parametrize("options", [(), ("--preprocess", "snv")])
+def test_blank_scans_are_rejected_and_raise_the_alarm(cli, options):
+    cli("fit", FAULTS / "blank-train.csv", "-o", "m", *options)
+    scans = FAULTS / "blank-scans.csv"
+    assert set(cli("predict", "m", scans, "--reject", 0.05).table["rejected"]) == {"True"}
+    assert json.loads(cli("audit", "m", scans, "--no-label", "--json").out)["drift"]["alarm"]
+
+
+def test_a_tenth_of_strangers_raises_the_alarm():
+    X, y = random_model(0, [3] * 5, n_features=30, means=1).replace(priors=None).sample(1200)
+    known, strangers = X[y < 4], X[y == 4]
+    classifier = aw.SubspaceClassifier().fit(known[:200], y[y < 4][:200])
+    assert not aw.audit(classifier, known[200:700]).drift.alarm
+    assert aw.audit(classifier, np.vstack([known[200:650], strangers[:50]])).drift.alarm
+
+
+def test_one_class_of_twenty_that_moves_raises_the_alarm():
+    true = random_model(0, [2] * 20, n_features=30, means=1).replace(priors=None)
+    classifier, (X, y) = aw.SubspaceClassifier().fit(*true.sample(800)), true.sample(800, 1)
+    drift = aw.audit(classifier, X + 0.3 * (y == 7)[:, None]).drift
+    assert (drift.alarm, drift.classes[0].label) == (True, 7)
+
+
+def test_every_seventh_oil_is_spoilt(olive):
+    classifier, X, _ = olive
+    assert not aw.audit(classifier, X).drift.alarm
+    factors = np.where(np.arange(len(X)) % 7, 1, 3)
+    found = aw.audit(classifier, X.assign(StearicAcid=X["StearicAcid"] * factors))
+    assert found.drift.alarm
+    assert words(found).startswith("These rows have drifted")
+
+
+def test_a_class_that_has_vanished_comes_first(olive):
+    classifier, X, _ = olive
+    found = aw.audit(classifier, X.assign(PalmiticAcid=X["PalmiticAcid"] * 1.2))
+    assert (found.drift.classes[0].label, found.drift.classes[0].vanished) == ("U", True)
+    assert "The share classified as U fell" in words(found)
+
+
+def test_an_audit_with_labels_shows_the_alarm(olive):
+    classifier, X, y = olive
+    factors = np.where(y == "SA", 1.25, 1)
+    found = aw.audit(classifier, X.assign(PalmitoleicAcid=X["PalmitoleicAcid"] * factors), y)
+    assert found.drift.alarm
+    assert words(found).startswith("These rows have drifted")
+    assert "Nothing for now" not in words(found)
+
+
+def test_no_worse_than_in_training_is_not_called_good():
+    X, y = np.random.default_rng(0).normal(size=(8000, 5)), np.arange(8000) % 2
+    X[:, 0] += 0.4 * y
+    found = aw.audit(aw.SubspaceClassifier().fit(X[:4000], y[:4000]), X[4000:], y[4000:])
+    assert found.outcome == "holds"
+    assert words(found).startswith("No worse than in training, but")
+    assert "More labels will not help" in words(found)
+
+
+def test_a_file_without_a_header_keeps_its_groups(cli):
+    cli("fit", FAULTS / "headerless-train.csv", "--label", 1, "--group", 2, "-o", "m")
+    run = cli("audit", "m", FAULTS / "headerless-field.csv", "--max-error", 0.1, status=3)
+    assert "20 groups" in run.err
+
+
+def test_a_tiny_class_is_named_when_rows_are_rejected(cli):
+    X, y = random_model(0, means=1).replace(priors=None).sample(900)
+    kept = (y < 2) | (np.cumsum(y == 2) <= 5)
+    table = pd.DataFrame(X).add_prefix("x").assign(label=np.array(["a", "b", "rare"])[y])
+    table[kept].to_csv("train.csv", index=False)
+    cli("fit", "train.csv", "-o", "m")
+    assert "'rare'" in cli("predict", "m", "train.csv", "--reject", 0.05).err
+
+
+def test_a_pilot_is_enough_only_if_its_whole_interval_is(data):
+    X, y = real_data.load("purées")
+    for seed in range(3):
+        pilot, _ = real_data.split(y, 20, seed)
+        plan = aw.plan_labels(X[pilot], y[pilot], 0.05, estimator=aw.SubspaceClassifier(4))
+        assert (plan.status == "reached") == (plan.forecast(20).high <= 0.05)

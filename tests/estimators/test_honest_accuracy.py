@@ -1,0 +1,42 @@
+"""The printed accuracy is not flattered by the choice of settings."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from planted import random_model
+
+import anglewise as aw
+
+FAULTS = Path(__file__).parents[1] / "faults"
+
+
+def test_pure_noise_is_at_chance_on_average():
+    rng, y = np.random.default_rng(0), np.arange(30) % 2
+    fits = [aw.SubspaceClassifier().fit(rng.normal(size=(30, 40)), y) for _ in range(50)]
+    # The mean of 50 fits has a standard error of about 1.5 points.
+    assert np.mean([fit.cross_validation_.accuracy for fit in fits]) == pytest.approx(0.5, abs=0.04)
+
+
+def test_the_fit_says_when_the_data_show_no_signal(cli):
+    assert "no signal" in cli("fit", FAULTS / "pure-noise.csv", "-o", "m").out.replace(" \n", " ")
+    assert "signal" not in cli("fit", FAULTS / "blank-train.csv", "-o", "m").out
+
+
+def test_at_given_settings_it_is_the_plain_count():
+    X, y = random_model(0, noise=2.0).sample(200)
+    classifier = aw.SubspaceClassifier(2, center=False, whiten=False, calibrate=True).fit(X, y)
+    found = classifier.cross_validation_
+    assert found.accuracy == pytest.approx((found.predicted == y[found.rows]).mean())
+    assert found.majority_accuracy == pytest.approx(np.bincount(y).max() / 200)
+
+
+def test_the_audit_and_the_model_file_have_the_same_figure(tmp_path):
+    true = random_model(0, noise=4.0)
+    X, y = true.sample(60)
+    classifier = aw.SubspaceClassifier().fit(X, y)
+    found = classifier.cross_validation_
+    assert found.accuracy < (found.predicted == y[found.rows]).mean()
+    aw.save(classifier, tmp_path / "model.npz")
+    baseline = aw.audit(aw.load(tmp_path / "model.npz"), *true.sample(50, 1)).cross_validated
+    assert baseline.value == pytest.approx(1 - found.accuracy)

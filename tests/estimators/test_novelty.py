@@ -1,0 +1,68 @@
+"""One p-value a row: it is calibrated, and it catches strangers however many the classes are."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import real_data
+from planted import random_model
+from sklearn.pipeline import make_pipeline
+
+import anglewise as aw
+
+ESTIMATORS = [
+    aw.SubspaceClassifier(),
+    aw.NearestSubspaceClassifier(),
+    aw.SemiSupervisedSubspaceClassifier(),
+    aw.SubspaceNoveltyDetector(),
+]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda one: type(one).__name__)
+def test_p_values_of_fresh_rows_are_uniform_and_those_of_a_new_class_small(estimator):
+    X, y = random_model(0, [3] * 5, n_features=30, means=1).replace(priors=None).sample(4000)
+    known, training = y < 4, np.arange(len(y)) < 1000
+    p_values = estimator.fit(X[known & training], y[known & training]).novelty_p_value(X)
+    for rate in (0.01, 0.05, 0.3):
+        assert 0.4 * rate < (p_values[known & ~training] <= rate).mean() < 1.6 * rate
+    assert p_values[~known].max() < 0.01
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda one: type(one).__name__)
+def test_blank_rows_are_rejected_though_they_lie_in_every_subspace(estimator):
+    X, y = random_model(0, [6] * 3, n_features=40, noise=0.01).replace(priors=None).sample(150)
+    blanks = np.vstack([np.zeros(40), np.full(40, 0.01), X[:5] / 1000])
+    assert estimator.fit(X, y).novelty_p_value(blanks).max() < 0.01
+
+
+def test_a_p_value_does_not_depend_on_the_batch_or_on_the_unit():
+    true = random_model(1, means=1)
+    (X, y), fresh = true.sample(200), true.sample(20, 1)[0]
+    classifier = aw.SubspaceClassifier().fit(X, y)
+    together = classifier.novelty_p_value(fresh)
+    assert [classifier.novelty_p_value([row])[0] for row in fresh] == pytest.approx(together)
+    tiny = aw.SubspaceClassifier().fit(X * 1e-9, y)
+    assert tiny.novelty_p_value(fresh * 1e-9) == pytest.approx(together, abs=1e-4)
+
+
+def test_a_fit_without_held_out_rows_says_how_to_get_them():
+    X, y = random_model(0).sample(100)
+    with pytest.raises(ValueError, match="calibrate=True"):
+        aw.SubspaceClassifier(2, center=False, whiten=False).fit(X, y).novelty_p_value(X)
+
+
+def test_queries_out_of_scope_are_rejected_among_150_classes(data):
+    X, y, training = real_data.queries("clinc150")
+    known = y >= 0
+    classifier = aw.SubspaceClassifier().fit(X[known & training], y[known & training])
+    rejected = classifier.novelty_p_value(X) <= 0.05
+    assert rejected[~known].mean() > 0.8
+    assert rejected[known & ~training].mean() < 0.08
+
+
+def test_turkey_is_not_taken_for_chicken(data):
+    table = pd.read_csv(data / "spectra/Fresh_meats.csv")
+    X, turkey = table.iloc[:, 4:].to_numpy(), (table["meat"] == "Turkey").to_numpy()
+    groups = table.groupby(["meat", "supplier", "sample"]).ngroup()[~turkey]
+    pipeline = make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier())
+    pipeline.fit(X[~turkey], table["meat"][~turkey], subspaceclassifier__groups=groups)
+    assert (pipeline[-1].novelty_p_value(pipeline[0].transform(X[turkey])) <= 0.05).mean() > 0.5

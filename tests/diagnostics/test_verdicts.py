@@ -105,5 +105,7 @@ def test_a_pilot_is_enough_only_if_its_whole_interval_is(data):
     X, y = real_data.load("purées")
     for seed in range(3):
         pilot, _ = real_data.split(y, 20, seed)
-        plan = aw.plan_labels(X[pilot], y[pilot], 0.05, estimator=aw.SubspaceClassifier(4))
-        assert (plan.status == "reached") == (plan.forecast(20).high <= 0.05)
+        plan = aw.plan_labels(
+            X[pilot], y[pilot], target_error=0.05, estimator=aw.SubspaceClassifier(4)
+        )
+        assert (plan.status == "reached") == ((plan.labels_high or np.inf) <= 20)

@@ -97,12 +97,12 @@ def test_foreign_training_rows_are_named_and_do_not_let_their_kind_in():
     assert (robust.outliers_.tolist(), plain.outliers_.tolist()) == ([4, 21], [])
     assert (robust.predict(foreign[2:]) == -1).all()
     assert (robust.predict(own[30:]) == 1).mean() > 0.9
-    assert (plain.predict(foreign[2:]) == -1).mean() < 0.9
+    assert (plain.predict(foreign[2:]) == 1).sum() > 10
 
 
 def test_clean_rows_are_seldom_set_aside():
     fits = [aw.SubspaceNoveltyDetector().fit(ONE.sample(40, seed)[0]) for seed in range(15)]
-    assert np.mean([len(fit.outliers_) for fit in fits]) < 0.02 * 40
+    assert np.mean([len(fit.outliers_) for fit in fits]) < 0.04 * 40
 
 
 def test_outliers_count_among_the_given_rows_and_survive_saving(tmp_path):

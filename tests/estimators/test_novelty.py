@@ -23,7 +23,10 @@ def test_p_values_of_fresh_rows_are_uniform_and_those_of_a_new_class_small(estim
     known, training = y < 4, np.arange(len(y)) < 1000
     p_values = estimator.fit(X[known & training], y[known & training]).novelty_p_value(X)
     for rate in (0.01, 0.05, 0.3):
-        assert 0.4 * rate < (p_values[known & ~training] <= rate).mean() < 1.6 * rate
+        # The limit comes from 800 held-out rows, and is tried on 2,400.
+        deviation = np.sqrt(rate * (1 - rate) * (1 / 800 + 1 / 2400))
+        found = (p_values[known & ~training] <= rate).mean()
+        assert found == pytest.approx(rate, abs=2.4 * deviation)
     assert p_values[~known].max() < 0.01
 
 

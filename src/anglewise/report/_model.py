@@ -7,7 +7,8 @@ from ._document import Document, Section, Table, angle_span, names, span
 
 def model_document(found: Description, *, every_class: bool) -> Document:
     verdict = f"{found.kind}: {counted(len(found.classes), 'class')}, "
-    verdict += f"{counted(found.n_features, 'feature')}, {counted(sum(found.counts), 'row')}."
+    n_rows = sum(found.counts) + len(found.outliers)
+    verdict += f"{counted(found.n_features, 'feature')}, {counted(n_rows, 'row')}."
     if found.error is not None:
         rate = found.error
         summary = (
@@ -31,7 +32,7 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         f"Noise variance {found.noise_variance:.3g}."
     ]
     if found.outliers:
-        lines.append(f"Set aside as outliers: {counted(len(found.outliers), 'training row')}.")
+        lines.append(f"Set aside as outliers: {len(found.outliers):,} of these rows.")
     if found.steps:
         lines.append(f"Applied first: {names(found.steps)}.")
     if every_class and found.features:

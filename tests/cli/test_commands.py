@@ -118,7 +118,8 @@ def test_one_class_gives_a_detector(cli, fitted):
     assert rejected[FIELD["label"] != "NA"].all()
     assert rejected[FIELD["label"] == "NA"].mean() < 0.15
     assert "at least 999" in cli("predict", "one.npz", "field.csv", "--reject", 0.001, status=2).err
-    assert "have drifted" in cli("audit", "one.npz", "field.csv").out
+    assert "have drifted" in cli("audit", "one.npz", "field.csv", "--no-label").out
+    assert "rejects 100.0% of the foreign rows" in cli("audit", "one.npz", "field.csv").out
 
 
 def test_empty_labels_and_an_unlabelled_file_are_learnt_from(cli, fitted):

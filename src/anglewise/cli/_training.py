@@ -103,7 +103,8 @@ def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
     if isinstance(rows, LocalRows):
         found = rows.contents
         positions = (found.places if found.y is None else found.places[found.labelled])[positions]
-        where = f"in the file's {'column' if rows.source.table.samples_in_columns else 'row'}(s)"
+        line = "column" if rows.source.table.samples_in_columns else "row"
+        where = f"in the file's {line}{'s' * (len(positions) > 1)}"
     listed = ", ".join(map(str, positions[:_MOST_NAMED])) + ", …" * (len(positions) > _MOST_NAMED)
     count = counted(len(positions), "outlier")
     say(f"Set aside {count}, far from the other rows, {where} {listed}.")

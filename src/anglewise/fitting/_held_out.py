@@ -63,8 +63,8 @@ class HeldOut:
 
     @property
     def error(self) -> float:
-        """The share of wrong predictions, corrected for the choice of settings."""
-        return min(float(self.wrong.mean()) + self.optimism, 1.0)
+        """The share of wrong predictions, corrected in whole rows for the choice of settings."""
+        return min((int(self.wrong.sum()) + round(self.optimism * len(self))) / len(self), 1.0)
 
     @property
     def effective_size(self) -> float:

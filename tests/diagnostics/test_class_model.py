@@ -41,8 +41,9 @@ def test_a_detector_without_labels_takes_marks(marks):
     detector = aw.SubspaceNoveltyDetector().fit(TRAIN)
     found = aw.audit(detector, FIELD, np.where(TRUTH == "pure", *marks))
     assert found.sensitivity.value == (detector.predict(FIELD[TRUTH == "pure"]) == 1).mean()
-    with pytest.raises(ValueError, match="cannot tell which of these is its class"):
-        aw.audit(detector, FIELD, TRUTH)
+    for ambiguous in (TRUTH, np.where(TRUTH == "pure", 1, 0)):
+        with pytest.raises(ValueError, match="cannot tell which of these is its class"):
+            aw.audit(detector, FIELD, ambiguous)
 
 
 def test_the_gate_judges_both_rates(cli):

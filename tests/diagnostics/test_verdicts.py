@@ -86,6 +86,15 @@ def test_no_worse_than_in_training_is_not_called_good():
     assert "More labels will not help" in words(found)
 
 
+def test_a_classifier_that_loses_a_small_class_does_not_hold():
+    train, field = np.random.default_rng(0).normal(size=(2, 800, 5))
+    y = np.where(np.arange(800) % 20, "common", "rare")
+    printed = words(aw.audit(aw.SubspaceClassifier().fit(train, y), field, y))
+    assert printed.startswith("Most rows of rare are given another class.")
+    assert "do not show that it beats guessing" in printed
+    assert "classifier holds" not in printed
+
+
 def test_a_file_without_a_header_keeps_its_groups(cli):
     cli("fit", FAULTS / "headerless-train.csv", "--label", 1, "--group", 2, "-o", "m")
     run = cli("audit", "m", FAULTS / "headerless-field.csv", "--max-error", 0.1, status=3)

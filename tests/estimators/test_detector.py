@@ -71,7 +71,7 @@ def test_a_new_rate_takes_effect_at_once_as_it_does_after_saving(tmp_path):
 
 
 def test_too_few_rows_are_still_ranked():
-    with pytest.warns(UserWarning, match="The limit rests on a log-normal curve"):
+    with pytest.warns(UserWarning, match="The limit rests on a curve"):
         detector = aw.SubspaceNoveltyDetector().fit(ONE.sample(8)[0])
     rows = ONE.sample(1, 1)[0] + np.arange(1, 6)[:, None]
     assert (np.diff(detector.score_samples(rows)) < 0).all()

@@ -99,7 +99,9 @@ def test_later_rows_of_new_groups_are_held_out():
     X, y = TRUTH.sample(400)
     groups = np.arange(400) // 2
     classifier = clone(GIVEN).fit(X[:200], y[:200], groups[:200])
-    rows = classifier.partial_fit(X[150:], y[150:], groups=groups[150:]).cross_validation_.rows
+    rows = classifier.partial_fit(
+        X[150:] + 0.01, y[150:], groups=groups[150:]
+    ).cross_validation_.rows
     assert rows.tolist() == [*range(200), *range(250, 450)]
 
 

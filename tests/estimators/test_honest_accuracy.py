@@ -40,3 +40,28 @@ def test_the_audit_and_the_model_file_have_the_same_figure(tmp_path):
     aw.save(classifier, tmp_path / "model.npz")
     baseline = aw.audit(aw.load(tmp_path / "model.npz"), *true.sample(50, 1)).cross_validated
     assert baseline.value == pytest.approx(1 - found.accuracy)
+
+
+def test_copies_of_a_row_are_held_out_together():
+    X, y = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
+    thrice = aw.SubspaceClassifier().fit(np.tile(X, (3, 1)), np.tile(y, 3))
+    assert thrice.cross_validation_.accuracy < 0.65
+
+
+def test_an_update_with_the_same_rows_warns_and_keeps_the_accuracy():
+    X, y = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
+    classifier = aw.SubspaceClassifier().fit(X, y)
+    before = classifier.cross_validation_.accuracy
+    with pytest.warns(UserWarning, match="already had at least 60 of these rows"):
+        after = classifier.partial_fit(X, y).cross_validation_
+    assert (after.accuracy, after.n_rows) == (before, 60)
+
+
+@pytest.mark.parametrize(("gap", "no_signal"), [(0, True), (2, False)])
+def test_balanced_classes_need_not_beat_the_largest_to_show_a_signal(cli, gap, no_signal):
+    y = np.arange(600) % 10 == 0
+    X = np.random.default_rng(0).normal(size=(600, 4)) + gap * np.outer(y, [1, 0, 0, 0])
+    np.savetxt("rows.csv", np.c_[X, y], "%g", ",", header="a,b,c,d,label", comments="")
+    printed = " ".join(cli("fit", "rows.csv", "--balanced", "-o", "m").out.split())
+    assert "Priors: equal" in printed
+    assert ("no signal" in printed) == no_signal

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import real_data
 from planted import random_model
+from sklearn.datasets import load_digits
 from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
@@ -35,6 +36,28 @@ def test_blank_rows_are_rejected_though_they_lie_in_every_subspace(estimator):
     X, y = random_model(0, [6] * 3, n_features=40, noise=0.01).replace(priors=None).sample(150)
     blanks = np.vstack([np.zeros(40), np.full(40, 0.01), X[:5] / 1000])
     assert estimator.fit(X, y).novelty_p_value(blanks).max() < 0.01
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda one: type(one).__name__)
+def test_two_blank_training_rows_do_not_make_blanks_ordinary(estimator):
+    X, y = random_model(0, [6] * 3, n_features=40, noise=0.01).replace(priors=None).sample(150)
+    X[:2] = 0
+    assert estimator.fit(X, y).novelty_p_value([X[0], X[5] / 1000]).max() < 0.02
+    assert {0, 1} <= set(getattr(estimator, "outliers_", [0, 1]))
+
+
+def test_a_small_class_of_blanks_is_no_stranger():
+    X, y = random_model(0, [6] * 3, n_features=40, noise=0.01).replace(priors=None).sample(1000)
+    background = np.random.default_rng(0).normal(size=(30, 40)) / 1000
+    X[:15], y[:15] = background[:15], 3
+    assert aw.SubspaceClassifier().fit(X, y).novelty_p_value(background[15:]).min() > 0.05
+
+
+def test_copies_of_the_training_rows_do_not_narrow_the_limit():
+    X, y = load_digits(return_X_y=True)
+    train, fresh = np.split(np.random.default_rng(0).permutation(X[y == 3]), [30])
+    detector = aw.SubspaceNoveltyDetector().fit(np.vstack([train, train]))
+    assert (detector.predict(fresh) == 1).mean() > 0.85
 
 
 def test_a_p_value_does_not_depend_on_the_batch_or_on_the_unit():

@@ -51,7 +51,7 @@ def test_equal_unicode_is_one_class():
     mixed = np.where(np.arange(150) % 2, composed, decomposed)
     for classifier in (
         aw.SubspaceClassifier().fit(X, mixed),
-        aw.SubspaceClassifier().fit(X, decomposed).partial_fit(X, composed),
+        aw.SubspaceClassifier().fit(X, decomposed).partial_fit(X - 0.01, composed),
         aw.SubspaceClassifier().partial_fit(X, composed).partial_fit(X, decomposed),
     ):
         assert len(classifier.classes_) == 3

@@ -168,7 +168,7 @@ def test_a_list_of_priors_can_lose_a_class_but_not_gain_one(tmp_path):
     with pytest.raises(ValueError, match='"uniform", or a mapping'):
         classifier.partial_fit(X[:5], [9] * 5)
     aw.save(classifier.drop_classes([1]), tmp_path / "model.npz")
-    classifier = aw.load(tmp_path / "model.npz").partial_fit(X[y == 0], y[y == 0])
+    classifier = aw.load(tmp_path / "model.npz").partial_fit(X[y == 0] + 0.01, y[y == 0])
     assert classifier.model_.priors == pytest.approx([2 / 7, 5 / 7])
     # There are three classes again, but the list is not for these three.
     with pytest.raises(ValueError, match="no weight for the class 9"):

@@ -44,7 +44,8 @@ def own_codes(detector: SubspaceNoveltyDetector, labels: Array) -> Integers:
     marks = matched_codes(labels, np.array([1, -1, "True", "False"], dtype=object))
     if labels.dtype == bool or (marks >= 0).all():
         return np.where(labels if labels.dtype == bool else marks % 2 == 0, 0, -1)
-    if (codes >= 0).any():
+    # The detector calls its class 0, but a user's 0 beside other labels can mean anything.
+    if (codes >= 0).all():
         return codes
     raise ValueError(
         "The detector was fitted without labels, so it cannot tell which of these is its class: "

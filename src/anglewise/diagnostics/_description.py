@@ -11,7 +11,7 @@ from ..fitting import Fit, HeldOut, Settings, steps_of
 from ..geometry import angles_between_bases
 from ..model import Scorer, SubspaceModel
 from ._baseline import honest_held_out
-from ._observed import Rate
+from ._observed import Rate, chance_accuracy
 from ._pipelines import final_step
 
 _CLOSEST_PAIRS = 5
@@ -35,14 +35,17 @@ class Description:
     noise_variance: float
     error: Rate | None
     majority_accuracy: float | None
+    chance_accuracy: float | None
+    weighted: bool
     outliers: list[int]
     false_alarm: float | None
+    limit_is_counted: bool
     closest: list[tuple[Any, Any, int | None, Floats]]
 
 
 def describe(estimator: Any) -> Description:
     last, held = final_step(estimator), honest_held_out(estimator)
-    model, labels = last.model_, last.classes_.tolist()
+    model, labels, summary = last.model_, last.classes_.tolist(), last._fit.summary
     false_alarm = getattr(last, "false_alarm", None)
     held = held if false_alarm is None and len(labels) > 1 else None
     steps = [*steps_of(estimator)[:-1], *filter(None, [last.transformer_])]
@@ -58,16 +61,24 @@ def describe(estimator: Any) -> Description:
         None if features is None else features.tolist(),
         getattr(last._fit.columns, "label", None),
         labels,
-        last._fit.summary.counts.tolist(),
+        summary.counts.tolist(),
         model.ranks.tolist(),
         last._fit.settings,
         model.noise_variance,
         None if held is None else Rate.of_held_out(held),
         None if held is None else held.majority_share,
+        None if held is None else _chance_accuracy(held),
+        not np.allclose(summary.masses, summary.counts),
         last._fit.outliers.tolist(),
         false_alarm,
+        false_alarm is not None and last._fit.novelty.caveat(false_alarm) is None,
         closest,
     )
+
+
+def _chance_accuracy(held: HeldOut) -> float:
+    sides = held.truth, held.predicted
+    return chance_accuracy(*(np.bincount(codes, minlength=held.n_classes) for codes in sides))
 
 
 def _closest_pairs(fit: Fit, held: HeldOut | None) -> list[tuple[int, int, int | None]]:

@@ -49,6 +49,11 @@ class Rate:
         return replace(self, value=1 - self.value, low=1 - self.high, high=1 - self.low)
 
 
+def chance_accuracy(actual: Array, predicted: Array) -> float:
+    """That of guessing at random, from the number of rows in each class and given to each."""
+    return float(actual @ predicted / (actual.sum() * predicted.sum()))
+
+
 def compare(field: Rate | None, training: Rate | None) -> Outcome:
     """Judge the rise in error by Newcombe's interval for a difference."""
     if training is None:

@@ -9,10 +9,6 @@ from .._arrays import Array, Integers
 from ..fitting import Fingerprints
 from ._observed import Rate
 
-# Matches count as chance up to this multiple of the training set's own share of duplicates, since
-# the field may hold more of the classes that repeat most; and up to this quantile of their number.
-_CHANCE_ALLOWANCE, _CHANCE_QUANTILE = 1.5, 0.999
-
 
 @dataclass(frozen=True)
 class Seen:
@@ -42,8 +38,7 @@ def find_seen(
     everything, count = np.ones(len(groups), dtype=bool), int(recognised.sum())
     if fingerprints is None or not count:
         return None, everything
-    chance = min(_CHANCE_ALLOWANCE * fingerprints.chance, (1 + fingerprints.chance) / 2)
-    if count <= stats.binom.ppf(_CHANCE_QUANTILE, len(groups), chance):
+    if fingerprints.by_chance(count, len(groups)):
         return Seen(count, True, 0, 0), everything
     # Labs reuse sample numbers, so a group counts as seen only through one of its rows.
     fresh = ~np.isin(groups, groups[recognised])

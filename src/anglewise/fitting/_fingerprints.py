@@ -1,11 +1,12 @@
-"""Fingerprints of training rows, by which an audit knows them again."""
+"""Fingerprints of rows, by which folds, updates and audits know a copy from a new row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy import stats
 
-from .._arrays import Array, row_blocks
+from .._arrays import Array, Integers, row_blocks
 from .._devices import take_rows, to_host
 from . import _tuning as tuning
 from ._rows import Rows
@@ -13,6 +14,8 @@ from ._sample import sample_size
 
 # float64 has this many more bits than float32. They go, so that a float32 copy of a row matches.
 _SPARE_BITS = 29
+# Rows that differ in so many of their columns need no hash of the others.
+_GLANCED_COLUMNS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +48,18 @@ class Fingerprints:
         # As often as a row equals one of another sample, so will a fresh one; Good and Turing.
         pairs = np.unique(np.column_stack([kinds, sample.units[chosen]]), axis=0)
         repeated = np.bincount(pairs[:, 0], minlength=len(distinct))[kinds] > 1
-        coarse = repeated.any() and _is_coarse(to_host(take_rows(sample.X, chosen[first[:1000]])))
+        coarse = repeated.any() and _is_coarse(sample.X, chosen[first], repeated[first])
         return cls(
             distinct, len(chosen) / max(n_rows, 1), float(repeated.mean()) if coarse else 0.0
         )
 
     def matches(self, X: Array) -> Array:
         return np.isin(row_hashes(X), self.hashes)
+
+    def by_chance(self, n_matches: int, n_rows: int) -> bool:
+        """Whether coarse values explain so many matches among so many rows."""
+        chance = min(tuning.CHANCE_ALLOWANCE * self.chance, (1 + self.chance) / 2)
+        return bool(n_matches <= stats.binom.ppf(tuning.CHANCE_QUANTILE, n_rows, chance))
 
     def joined(self, later: "Fingerprints", sizes: tuple[int, int]) -> "Fingerprints":
         """Those of two sets of rows of these sizes, thinned at random if they are too many."""
@@ -77,7 +85,40 @@ def row_hashes(X: Array) -> Array:
     return hashes
 
 
-def _is_coarse(distinct_rows: Array) -> bool:
-    """Whether values repeat in every column. If they do not, equal rows are copies, not chance."""
-    steps = np.diff(np.sort(distinct_rows, axis=0), axis=0)
-    return bool(np.count_nonzero(steps, axis=0).max() < tuning.COARSE_SHARE * len(distinct_rows))
+def with_copies_grouped(rows: Rows) -> Rows:
+    """Rows without groups, in which the copies of a row make one group.
+
+    A row that is held out while its copy is learnt from flatters the accuracy and narrows limits.
+    """
+    if rows.groups is not None or not len(rows):
+        return rows
+    X = to_host(rows.X)
+    glance = row_hashes(X[:, :: max(X.shape[1] // _GLANCED_COLUMNS, 1)])
+    if len(np.unique(glance)) == len(rows):
+        return rows
+    _, first, kinds, counts = np.unique(
+        row_hashes(X), return_index=True, return_inverse=True, return_counts=True
+    )
+    if len(first) == len(rows) or _is_coarse(X, first, counts > 1):
+        return rows
+    groups = rows.positions[first][kinds]
+    for members in rows.members:
+        # A class whose rows are all equal could otherwise never be held out.
+        if len(np.unique(kinds[members])) == 1:
+            groups[members] = rows.positions[members]
+    return replace(rows, groups=groups)
+
+
+def _is_coarse(X: Array, distinct: Integers, repeated: Array) -> bool:
+    """Whether equal rows are chance, not copies, given the `distinct` rows and which repeat.
+
+    If they are, values repeat in every column, and many other rows agree in half of the columns.
+    """
+    count = sample_size(X.shape[1])
+    rows = to_host(take_rows(X, distinct[:count]))
+    some = rows[: tuning.COARSE_ROWS]
+    n_steps = np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0), axis=0)
+    if n_steps.max() >= tuning.COARSE_SHARE * len(some):
+        return False
+    sizes = np.unique(row_hashes(rows[:, 1::2]), return_counts=True)[1]
+    return bool(sizes[sizes > 1].sum() >= tuning.NEAR_COPY_SHARE * repeated[:count].sum())

@@ -11,6 +11,7 @@ from sklearn.model_selection import check_cv
 
 from .._arrays import Array, Integers
 from . import _tuning as tuning
+from ._fingerprints import with_copies_grouped
 from ._rows import Rows
 from ._sample import spread_over_groups
 from ._search import Search
@@ -50,13 +51,14 @@ class Folds:
         eligible: Array | None = None,
         skipped: Sequence[int] | Array = (),
     ) -> None:
+        fixed = isinstance(search.cv, list)
+        self._cv = tuning.USUAL_FOLDS if search.partial and fixed else search.cv
+        rows = with_copies_grouped(rows) if isinstance(self._cv, Integral) else rows
         self._rows, self._search, self.n_rows = rows, search, len(rows)
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
         self._learnt = ~np.isin(rows.positions, skipped)
         self._rng = np.random.default_rng([search.seed, stage])
-        fixed = isinstance(search.cv, list)
-        self._cv = tuning.USUAL_FOLDS if search.partial and fixed else search.cv
         self._first = self._usable_splits()
 
     def __bool__(self) -> bool:

@@ -36,6 +36,14 @@ def strengths(rows: Array) -> Floats:
     return rows.std(axis=1, dtype=np.float64)
 
 
+def blanks_among(held: HeldOut, n_features: int) -> Array:
+    """Marks the few held-out rows that are far weaker than all others, unless their class is."""
+    count = min(max(tuning.FEW_OUTLIERS, int(tuning.MOST_BLANK_SHARE * len(held))), len(held) // 2)
+    weak = held.strengths < tuning.BLANK_SHARE * np.sort(held.strengths)[count]
+    weak &= (held.positions >= 0) & (n_features >= tuning.FEATURES_OF_A_BLANK)
+    return weak & (2 * np.bincount(held.truth, weak) < np.bincount(held.truth))[held.truth]
+
+
 class Novelty:
     """A row's score is the logarithm of a weighted sum of its two distances, in each view of it.
 
@@ -50,33 +58,35 @@ class Novelty:
         steadiness = 1 / np.maximum(logs.std(axis=1), tuning.LEAST_SCORE_DEVIATION)
         self._shares = steadiness / steadiness.sum()
         self._offsets = _class_offsets(self._shares @ logs, held_out.predicted, held_out.n_classes)
-        self.held_scores = self._shares @ logs - self._offsets[held_out.predicted]
+        scores = self._shares @ logs - self._offsets[held_out.predicted]
 
         # The rows of a group share one vote.
-        sizes, order = np.bincount(held_out.groups), self.held_scores.argsort()
+        sizes = np.bincount(held_out.groups)
         votes, self.n_groups = 1 / sizes[held_out.groups], int(np.count_nonzero(sizes))
-        self._sorted = self.held_scores[order]
-        self._votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
         # One very far row would stretch the curve over all strangers. The count still has it.
-        reach = tuning.CURVE_REACH * stats.median_abs_deviation(self.held_scores, scale="normal")
-        bulk = np.minimum(self.held_scores, np.median(self.held_scores) + (reach or np.inf))
+        reach = tuning.CURVE_REACH * stats.median_abs_deviation(scores, scale="normal")
+        bulk = np.minimum(scores, np.median(scores) + (reach or np.inf))
         middle, n = np.average(bulk, weights=votes), max(self.n_groups, 2)
         variance = np.average((bulk - middle) ** 2, weights=votes) * (n + 1) / (n - 1)
         self._middle, self._deviation = middle, max(np.sqrt(variance), tuning.LEAST_SCORE_DEVIATION)
-        blank = n_features >= tuning.FEATURES_OF_A_BLANK
-        self._least_strength = blank * tuning.BLANK_SHARE * held_out.strengths.min()
+
+        # A blank row can lie at the very centre of a class, where no real row ever does.
+        blank, wide = blanks_among(held_out, n_features), n_features >= tuning.FEATURES_OF_A_BLANK
+        self._least_strength = wide * tuning.BLANK_SHARE * held_out.strengths[~blank].min()
+        self._blank_score = scores.max() + tuning.BLANK_DEVIATIONS * self._deviation
+        self.held_scores = np.where(blank, self._blank_score, scores)
+        order = self.held_scores.argsort()
+        self._sorted = self.held_scores[order]
+        self._votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
 
     def scores(self, rows: Array, codes: Integers | None = None) -> Floats:
         """The score of each row, whose best class `codes` may have already."""
         codes = self._scorers[0].winners(rows) if codes is None else codes
         views = (scorer.distances(rows, codes) for scorer in self._scorers)
         found = self._shares @ list(map(log_scores, views, self._weights)) - self._offsets[codes]
-        # A blank row can lie at the very centre of a class, where no real row ever does.
-        blank = np.concatenate(
-            [strengths(part) for part in np.array_split(rows, rows.size // 2**21 + 1)]
-        )
-        beyond = self._sorted[-1] + tuning.BLANK_DEVIATIONS * self._deviation
-        return np.where(blank < self._least_strength, np.maximum(found, beyond), found)
+        parts = np.array_split(rows, rows.size // 2**21 + 1)
+        blank = np.concatenate(list(map(strengths, parts))) < self._least_strength
+        return np.where(blank, np.maximum(found, self._blank_score), found)
 
     def p_values(self, scores: Floats) -> Floats:
         """The share of the held-out rows that score as high, smoothed by a curve fitted to them.
@@ -111,7 +121,7 @@ class Novelty:
         return (
             f"A false-alarm rate of {false_alarm:g} needs at least {needed:,} held-out samples, "
             f"and there are {self.n_groups:,}; replicates count once. The limit rests on a "
-            "log-normal curve fitted to their distances, so the real rate may differ."
+            "curve fitted to their distances, so the real rate may be far from that."
         )
 
 

@@ -15,10 +15,12 @@ from .._labels import class_members
 from ..model import Distances
 from . import _tuning as tuning
 from ._held_out import HeldOut
-from ._novelty import distance_weights, log_scores
+from ._novelty import blanks_among, distance_weights, log_scores
 
 
-def find_outliers(held_out_without: Callable[[Integers], HeldOut | None]) -> Integers:
+def find_outliers(
+    held_out_without: Callable[[Integers], HeldOut | None], n_features: int
+) -> Integers:
     """Their positions. The function gives held-out results of folds that skip some rows.
 
     Outliers hide each other while they are learnt from. So all suspects are left out first, and
@@ -32,14 +34,16 @@ def find_outliers(held_out_without: Callable[[Integers], HeldOut | None]) -> Int
     scores = _within_classes(held, log_scores(held.own, distance_weights(medians)))
     spread = max(median_abs_deviation(scores, scale="normal"), tuning.LEAST_SCORE_DEVIATION)
     far = _farthest(held, scores, tuning.MOST_SUSPECT_SHARE)
-    suspects = held.positions[far & (scores > tuning.SUSPECT_DEVIATIONS * spread)]
+    blank = blanks_among(held, n_features)
+    suspects = held.positions[blank | far & (scores > tuning.SUSPECT_DEVIATIONS * spread)]
+    blanks = held.positions[blank]
     if not len(suspects) or (held := held_out_without(suspects)) is None:
         return nobody
     suspected = np.isin(held.positions, suspects)
     deviations = np.where(suspected, _deviations(held, suspected)[0], -np.inf)
     # Many far rows are a form that the class takes, so only the farthest few samples can go.
     far = _farthest(held, deviations, tuning.MOST_OUTLIER_SHARE)
-    return np.unique(held.positions[far & (deviations > tuning.OUTLIER_DEVIATIONS)])
+    return np.union1d(blanks, held.positions[far & (deviations > tuning.OUTLIER_DEVIATIONS)])
 
 
 def _farthest(held: HeldOut, scores: Floats, share: float) -> Array:

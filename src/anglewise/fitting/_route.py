@@ -2,8 +2,9 @@
 
     sample → choose settings → summarise → estimate → validate → Fit
 
-A `Source` has the rows. Memory, streams, files, Dask and a GPU differ only in how it draws the
-sample and summarises the other rows. In memory the sample holds every row.
+A robust fit also finds its outliers, before it summarises. A `Source` has the rows. Memory,
+streams, files, Dask and a GPU differ only in how it draws the sample and summarises the other rows,
+the `rest`. In memory the sample holds every row.
 """
 
 from dataclasses import replace
@@ -52,6 +53,7 @@ def _finish(
     if not (search.partial or search.detects):
         require_two_classes(classes, "a classifier")
     settings = replace(settings, priors=by_label(settings.priors, classes, old_priors))
+    # Each fold fits a transformer of its own, so it starts from the rows as they were given.
     folded = (sample if search.transformer else rows).over(classes)
 
     def validated(skipped: Integers) -> tuple[HeldOut | None, float]:
@@ -62,21 +64,23 @@ def _finish(
 
     outliers = np.empty(0, dtype=np.intp)
     if search.robust:
-        outliers = find_outliers(lambda suspects: validated(suspects)[0])
+        outliers = find_outliers(lambda suspects: validated(suspects)[0], rows.X.shape[1])
         rows = replace(rows, codes=np.where(np.isin(rows.positions, outliers), -1, rows.codes))
 
     summary = summarise(rows, settings, merged([old, rest]), partial=search.partial)
     model = estimate(summary, settings)
     held_out, score_scale = validated(outliers)
 
+    group_counts, groups = groups_of(folded, rest, is_new)
     found = Fit(
         model,
         settings,
         summary,
-        *groups_of(folded, rest, is_new),
-        max(sample.n_given, n_rows),
-        drawn_in(held_out, outliers) if held_out and len(outliers) else held_out,
-        score_scale / model.noise_variance if held_out else 1.0,
+        group_counts,
+        groups,
+        n_given=max(sample.n_given, n_rows),
+        held_out=drawn_in(held_out, outliers) if held_out and len(outliers) else held_out,
+        temperature=score_scale / model.noise_variance if held_out else 1.0,
         fingerprints=Fingerprints.of(sample, n_rows),
         outliers=outliers,
     )

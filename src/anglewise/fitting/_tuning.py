@@ -95,6 +95,8 @@ CLASS_OFFSET_SHARE = 0.5
 # A row is blank if it varies less than this share of the weakest held-out row, and then scores so
 # many deviations beyond them all. With few features, equal values can be chance.
 BLANK_SHARE, BLANK_DEVIATIONS, FEATURES_OF_A_BLANK = 0.1, 10, 16
+# Up to this share of the training rows, or two, may be blank themselves. More are taken as usual.
+MOST_BLANK_SHARE = 0.02
 
 # Outliers. Rows are suspected beyond the first number of deviations, and set aside if they lie
 # beyond the second once no suspect is learnt from. That marks about 3% of the rows of real classes.
@@ -109,8 +111,16 @@ LEAST_ROBUST_SAMPLES = 10
 
 # Fingerprints. After updates a model keeps this many, in 0.4 MB.
 MOST_FINGERPRINTS = 50_000
-# Values are coarse if no column has as many distinct ones as this share of the distinct rows.
-COARSE_SHARE = 0.5
+# Values are coarse if, among so many distinct rows, no column has this share as many values.
+COARSE_ROWS, COARSE_SHARE = 1000, 0.5
+# Chance gives more rows that agree in half of their columns than in all, so under this ratio of
+# the two, equal rows are copies.
+NEAR_COPY_SHARE = 0.5
+# Matches count as chance up to this multiple of the training set's own share of duplicates, since
+# new rows may hold more of the classes that repeat most; and up to this quantile of their number.
+CHANCE_ALLOWANCE, CHANCE_QUANTILE = 1.5, 0.999
+# An update holds out no row of an old class if over this share may be training rows unrecognised.
+MOST_HIDDEN_SHARE = 0.01
 
 # The p-values of each class. A limit from few rows is erratic, so a class needs this many times the
 # least number of samples to get one of its own.

@@ -1,12 +1,15 @@
 """A finished fit as the start of another. Its rows are gone, so its summary stands for them."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from .._arrays import Array, Integers
+from .._devices import to_host
 from .._labels import class_codes
 from . import _tuning as tuning
+from ._fingerprints import Fingerprints
 from ._fit import Fit
 from ._held_out import HeldOut, combined
 from ._rows import Rows
@@ -29,12 +32,33 @@ def with_text_labels(earlier: Fit) -> Fit:
 
 
 def unseen(sample: Rows, earlier: Fit | None) -> Array:
-    """Which rows surely have no replicate in the earlier summary. Only those can be held out."""
-    if earlier is None or sample.groups is None:
+    """Which rows have no copy or replicate in the earlier summary. Only those can be held out."""
+    if earlier is None or not len(sample):
         return np.ones(len(sample), dtype=bool)
     new_class = earlier.summary.over(sample.classes).counts[sample.codes] == 0
-    new_group = earlier.groups is not None and ~np.isin(sample.groups, earlier.groups)
-    return new_class | new_group
+    new = ~_copies(sample, earlier.fingerprints, ~new_class)
+    if sample.groups is not None:
+        new &= earlier.groups is not None and ~np.isin(sample.groups, earlier.groups)
+    return new_class | new
+
+
+def _copies(sample: Rows, fingerprints: Fingerprints | None, suspects: Array) -> Array:
+    """Marks the rows that may be earlier training rows, given again, and their replicates."""
+    nobody = np.zeros(len(sample), dtype=bool)
+    if fingerprints is None or not suspects.any():
+        return nobody
+    matched = fingerprints.matches(to_host(sample.X)) & suspects
+    if fingerprints.by_chance(count := int(matched.sum()), int(suspects.sum())):
+        return nobody
+    warnings.warn(
+        f"The model already had at least {count:,} of these rows. They now count twice in the "
+        "subspaces, and once in the cross-validated figures. An update needs only the new rows.",
+        stacklevel=2,
+    )
+    n_hidden = count / max(fingerprints.coverage, 1e-9) - count
+    if n_hidden > tuning.MOST_HIDDEN_SHARE * len(sample):
+        return suspects
+    return np.isin(sample.units, sample.units[matched])
 
 
 def groups_of(sample: Rows, rest: Summary | None, is_new: Array) -> tuple[Integers, Array | None]:

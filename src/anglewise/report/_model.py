@@ -15,9 +15,14 @@ def model_document(found: Description, *, every_class: bool) -> Document:
             f"Cross-validated accuracy: {percent(1 - rate.value)} (95% interval: "
             f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
         )
-        summary += _against_guessing(1 - rate.high, found.majority_accuracy or 0.0)
+        summary += _against_guessing(1 - rate.high, found)
     elif found.false_alarm is not None:
-        summary = f"It rejects about {found.false_alarm:.0%} of the rows of its own classes."
+        rejected = f"{100 * found.false_alarm:g}% of the rows of its own classes"
+        summary = (
+            f"It rejects about {rejected}."
+            if found.limit_is_counted
+            else f"It is meant to reject {rejected}, but has too few samples to be sure of that."
+        )
     else:
         summary = "No cross-validated accuracy is known."
     settings = found.settings
@@ -31,6 +36,10 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
         f"Noise variance {found.noise_variance:.3g}."
     ]
+    if settings.priors is not None:
+        lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
+    if found.weighted:
+        lines.append("The rows have weights.")
     if found.outliers:
         lines.append(f"Set aside as outliers: {len(found.outliers):,} of these rows.")
     if found.steps:
@@ -52,8 +61,14 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     return Document("Model", verdict, summary, sections)
 
 
-def _against_guessing(lowest_accuracy: float, majority_accuracy: float) -> str:
-    guessing = f" Always guessing the largest class gives {percent(majority_accuracy)}"
-    if lowest_accuracy > majority_accuracy:
+def _against_guessing(lowest_accuracy: float, found: Description) -> str:
+    majority, chance = found.majority_accuracy, found.chance_accuracy
+    assert majority is not None
+    assert chance is not None
+    guessing = f" Always guessing the largest class gives {percent(majority)}"
+    if lowest_accuracy > majority:
         return f"{guessing}."
+    # Priors and weights give up accuracy on purpose, for the sake of the small classes.
+    if (found.settings.priors is not None or found.weighted) and lowest_accuracy > chance:
+        return f"{guessing}, and guessing each class as often as this model, {percent(chance)}."
     return f"{guessing}, which the interval does not clear: the data show no signal."

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from .._text import counted, percent
-from ..diagnostics import STRANGER_RATE, Audit, Drift
+from ..diagnostics import STRANGER_RATE, Audit, Drift, chance_accuracy
 from ._document import names
 
 Tone = Literal["bad", "unsure", "good"]
@@ -28,7 +28,13 @@ def verdict(audit: Audit) -> Finding:
         return Finding(
             "unsure", "The model has seen these rows in training, so they say nothing of new ones."
         )
-    findings = [*_detection(audit), *_error(audit), *_drift(audit), *_seen(audit)]
+    findings = [
+        *_detection(audit),
+        *_error(audit),
+        *_lost_classes(audit),
+        *_drift(audit),
+        *_seen(audit),
+    ]
     findings.sort(key=lambda finding: ("bad", "unsure", "good").index(finding.tone))
     findings = findings or [Finding("good", "No drift was found.")]
     return Finding(findings[0].tone, " ".join(finding.text for finding in findings))
@@ -47,11 +53,29 @@ def _error(audit: Audit) -> list[Finding]:
         text = f"The classifier {wrong}."
     elif rate.value >= GOOD_ERROR:
         text = f"No worse than in training, but the classifier {wrong}."
+    elif _lost_classes(audit):
+        text = f"Overall the classifier is no worse than in training: it {wrong}."
     elif _drift(audit):
         text = f"So far the classifier is no worse than in training: it {wrong}."
     else:
         return [Finding("good", f"The classifier holds: it {wrong}, no worse than in training.")]
+    text += " These rows do not show that it beats guessing." * _like_guessing(audit)
     return [Finding("unsure", text)]
+
+
+def _like_guessing(audit: Audit) -> bool:
+    counts, rate = audit.confusions, audit.on_new_rows
+    if counts is None or rate is None or (counts.sum(axis=1) > 0).sum() < 2:
+        return False
+    return 1 - rate.high <= chance_accuracy(counts.sum(axis=1), counts.sum(axis=0))
+
+
+def _lost_classes(audit: Audit) -> list[Finding]:
+    """A small class can be lost altogether and leave the overall error low."""
+    lost = [one.label for one in audit.per_class if one.observed and one.observed.low > 0.5]
+    if not lost or audit._validates_detector:
+        return []
+    return [Finding("bad", f"Most rows of {names(lost)} are given another class.")]
 
 
 def _detection(audit: Audit) -> list[Finding]:

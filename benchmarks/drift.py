@@ -1,5 +1,7 @@
 """The drift alarm at the 1% level: on ten real shifts, on none, and on a minority of strangers."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
@@ -31,18 +33,20 @@ for kind, fired in alarms.items():
 records = []
 for name in ("digits", "USPS", "COIL-20", "Yale B", "collagen", "gas"):
     X, y = real_data.load(name)
-    for seed in range(24):
+    for rows_per_class, seed in product((30, 100), range(24)):
         rng, foreign = np.random.default_rng(seed), y == np.unique(y)[seed % len(np.unique(y))]
         known, labels = X[~foreign], y[~foreign]
-        train, test = real_data.split(labels, 30, seed)
+        train, test = real_data.split(labels, rows_per_class, seed)
+        if len(test) < 450:
+            continue
         strangers = rng.permutation(X[foreign])[:50]
         detector = aw.SubspaceNoveltyDetector().fit(known[train], labels[train])
-        if len(test) >= 450 and len(strangers) == 50 and detector.predict(strangers).mean() <= 0:
+        if len(strangers) == 50 and detector.predict(strangers).mean() <= 0:
             classifier = aw.SubspaceClassifier().fit(known[train], labels[train])
             field = np.vstack([known[rng.permutation(test)[:450]], strangers])
-            records.append(
-                [name, *(aw.audit(one, field).drift.alarm for one in (classifier, detector))]
-            )
-table = pd.DataFrame(records, columns=["set", "classifier", "detector"])
-print(f"Share of alarms when a tenth of 500 rows are of a new class, in {len(table)} runs")
-print(pd.concat([table, table.assign(set="all")]).groupby("set", sort=False).mean().round(2))
+            fired = [aw.audit(one, field).drift.alarm for one in (classifier, detector)]
+            records.append([rows_per_class, name, *fired])
+table = pd.DataFrame(records, columns=["rows a class", "set", "classifier", "detector"])
+runs = pd.concat([table, table.assign(set="all")]).groupby(["rows a class", "set"], sort=False)
+print("Share of alarms when a tenth of 500 rows are of a new class")
+print(runs.mean().round(2).assign(runs=runs.size()).sort_index())

@@ -92,3 +92,15 @@ def test_turkey_is_not_taken_for_chicken(data):
     pipeline = make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier())
     pipeline.fit(X[~turkey], table["meat"][~turkey], subspaceclassifier__groups=groups)
     assert (pipeline[-1].novelty_p_value(pipeline[0].transform(X[turkey])) <= 0.05).mean() > 0.5
+
+
+def test_a_class_with_a_far_form_of_its_own_keeps_its_false_alarm_rate(data):
+    X, y = real_data.load("purées")
+    alarms = []
+    for seed in range(10):
+        train, fresh = np.split(
+            np.random.default_rng(seed).permutation(X[y == "Strawberry"]), [200]
+        )
+        alarms.append(np.mean(aw.SubspaceNoveltyDetector().fit(train).predict(fresh) == -1))
+    # The mean of 10 runs has a standard error of about a point.
+    assert np.mean(alarms) < 0.095

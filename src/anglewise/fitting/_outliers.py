@@ -58,12 +58,11 @@ def drawn_in(held: HeldOut, outliers: Integers) -> HeldOut:
     """The held-out results, with the outliers' distances cut down to those of a far but real row.
 
     A class with heavy tails has such rows of its own, and would lose too many if they did not
-    count. Only a gross outlier is taken for no member at all, and counts as an ordinary row.
+    count. Even gross ones do: without them, 10% of real strawberry purées are rejected, not 8%.
     """
     marked = np.isin(held.positions, outliers)
     deviations, unit = _deviations(held, marked)
-    gross = deviations > tuning.GROSS_DEVIATIONS
-    counted = np.where(gross, 1.0, np.minimum(deviations, tuning.OUTLIER_DEVIATIONS))
+    counted = np.minimum(deviations, tuning.OUTLIER_DEVIATIONS)
     factors = np.where(marked, np.exp((counted - deviations) * unit), 1.0)
     own, chosen = Distances(*(held.own * factors)), Distances(*(held.chosen * factors))
     strengths = np.where(marked, np.median(held.strengths), held.strengths)

@@ -101,9 +101,6 @@ MOST_BLANK_SHARE = 0.02
 # Outliers. Rows are suspected beyond the first number of deviations, and set aside if they lie
 # beyond the second once no suspect is learnt from. That marks about 3% of the rows of real classes.
 SUSPECT_DEVIATIONS, OUTLIER_DEVIATIONS = 1.75, 3.0
-# Beyond this many, an outlier does not widen the limit at all; 0.5% of real rows lie so far. Less
-# would catch more strangers, but reject over 8% of the rows of real classes.
-GROSS_DEVIATIONS = 5.0
 # At most these shares of the samples are suspected and set aside, or this number if that is more.
 MOST_SUSPECT_SHARE, MOST_OUTLIER_SHARE, FEW_OUTLIERS = 0.2, 0.1, 2
 # Fewer samples than this cannot show what is usual.

@@ -109,11 +109,14 @@ def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
     chosen = data.uniform & counted[data.kept]
     if not chosen.any():
         return Drift(1.0, 1.0, None, (), np.empty(0, dtype=np.intp))
-    tested, rows = data.kept[chosen], data.rows if chosen.all() else data.rows[chosen]
+    tested = data.kept[chosen]
     predicted, groups = data.predicted[tested], data.groups[tested]
     held, novelty, labels = fit.baseline, fit.novelty, fit.model.classes.tolist()
-    after, before = measures(fit.scorer.distances(rows, predicted)), measures(held.chosen)
-    scores, far_rows = novelty.scores(rows, predicted), FarRows(novelty.held_scores, held)
+    # Measuring the few rows that are not chosen costs less than a copy of all the others.
+    winners = data.predicted[data.kept]
+    after = measures(fit.scorer.distances(data.rows, winners))[chosen]
+    scores = novelty.scores(data.rows, winners)[chosen]
+    before, far_rows = measures(held.chosen), FarRows(novelty.held_scores, held)
     shares, old_shares = (
         np.bincount(codes, minlength=len(labels)) / len(codes)
         for codes in (predicted, held.predicted)

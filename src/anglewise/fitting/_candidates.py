@@ -114,9 +114,10 @@ def _try_ranks(
     weighs those terms as each rank does.
     """
     given, (n_classes, max_rank, width) = search.given, components.directions.shape
-    fits = [components.variances(rank, given.noise_variance) for rank in search.ranks]
-    noises = np.array([noise for _, noise in fits])[:, None]
-    ratios = np.stack([variances for variances, _ in fits], axis=1) / noises  # class, rank, vector
+    ranks = np.array(search.ranks)[:, None]
+    variances, noises = components.variances(ranks, given.noise_variance)
+    noises = noises[:, None]
+    ratios = variances.swapaxes(0, 1) / noises  # class, rank, vector
     densities = np.empty((n_classes, len(noises), max_rank + 2))
     densities[:, :, :-2] = ratios / (1 + ratios) / (2 * noises)
     densities[:, :, -2:-1] = -1 / (2 * noises)

@@ -84,54 +84,56 @@ class Components:
         """The rank asked for, or for each class the dimension that its rows span if less."""
         return np.minimum(rank, np.count_nonzero(self.energies, axis=1))
 
-    def noise_variance(self, ranks: Integers) -> float:
-        """The residual energy over its degrees of freedom, pooled over the classes.
+    def noise_variances(self, ranks: Integers) -> Floats:
+        """For each row of ranks, the classes' residual energy over its degrees of freedom.
 
         Fitting r directions to n rows of d features leaves (n − r)(d − r) degrees of freedom.
         Dividing by n(d − r), as maximum likelihood does, is far too low when rows are few.
         """
         summary, n_features = self.summary, self.n_features
         full_ranks = np.clip(summary.sizes[0] - self.center, 0, n_features)
-        if (ranks >= full_ranks).all():
-            # Nothing is left over, so the weakest direction of each class stands in for noise.
-            ranks = np.maximum(full_ranks - 1, 0)
-        freedom = summary.freedoms(self.center + ranks) @ (n_features - ranks)
+        # Where nothing is left over, the weakest direction of each class stands in for noise.
+        exhausted = (ranks >= full_ranks).all(axis=1, keepdims=True)
+        ranks = np.where(exhausted, np.maximum(full_ranks - 1, 0), ranks)
+        freedom = np.vecdot(summary.freedoms(self.center + ranks), n_features - ranks)
         # The energy of a row sets the least noise that rounding lets one see. Classes with no
         # spread at all still need a noise, and the distance between them scales it.
         scale = (self.energies.sum() + summary.unsketched.sum()) / summary.masses.sum()
         scale = scale or summary.means.var(axis=0).sum() or 1.0
-        if freedom == 0:
-            return float(scale / n_features)
-        beyond = np.arange(self.energies.shape[1]) >= ranks[:, None]
-        residual = self.energies[beyond].sum() + summary.unsketched.sum()
-        return float(max(residual / freedom, 10 * RESOLUTION * scale))
+        beyond = np.arange(self.energies.shape[1]) >= ranks[:, :, None]
+        residual = np.einsum("kce,ce->k", beyond, self.energies) + summary.unsketched.sum()
+        noise = np.maximum(residual / np.where(freedom > 0, freedom, 1), 10 * RESOLUTION * scale)
+        return np.where(freedom > 0, noise, scale / n_features)
 
-    def variances(self, rank: int | Integers, noise_variance: float | None) -> tuple[Floats, float]:
-        """Signal variances of shape (n_classes, max_rank), zero past each rank; and the noise.
+    def variances(self, ranks: Integers, noise_variance: float | None) -> tuple[Floats, Floats]:
+        """Signal variances, zero past each rank, and the noise, for several models at once.
+
+        `ranks` has a row for each model, with a rank for each class or one for all. The signal
+        variances have the shape (n_models, n_classes, max_rank).
 
         An estimated noise is taken out of the variances. A given one comes on top of the
         maximum-likelihood variances, as in section V of Sokolić et al.
         """
-        ranks = self.possible_ranks(rank)
-        kept = np.arange(self.directions.shape[1]) < ranks[:, None]
+        ranks, max_rank = self.possible_ranks(ranks), self.directions.shape[1]
+        kept = np.arange(max_rank) < ranks[:, :, None]
         freedoms = self.summary.freedoms(self.center)[:, None]
-        totals = self.energies[:, : kept.shape[1]] * kept / np.where(freedoms > 0, freedoms, 1)
+        totals = self.energies[:, :max_rank] * kept / np.where(freedoms > 0, freedoms, 1)
         if noise_variance is not None:
-            return totals, noise_variance
-        noise = self.noise_variance(ranks)
-        return np.maximum(totals - noise, tuning.LEAST_SIGNAL * totals), noise
+            return totals, np.full(len(ranks), float(noise_variance))
+        noises = self.noise_variances(ranks)
+        return np.maximum(totals - noises[:, None, None], tuning.LEAST_SIGNAL * totals), noises
 
     def subspaces(
         self, rank: int | Integers, noise_variance: float | None
     ) -> tuple[list[Floats], list[Floats], float]:
         """Bases, variances and noise variance, as `SubspaceModel` takes them."""
         ranks = self.possible_ranks(rank)
-        variances, noise = self.variances(ranks, noise_variance)
+        (variances,), (noise,) = self.variances(ranks[None], noise_variance)
         # Weak directions come out of the Gram matrix slightly skew.
         bases = [
             np.linalg.qr(rows[:r].T)[0] for rows, r in zip(self.directions, ranks, strict=True)
         ]
-        return bases, [row[:r] for row, r in zip(variances, ranks, strict=True)], noise
+        return bases, [row[:r] for row, r in zip(variances, ranks, strict=True)], float(noise)
 
 
 def refit(

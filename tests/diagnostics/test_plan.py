@@ -86,7 +86,8 @@ def test_the_papers_criterion_begins_to_hold_at_the_rank():
 
 
 def test_processes_give_the_same_plan():
-    both = [aw.plan_labels(*blobs(5, 1, 1, 10), n_jobs=n_jobs) for n_jobs in (1, 2)]
+    pilot, estimator = blobs(5, 1, 1, 10), aw.SubspaceClassifier(whiten=False)
+    both = [aw.plan_labels(*pilot, estimator=estimator, n_jobs=n_jobs) for n_jobs in (1, 2)]
     assert str(both[0]) == str(both[1])
 
 

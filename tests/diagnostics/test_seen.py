@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 from planted import random_model
 
 import anglewise as aw
@@ -79,7 +80,6 @@ def test_chance_duplicates_of_coarse_rows_count_as_new():
 
 
 def test_the_duplicates_of_letter_recognition_are_chance(data):
-    rdata = pytest.importorskip("rdata")
     with warnings.catch_warnings(action="ignore"):  # This old file does not name its encoding.
         table = rdata.read_rda(data / "suite/LetterRecognition.rda")["LetterRecognition"]
     rows, labels = table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str)

@@ -43,9 +43,10 @@ def test_every_estimator_comes_back_whole(path, estimator):
     aw.save(estimator.fit(X, Y), path)
     loaded = aw.load(path)
     assert loaded.feature_names_in_.tolist() == list(X)
+    refitted = clone(loaded).fit(X, Y)
     for method in (name for name in METHODS if hasattr(estimator, name)):
         expected = getattr(estimator, method)(X)
-        for copy in (loaded, clone(loaded).fit(X, Y)):
+        for copy in (loaded, refitted):
             found = getattr(copy, method)(X)
             assert found.dtype == expected.dtype
             assert (

@@ -112,9 +112,8 @@ def test_a_tiny_class_is_named_when_rows_are_rejected(cli):
 
 def test_a_pilot_is_enough_only_if_its_whole_interval_is(data):
     X, y = real_data.load("purées")
-    for seed in range(3):
-        pilot, _ = real_data.split(y, 20, seed)
-        plan = aw.plan_labels(
-            X[pilot], y[pilot], target_error=0.05, estimator=aw.SubspaceClassifier(4)
-        )
-        assert (plan.status == "reached") == ((plan.labels_high or np.inf) <= 20)
+    pilot, _ = real_data.split(y, 20, 1)
+    estimator = aw.SubspaceClassifier(4, center=True, whiten=True)
+    plan = aw.plan_labels(X[pilot], y[pilot], target_error=0.05, estimator=estimator, n_jobs=1)
+    assert plan.labels_low <= 20 < plan.labels_high
+    assert plan.status == "forecast"

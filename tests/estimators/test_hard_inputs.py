@@ -1,13 +1,16 @@
 """Small inputs that break peer libraries."""
 
+import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from planted import dense_log_density, random_model
 from sklearn.datasets import load_digits, load_iris
 
 import anglewise as aw
+from benchmarks.measure import run_alone
 
 both = pytest.mark.parametrize("kind", [aw.SubspaceClassifier, aw.NearestSubspaceClassifier])
 
@@ -171,16 +174,18 @@ def test_extreme_units_change_no_verdict(rng, factor):
     np.testing.assert_allclose(results(factor), results(1), rtol=1e-5, atol=1e-9)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="The peak is read in the units of Linux.")
 def test_memory_does_not_grow_with_the_square_of_the_classes(rng, cli):
     y = np.repeat(np.arange(10_001), 2)
     X = 100 * rng.normal(size=(10_001, 4))[y] + rng.normal(size=(len(y), 4))
     np.savez("rows.npz", X=X, y=y)
     np.save("new.npy", X[:5000])
-    tracemalloc.start()
-    cli("fit", "rows.npz", "-o", "model", "--rank", 0, "--center", "--no-whiten")
-    predicted = cli("predict", "model", "new.npy").table["predicted"]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 8 * 10_001**2 / 2
-    assert (predicted == y[:5000].astype(str)).mean() > 0.95
+    for command in (
+        ["fit", "rows.npz", "-o", "model", "--rank", 0, "--center", "--no-whiten"],
+        ["predict", "model", "new.npy", "-o", "classes.csv"],
+    ):
+        # A number for each pair of classes would take 800 MB, beside 200 MB for the libraries.
+        assert run_alone("-m", "anglewise", *command)[1] < 600
+    predicted = pd.read_csv("classes.csv")["predicted"]
+    assert (predicted == y[:5000]).mean() > 0.95
     assert "up to 10,000 classes" in cli("audit", "model", "rows.npz", status=2).err

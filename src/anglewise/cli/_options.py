@@ -88,6 +88,9 @@ class Learning:
     balanced: Annotated[
         bool, Option("--balanced", help="Give all classes the same prior, whatever their sizes.")
     ] = False
+    impute: Annotated[
+        bool, Option("--impute", help="Fill each gap with its column's median in training.")
+    ] = False
 
 
 def with_option_sets(command: Callable[..., None]) -> Callable[..., None]:

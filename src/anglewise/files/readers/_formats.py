@@ -14,16 +14,16 @@ import numpy as np
 
 from ..._arrays import Array
 from . import _parquet, _workbook
+from ._folders import files_in
 from ._images import IMAGE_SUFFIXES, images_table
 from ._layout import Rows
+from ._matlab import matlab_variables
+from ._svmlight import SVMLIGHT_LINE, svmlight_table
 from ._table import Options, Table, as_texts
 from ._text import decoded, first_lines, grid_table, text_grid, text_table
 from ._variables import (
-    SVMLIGHT_LINE,
     label_vector,
-    matlab_variables,
     numpy_variables,
-    svmlight_table,
     variables_table,
 )
 
@@ -33,17 +33,18 @@ _VARIABLES = {".npy": numpy_variables, ".npz": numpy_variables, ".mat": matlab_v
 def open_table(path: Path, options: Options) -> Table:
     suffix = path.suffix.lower()
     if path.is_dir():
-        parts = sorted(p for p in path.rglob("*") if p.suffix.lower() in _parquet.SUFFIXES)
-        if parts:
-            return _parquet.parquet_table(parts, options)
-        return images_table(path, options)
+        files = files_in(path)
+        n_parts = sum(file.suffix.lower() in _parquet.SUFFIXES for file in files)
+        if n_parts >= max(sum(file.suffix.lower() in IMAGE_SUFFIXES for file in files), 1):
+            return _parquet.parquet_table(path, options)
+        return images_table(path, files, options)
     open_bytes = _opener(path, options)
     if suffix in IMAGE_SUFFIXES:
-        return images_table(path, options)
+        return images_table(path.parent, [Path(path.name)], options)
     if suffix in _VARIABLES:
         return variables_table(_VARIABLES[suffix](path, options), options)
     if suffix in _parquet.SUFFIXES:
-        return _parquet.parquet_table([path], options)
+        return _parquet.parquet_table(path, options)
     if suffix in _workbook.SUFFIXES:
         return grid_table(_workbook.workbook_grid(path, options), options)
     open_text, encoding = decoded(open_bytes, options)

@@ -22,12 +22,14 @@ class _Shard(NamedTuple):
     first_row: int
 
 
-def parquet_table(paths: list[Path], options: Options) -> Table:
+def parquet_table(path: Path, options: Options) -> Table:
     """Numeric columns are the features, unless a column holds a vector in each row."""
     require("pyarrow", "parquet")
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    parts = (part for part in path.rglob("*") if part.suffix.lower() in SUFFIXES)
+    paths = sorted(parts) if path.is_dir() else [path]
     first = pq.ParquetFile(paths[0])
     schema = first.schema_arrow
     index = (schema.pandas_metadata or {}).get("index_columns", [])

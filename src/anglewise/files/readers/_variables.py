@@ -1,12 +1,12 @@
-"""Files of named arrays: NumPy, MATLAB and svmlight."""
+"""Files of named arrays: which is the matrix, and which hold its labels."""
 
 import math
 import mmap
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -17,8 +17,6 @@ from ._layout import LABEL_NAMES
 from ._names import choose
 from ._table import Block, Kind, Options, Table, as_texts, listed
 
-SVMLIGHT_LINE = re.compile(r"\s*[-+]?[\d.]+(\s+qid:\d+)?(\s+\d+:[-+\w.]+)+\s*(#.*)?\n?")
-
 # The names that a matrix goes by, in lower case, and those of its labels.
 _PARTNERS = {"x": "y", "fea": "gnd", "data": "labels", "features": "labels", "images": "labels"}
 
@@ -27,35 +25,6 @@ def numpy_variables(path: Path, options: Options) -> dict[str, Any]:
     if path.suffix.lower() == ".npz":
         return dict(read_arrays(path, options.max_gb))
     return {path.stem: np.load(path, mmap_mode="r")}
-
-
-def matlab_variables(path: Path, options: Options) -> dict[str, Any]:
-    import h5py
-    from pymatreader import read_mat
-    from scipy.io import whosmat
-
-    if h5py.is_hdf5(path):
-        shapes: list[tuple[int, ...]] = []
-        with h5py.File(path) as file:
-            file.visititems(lambda _, item: shapes.append(getattr(item, "shape", None) or ()))
-    else:
-        shapes = [shape for _, shape, _ in whosmat(path)]
-    options.require_size(8 * sum(map(math.prod, shapes)), "its variables")
-    return dict(_flattened(read_mat(path)))
-
-
-def svmlight_table(open_bytes: Callable[[], IO[bytes]], options: Options) -> Table:
-    from sklearn.datasets import load_svmlight_file
-
-    with open_bytes() as file:
-        X, y = load_svmlight_file(file, zero_based=True)
-    options.require_size(100 * X.shape[1], "its columns")
-    # Columns are named by their indices, and one that a file never mentions is zero.
-    first = 0 if "0" in options.expected or (X.indices == 0).any() else 1
-    X.resize(X.shape[0], max(X.shape[1], first + (options.width or 0)))
-    table = matrix_table(X[:, first:], {"label": y}, "label")
-    table.names[:-1] = map(str, range(first, X.shape[1]))
-    return table
 
 
 def variables_table(variables: Mapping[str, Any], options: Options) -> Table:
@@ -151,14 +120,6 @@ def _release(matrix: Any) -> None:
 
 def _cell(numbers: Array, row: int, column: int) -> str:
     return str(numbers[row, column])
-
-
-def _flattened(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
-        elif not name.startswith("__"):
-            yield prefix + name, value
 
 
 def _is_matrix(value: Any) -> bool:

@@ -150,3 +150,9 @@ def test_objects_in_an_archive_are_never_unpickled(tmp_path):
     np.savez(tmp_path / "data.npz", X=X, y=Y.astype(object))
     with pytest.raises(ValueError, match="could run code"):
         aw.read(tmp_path / "data.npz")
+
+
+def test_a_few_rows_of_very_many_columns_count_towards_the_limit(tmp_path):
+    np.savez_compressed(tmp_path / "wide.npz", X=np.zeros((2, 100_000), dtype=np.uint8), y=[1, 2])
+    with pytest.raises(ValueError, match="100,000 columns would take"):
+        aw.read(tmp_path / "wide.npz", max_gb=0.01)

@@ -1,12 +1,14 @@
 """Excel and OpenDocument workbooks, through python-calamine."""
 
+import io
 import re
 import zipfile
 from pathlib import Path
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from ._layout import Rows
+from ._merges import Merge, fill_merges, opendocument_merges
 from ._names import choose
 from ._table import Options, as_text, listed
 
@@ -33,7 +35,21 @@ def workbook_grid(path: Path, options: Options) -> Rows:
     sheet = sheets[used[0]]
     height, width = sheet.end or (0, 0)
     options.require_size(_BYTES_A_CELL * (height + 1) * (width + 1), f'the sheet "{used[0]}"')
-    return [[as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    grid = [[as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    merges = _merges(path, sheet)
+    if sheet.width == 1 or sheet.height == 1:
+        # A bare list of labels grows to the end of its last merge.
+        n_cells = max(((row + 1) * (column + 1) for _, (row, column) in merges), default=0)
+        options.require_size(_BYTES_A_CELL * n_cells, f'the sheet "{used[0]}"')
+    return fill_merges(grid, merges, options)
+
+
+def _merges(path: Path, sheet: CalamineSheet) -> list[Merge]:
+    if (merges := sheet.merged_cell_ranges) is not None or not zipfile.is_zipfile(path):
+        return merges or []
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+    return opendocument_merges(io.BytesIO(content), sheet.name) if b"-spanned" in content else []
 
 
 def _require_size(path: Path, options: Options) -> None:

@@ -1,4 +1,4 @@
-"""Parquet files, through the optional pyarrow."""
+"""Parquet files and folders, through the optional pyarrow."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,15 +9,19 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._extras import require
-from ._names import choose
+from ._layout import LABEL_NAMES
+from ._names import choose, key
+from ._parquet_parts import SUFFIXES, Part, find_parts
 from ._table import Block, Kind, Options, Table, as_texts, listed
+from ._variables import require_matrix_size
 
-SUFFIXES = (".parquet", ".pq")
+__all__ = ["SUFFIXES", "parquet_table"]
+
 _SHARD_CELLS = 2**27
 
 
 class _Shard(NamedTuple):
-    path: Path
+    part: Part
     row_groups: list[int]
     first_row: int
 
@@ -25,61 +29,102 @@ class _Shard(NamedTuple):
 def parquet_table(path: Path, options: Options) -> Table:
     """Numeric columns are the features, unless a column holds a vector in each row."""
     require("pyarrow", "parquet")
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
-    parts = (part for part in path.rglob("*") if part.suffix.lower() in SUFFIXES)
-    paths = sorted(parts) if path.is_dir() else [path]
-    first = pq.ParquetFile(paths[0])
-    schema = first.schema_arrow
+    parts, notes = find_parts(path)
+    # Spark and Dask also write parts without rows, whose columns may have no type.
+    first = next((part for part in parts if pq.read_metadata(part.path).num_rows), parts[0])
+    schema = pq.read_schema(first.path)
+    lists = [field.name for field in schema if hasattr(field.type, "value_field")]
+    vectors = _vector_column(schema, lists, options)
+    width = 0 if vectors is None else _vector_width(first.path, vectors)
+    require_matrix_size((1, width), options)
+    if vectors is not None:
+        notes.append(f'Read the features from the vectors in "{vectors}".')
+    if others := [name for name in lists if name != vectors]:
+        notes.append(f"Left out, as columns of lists: {listed(others)}.")
+
     index = (schema.pandas_metadata or {}).get("index_columns", [])
-    nested = [field.name for field in schema if hasattr(field.type, "value_field")]
-    plain = [field for field in schema if field.name not in nested]
-    names = [field.name for field in plain]
-    if options.variable is not None:
-        nested = [nested[choose(options.variable, nested, "column of vectors")]]
-    if len(nested) > 1:
-        raise ValueError(f"the columns {listed(nested)} hold vectors. Choose one with --variable.")
-    if not nested:
-        tests = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal
-        numeric = [any(test(f.type) for test in tests) and f.name not in index for f in plain]
-        kinds: list[Kind] = ["number" if is_number else "text" for is_number in numeric]
-        return _table(paths, names, kinds, None, 0)
-    top = next(first.iter_batches(1, columns=nested), None)
-    width = 0 if top is None else len(top[0].flatten())
-    if not width:
-        raise ValueError(f'the column "{nested[0]}" has no vector in its first row.')
-    names = [*map(str, range(1, width + 1)), *names]
-    kinds = ["number" if k < width else "side" for k in range(len(names))]
-    return _table(paths, names, kinds, nested[0], width)
+    kinds: dict[str, Kind] = {
+        field.name: "number" if _is_number(field.type) and field.name not in index else "text"
+        for field in schema
+        if field.name not in lists
+    }
+    kinds = kinds if vectors is None else dict.fromkeys(kinds, "side")
+    keys = [name for name in first.keys if name not in schema.names]
+    stored = [name for name in schema.names if name not in lists]
+    names = [*map(str, range(1, width + 1)), *stored, *keys]
+    column_kinds: list[Kind] = ["number"] * width
+    # A partition such as `year=` must not take the place of a label that the parts hold.
+    labels = [k for k, name in enumerate(stored, width) if key(name) in LABEL_NAMES]
+    key_kind: Kind = "empty" if "y" in map(key, stored) else "text"
+    column_kinds += [kinds.get(name, key_kind) for name in (*stored, *keys)]
 
-
-def _table(
-    paths: list[Path], names: list[str], kinds: list[Kind], vectors: str | None, width: int
-) -> Table:
-    import pyarrow.parquet as pq
-
-    shards: list[_Shard] = []
-    n_rows = 0
-    for path in paths:
-        metadata, cells = pq.read_metadata(path), _SHARD_CELLS
-        for number in range(metadata.num_row_groups):
-            if cells >= _SHARD_CELLS:
-                shards.append(_Shard(path.absolute(), [], n_rows + 1))
-                cells = 0
-            shards[-1].row_groups.append(number)
-            size = metadata.row_group(number).num_rows
-            n_rows, cells = n_rows + size, cells + size * len(names)
+    shards, n_rows, all_names = _shards(parts, len(names))
+    if extra := sorted(all_names - {*schema.names, *keys}):
+        notes.append(f"Left out, as not in the first part: {listed(extra)}.")
     return Table(
         names,
-        kinds,
+        column_kinds,
         vectors is None,
         partial(_blocks, shards, names, vectors, width),
+        label=labels[0] if keys and len(labels) == 1 else None,
         least_rows=n_rows,
         rereadable=True,
         shards=[partial(_blocks, [shard], names, vectors, width) for shard in shards],
-        notes=[f'Read the features from the vectors in "{vectors}".'] if vectors else [],
+        notes=notes,
     )
+
+
+def _is_number(kind: Any) -> bool:
+    from pyarrow import types
+
+    return types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind)
+
+
+def _vector_column(schema: Any, lists: list[str], options: Options) -> str | None:
+    """The column whose lists are the features. Those of strings or of lists are no candidates."""
+    from pyarrow import types
+
+    items = {name: schema.field(name).type.value_field.type for name in lists}
+    found = [name for name, item in items.items() if _is_number(item) or types.is_boolean(item)]
+    if options.variable is not None:
+        return found[choose(options.variable, found, "column of vectors")]
+    if len(found) > 1:
+        raise ValueError(f"the columns {listed(found)} hold vectors. Choose one with --variable.")
+    return found[0] if found else None
+
+
+def _vector_width(path: Path, column: str) -> int:
+    import pyarrow.parquet as pq
+
+    top = next(pq.ParquetFile(path).iter_batches(1, columns=[column]), None)
+    if top is None or not (width := len(top[0].flatten())):
+        raise ValueError(f'the column "{column}" has no vector in its first row.')
+    return width
+
+
+def _shards(parts: list[Part], n_columns: int) -> tuple[list[_Shard], int, set[str]]:
+    """The row groups in shards, the number of rows, and the names of the columns of any part."""
+    import pyarrow.parquet as pq
+
+    shards: list[_Shard] = []
+    names: set[str] = set()
+    n_rows = 0
+    for part in parts:
+        with pq.ParquetFile(part.path) as file:
+            metadata, cells = file.metadata, _SHARD_CELLS
+            if not metadata.num_rows:
+                continue
+            names.update(file.schema_arrow.names)
+        for number in range(metadata.num_row_groups):
+            if cells >= _SHARD_CELLS:
+                shards.append(_Shard(part, [], n_rows + 1))
+                cells = 0
+            shards[-1].row_groups.append(number)
+            size = metadata.row_group(number).num_rows
+            n_rows, cells = n_rows + size, cells + size * n_columns
+    return shards, n_rows, names
 
 
 def _blocks(
@@ -94,20 +139,30 @@ def _blocks(
 
     wanted = [names[k] for k in (*features, *texts) if k >= width]
     wanted = list(dict.fromkeys([*wanted, vectors] if vectors else wanted))
-    for path, row_groups, start in shards:
-        file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
-        if missing := [name for name in wanted if name not in file.schema_arrow.names]:
-            raise ValueError(f"{path.name} lacks the columns {listed(missing)}.")
-        for batch in file.iter_batches(max(2**21 // len(names), 16), row_groups, wanted):
+    for part, row_groups, start in shards:
+        file = pq.ParquetFile(part.path, buffer_size=2**20, pre_buffer=False)
+        present = set(file.schema_arrow.names)
+        keys = {name: value for name, value in part.keys.items() if name not in present}
+        stored = [name for name in wanted if name not in keys]
+        if missing := [name for name in stored if name not in present]:
+            raise ValueError(f"{part.path.name} lacks the columns {listed(missing)}.")
+        for batch in file.iter_batches(max(2**21 // len(names), 16), row_groups, stored):
+            column = partial(_column, batch, keys)
             if vectors:
                 numbers = _vectors(batch[vectors], width, start)
                 numbers = numbers if features == list(range(width)) else numbers.take(features, 1)
             else:
-                columns = [batch[names[k]].to_numpy(zero_copy_only=False) for k in features]
+                columns = [column(names[k]).to_numpy(zero_copy_only=False) for k in features]
                 numbers = np.array(columns, dtype=np.float64).reshape(-1, len(batch)).T
-            cells = [as_texts(np.array(batch[names[k]].to_pylist(), dtype=object)) for k in texts]
+            cells = [as_texts(np.array(column(names[k]).to_pylist(), dtype=object)) for k in texts]
             yield Block(numbers, cells, start + np.arange(len(batch)), partial(_cell, numbers))
             start += len(batch)
+
+
+def _column(batch: Any, keys: dict[str, str], name: str) -> Any:
+    import pyarrow as pa
+
+    return pa.repeat(keys[name], len(batch)) if name in keys else batch[name]
 
 
 def _vectors(column: Any, width: int, start: int) -> Array:
@@ -116,7 +171,8 @@ def _vectors(column: Any, width: int, start: int) -> Array:
         raise ValueError(
             f"row {start + odd[0]} has a vector of {lengths[odd[0]]} values, not of {width}."
         )
-    return column.flatten().to_numpy(zero_copy_only=False).reshape(-1, width)
+    values = column.flatten().to_numpy(zero_copy_only=False)
+    return (values.astype(np.float64) if values.dtype == object else values).reshape(-1, width)
 
 
 def _cell(numbers: Array, row: int, column: int) -> str:

@@ -1,53 +1,159 @@
 """A folder of images with one subfolder a class, or a single image."""
 
-from dataclasses import replace
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from ..._arrays import Array
 from ._folders import file_columns
-from ._table import Options, Table
-from ._variables import matrix_table
+from ._grey_levels import BYTES_A_PIXEL, depth, grey_levels
+from ._table import Options, Table, listed
+from ._variables import matrix_table, require_matrix_size
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+
+# White is 65,535 in 16 bits and 255 in 8.
+_16_TO_8_BITS = 257
+# TIFF's tag NewSubfileType, and its bits that mark a page as a thumbnail or as a mask.
+_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 0b101
+
+
+class _Page(NamedTuple):
+    """One sample: an image, or a page of a TIFF, counting from 0."""
+
+    file: Path
+    number: int
+    n_pixels: int
+    depth: int
 
 
 def images_table(folder: Path, files: list[Path], options: Options) -> Table:
     """Grey levels, row by row. The columns beside them are "folder" and "file"."""
-    sizes = {}
-    for file in files:
-        try:
-            with Image.open(folder / file) as image:
-                sizes[file] = image.size
-        except UnidentifiedImageError:
-            if file.suffix.lower() in IMAGE_SUFFIXES:
-                raise ValueError(f"the image {file} is damaged.") from None
-    if not sizes:
-        raise ValueError("the folder holds no images.")
-    width, height = options.resize or next(iter(sizes.values()))
-    options.require_size(8 * len(sizes) * width * height, "the images")
-    stack = np.empty((len(sizes), height, width), dtype=np.float32)
-    for pixels, file in zip(stack, sizes, strict=True):
-        grey = _grey_levels(folder, file, options.resize)
-        if grey.shape != pixels.shape:
-            raise ValueError(
-                f"{file} is {grey.shape[1]} × {grey.shape[0]} pixels, but {next(iter(sizes))} is "
-                f"{width} × {height}. Give all one size with --resize WIDTHxHEIGHT."
-            )
-        pixels[:] = grey
-    skipped = len(files) - len(sizes)
-    notes = [f"Skipped {skipped} file(s) that are no images."] if skipped else []
-    return replace(matrix_table(stack, file_columns(list(sizes)), "folder"), notes=notes)
+    pages, notes = _survey(folder, files)
+    largest = max(pages, key=lambda page: page.n_pixels)
+    options.require_size(BYTES_A_PIXEL * largest.n_pixels, f"decoding the image {largest.file}")
+    width = options.resize[0] * options.resize[1] if options.resize else pages[0].n_pixels
+    require_matrix_size((len(pages), width), options, in_memory=True, what="the images")
+    stack, n_transparent = _stack(folder, pages, options.resize)
+    if n_transparent:
+        notes.append(
+            f"Laid {n_transparent:,} transparent image(s) on white, or on black if drawn in white."
+        )
+    notes += _match_depths(stack, pages)
+    table = matrix_table(stack, file_columns([page.file for page in pages]), "folder")
+    table.notes.extend(notes)
+    return table
 
 
-def _grey_levels(folder: Path, file: Path, size: tuple[int, int] | None) -> Array:
+@contextmanager
+def _opened(folder: Path, file: Path) -> Iterator[Image.Image]:
+    """The image, with errors that name it. The limit on size replaces Pillow's warning."""
     try:
-        with Image.open(folder / file) as image:
-            upright = ImageOps.exif_transpose(image)
-            deep = upright.mode.startswith(("I", "F"))
-            grey = (upright if deep else upright.convert("RGB")).convert("F")
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            # Given a path, Pillow maps the file, and then scrambles a TIFF that is rotated.
+            open(folder / file, "rb") as stream,
+            Image.open(stream) as image,
+        ):
+            yield image
+    except UnidentifiedImageError:
+        if file.suffix.lower() in IMAGE_SUFFIXES:
+            raise ValueError(f"the image {file} is damaged.") from None
+        raise
+    except Image.DecompressionBombError:
+        raise ValueError(f"the image {file} has too many pixels to decode. Shrink it.") from None
+    except PermissionError:
+        raise
     except (OSError, ValueError) as error:
         raise ValueError(f"the image {file} is damaged: {error}") from None
-    return np.asarray(grey.resize(size, Image.Resampling.LANCZOS) if size else grey)
+
+
+def _survey(folder: Path, files: list[Path]) -> tuple[list[_Page], list[str]]:
+    """The samples and notes on what is left out, from the headers alone."""
+    pages: list[_Page] = []
+    skipped, paged, cut = [], [], []
+    for file in files:
+        try:
+            with _opened(folder, file) as image:
+                found = _pages(file, image)
+                # The further frames of a camera's JPEG are previews.
+                if image.format != "MPO" and getattr(image, "n_frames", 1) > len(found):
+                    cut.append(file)
+        except UnidentifiedImageError:
+            skipped.append(file)
+            continue
+        pages += found
+        paged += [file] * (len(found) > 1)
+    if not pages:
+        raise ValueError("the folder holds no images.")
+    notes = {
+        f"Skipped {len(skipped):,} file(s) that are no images: {{}}.": skipped,
+        "Read one sample from each page of {}. If they are replicates, add --group file.": paged,
+        "Left out the later frames, or the thumbnails and pages of another size, of {}.": cut,
+    }
+    return pages, [note.format(listed(named, 3)) for note, named in notes.items() if named]
+
+
+def _pages(file: Path, image: Image.Image) -> list[_Page]:
+    """The first frame, and those further pages of a TIFF that are of its size."""
+    size = image.size
+    frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
+    return [
+        _Page(file, number, size[0] * size[1], depth(frame))
+        for number, frame in enumerate(frames)
+        if number == 0
+        or (frame.size == size and not frame.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK)
+    ]
+
+
+def _decoded(
+    folder: Path, pages: list[_Page], size: tuple[int, int] | None
+) -> Iterator[tuple[Array, bool]]:
+    for file, of_file in groupby(pages, lambda page: page.file):
+        with _opened(folder, file) as image:
+            for page in of_file:
+                if page.number:
+                    image.seek(page.number)
+                yield grey_levels(image, size)
+
+
+def _stack(folder: Path, pages: list[_Page], size: tuple[int, int] | None) -> tuple[Array, int]:
+    """The grey levels of all samples, and how many of those had transparent parts."""
+    stack: Array = np.empty(0)
+    n_transparent = 0
+    for row, (grey, transparent) in enumerate(_decoded(folder, pages, size)):
+        if row == 0:
+            # The size in the header is the one before the image is turned upright.
+            stack = np.empty((len(pages), *grey.shape), dtype=np.float32)
+        if grey.shape != stack.shape[1:]:
+            raise ValueError(
+                f"{pages[row].file} is {grey.shape[1]} × {grey.shape[0]} pixels, but "
+                f"{pages[0].file} is {stack.shape[2]} × {stack.shape[1]}. "
+                "Give all one size with --resize WIDTHxHEIGHT."
+            )
+        stack[row] = grey
+        n_transparent += transparent
+    return stack, n_transparent
+
+
+def _match_depths(stack: Array, pages: list[_Page]) -> list[str]:
+    """Scale 16-bit images to the range of any 8-bit ones beside them, and say what was found."""
+    depths = np.array([page.depth for page in pages])
+    notes = []
+    if 8 in depths and 16 in depths:
+        for row in np.flatnonzero(depths == 16):
+            stack[row] /= _16_TO_8_BITS
+        count = (depths == 16).sum()
+        notes.append(f"Scaled {count:,} image(s) of 16 bits to the range of 8 bits, 0 to 255.")
+    elif 16 in depths:
+        notes.append("Read 16-bit grey levels, which run to 65,535 and not to 255.")
+    if 32 in depths and (depths != 32).any():
+        deep = listed([page.file for page in pages if page.depth == 32], 3)
+        notes.append(f"Kept the 32-bit values of {deep}, whose scale may not be the others'.")
+    return notes

@@ -7,7 +7,8 @@ from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
 from ._inputs import checked_rows
 from ._lrt import LRT
-from ._preprocessing import SavitzkyGolay, StandardNormalVariate
+from ._preprocessing import StandardNormalVariate
+from ._savitzky_golay import SavitzkyGolay
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
 from ._trait import TRAIT
 

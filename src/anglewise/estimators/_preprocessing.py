@@ -1,12 +1,10 @@
 """The steps that spectra go through first. They treat each row alone, and learn nothing."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.signal import savgol_filter
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from .._arrays import Array, require_finite_rows
@@ -14,13 +12,18 @@ from .._devices import beside, to_host
 from ._inputs import checked_rows
 
 
-class _RowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
+class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
+    """A step that keeps the features. A subclass says in `_apply` what becomes of the rows."""
+
     @abstractmethod
     def _apply(self, rows: Array) -> Array: ...
 
+    def _check_arguments(self, n_features: int) -> None:
+        """Raise an error if the arguments do not suit rows of this width."""
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Note the number and the names of the features."""
-        self._apply(self._checked(X, reset=True)[:1])
+        self._checked(X, reset=True)
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -35,10 +38,11 @@ class _RowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC
     def _checked(self, X: ArrayLike, reset: bool) -> Array:
         rows = np.asarray(to_host(checked_rows(self, X, reset)), dtype=np.float64)
         require_finite_rows(rows)
+        self._check_arguments(rows.shape[1])
         return rows
 
 
-class StandardNormalVariate(_RowTransformer):
+class StandardNormalVariate(BaseRowTransformer):
     """Gives each row mean 0 and standard deviation 1. A constant row becomes zero.
 
     Examples
@@ -53,41 +57,3 @@ class StandardNormalVariate(_RowTransformer):
         deviations -= deviations.mean(axis=1, keepdims=True)
         spreads = deviations.std(axis=1, keepdims=True)
         return deviations / np.where(spreads > 0, spreads, 1.0)
-
-
-class SavitzkyGolay(_RowTransformer):
-    """Smooths or differentiates each row with `scipy.signal.savgol_filter`.
-
-    Parameters
-    ----------
-    window : int, default=11
-        How many neighbouring features each polynomial is fitted to. Odd.
-    order : int, default=2
-        The degree of the polynomial.
-    derivative : int, default=0
-        Which derivative to take, per feature step; 0 smooths.
-
-    Examples
-    --------
-    >>> SavitzkyGolay(3, 2, derivative=1).fit_transform([[1, 4, 9, 16]]).round(6)
-    array([[2., 4., 6., 8.]])
-    """
-
-    def __init__(self, window: int = 11, order: int = 2, derivative: int = 0) -> None:
-        self.window = window
-        self.order = order
-        self.derivative = derivative
-
-    def _apply(self, rows: Array) -> Array:
-        window, order, derivative = values = self.window, self.order, self.derivative
-        whole = all(isinstance(value, Integral) for value in values)
-        if not (whole and 0 <= derivative <= order < window and window % 2):
-            raise ValueError(
-                "Savitzky-Golay needs an odd window, and 0 ≤ derivative ≤ order < window; not "
-                f"window {window}, order {order} and derivative {derivative}."
-            )
-        if window > rows.shape[1]:
-            raise ValueError(
-                f"The window of {window} is wider than a row: X has {rows.shape[1]} feature(s)."
-            )
-        return savgol_filter(rows, window, order, deriv=derivative, axis=1)

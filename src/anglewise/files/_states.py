@@ -30,7 +30,7 @@ _TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline}
 # What estimators learn besides a Fit: arrays of numbers, labels, and plain values.
 _ARRAYS = ("components_", "objective_curve_")
 _LABELS = ("feature_names_in_", "transduction_", "_numeric_names")
-_VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed")
+_VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed", "_uses_scipy")
 
 
 def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
@@ -95,6 +95,8 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) ->
         learnt["components_"] = arrays.numbers("components_", None, width)
     if isinstance(estimator, estimators.LRT):
         learnt["objective_curve_"] = arrays.numbers("objective_curve_", None)
+    if version == 1 and isinstance(estimator, estimators.SavitzkyGolay):
+        learnt["_uses_scipy"] = True
     vars(estimator).update(learnt)
     if isinstance(estimator, BaseSubspaceEstimator):
         width, state = entry(tree, "n_features_in_", int), entry(tree, "fit", dict)

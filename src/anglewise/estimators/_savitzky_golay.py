@@ -1,0 +1,110 @@
+"""The Savitzky-Golay filter, in a basis that stays exact for wide windows and high orders."""
+
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import correlate1d
+from scipy.signal import savgol_filter
+
+from .._arrays import EPS, Array, Floats
+from ._preprocessing import BaseRowTransformer
+
+# A filter must keep half of the digits of float64, which is more than an instrument measures.
+_MOST_ROUNDING = EPS**0.5
+
+
+class SavitzkyGolay(BaseRowTransformer):
+    """Smooths or differentiates each row, by fitting a polynomial to each window of features.
+
+    The ends of a row take the polynomials of its first and last windows. A polynomial of up to the
+    given order comes out exact. A derivative of so high an order that rounding would spoil it is
+    refused.
+
+    Parameters
+    ----------
+    window : int, default=11
+        How many neighbouring features each polynomial is fitted to. Odd.
+    order : int, default=2
+        The degree of the polynomial.
+    derivative : int, default=0
+        Which derivative to take, per feature step; 0 smooths.
+
+    Examples
+    --------
+    >>> SavitzkyGolay(3, 2, derivative=1).fit_transform([[1, 4, 9, 16]]).round(6)
+    array([[2., 4., 6., 8.]])
+    """
+
+    # A model of format 1 was trained on the output of SciPy's filter, so it needs its errors too.
+    _uses_scipy = False
+
+    def __init__(self, window: int = 11, order: int = 2, derivative: int = 0) -> None:
+        self.window = window
+        self.order = order
+        self.derivative = derivative
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Note the number and the names of the features."""
+        vars(self).pop("_uses_scipy", None)
+        return super().fit(X)
+
+    def _check_arguments(self, n_features: int) -> None:
+        window, order, derivative = values = self.window, self.order, self.derivative
+        whole = all(isinstance(value, Integral) for value in values)
+        if not (whole and 0 <= derivative <= order < window and window % 2):
+            raise ValueError(
+                "Savitzky-Golay needs an odd window, and 0 ≤ derivative ≤ order < window; not "
+                f"window {window}, order {order} and derivative {derivative}."
+            )
+        if window > n_features:
+            raise ValueError(
+                f"The window of {window} is wider than a row: X has {n_features} feature(s)."
+            )
+        if derivative and not self._uses_scipy:
+            _require_exact(window, order, derivative)
+
+    def _apply(self, rows: Array) -> Array:
+        window, half = self.window, self.window // 2
+        if self._uses_scipy:
+            return savgol_filter(rows, window, self.order, deriv=self.derivative, axis=1)
+        basis, derived = _polynomials(window, self.order, self.derivative)
+        # Without its level a flat row stays exactly flat, and a later step finds no noise to scale.
+        levels = rows[:, :1]
+        rows = rows - levels
+        found = correlate1d(rows, derived[:, half] @ basis, axis=1)
+        found[:, :half] = rows[:, :window] @ basis.T @ derived[:, :half]
+        found[:, rows.shape[1] - half :] = rows[:, -window:] @ basis.T @ derived[:, half + 1 :]
+        return found if self.derivative else found + levels
+
+
+def _polynomials(window: int, order: int, derivative: int) -> tuple[Floats, Floats]:
+    """Give the orthonormal polynomials on a window, one a row, and their wanted derivative.
+
+    Powers of the position are too nearly dependent to fit with. So each polynomial is the position
+    times the one before, made orthogonal to all earlier ones, as in Arnoldi's method. The product
+    rule carries the derivatives along.
+    """
+    positions, degrees = np.arange(window) - window // 2, np.arange(1, derivative + 1)[:, None]
+    table = np.zeros((order + 1, derivative + 1, window))
+    table[0, 0] = window**-0.5
+    for degree in range(1, order + 1):
+        earlier, new = table[:degree], positions * table[degree - 1]
+        new[1:] += degrees * earlier[-1, :-1]
+        # The second pass removes what rounding left of the earlier polynomials.
+        for _ in range(2):
+            new -= np.tensordot(earlier[:, 0] @ new[0], earlier, axes=1)
+        table[degree] = new / np.linalg.norm(new[0])
+    return table[:, 0], table[:, derivative]
+
+
+def _require_exact(window: int, order: int, derivative: int) -> None:
+    """Refuse a filter whose weights are so large that they blow up the rounding of a row."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        gain = np.linalg.norm(_polynomials(window, order, derivative)[1], axis=0).max()
+    if not gain * EPS * window**0.5 <= _MOST_ROUNDING:
+        raise ValueError(
+            f"With a window of {window}, derivative {derivative} of a polynomial of order {order} "
+            "is lost in rounding at the ends of a row. Lower the order, or widen the window."
+        )

@@ -5,6 +5,9 @@ from .diagnostics import audit as audit
 from .diagnostics import plan_labels as plan_labels
 from .estimators import LRT as LRT
 from .estimators import TRAIT as TRAIT
+from .estimators import BaselineCorrection as BaselineCorrection
+from .estimators import LogTransform as LogTransform
+from .estimators import MultiplicativeScatterCorrection as MultiplicativeScatterCorrection
 from .estimators import NearestSubspaceClassifier as NearestSubspaceClassifier
 from .estimators import SavitzkyGolay as SavitzkyGolay
 from .estimators import SemiSupervisedSubspaceClassifier as SemiSupervisedSubspaceClassifier

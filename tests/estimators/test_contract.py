@@ -15,6 +15,8 @@ import anglewise as aw
 
 def expected_failures(estimator):
     """At given settings a weight does equal so many copies, which test_weights.py checks."""
+    if isinstance(estimator, aw.MultiplicativeScatterCorrection):
+        return {}
     reason = "Folds and limits count rows, not weight."
     if isinstance(estimator, aw.TRAIT | aw.LRT):
         reason = "By default there are as many components as rows, so copies add columns of zeros."
@@ -32,6 +34,9 @@ def expected_failures(estimator):
         aw.LRT(),
         aw.StandardNormalVariate(),
         aw.SavitzkyGolay(1, 0),
+        aw.MultiplicativeScatterCorrection(),
+        aw.BaselineCorrection(),
+        aw.LogTransform(offset=100),
     ],
     expected_failed_checks=expected_failures,
 )

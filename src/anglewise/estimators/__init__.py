@@ -3,18 +3,23 @@
 from ._arguments import check_arguments
 from ._base import BaseSubspaceEstimator
 from ._base_classifier import BaseSubspaceClassifier
+from ._baseline_correction import BaselineCorrection
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
 from ._inputs import checked_rows
 from ._lrt import LRT
-from ._preprocessing import StandardNormalVariate
+from ._preprocessing import LogTransform, StandardNormalVariate
 from ._savitzky_golay import SavitzkyGolay
+from ._scatter_correction import MultiplicativeScatterCorrection
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
 from ._trait import TRAIT
 
 __all__ = [
     "LRT",
     "TRAIT",
+    "BaselineCorrection",
+    "LogTransform",
+    "MultiplicativeScatterCorrection",
     "NearestSubspaceClassifier",
     "SavitzkyGolay",
     "SemiSupervisedSubspaceClassifier",

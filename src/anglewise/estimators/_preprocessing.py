@@ -1,6 +1,7 @@
-"""The steps that spectra go through first. They treat each row alone, and learn nothing."""
+"""The base of the steps that spectra go through first, and the steps that are one formula."""
 
 from abc import ABC, abstractmethod
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -53,7 +54,53 @@ class StandardNormalVariate(BaseRowTransformer):
     """
 
     def _apply(self, rows: Array) -> Array:
-        deviations = rows - rows[:, :1]
-        deviations -= deviations.mean(axis=1, keepdims=True)
+        deviations = centred(rows)
         spreads = deviations.std(axis=1, keepdims=True)
         return deviations / np.where(spreads > 0, spreads, 1.0)
+
+
+class LogTransform(BaseRowTransformer):
+    """Takes log₁₀(x + offset) of every value, which turns gains into offsets.
+
+    Of a transmittance or reflectance it gives the absorbance, with a minus sign. A value that the
+    offset does not lift above 0 is an error.
+
+    Parameters
+    ----------
+    offset : float, default=0
+        What to add first. For counts, which may be 0, take 1.
+
+    Examples
+    --------
+    >>> LogTransform(offset=1).fit_transform([[0, 9, 99]])
+    array([[0., 1., 2.]])
+    """
+
+    def __init__(self, offset: float = 0.0) -> None:
+        self.offset = offset
+
+    def _check_arguments(self, n_features: int) -> None:
+        if not (isinstance(self.offset, Real) and np.isfinite(float(self.offset))):
+            raise ValueError(f"The offset of a logarithm must be a number, not {self.offset!r}.")
+
+    def _apply(self, rows: Array) -> Array:
+        lifted = rows + float(self.offset)
+        if lifted.min() <= 0:
+            # The rows may be a block or a fold, so the number of a row would mislead.
+            lowest, column = rows.min(), rows.min(axis=0).argmin()
+            names = getattr(self, "feature_names_in_", None)
+            name = f"{column} (counting from 0)" if names is None else f'"{names[column]}"'
+            raise ValueError(
+                f"The logarithm cannot take the value {lowest:g} in feature {name}: with the "
+                f"offset of {self.offset:g} it is not above 0.\nLeave such rows out, or fit with "
+                f"an offset above {0 - lowest:g}: --preprocess log:OFFSET, or LogTransform(offset)"
+                ". Put log before any step that makes values negative, such as snv or baseline."
+            )
+        return np.log10(lifted, out=lifted)
+
+
+def centred(rows: Array) -> Array:
+    """Subtract each row's mean, in such a way that a flat row becomes exactly zero."""
+    deviations = rows - rows[:, :1]
+    deviations -= deviations.mean(axis=1, keepdims=True)
+    return deviations

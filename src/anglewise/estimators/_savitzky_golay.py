@@ -47,7 +47,7 @@ class SavitzkyGolay(BaseRowTransformer):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Note the number and the names of the features."""
-        vars(self).pop("_uses_scipy", None)
+        self.__dict__.pop("_uses_scipy", None)
         return super().fit(X)
 
     def _check_arguments(self, n_features: int) -> None:

@@ -28,7 +28,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     estimator : estimator
-        One of anglewise's, or a Pipeline of those and scikit-learn's `Normalizer`.
+        One of anglewise's, or a Pipeline of those and scikit-learn's `Normalizer` and
+        `SimpleImputer`.
     path : path-like
 
     Examples

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import Normalizer
 from sklearn.utils.validation import check_is_fitted
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import estimators
 from ..estimators import BaseSubspaceEstimator
 from ._fit_states import restored_fit, restored_priors, stored_fit, stored_priors
+from ._imputer_state import restore_imputer, store_imputer
 from ._stored import (
     Arrays,
     Damaged,
@@ -26,9 +28,9 @@ from ._stored import (
 )
 
 _TYPES = {name: getattr(estimators, name) for name in estimators.__all__}
-_TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline}
+_TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline, "SimpleImputer": SimpleImputer}
 # What estimators learn besides a Fit: arrays of numbers, labels, and plain values.
-_ARRAYS = ("components_", "objective_curve_")
+_ARRAYS = ("components_", "objective_curve_", "reference_")
 _LABELS = ("feature_names_in_", "transduction_", "_numeric_names")
 _VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed", "_uses_scipy")
 
@@ -53,6 +55,8 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
         arrays.put(**{key: learnt[key] for key in _ARRAYS if key in learnt})
         tree |= {key: stored_labels(learnt[key]) for key in _LABELS if key in learnt}
         tree |= {key: _store_value(key, estimator, arrays) for key in _VALUES if key in learnt}
+        if isinstance(estimator, SimpleImputer):
+            store_imputer(estimator, arrays)
         if isinstance(estimator, BaseSubspaceEstimator):
             fit = estimator._fit
             transformer = fit.settings.transformer
@@ -88,13 +92,17 @@ def restore(tree: Tree, arrays: Arrays, version: int, fitted: bool = True) -> An
 
 
 def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) -> None:
-    learnt = {key: restored_labels(tree, key) for key in _LABELS if key in tree}
+    learnt: dict[str, Any] = {key: restored_labels(tree, key) for key in _LABELS if key in tree}
     learnt |= {key: _restore_value(tree[key], version) for key in _VALUES if key in tree}
     if isinstance(estimator, estimators.TRAIT | estimators.LRT):
         width = entry(tree, "n_features_in_", int)
         learnt["components_"] = arrays.numbers("components_", None, width)
     if isinstance(estimator, estimators.LRT):
         learnt["objective_curve_"] = arrays.numbers("objective_curve_", None)
+    if isinstance(estimator, estimators.MultiplicativeScatterCorrection):
+        learnt["reference_"] = arrays.numbers("reference_", entry(tree, "n_features_in_", int))
+    if isinstance(estimator, SimpleImputer):
+        restore_imputer(estimator, arrays, entry(tree, "n_features_in_", int))
     if version == 1 and isinstance(estimator, estimators.SavitzkyGolay):
         learnt["_uses_scipy"] = True
     vars(estimator).update(learnt)

@@ -120,13 +120,14 @@ def checked_table(check: Callable[..., Any], table: Any, *others: Any, **options
         raise
 
 
-def require_finite_rows(rows: Array, first_row: int = 0) -> None:
-    """Raise an error that names the first cell that is NaN or infinite."""
+def require_finite_rows(rows: Array, first_row: int = 0, *, allow_nan: bool = False) -> None:
+    """Raise an error that names the first cell that is infinite, or NaN if that is not allowed."""
     xp = namespace(rows)
     for block in row_blocks(*rows.shape):
-        if not xp.all(xp.isfinite(rows[block, :])):
+        usable = ~xp.isinf(rows[block, :]) if allow_nan else xp.isfinite(rows[block, :])
+        if not xp.all(usable):
             cells = to_host(rows[block, :])
-            row, column = np.argwhere(~np.isfinite(cells))[0]
+            row, column = np.argwhere(~to_host(usable))[0]
             value = "NaN" if np.isnan(cells[row, column]) else "infinity"
             raise ValueError(
                 f"X has {value} at row {first_row + block.start + row}, column {column} "

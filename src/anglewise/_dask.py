@@ -16,12 +16,14 @@ def is_dask(X: object) -> bool:
     return type(X).__module__.partition(".")[0] in ("dask", "dask_expr")
 
 
-def dask_map(X: Any, method: Callable[[Array], Array]) -> Any:
-    """A lazy Dask array of the method's results. The method is sent once to each worker."""
+def dask_map(X: Any, method: Callable[[Array], Array], nothing: Array) -> Any:
+    """A lazy Dask array of the method's results, which for no rows would be `nothing`.
+
+    The method is sent once to each worker.
+    """
     import dask.array as da
 
     rows = X.to_dask_array() if hasattr(X, "columns") else X.rechunk({1: -1})
-    nothing = method(np.zeros((1, rows.shape[1])))[:0]
     return da.blockwise(
         *(_apply, "ik"[: nothing.ndim], promise(method), None, rows, "ij", nothing, None),
         new_axes={"k": nothing.shape[1]} if nothing.ndim == 2 else None,

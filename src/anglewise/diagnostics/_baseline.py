@@ -12,16 +12,16 @@ from ._pipelines import fit_of
 
 def honest_held_out(estimator: Any) -> HeldOut | None:
     """The final step's out-of-fold results, unless an earlier step had seen their labels."""
-    leaky = any(map(_learns_from_labels, steps_of(estimator)[:-1]))
+    leaky = any(map(learns_from_labels, steps_of(estimator)[:-1]))
     return None if leaky else fit_of(estimator).held_out
 
 
-def _learns_from_labels(step: Any) -> bool:
+def learns_from_labels(step: Any) -> bool:
     """Few steps say so in their tags, so their parts and their code are looked at too."""
     if isinstance(step, type) or not hasattr(step, "fit"):
         return False
     parts = step.get_params() if hasattr(step, "get_params") else {}
-    if "score_func" in parts or any(map(_learns_from_labels, parts.values())):
+    if "score_func" in parts or any(map(learns_from_labels, parts.values())):
         return True
     if hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required:
         return True

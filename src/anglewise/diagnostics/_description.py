@@ -48,7 +48,7 @@ def describe(estimator: Any) -> Description:
     model, labels, summary = last.model_, last.classes_.tolist(), last._fit.summary
     false_alarm = getattr(last, "false_alarm", None)
     held = held if false_alarm is None and len(labels) > 1 else None
-    steps = [*steps_of(estimator)[:-1], *filter(None, [last.transformer_])]
+    steps = [*steps_of(estimator)[:-1], *filter(None, steps_of(last.transformer_))]
     features = getattr(estimator, "feature_names_in_", None)
     closest = [
         (labels[i], labels[j], count, angles_between_bases(model.bases[i], model.bases[j]))

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._arrays import Array
 from .._devices import to_host
 from ..estimators import BaseSubspaceEstimator, checked_rows
-from ..fitting import Fit, steps_of, transformed
+from ..fitting import Fit, steps_of, takes_gaps, transformed
 
 
 def final_step(estimator: Any) -> BaseSubspaceEstimator:
@@ -24,6 +24,13 @@ def final_step(estimator: Any) -> BaseSubspaceEstimator:
 
 def fit_of(estimator: Any) -> Fit:
     return final_step(estimator)._fit
+
+
+def fills_gaps(estimator: Any) -> bool:
+    """Whether rows may hold NaN, because the first step takes it. It need not be fitted yet."""
+    first = steps_of(estimator)[0]
+    is_ours = isinstance(first, BaseSubspaceEstimator)
+    return takes_gaps(first._current_transformer if is_ours else first)
 
 
 def input_rows(estimator: Any, X: ArrayLike) -> Array:

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple
 
@@ -17,8 +18,9 @@ from .._devices import to_host
 from .._labels import require_two_classes
 from .._progress import tracked
 from ..estimators import BaseSubspaceClassifier, NearestSubspaceClassifier, SubspaceClassifier
-from ..fitting import Rows, fit_steps, for_fold, steps_of
+from ..fitting import Rows, fit_steps, for_fold, steps_of, takes_gaps, transformed
 from ..model import Seed
+from ._baseline import learns_from_labels
 from ._criterion import Criterion, linear_model, try_splits
 from ._display import Displayed
 from ._forecast import Curves
@@ -118,7 +120,8 @@ def plan_labels(
     groups : array-like of shape (n_samples,), optional
         Rows of one group stay together, and the budget counts groups.
     estimator : classifier or Pipeline, optional
-        Any that follows scikit-learn's contract; by default `SubspaceClassifier()`.
+        Any that follows scikit-learn's contract; by default `SubspaceClassifier()`. X may hold
+        NaN if this is a classifier of anglewise with an imputer in `transformer=` or before it.
     probability : float, default=0.9
         How often Theorem 2's conditions must hold, in the paper's criterion. That uses the
         estimator's rank if one is given, and otherwise cross-validates one.
@@ -144,7 +147,7 @@ def plan_labels(
         if not (isinstance(share, Real) and 0 < share < 1):
             raise ValueError(f"{name} must be between 0 and 1, such as 0.05 for 5%, not {share!r}.")
     X, y, groups = gathered(X, y, groups)
-    sample = _pilot(X, y, groups)
+    sample = _pilot(X, y, groups, takes_gaps(estimator))
     pilot_size, rng = int(sample.group_counts.min()), np.random.default_rng(random_state)
     largest = pilot_size - -(-pilot_size // _REPEATS)
     smallest = min(max(2, largest // 5), largest - 2)
@@ -178,9 +181,9 @@ def plan_labels(
     )
 
 
-def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Rows:
+def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, allow_nan: bool) -> Rows:
     rows, labels = checked_table(check_X_y, to_host(X), to_host(y))
-    sample = Rows.of(rows, labels, groups)
+    sample = Rows.of(rows, labels, groups, allow_nan=allow_nan)
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
     if counts.min() < _LEAST_PILOT:
@@ -199,7 +202,7 @@ def _mistakes(estimator: Any, table: Any, sample: Rows, split: Split) -> Array:
         fitted = fit_steps(
             for_fold(estimator), _safe_indexing(table, train), labels[train], groups=groups
         )
-    return fitted.predict(_safe_indexing(table, test)) != labels[test] if test.size else test
+        return fitted.predict(_safe_indexing(table, test)) != labels[test] if test.size else test
 
 
 def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]:
@@ -210,6 +213,15 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
     for step in first:
         table = step.fit_transform(table, sample.labels)
         sample = replace(sample, X=np.asarray(table))
+    # A step that had seen every label would make the criterion too hopeful.
+    inner = filter(None, steps_of(last.transformer))
+    for step in takewhile(lambda step: not learns_from_labels(step), inner):
+        sample = replace(sample, X=transformed(fit_steps(step, sample.X, sample.labels), sample.X))
+    if np.isnan(sample.X).any():
+        raise ValueError(
+            "X has NaN, and a plan needs those gaps filled. Fill them first, or plan for a "
+            'classifier of anglewise with transformer=SimpleImputer(strategy="median").'
+        )
     if isinstance(last.rank, Integral):
         return sample, max(int(last.rank), 1)
     chooser = NearestSubspaceClassifier(calibrate=False)

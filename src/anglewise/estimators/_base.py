@@ -14,7 +14,17 @@ from .._arrays import Array, Floats
 from .._dask import is_dask
 from .._devices import on_device, to_host
 from .._labels import class_codes
-from ..fitting import Accumulator, Blocks, Fit, Search, Source, dask_source, fit, transformed
+from ..fitting import (
+    Accumulator,
+    Blocks,
+    Fit,
+    Search,
+    Source,
+    dask_source,
+    fit,
+    takes_gaps,
+    transformed,
+)
 from ..model import SubspaceModel
 from ._arguments import check_arguments
 from ._inputs import checked_dask, checked_rows, training_rows
@@ -44,6 +54,11 @@ class BaseSubspaceEstimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_state")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = takes_gaps(self.transformer)
+        return tags
+
     # After `partial_fit` the model is built on first use, so these are properties.
 
     @property
@@ -63,6 +78,15 @@ class BaseSubspaceEstimator(BaseEstimator):
         check_is_fitted(self)
         return self._state.fit if isinstance(self._state, Accumulator) else self._state
 
+    @property
+    def _current_transformer(self) -> Any:
+        """The one that further rows go through. Unlike `transformer_`, this builds no model."""
+        state = getattr(self, "_state", None)
+        if state is None:
+            return self.transformer
+        settings = state.search.given if isinstance(state, Accumulator) else state.settings
+        return settings.transformer
+
     def _fixed(self) -> dict[str, Any]:
         return {}
 
@@ -76,11 +100,12 @@ class BaseSubspaceEstimator(BaseEstimator):
         self.classes_ = state.classes if isinstance(state, Accumulator) else state.model.classes
 
     def _fit_anew(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
+        allow_nan = takes_gaps(self.transformer)
         with all_or_nothing(self):
             if is_dask(X):
                 X = checked_dask(self, X, y, reset=True)
-                return self._fit_to(dask_source(X, y, groups, sample_weight))
-            rows = training_rows(self, X, y, groups, sample_weight)
+                return self._fit_to(dask_source(X, y, groups, sample_weight, allow_nan))
+            rows = training_rows(self, X, y, groups, sample_weight, allow_nan=allow_nan)
             # Folds run on the CPU, so from a device they get only a sample.
             if on_device(rows.X) and self._search().needs_sample:
                 return self._fit_to(Blocks([lambda: [rows]], groups is not None))

@@ -15,7 +15,7 @@ from .._dask import dask_map, gathered, is_dask
 from .._devices import to_host
 from .._encoding import encode_labels
 from .._labels import respelt
-from ..fitting import Fit, Search, transformed
+from ..fitting import Fit, Search, takes_gaps, transformed
 from ._base import REQUESTED, BaseSubspaceEstimator, all_or_nothing
 from ._cross_validation import CrossValidation
 from ._inputs import checked_dask, checked_rows, training_rows
@@ -84,7 +84,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
                 "first; partial_fit then keeps the transformer as it is."
             )
         with all_or_nothing(self):
-            rows = training_rows(self, X, y, groups, sample_weight, reset=first)
+            allow_nan = takes_gaps(self._current_transformer)
+            rows = training_rows(self, X, y, groups, sample_weight, first, allow_nan=allow_nan)
             if not len(rows):
                 raise ValueError("The weight of every row is zero, so there is nothing to learn.")
             listed = rows.classes if classes is None else np.asarray(to_host(classes))
@@ -184,10 +185,12 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         return None if held_out is None else CrossValidation(held_out, self.classes_)
 
     def _apply(self, method: Callable[[Array], Array], X: Any) -> Array:
-        method = partial(_after, self.transformer_, method)
+        whole = partial(_after, self.transformer_, method)
         if is_dask(X):
-            return dask_map(checked_dask(self, X, "no_validation", reset=False), method)
-        return method(checked_rows(self, X))
+            # The row that shows the kind of result skips the transformer, which may refuse zeros.
+            nothing = method(np.zeros((1, self.model_.n_features)))[:0]
+            return dask_map(checked_dask(self, X, "no_validation", reset=False), whole, nothing)
+        return whole(checked_rows(self, X))
 
     def _check_new_fit(self, search: Search, found: Fit) -> None:
         super()._check_new_fit(search, found)

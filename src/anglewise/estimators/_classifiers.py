@@ -43,6 +43,7 @@ class SubspaceClassifier(BaseSubspaceClassifier):
     transformer : transformer, optional
         Such as `TRAIT()`. It is fitted first, and again inside every fold, so that the out-of-fold
         figures are honest. As an earlier step of a Pipeline it would have seen the held-out rows.
+        X may hold NaN if the transformer begins with an imputer, such as `SimpleImputer`.
     cv : int, splitter or iterable of splits, default=5
         A number gives stratified folds that keep groups whole.
     n_jobs : int, optional

@@ -15,13 +15,21 @@ from ..fitting import Rows
 
 
 def training_rows(
-    estimator: BaseEstimator, X: Any, y: Any, groups: Any, sample_weight: Any, reset: bool = True
+    estimator: BaseEstimator,
+    X: Any,
+    y: Any,
+    groups: Any,
+    sample_weight: Any,
+    reset: bool = True,
+    *,
+    allow_nan: bool = False,
 ) -> Rows:
     """Checked rows, in their own library. Without `y` they are of one class."""
     X, y, groups, sample_weight = gathered(X, y, groups, sample_weight)
     checked = _validated(estimator, X, to_host(y), reset)
     rows, labels = (checked, np.zeros(len(checked), dtype=int)) if y is None else checked
-    return Rows.of(as_device_rows(X) if on_device(X) else rows, labels, groups, sample_weight)
+    rows = as_device_rows(X) if on_device(X) else rows
+    return Rows.of(rows, labels, groups, sample_weight, allow_nan=allow_nan)
 
 
 def checked_rows(estimator: BaseEstimator, X: Any, reset: bool = False) -> Array:

@@ -14,7 +14,7 @@ from .._arrays import Array
 from .._dask import gathered
 from .._devices import to_host
 from .._encoding import encode_labels
-from ..fitting import Rows, Source, self_train
+from ..fitting import Rows, Source, self_train, takes_gaps
 from ..model import Seed
 from ._base import all_or_nothing
 from ._classifiers import Auto, GivenPriors, SubspaceClassifier
@@ -114,8 +114,11 @@ cv, n_jobs, random_state
         numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
         classes, codes = encode_labels(given.astype(int) if numbers else given)
         with all_or_nothing(self):
-            checked = training_rows(self, X, missing, None, None).X
-            rows = Rows.of(checked, classes[codes], groups, sample_weight, labelled=~missing)
+            allow_nan = takes_gaps(self.transformer)
+            checked = training_rows(self, X, missing, None, None, allow_nan=allow_nan).X
+            rows = Rows.of(
+                checked, classes[codes], groups, sample_weight, ~missing, allow_nan=allow_nan
+            )
             search, places = self._search(), np.flatnonzero(~missing)
             if isinstance(cv := search.cv, list) and max(map(np.max, chain(*cv))) < len(places):
                 # These splits count the labelled rows alone.

@@ -7,6 +7,7 @@ from ._estimate import estimate, refit
 from ._fingerprints import Fingerprints
 from ._fit import Columns, Fit
 from ._folds import Fold, Folds
+from ._gaps import takes_gaps
 from ._held_out import HeldOut
 from ._limits import Limits, samples_needed
 from ._novelty import Novelty

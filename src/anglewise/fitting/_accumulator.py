@@ -53,6 +53,8 @@ class Accumulator:
         last = latest.waiting[-1] if latest.waiting else latest.sample
         if self.n_given and (last.groups is None) != (rows.groups is None):
             raise ValueError("Give groups with every block of rows, or with none.")
+        # The rows may wait, but a value that the transformer cannot take must be refused now.
+        transformed_rows(self.search.given.transformer, rows)
         # Indexing makes a copy, since the caller may fill the same array again.
         rows = with_random_keys(rows[np.arange(len(rows))], [search.seed, 2, self.n_given])
         rows = replace(rows, classes=respelt(rows.classes, self.classes))

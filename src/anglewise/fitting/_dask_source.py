@@ -26,22 +26,24 @@ class DaskBlocks(Blocks):
         return promise(value).persist()
 
 
-def dask_source(X: Any, y: Any, groups: Any, sample_weight: Any) -> DaskBlocks:
+def dask_source(X: Any, y: Any, groups: Any, sample_weight: Any, allow_nan: bool) -> DaskBlocks:
     blocks = enumerate(aligned_blocks(X, y, groups, sample_weight))
-    return DaskBlocks([promise(_reader)(k, *block) for k, block in blocks], groups is not None)
+    readers = [promise(_reader)(k, *block, allow_nan) for k, block in blocks]
+    return DaskBlocks(readers, groups is not None)
 
 
-def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any) -> Reader:
+def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any, allow_nan: bool) -> Reader:
     if not len(X):
         return list
     try:
         labels = np.zeros(len(X), int) if y is None else y
         matrix, labels = checked_table(check_X_y, X, labels)
-        rows = Rows.of(matrix, labels, groups, weights)
+        rows = Rows.of(matrix, labels, groups, weights, allow_nan=allow_nan)
     except ValueError as error:
         raise ValueError(f"In block {number} of the rows: {error}") from None
     if hasattr(X, "columns"):
         # A shuffle orders a block anew in each pass, but the same rows must be in the sample.
         probe = np.random.default_rng(0).random(X.shape[1])
-        rows = rows[np.lexsort((rows.codes, np.einsum("nd,d->n", rows.X, probe)))]
+        values = np.nan_to_num(rows.X) if allow_nan else rows.X
+        rows = rows[np.lexsort((rows.codes, np.einsum("nd,d->n", values, probe)))]
     return partial(list, [rows])

@@ -77,8 +77,10 @@ def row_hashes(X: Array) -> Array:
     factors = np.random.RandomState(0).randint(0, 2**63, X.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(X), dtype=np.uint64)
     for block in row_blocks(len(X), X.shape[1], cells=2**16):
-        # Adding 0 turns -0 into 0.
-        bits = np.add(X[block], 0.0, dtype=np.float64).view(np.uint64)
+        # Adding 0 turns -0 into 0. NaN has several bit patterns too, and all stand for one gap.
+        values = np.add(X[block], 0.0, dtype=np.float64)
+        values[np.isnan(values)] = np.nan
+        bits = values.view(np.uint64)
         bits += np.uint64(1 << (_SPARE_BITS - 1))
         bits >>= np.uint64(_SPARE_BITS)
         hashes[block] = bits @ factors
@@ -117,7 +119,7 @@ def _is_coarse(X: Array, distinct: Integers, repeated: Array) -> bool:
     count = sample_size(X.shape[1])
     rows = to_host(take_rows(X, distinct[:count]))
     some = rows[: tuning.COARSE_ROWS]
-    n_steps = np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0), axis=0)
+    n_steps = np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0) > 0, axis=0)
     if n_steps.max() >= tuning.COARSE_SHARE * len(some):
         return False
     sizes = np.unique(row_hashes(rows[:, 1::2]), return_counts=True)[1]

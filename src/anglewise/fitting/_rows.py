@@ -53,9 +53,14 @@ class Rows:
         groups: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         labelled: Array | None = None,
+        *,
+        allow_nan: bool = False,
     ) -> "Rows":
-        """Checked rows. If some have no label, `y` has those of the rows that `labelled` marks."""
-        require_finite_rows(X)
+        """Checked rows. If some have no label, `y` has those of the rows that `labelled` marks.
+
+        `allow_nan` is for rows that go to a transformer that fills their gaps.
+        """
+        require_finite_rows(X, allow_nan=allow_nan)
         n_rows, X = X.shape[0], X if has_float64(X) else to_host(X)
         codes = np.full(n_rows, -1)
         classes, codes[slice(None) if labelled is None else labelled] = encode_labels(y)

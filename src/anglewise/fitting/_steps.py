@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._arrays import Array
-from .._devices import beside, to_host
+from .._devices import beside, namespace, to_host
 from ._rows import Rows
 
 
@@ -31,7 +31,16 @@ def transformed(transformer: Any, rows: Array) -> Array:
 
 
 def transformed_rows(transformer: Any, rows: Rows) -> Rows:
-    return replace(rows, X=transformed(transformer, rows.X)) if len(rows) else rows
+    """The same for rows to learn from, which must have no gaps left."""
+    if transformer is None or not len(rows):
+        return rows
+    X = transformed(transformer, rows.X)
+    if not (xp := namespace(X)).all(xp.isfinite(X)):
+        raise ValueError(
+            "The transformer gives NaN or infinity. If X has gaps, begin the transformer with a "
+            'step that fills them, such as SimpleImputer(strategy="median").'
+        )
+    return replace(rows, X=X)
 
 
 def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | None) -> Any:
@@ -46,7 +55,8 @@ def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | N
 
 def fit_transformer(transformer: Any, rows: Rows, in_fold: bool = False) -> Any:
     """A fitted copy of the transformer."""
-    fresh = for_fold if in_fold or getattr(transformer, "_in_fold", False) else clone
+    in_fold = in_fold or any(getattr(step, "_in_fold", False) for step in steps_of(transformer))
+    fresh = for_fold if in_fold else clone
     others = {"groups": rows.group_codes, "sample_weight": rows.weights}
     return fit_steps(fresh(transformer), rows.X, rows.labels, **others)
 

@@ -1,8 +1,8 @@
 """A file's rows as the source of a fit, read here or by the workers of a cluster.
 
 Both kinds have the distinct `labels`, or None if the file has none. Their `blocks` takes the class
-for each of those, or the one class of all rows; "" leaves the rows out. It also takes the fitted
-steps that come before the estimator.
+for each of those, or the one class of all rows; "" leaves the rows out. It also takes the
+estimator, whose earlier steps must be fitted. Rows may have gaps only if it fills them.
 """
 
 from collections import Counter
@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array
+from ..diagnostics import fills_gaps
 from ..files import Contents, DataFile, tidy_labels
-from ..fitting import Blocks, Columns, DaskBlocks, Rows
+from ..fitting import Blocks, Columns, DaskBlocks, Rows, steps_of
 from ._inputs import classes_found, only_labelled, say_read, table_for
 from ._messages import say
 
@@ -27,7 +28,8 @@ class LocalRows:
         if contents.y is not None:
             self.codes, self.labels = pd.factorize(contents.y)
 
-    def blocks(self, classes: Array, steps: Sequence[Any]) -> Blocks:
+    def blocks(self, classes: Array, estimator: Any) -> Blocks:
+        steps, allow_nan = steps_of(estimator)[:-1], fills_gaps(estimator)
         found, codes = self.contents, self.codes
         if found.y is not None:
             found, codes = only_labelled(found), codes[found.labelled]
@@ -36,7 +38,8 @@ class LocalRows:
         def reader() -> Iterator[Rows]:
             for X, at in found.blocks():
                 others = (None if v is None else v[at] for v in (found.groups, found.weights))
-                yield Rows.of(_after(steps, columns, X), classes[codes[at]], *others)
+                rows = _after(steps, columns, X)
+                yield Rows.of(rows, classes[codes[at]], *others, allow_nan=allow_nan)
 
         return Blocks([reader], found.groups is not None)
 
@@ -57,13 +60,14 @@ class ClusterRows:
         gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
         say_read(source, counts.total(), found, [*source.table.notes, *source.roles.notes, *gaps])
 
-    def blocks(self, classes: Array, steps: Sequence[Any]) -> Blocks:
+    def blocks(self, classes: Array, estimator: Any) -> Blocks:
+        steps, allow_nan = steps_of(estimator)[:-1], fills_gaps(estimator)
         chosen = classes if self.labels is None else classes[self._codes]
         used = chosen.astype(str) != ""
         if not used.all():
             say("Left out the rows without a label.")
         typed, kept = pd.Index(self._typed, dtype=object)[used], _plain(chosen)[used]
-        readers = [partial(_read, shard, typed, kept, steps) for shard in self._shards]
+        readers = [partial(_read, shard, typed, kept, steps, allow_nan) for shard in self._shards]
         return DaskBlocks(readers, self.source.roles.group is not None)
 
 
@@ -92,7 +96,9 @@ def _survey(shard: DataFile, drop_incomplete: bool) -> Counter[str | None]:
     return counts
 
 
-def _read(shard: DataFile, typed: pd.Index, classes: Array, steps: Sequence[Any]) -> Iterator[Rows]:
+def _read(
+    shard: DataFile, typed: pd.Index, classes: Array, steps: Sequence[Any], allow_nan: bool
+) -> Iterator[Rows]:
     for block, complete in shard.blocks(allow_incomplete=True):
         codes = typed.get_indexer(_typed_labels(shard, block.texts, len(complete)))
         if not (used := complete & (codes >= 0)).any():
@@ -103,7 +109,7 @@ def _read(shard: DataFile, typed: pd.Index, classes: Array, steps: Sequence[Any]
         if block.weights is not None:
             weights = shard.weights_of(block.weights[rows], block.places[rows])
         X = _after(steps, shard.roles.columns, block.numbers[rows])
-        yield Rows.of(X, classes[codes[rows]], groups, weights)
+        yield Rows.of(X, classes[codes[rows]], groups, weights, allow_nan=allow_nan)
 
 
 def _typed_labels(shard: DataFile, texts: list[Array], n_rows: int) -> Array:

@@ -9,11 +9,11 @@ import numpy as np
 
 from .._arrays import Array
 from .._labels import warn_of_letter_case
-from .._text import counted
-from ..diagnostics import UNNAMED_CLASS, final_step, fit_of
+from .._text import counted, printable
+from ..diagnostics import UNNAMED_CLASS, fills_gaps, final_step, fit_of
 from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector, checked_rows
 from ..files import Contents, DataFile, gather, remember_columns, typed_labels
-from ..fitting import Fit, fit_steps, steps_of, with_text_labels, without_classes
+from ..fitting import Columns, Fit, fit_steps, steps_of, with_text_labels, without_classes
 from ._estimators import build
 from ._inputs import as_classes, columns_for, open_data, open_model, read_data, table_for
 from ._messages import say
@@ -44,19 +44,18 @@ def new_estimator(
             raise ValueError("Unlabelled rows can be used only with two or more classes.")
         say("There is one class, so the model is a novelty detector.")
         estimator = build(learning, SubspaceNoveltyDetector)
-    if isinstance(rows, LocalRows) and some_unlabelled:
-        estimator = _self_trained(rows.contents, reading, learning, unlabelled)
-    elif isinstance(rows, LocalRows) and (X := rows.contents.X) is not None:
-        others = {"groups": rows.contents.groups, "sample_weight": rows.contents.weights}
-        fit_steps(estimator, table_for(columns, X), labels[rows.codes], **others)
-    else:
-        # The steps before the estimator learn only which columns there are.
-        *steps, last = steps_of(estimator)
-        example = table_for(columns, np.eye(2, len(columns.features)))
-        for step in steps:
-            example = step.fit_transform(example)
-        checked_rows(last, example, reset=True)
-        last._fit_to(rows.blocks(_typed(labels), steps))
+    with warnings.catch_warnings():
+        # A fold may hold out the few values of a column, and then does without that column.
+        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+        if isinstance(rows, LocalRows) and some_unlabelled:
+            estimator = _self_trained(rows.contents, reading, learning, unlabelled)
+        elif isinstance(rows, LocalRows) and (X := rows.contents.X) is not None:
+            others = {"groups": rows.contents.groups, "sample_weight": rows.contents.weights}
+            fit_steps(estimator, table_for(columns, X), labels[rows.codes], **others)
+        else:
+            _note_columns(estimator, columns)
+            steps_of(estimator)[-1]._fit_to(rows.blocks(_typed(labels), estimator))
+    _require_values(estimator, columns, path)
     remember_columns(estimator, columns)
     _say_outliers(fit_of(estimator).outliers, rows)
     return estimator
@@ -91,9 +90,35 @@ def updated_estimator(
             if any(isinstance(label, str) and label for label in labels):
                 earlier, labels = with_text_labels(earlier), labels.astype(str).astype(object)
     warn_of_letter_case(earlier.summary.classes, labels)
-    last._fit_to(rows.blocks(labels, steps_of(estimator)[:-1]), earlier)
+    last._fit_to(rows.blocks(labels, estimator), earlier)
     _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
     return estimator
+
+
+def _note_columns(estimator: Any, columns: Columns) -> None:
+    """Tell each step which columns there are, which is all that those before the last learn.
+
+    The example is not transformed, since a step such as the logarithm may refuse its values.
+    """
+    *steps, last = steps_of(estimator)
+    example = table_for(columns, np.zeros((1, len(columns.features))))
+    for step in steps:
+        step.fit(example)
+        example = np.asarray(example)
+    checked_rows(last, example, reset=True)
+
+
+def _require_values(estimator: Any, columns: Columns, path: Path) -> None:
+    """Refuse a model whose imputer found no value to fill a column with."""
+    if not fills_gaps(estimator):
+        return
+    imputer = steps_of(final_step(estimator).transformer_)[0]
+    if (empty := np.flatnonzero(np.isnan(imputer.statistics_))).size:
+        name = printable(columns.features[empty[0]])
+        raise ValueError(
+            f'{path}: --impute found no value in {counted(len(empty), "column")}, such as "{name}"'
+            ", among the rows that it learns from.\nLeave such columns out with --ignore."
+        )
 
 
 def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:

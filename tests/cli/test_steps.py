@@ -1,0 +1,91 @@
+"""What `--preprocess` and `--impute` build, and how it is fitted to a file."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from planted import random_model
+
+import anglewise as aw
+from anglewise.cli import _inputs, _training
+from anglewise.cli._estimators import build
+from anglewise.cli._options import Learning
+from anglewise.fitting import steps_of
+
+X, y = random_model(0, (2, 2), n_features=10, noise=0.1, means=1).sample(60)
+TABLE = pd.DataFrame(X + 20).add_prefix("x")
+GAPS = TABLE.mask(np.random.default_rng(0).random(X.shape) < 0.1)
+GIVEN = "--rank", 2, "--center", "--no-whiten"
+
+
+@pytest.fixture
+def give(cli, monkeypatch):
+    """Makes `fit` find these rows in rows.csv, gaps and all, in memory or as a large file's."""
+
+    def prepare(table, streamed, labels=y):
+        def read_data(path, reading, in_blocks, **request):
+            found = _inputs.read_data(path.with_name("whole.csv"), reading, **request)
+            source = _inputs.open_data(path, reading, **request)
+            return replace(found, source=source, X=None if streamed else table.to_numpy())
+
+        TABLE.assign(label=labels).to_csv("whole.csv", index=False)
+        table.assign(label=labels).to_csv("rows.csv", index=False)
+        monkeypatch.setattr(_training, "read_data", read_data)
+
+    return prepare
+
+
+@pytest.mark.parametrize(
+    ("learning", "before", "inside"),
+    [
+        (
+            Learning(preprocess=["log:0.5,baseline:1e4", "msc,snv"], transform="trait"),
+            "[LogTransform(offset=0.5), BaselineCorrection(smoothness=10000.0)]",
+            "[MultiplicativeScatterCorrection(), StandardNormalVariate(), TRAIT()]",
+        ),
+        (
+            Learning(preprocess=["log"], impute=True),
+            "[]",
+            "[SimpleImputer(strategy='median'), LogTransform()]",
+        ),
+        (Learning(preprocess=["baseline"]), "[BaselineCorrection()]", "[None]"),
+    ],
+)
+def test_steps_from_the_first_that_learns_are_refitted_in_folds(learning, before, inside):
+    *first, last = steps_of(build(learning))
+    assert (repr(first), repr(steps_of(last.transformer))) == (before, inside)
+
+
+@pytest.mark.parametrize("step", ["msc:1", "log:one", "log:", "baseline:1:2"])
+def test_a_misspelt_step_gets_the_list_of_steps(step):
+    with pytest.raises(ValueError, match=r"no step .* baseline\[:SMOOTHNESS\]"):
+        build(Learning(preprocess=[step]))
+
+
+@pytest.mark.parametrize(
+    ("table", "options"), [(TABLE, ["--preprocess", "log,msc"]), (GAPS, ["--impute"])]
+)
+def test_a_streamed_fit_equals_one_in_memory(cli, give, table, options):
+    for name, streamed in [("memory", False), ("streamed", True)]:
+        give(table, streamed)
+        assert "Pipeline" not in cli("fit", "rows.csv", "-o", name, *GIVEN, *options).out
+    found, expected = (aw.load(name).decision_function(table) for name in ("streamed", "memory"))
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_an_update_fills_its_rows_with_the_first_medians(cli, give):
+    give(GAPS, streamed=False)
+    cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute")
+    give(GAPS + 1, streamed=True)
+    cli("fit", "rows.csv", "--update", "model")
+    rows = pd.concat([GAPS, GAPS + 1]).fillna(GAPS.median())
+    np.testing.assert_allclose(aw.load("model").model_.means, rows.groupby(np.tile(y, 2)).mean())
+
+
+def test_a_column_needs_a_value_in_one_labelled_row(cli, give):
+    give(sparse := GAPS.assign(x3=[1.0] + [np.nan] * 59), streamed=False)
+    assert "Warning" not in cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute").err
+    give(sparse, streamed=False, labels=["", *y[1:]])
+    refusal = cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute", status=2).err
+    assert 'no value in 1 column, such as "x3"' in refusal

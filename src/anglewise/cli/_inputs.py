@@ -11,7 +11,7 @@ import pandas as pd
 from .._arrays import Array
 from .._labels import matched_codes
 from .._text import counted
-from ..diagnostics import final_step
+from ..diagnostics import fills_gaps, final_step
 from ..files import (
     Contents,
     DataFile,
@@ -25,12 +25,12 @@ from ..files import (
 )
 from ..fitting import Columns, steps_of
 from ._messages import say
-from ._options import Reading
+from ._options import Learning, Reading
 
 
 def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any) -> DataFile:
-    if sum(map(bool, (reading.label, reading.labels, reading.no_label))) > 1:
-        raise ValueError("Give only one of --label, --labels and --no-label.")
+    if reading.no_label and (reading.label or reading.labels):
+        raise ValueError("--no-label goes with neither --label nor --labels.")
     options = Options(
         reading.sheet,
         reading.variable,
@@ -40,11 +40,13 @@ def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any
         reading.encoding,
         None if reading.resize is None else _size(reading.resize),
         reading.max_gb,
+        reading.separator,
+        reading.labels,
     )
     wanted = Request(
         reading.label or not reading.no_label, reading.group, reading.ignore or (), **request
     )
-    return DataFile(path, options, wanted, reading.labels, weighs)
+    return DataFile(path, options, wanted, weighs)
 
 
 def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: Any) -> Contents:
@@ -79,11 +81,11 @@ def only_labelled(data: Contents) -> Contents:
 
 
 def say_read(source: DataFile, n_rows: int, found: str, notes: Sequence[str]) -> None:
-    features = counted(len(source.roles.features), "feature")
+    features = counted(len(source.roles.columns.features), "feature")
     say(
         f"Read {source.path}: {', '.join(filter(None, [counted(n_rows, 'row'), features, found]))}."
     )
-    for note in notes:
+    for note in [source.layout, *notes]:
         say(note)
 
 
@@ -98,13 +100,19 @@ def open_model(path: Path, max_gb: float) -> Any:
 
 def columns_for(estimator: Any) -> dict[str, Any]:
     """The part of a request that asks a file for the columns that the estimator takes."""
+    impute = fills_gaps(estimator)
     if (columns := columns_of(estimator)) is not None:
-        return {"like": columns}
+        return {"like": columns, "impute": impute}
     width, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
     features = [str(k + 1) for k in range(width)] if names is None else names.tolist()
     numbers = getattr(steps_of(estimator)[0], "_numeric_names", np.empty(0)).tolist()
     like = Columns(features, names is not None, width)
-    return {"like": like, "numeric_names": [as_text(number) for number in numbers]}
+    return {"like": like, "numeric_names": list(map(as_text, numbers)), "impute": impute}
+
+
+def columns_to_learn(learning: Learning) -> dict[str, Any]:
+    """The part of a request that the options of a new fit decide."""
+    return {"columns": learning.columns or (), "impute": learning.impute}
 
 
 def table_for(columns: Columns, rows: Array) -> Any:

@@ -13,6 +13,7 @@ class Lines(NamedTuple):
     text: bytes
     n_rows: int
     n_incomplete: int
+    n_gaps: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +29,9 @@ class LineWriter:
             results = (next(found) if whole else blank for whole in complete)
             copied = block.texts[len(block.texts) - len(roles.kept) :]
             lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
-            yield Lines(csv_lines(lines), len(complete), int((~complete).sum()))
+            n_gaps = source.n_gaps(block, complete)
+            yield Lines(csv_lines(lines), len(complete), int((~complete).sum()), n_gaps)
 
     def whole(self, source: DataFile) -> Lines:
-        texts, sizes, gaps = zip(Lines(b"", 0, 0), *self.pieces(source), strict=True)
-        return Lines(b"".join(texts), sum(sizes), sum(gaps))
+        texts, *counts = zip(Lines(b"", 0, 0, 0), *self.pieces(source), strict=True)
+        return Lines(b"".join(texts), *map(sum, counts))

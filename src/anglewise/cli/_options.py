@@ -11,8 +11,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 DATA_HELP = (
-    "A table, workbook, MATLAB, NumPy, Parquet or svmlight file, a folder of images, "
-    "or - for standard input."
+    "A table, workbook, MATLAB, NumPy, Parquet or svmlight file, an instrument's file, "
+    "a folder of spectra or images, or - for standard input."
 )
 Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `anglewise fit` wrote.")]
@@ -36,7 +36,10 @@ class Reading:
     label: Annotated[
         str | None, Option(metavar="COLUMN", help="The label column or variable, if not evident.")
     ] = None
-    labels: Annotated[Path | None, Option(metavar="FILE", help="A file of labels.")] = None
+    labels: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A label a line, or a table keyed by sample id or file name."),
+    ] = None
     no_label: Annotated[bool, Option("--no-label", help="Read no labels.")] = False
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Rows that share its value are replicates.")
@@ -49,10 +52,11 @@ class Reading:
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
     variable: Annotated[
-        str | None, Option(metavar="NAME", help="The matrix, or the column of vectors.")
+        str | None, Option(metavar="NAME", help="The matrix, column of vectors or quantity.")
     ] = None
     samples_in: Annotated[Orientation | None, Option(help="Where samples are.")] = None
     header: Annotated[bool | None, Option(help="Whether the table has a header.")] = None
+    separator: Annotated[str | None, Option(metavar="MARK", help='Such as ";" or tab.')] = None
     decimal: Annotated[str | None, Option(metavar="MARK", help='"." or ",".')] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as cp1251.")] = None
     resize: Annotated[str | None, Option(metavar="WxH", help="Resize images, as in 32x32.")] = None
@@ -64,13 +68,15 @@ class Learning:
     """What to fit."""
 
     columns: Annotated[
-        str | None, Option(metavar="FROM:TO", help="Use only this range of columns or wavelengths.")
+        list[str] | None,
+        Option(metavar="FROM:TO", help="Use this range of columns or wavelengths. Repeatable."),
     ] = None
     preprocess: Annotated[
         list[str] | None,
         Option(
             metavar="STEPS",
-            help="In order, with commas: snv, norm, savgol[:WINDOW[:ORDER[:DERIVATIVE]]].",
+            help="In order, with commas: snv, msc, norm, log[:OFFSET], baseline[:SMOOTHNESS], "
+            "savgol[:WINDOW[:ORDER[:DERIVATIVE]]].",
         ),
     ] = None
     transform: Annotated[

@@ -15,7 +15,7 @@ import pandas as pd
 
 from .._arrays import Array
 from ..diagnostics import fills_gaps
-from ..files import Contents, DataFile, tidy_labels
+from ..files import Contents, DataFile, gap_notes, tidy_labels
 from ..fitting import Blocks, Columns, DaskBlocks, Rows, steps_of
 from ._inputs import classes_found, only_labelled, say_read, table_for
 from ._messages import say
@@ -48,7 +48,8 @@ class ClusterRows:
     def __init__(self, source: DataFile, drop_incomplete: bool, client: Any) -> None:
         self.source, self._shards = source, source.shards()
         surveys = client.map(_survey, self._shards, drop_incomplete=drop_incomplete, pure=False)
-        counts: Counter[str | None] = sum(client.gather(surveys), Counter())
+        by_shard, gaps_by_shard = zip(*client.gather(surveys), strict=True)
+        counts: Counter[str | None] = sum(by_shard, Counter())
         n_incomplete = counts.pop(None, 0)
         if not counts:
             raise ValueError(f"{source.path}: there are no complete rows of data.")
@@ -58,7 +59,9 @@ class ClusterRows:
             self._codes, self.labels = pd.factorize(tidy)
         found = classes_found(source, self.labels)
         gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
-        say_read(source, counts.total(), found, [*source.table.notes, *source.roles.notes, *gaps])
+        say_read(
+            source, counts.total(), found, [*source.notes, *gaps, *gap_notes(sum(gaps_by_shard))]
+        )
 
     def blocks(self, classes: Array, estimator: Any) -> Blocks:
         steps, allow_nan = steps_of(estimator)[:-1], fills_gaps(estimator)
@@ -87,13 +90,15 @@ def _plain(classes: Array) -> Array:
     return np.array(filled, dtype=object if isinstance(known[0], str) else None)
 
 
-def _survey(shard: DataFile, drop_incomplete: bool) -> Counter[str | None]:
-    """How many rows have each label, as typed. None counts the incomplete ones."""
+def _survey(shard: DataFile, drop_incomplete: bool) -> tuple[Counter[str | None], int]:
+    """How many rows have each label as typed, or None if incomplete; and the cells to fill."""
     counts: Counter[str | None] = Counter()
+    n_gaps = 0
     for block, complete in shard.blocks(drop_incomplete):
         counts.update(_typed_labels(shard, block.texts, len(complete))[complete])
         counts.update([None] * int((~complete).sum()))
-    return counts
+        n_gaps += shard.n_gaps(block, complete)
+    return counts, n_gaps
 
 
 def _read(

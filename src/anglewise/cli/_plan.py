@@ -23,12 +23,12 @@ def plan(
 
     from ..diagnostics import plan_labels
     from ._estimators import build
-    from ._inputs import check_output, only_labelled, read_data
+    from ._inputs import check_output, columns_to_learn, only_labelled, read_data
     from ._results import give
 
     check_output(report, data, reading.labels)
     estimator = build(learning, calibrate=False)
-    found = read_data(data, reading, columns=learning.columns)
+    found = read_data(data, reading, **columns_to_learn(learning))
     if not found.labelled.any():
         raise ValueError("A plan needs labels.")
     found = only_labelled(found)

@@ -32,7 +32,7 @@ def predict(
 
     from .._progress import tracked
     from ..diagnostics import Predictor
-    from ..files import csv_lines, replacing
+    from ..files import csv_lines, gap_notes, replacing
     from ._cluster import connected, in_order
     from ._inputs import check_output, columns_for, open_data, open_model, say_read
     from ._lines import LineWriter
@@ -40,13 +40,14 @@ def predict(
     check_output(output, model, data)
     estimator = open_model(model, reading.max_gb)
     predictor = Predictor(estimator, top, reject)
-    reading = replace(reading, labels=None, no_label=reading.label is None)
+    label = reading.label if reading.labels is None else None
+    reading = replace(reading, label=label, labels=None, no_label=label is None)
     source = open_data(data, reading, keep=keep or (), **columns_for(estimator))
     kept = [source.table.names[column] for column in source.roles.kept]
     header = [f"input_{name}" if name in predictor.names else name for name in kept]
     writer = LineWriter(predictor, reading.drop_incomplete)
 
-    n_rows = n_incomplete = 0
+    n_rows = n_incomplete = n_gaps = 0
     # Nothing comes out until every row has been read, so a bad row leaves no half result.
     with (
         connected(scheduler) as client,
@@ -60,10 +61,11 @@ def predict(
         for lines in tracked(pieces, "Predicting", None):
             file.write(lines.text)
             n_rows, n_incomplete = n_rows + lines.n_rows, n_incomplete + lines.n_incomplete
+            n_gaps += lines.n_gaps
         if not n_rows:
             raise ValueError(f"{data}: there are no rows of data.")
         gaps = [f"Gave no class to {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
-        say_read(source, n_rows, "", [*source.table.notes, *source.roles.notes, *gaps])
+        say_read(source, n_rows, "", [*source.notes, *gaps, *gap_notes(n_gaps)])
         if output is None:
             file.seek(0)
             shutil.copyfileobj(file, sys.stdout.buffer)

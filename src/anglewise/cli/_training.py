@@ -15,7 +15,15 @@ from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetect
 from ..files import Contents, DataFile, gather, remember_columns, typed_labels
 from ..fitting import Columns, Fit, fit_steps, steps_of, with_text_labels, without_classes
 from ._estimators import build
-from ._inputs import as_classes, columns_for, open_data, open_model, read_data, table_for
+from ._inputs import (
+    as_classes,
+    columns_for,
+    columns_to_learn,
+    open_data,
+    open_model,
+    read_data,
+    table_for,
+)
 from ._messages import say
 from ._options import Learning, Reading
 from ._parts import ClusterRows, LocalRows
@@ -32,7 +40,9 @@ def new_estimator(
     client: Any,
 ) -> Any:
     estimator = build(learning, calibrate=True)
-    rows = _rows(path, reading, client, unlabelled is None, columns=learning.columns, weight=weight)
+    rows = _rows(
+        path, reading, client, unlabelled is None, weight=weight, **columns_to_learn(learning)
+    )
     columns = rows.source.roles.columns
     labels = np.array([UNNAMED_CLASS]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
@@ -130,6 +140,8 @@ def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
         positions = (found.places if found.y is None else found.places[found.labelled])[positions]
         line = "column" if rows.source.table.samples_in_columns else "row"
         where = f"in the file's {line}{'s' * (len(positions) > 1)}"
+        if names := rows.source.table.row_names:
+            where, positions = "in", np.array([names[place - 1] for place in positions])
     listed = ", ".join(map(str, positions[:_MOST_NAMED])) + ", …" * (len(positions) > _MOST_NAMED)
     count = counted(len(positions), "outlier")
     say(f"Set aside {count}, far from the other rows, {where} {listed}.")
@@ -176,7 +188,7 @@ def _self_trained(found: Contents, reading: Reading, learning: Learning, more: P
     X, y = np.asarray(found.X), _typed(distinct)[codes]
     if more is not None:
         bare = replace(reading, label=None, labels=None, no_label=True, group=None, ignore=None)
-        extra = read_data(more, bare, weighs=True, like=columns)
+        extra = read_data(more, bare, weighs=True, like=columns, impute=learning.impute)
         X, y = np.vstack([X, np.asarray(extra.X)]), np.append(y, [""] * len(extra))
         if groups is not None:
             own = range(len(extra)) if extra.groups is None else extra.groups

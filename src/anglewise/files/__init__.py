@@ -10,6 +10,7 @@ from .readers import (
     Options,
     Request,
     as_text,
+    gap_notes,
     gather,
     read,
     tidy_labels,

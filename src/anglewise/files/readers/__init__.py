@@ -3,9 +3,9 @@
 from ._archive import read_arrays
 from ._dataset import Dataset, read
 from ._errors import FileError, blamed_on
-from ._gathering import Contents, gather
+from ._gathering import Contents, gap_notes, gather
 from ._labels import tidy_labels, typed_labels
-from ._roles import Request
+from ._request import Request
 from ._source import DataFile
 from ._table import Options, as_text
 

@@ -1,43 +1,46 @@
 """The cells of delimited text whose layout is known, through pandas."""
 
+import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._arrays import Array, Floats
+from ._decoding import BoundedText, OpenText
+from ._dialect import Dialect
+from ._grid import PREVIEW_ROWS
 from ._layout import Layout
-from ._table import Block
-
-_PREVIEW_ROWS = 200
+from ._table import Block, Options
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cells:
-    """`longest` is the most cells, empty or not, in any of the first rows."""
+    """`longest` is the most cells, empty or not, in any of the first rows.
 
-    open_text: Callable[[], IO[str]]
-    delimiter: str
-    padded: bool
+    With `check_quotes`, the first quoted cell that has swallowed rows gets a warning.
+    """
+
+    open_text: OpenText
+    dialect: Dialect
     layout: Layout
     longest: int
+    options: Options
+    check_quotes: bool
 
     def blocks(self, features: list[int], texts: list[int]) -> Iterator[Block]:
-        size = max(2**21 // len(self.layout.kinds), 16) if features else _PREVIEW_ROWS
+        size = max(2**21 // len(self.layout.kinds), 16) if features else PREVIEW_ROWS
         with self.open_text() as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
-            options = self._options(texts, None)
-            chunks = pd.read_csv(file, low_memory=False, chunksize=size, **options)
-            while True:
-                with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                    chunk = next(chunks, None)
-                if chunk is None:
-                    return
+            options, text = self._options(texts, None), BoundedText(file, self.options)
+            chunks = pd.read_csv(text, low_memory=False, chunksize=size, **options)
+            while (chunk := _next_chunk(chunks)) is not None:
+                text.n_characters = 0
                 if len((block := self._block(chunk, features, texts)).places):
                     yield block
 
@@ -58,9 +61,9 @@ class Cells:
         numeric = {k for k, kind in enumerate(kinds) if kind == "number"} - {*texts}
         types = {k: object for k in range(len(kinds)) if k not in numeric}
         return {
-            "sep": r"\s+" if self.delimiter == " " else self.delimiter,
-            "skipinitialspace": self.padded,
-            "decimal": self.layout.decimal,
+            "sep": r"\s+" if self.dialect.separator == " " else self.dialect.separator,
+            "skipinitialspace": self.dialect.padded,
+            "decimal": self.layout.number_format.decimal,
             "header": None,
             "names": columns,
             "index_col": False,
@@ -75,6 +78,8 @@ class Cells:
         width, places = len(self.layout.kinds), frame.index.to_numpy() + self.layout.start + 1
         if (long := _filled(frame.iloc[:, width:])).any():
             raise ValueError(f"row {places[long][0]} has more cells than the {width} columns.")
+        if self.check_quotes:
+            self.check_quotes = not self.dialect.warn_of_joined_rows(_broken(frame, places), width)
         chosen = frame.iloc[:, features]
         untidy = [k for k, dtype in chosen.dtypes.items() if dtype.kind not in "fiu"]
         chosen = chosen.copy() if untidy else chosen
@@ -86,22 +91,47 @@ class Cells:
             filled[~filled] = _filled(frame[~filled])
         rows = slice(None) if filled.all() else filled
         positions = np.flatnonzero(filled)
-        typed = {column: frame[column] for column in untidy}
+        typed = {column: frame[column].to_numpy() for column in untidy}
 
         def cell(row: int, position: int) -> str:
             cells = typed.get(features[position])
-            value = (
-                numbers[positions[row], position] if cells is None else cells.iloc[positions[row]]
-            )
+            value = numbers[positions[row], position] if cells is None else cells[positions[row]]
             return "" if pd.isna(value) else str(value)
 
         return Block(numbers[rows], [_texts(frame[k])[rows] for k in texts], places[rows], cell)
 
     def _numbers(self, column: pd.Series) -> Floats:
         """The slow way, for a column in which pandas met something that is no plain number."""
-        swap = {"−": "-"} | ({",": ".", ".": ","} if self.layout.decimal == "," else {})
-        cells = pd.Series(_texts(column)).astype(str).str.strip().str.translate(str.maketrans(swap))
-        return pd.to_numeric(cells, errors="coerce").to_numpy(float)
+        form = self.layout.number_format
+        cells = pd.Series(_texts(column)).astype(str).str.strip()
+        if form.grouped:
+            plain = cells.str.replace(form.other_mark, "")
+            cells = cells.mask(cells.str.fullmatch(form.with_thousands), plain)
+        swap = {"−": "-"} | ({",": ".", ".": ","} if form.decimal == "," else {})
+        return pd.to_numeric(cells.str.translate(str.maketrans(swap)), errors="coerce").to_numpy(
+            float
+        )
+
+
+def _next_chunk(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            return next(chunks, None)
+    except pd.errors.ParserError as error:
+        if match := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+            raise ValueError(
+                f"row {int(match[1]) + 1} opens a quote that is never closed."
+            ) from None
+        raise
+
+
+def _broken(frame: pd.DataFrame, places: Array) -> Iterator[tuple[int, str]]:
+    """The cells that hold a line break, with their rows."""
+    for column in [k for k, dtype in frame.dtypes.items() if dtype.kind == "O"]:
+        distinct = pd.unique(frame[column].to_numpy())
+        if "\n" in "".join(map(str, distinct)):
+            cells = zip(places, frame[column], strict=True)
+            yield from ((place, cell) for place, cell in cells if "\n" in str(cell))
 
 
 def _texts(column: pd.Series) -> Array:

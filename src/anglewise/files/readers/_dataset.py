@@ -30,6 +30,8 @@ class Dataset:
         None for a file without a header.
     notes : list of str
         What was skipped or left out.
+    layout : str
+        What was taken for the samples, the header and the features.
     """
 
     X: Array = field(repr=False)
@@ -37,6 +39,7 @@ class Dataset:
     groups: Array | None = field(repr=False)
     feature_names: list[str] | None = field(repr=False)
     notes: list[str]
+    layout: str = ""
 
     def to_frame(self) -> pd.DataFrame:
         """`X` with the names of its columns, which an estimator then remembers and checks."""
@@ -50,7 +53,7 @@ def read(
     labels: str | os.PathLike[str] | None = None,
     group: str | None = None,
     ignore: Sequence[str] = (),
-    columns: str | None = None,
+    columns: str | Sequence[str] | None = None,
     drop_incomplete: bool = False,
     sheet: str | None = None,
     variable: str | None = None,
@@ -60,6 +63,8 @@ def read(
     encoding: str | None = None,
     resize: tuple[int, int] | None = None,
     max_gb: float = 4.0,
+    separator: str | None = None,
+    impute: bool = False,
 ) -> Dataset:
     """Read a data file as the command line does. Each argument is also one of its options.
 
@@ -69,23 +74,24 @@ def read(
     Parameters
     ----------
     path : path-like
-        Delimited text, a workbook, a MATLAB, NumPy, Parquet or svmlight file, or a folder of
-        images with one subfolder a class.
+        Delimited text, a workbook, a MATLAB, NumPy, Parquet or svmlight file, or an instrument's
+        file; or a folder of spectra or images with one subfolder a class.
     label : str or bool, default=True
         The column or variable that holds the labels. True finds it; False reads none. Without a
         header, columns go by their numbers from "1".
     labels : path-like, optional
-        A file that holds the labels.
+        A file with a label a line; or a table keyed by sample id or file name, whose columns
+        `label` and `group` then name.
     group : str, optional
         The column whose value replicates share.
     ignore : sequence of str
         Columns that are no features.
-    columns : str, optional
-        "FROM:TO": a range of column names, numbers or wavelengths, with both ends.
+    columns : str or sequence of str, optional
+        "FROM:TO": a range of column names, numbers or wavelengths, with both ends; or several.
     drop_incomplete : bool, default=False
         Leave out rows that have an empty or non-numeric feature, in place of an error.
     sheet, variable : str, optional
-        The workbook's sheet; the matrix among several.
+        The workbook's sheet; the matrix, or the quantity in a spectrum's file, among several.
     samples_in : {"rows", "columns"}, optional
     header : bool, optional
     decimal : {".", ","}, optional
@@ -93,10 +99,14 @@ def read(
     resize : (width, height), optional
     max_gb : float, default=4
         Data that would take more memory are refused.
+    separator : str, optional
+        The mark between cells, or "tab".
+    impute : bool, default=False
+        Give gaps as NaN, for an imputer in the estimator's `transformer` to fill inside each fold.
 
     Returns
     -------
-    record with `X`, `y`, `groups`, `feature_names`, `notes` and `to_frame()`
+    record with `X`, `y`, `groups`, `feature_names`, `notes`, `layout` and `to_frame()`
 
     Examples
     --------
@@ -107,10 +117,17 @@ def read(
     >>> data.X.tolist(), data.y.tolist(), data.feature_names
     ([[0.5, 0.25], [0.75, 1.0]], ['NA', 'SA'], ['900', '910'])
     """
-    options = Options(sheet, variable, samples_in, header, decimal, encoding, resize, max_gb)
-    request = Request(label, group, [ignore] if isinstance(ignore, str) else ignore, columns)
-    source = DataFile(Path(path), options, request, None if labels is None else Path(labels))
+    labels = None if labels is None else Path(labels)
+    options = Options(
+        sheet, variable, samples_in, header, decimal, encoding, resize, max_gb, separator, labels
+    )
+    request = Request(label, group, _as_list(ignore), _as_list(columns), impute=impute)
+    source = DataFile(Path(path), options, request)
     found, names = gather(source, drop_incomplete), source.roles.columns
     assert found.X is not None
     features = names.features if names.named else None
-    return Dataset(found.X, found.y, found.groups, features, found.notes)
+    return Dataset(found.X, found.y, found.groups, features, found.notes, source.layout)
+
+
+def _as_list(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(names)

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from ..._arrays import Array, Floats
 from ..._devices import joined_rows
 from ..._progress import tracked
+from ._cautions import giveaway_notes, warn_of_identifiers, warn_of_lone_groups
 from ._errors import blamed_on
-from ._formats import open_labels
 from ._labels import tidy_labels
-from ._roles import nearly_all_differ
 from ._source import DataFile
+from ._table import listed
 
 # Beyond this many cells, rows that can be read again are not kept.
 LARGE_CELLS = 2**25
@@ -22,7 +23,6 @@ _BYTES_A_LABEL = 32
 _FIRST_ROWS, _SUMMED_COLUMNS = 2000, 20
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min|max", re.I)
-_ID_NAME = re.compile(r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate)[.:]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,32 +78,58 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
     roles, tally = source.roles, _Tally()
     X, complete, places, texts = _pass(source, drop_incomplete, in_blocks, tally)
     y = None if roles.label is None else texts.pop(0)
-    if source.labels is not None:
-        with blamed_on(source.labels):
-            y = open_labels(source.labels, len(places), replace(source.options, sheet=None))
-    notes = [*source.table.notes, *roles.notes]
+    groups = None if roles.group is None else texts.pop(0)
+    weights = None if roles.weight is None else texts.pop()
+    if source.label_file is not None and source.options.labels is not None:
+        with blamed_on(source.options.labels):
+            y, listed_groups = source.label_file.labels(len(places), texts[-1] if texts else None)
+        groups = groups if listed_groups is None else listed_groups
+    notes = source.notes
     end = len(places) - (_named_summary_rows(y) or int(tally.ends_with_total()))
     if end < len(places):
         notes.append(f"Left out the last {len(places) - end} row(s), which sum up the others.")
     if not complete.all():
         notes.append(f"Left out {(~complete).sum():,} incomplete row(s).")
-        if not complete[:end].any():
-            with blamed_on(source.path):
-                raise ValueError("every row has an empty or non-numeric feature.")
+        _check_what_is_left(source, complete[:end], None if y is None else y[:end])
     rows = slice(end) if complete.all() else np.flatnonzero(complete[:end])
     contents = Contents(
         source,
         None if X is None else np.require(X[rows], requirements="W"),
         None if y is None else tidy_labels(y[rows]),
-        None if roles.group is None else source.groups_of(texts[0][rows], places[rows]),
+        None if groups is None else source.groups_of(groups[rows], places[rows]),
         places[rows],
-        notes,
+        notes + gap_notes(tally.n_gaps),
         tally.n_blocks,
-        None if roles.weight is None else source.weights_of(texts[-1][rows], places[rows]),
+        None if weights is None else source.weights_of(weights[rows], places[rows]),
     )
     if source.for_training:
-        _warn_of_identifiers(contents, tally.first[: len(contents)])
+        names, first = roles.columns.features, tally.first[: len(contents)]
+        warn_of_identifiers(first, names, contents.y, source.label_name)
+        if contents.groups is not None:
+            warn_of_lone_groups(contents.groups, roles.columns.group or source.label_name)
+        if contents.X is not None and contents.y is not None:
+            contents.notes.extend(giveaway_notes(contents.X, contents.y, names))
     return contents
+
+
+def gap_notes(n_gaps: int) -> list[str]:
+    return [f"{n_gaps:,} missing cell(s) are filled from the training rows."] if n_gaps else []
+
+
+def _check_what_is_left(source: DataFile, complete: Array, y: Array | None) -> None:
+    can_fill = source.for_training and not source.imputes
+    advice = " To fill the gaps and keep the rows, add --impute." if can_fill else ""
+    if not complete.any():
+        with blamed_on(source.path):
+            raise ValueError(f"every row has an empty or non-numeric feature.{advice}")
+    if y is not None:
+        kept, every = (
+            {label.strip() for label in pd.unique(labels)} for labels in (y[complete], y)
+        )
+        if emptied := sorted(every - kept - {""}):
+            warnings.warn(
+                f"No complete row is left of the class(es) {listed(emptied)}.{advice}", stacklevel=4
+            )
 
 
 @dataclass
@@ -112,6 +138,7 @@ class _Tally:
 
     n_blocks: int = 0
     n_rows: int = 0
+    n_gaps: int = 0
     first: Array = field(default_factory=lambda: np.empty((0, 0)))
     last: Floats = field(default_factory=lambda: np.zeros(1))
     sums: Floats = field(default_factory=lambda: np.zeros(1))
@@ -134,7 +161,7 @@ def _pass(
     source: DataFile, drop_incomplete: bool, in_blocks: bool, tally: _Tally
 ) -> tuple[Array | None, Array, Array, list[Array]]:
     """The rows unless they are too many, which are complete, their places, texts and weights."""
-    table, options, width = source.table, source.options, len(source.roles.features)
+    table, options, width = source.table, source.options, len(source.roles.columns.features)
     most_cells = min(LARGE_CELLS, options.max_gb * 1e9 / 8)
     most_rows = most_cells / width if in_blocks and table.rereadable else np.inf
 
@@ -151,6 +178,7 @@ def _pass(
     blocks = source.blocks(drop_incomplete, at_once=2 * table.least_rows <= most_rows)
     for block, complete in tracked(blocks, "Reading", None):
         tally.add(block.numbers, complete)
+        tally.n_gaps += source.n_gaps(block, complete)
         require_room(n_rows := max(tally.n_rows, table.least_rows))
         numbers = [*numbers, block.numbers] if n_rows <= most_rows else []
         weights = [] if block.weights is None else [block.weights]
@@ -170,23 +198,3 @@ def _named_summary_rows(y: Array | None) -> int:
             break
         count += 1
     return count
-
-
-def _warn_of_identifiers(contents: Contents, first: Array) -> None:
-    labels = np.empty(0) if contents.y is None else contents.y[:50_000].astype(object)
-    if nearly_all_differ(labels[labels != ""]):
-        warnings.warn(
-            f'Most labels in "{contents.source.label_name}" occur only once. If they are '
-            "sample ids, choose another column with --label.",
-            stacklevel=4,
-        )
-    names = contents.source.roles.columns.features
-    for column in np.flatnonzero((first[:50] % 1 == 0).all(axis=0) & (len(first) > 5)):
-        steps = np.diff(first[:, column].astype(float))
-        rising = (steps >= 0).all() and np.count_nonzero(steps) > max(len(steps) / 4, 8)
-        if _ID_NAME.fullmatch(names[column]) or rising or np.mean(abs(steps) == 1) > 0.9:
-            warnings.warn(
-                f'The column "{names[column]}" looks like a row number or a sample id, which can '
-                "give the label away. Leave it out with --ignore, or name it as --group.",
-                stacklevel=4,
-            )

@@ -91,7 +91,7 @@ def _survey(folder: Path, files: list[Path]) -> tuple[list[_Page], list[str]]:
         pages += found
         paged += [file] * (len(found) > 1)
     if not pages:
-        raise ValueError("the folder holds no images.")
+        raise ValueError("the folder holds no images, spectra or Parquet files.")
     notes = {
         f"Skipped {len(skipped):,} file(s) that are no images: {{}}.": skipped,
         "Read one sample from each page of {}. If they are replicates, add --group file.": paged,

@@ -36,3 +36,9 @@ def typed_labels(labels: Array) -> Array:
     """Integers, if that loses nothing of how they were typed; else strings."""
     whole = pd.Series(labels, dtype=object).str.fullmatch(r"0|-?[1-9][0-9]{0,17}").all()
     return labels.astype(np.int64 if whole else object)
+
+
+def nearly_all_differ(labels: Array) -> bool:
+    """Whether most of the classes would have a single row."""
+    counts = np.bincount(pd.factorize(labels)[0])
+    return len(labels) > 3 and 2 * (counts == 1).sum() > len(labels)

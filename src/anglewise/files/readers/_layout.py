@@ -1,220 +1,265 @@
-"""Where the header and the data lie in a grid of cells, judged from its first rows."""
+"""The layout of a table that has a sample in each row: titles, header, data, kinds of column."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._arrays import Array, Floats
+from ._axis import LEAST_POINTS, counts, is_monotonic
+from ._grid import Grid
+from ._names import LABEL_NAMES, key
+from ._numbers import NumberFormat, matches, number_format, numbers
 from ._table import Kind, Options
 
-LABEL_NAMES = ("label", "labels", "class", "classes", "category", "target", "gnd")
-
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-# With a unit or grouped digits it is no number to us, but its column is no text column either.
-_DECORATED = re.compile(r"[-+−(<>]?[$€£]? ?[-+−]?\d[\d.,'’ \xa0\u202f]*[%€)]?")  # noqa: RUF001
-_MISSING = re.compile(r"|-+|\?|\.|n[./]?[ad]\.?|nan|null|none|[-+]?inf(inity)?|#.*[!?a]", re.I)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-Rows = Sequence[Sequence[str]]
+# Under the names, the program Orange writes a row of types and a row of roles.
+_TYPE = re.compile(r"|[cdst]|continuous|discrete|string|time")
+_ROLE = re.compile(r"|[cimw]|class|ignore|meta|weight|.*=.*")
+# A row of numbers is compared with this many rows below it.
+_COMPARED_ROWS = 19
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The data begin at row `start`, counting from 0. `header` is None if there is none."""
+    """Rows count from 0 here, and empty ones count.
 
-    start: int
-    header: list[str] | None
-    kinds: list[Kind]
-    decimal: str
+    Attributes
+    ----------
+    n_titles : int
+        How many rows above the table are skipped.
+    header_rows : list of int
+    start : int
+        The first row of data.
+    names : list of str or None
+        None if there is no header.
+    kinds : list of str
+    label : int or None
+        The column that the header marks as the class.
+    """
+
     n_titles: int
+    header_rows: list[int]
+    start: int
+    names: list[str] | None
+    kinds: list[Kind]
+    label: int | None
+    number_format: NumberFormat
 
 
-def number(cell: str) -> float:
-    """The value of a cell, with either decimal mark; NaN if it is no number."""
-    cell = cell.strip()
-    return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else np.nan
+@dataclass(frozen=True)
+class _Header:
+    """Rows of a grid: one of names, any that describe the columns, any of axis values."""
+
+    names: int | None
+    descriptions: list[int]
+    axes: list[int]
+
+    @property
+    def rows(self) -> list[int]:
+        return sorted(
+            [*([] if self.names is None else [self.names]), *self.descriptions, *self.axes]
+        )
 
 
-def find_layout(rows: Rows, options: Options) -> Layout:
-    places, cells = _filled(rows)
-    numeric = _is_numeric(cells)
-    columns = _numeric_columns(cells, numeric)
-    if not columns.any():
-        only_one = len(cells) == 1
+def find_layout(grid: Grid, options: Options) -> Layout:
+    if not grid.number_columns.any():
+        only_one = len(grid) == 1
         raise ValueError("there are no rows of data." if only_one else "no column holds numbers.")
-    first = _first_data_row(cells, numeric, columns)
-    heading = _heading(cells, numeric, columns, first, options)
-    start = first if heading is None else heading + 1
-    if start == len(cells):
+    first = _first_row_of_numbers(grid)
+    header = _find_header(grid, first, options)
+    rows = header.rows
+    start = rows[-1] + 1 if rows else first
+    if start == len(grid):
         raise ValueError("there is a header, but no rows of data.")
-    body = cells[start:]
-    header = None
-    width = np.flatnonzero((body != "").any(axis=0))[-1] + 1
-    if heading is not None:
-        lengths = Counter(np.flatnonzero(row != "")[-1] + 1 for row in body)
-        usual, header = lengths.most_common(1)[0][0], cells[heading].tolist()
-        if len(rows[places[heading]]) == usual - 1 and _names_rows(body[:, 0]):
-            header = ["", *header]  # R leaves out the cell above its row names.
-        width = max(usual, max(k for k, name in enumerate(header) if name) + 1)
-        header = header[:width]
-    kinds = [_kind(body[:, k], numeric[start:, k]) for k in range(width)]
-    decimal = options.decimal or _decimal_mark(body[:, :width][:, np.array(kinds) == "number"])
+    ends = [np.flatnonzero(row)[-1] + 1 for row in grid.filled[start:] if row.any()] or [1]
+    names, width = None, max(ends)
+    if rows:
+        usual, names = Counter(ends).most_common(1)[0][0], _column_names(grid, header, options)
+        if grid.lengths[rows[-1]] == usual - 1 and _names_rows(grid.cells[start:, 0]):
+            names = ["", *names]  # R leaves out the cell above its row names.
+        width = max(usual, max((k for k, name in enumerate(names) if name), default=0) + 1)
+        names = names[:width]
+    kinds = [_kind(grid, start, column) for column in range(width)]
+    label = None
+    for row in header.descriptions[1:]:
+        for column, role in enumerate(grid.cells[row, :width]):
+            label = column if role in ("c", "class") else label
+            kinds[column] = "text" if role and "=" not in role else kinds[column]
+    body = grid.cells[start:, :width][:, np.array(kinds) == "number"]
     return Layout(
-        places[first] if heading is None else places[heading] + 1,
-        header,
+        rows[0] if rows else first,
+        [grid.places[row] for row in rows],
+        grid.places[rows[-1]] + 1 if rows else grid.places[first],
+        names,
         kinds,
-        decimal,
-        first if heading is None else heading,
+        label,
+        number_format(body, options.decimal, options.separator or ","),
     )
 
 
-def has_samples_in_columns(rows: Rows, options: Options) -> bool:
-    """Whether the first column is an axis, such as wavelengths, with a sample in each other."""
-    if options.samples_in is not None:
-        return options.samples_in == "columns"
-    _, cells = _filled(rows)
-    axis = np.array([number(cell) for cell in cells[:, 0]])
-    last_text = np.flatnonzero(np.isnan(axis))
-    start = last_text[-1] + 1 if last_text.size else 0
-    if len(axis) - start < 8 or not _is_numeric(cells[-1:, :])[cells[-1:] != ""].all():
-        return False
-    expected = {number(name) for name in options.features}
-    across = max(len(expected & {number(cell) for cell in row}) for row in cells[: start + 1])
-    if len(expected & set(axis[start:].tolist())) > max(across, 7):
-        return True
-    headers = [row[1:][row[1:] != ""] for row in cells[:start] if (row != "").mean() > 0.5]
-    return _is_monotonic(axis[start:]) and any(2 * len(set(h)) <= len(h) for h in headers)
-
-
-def without_titles(rows: Rows) -> Rows:
-    """The rows from the first full one on."""
-    filled = np.array([sum(bool(cell.strip()) for cell in row) for row in rows])
-    start = int(np.argmax(filled > filled.max() / 2))
-    return rows[start:]
-
-
-def _filled(rows: Rows) -> tuple[list[int], Array]:
-    """The positions of the rows that hold anything, and their stripped cells."""
-    stripped = [[cell.strip() for cell in row] for row in rows]
-    places = [place for place, row in enumerate(stripped) if any(row)]
-    if not places:
-        raise ValueError("it is empty.")
-    cells = np.full((len(places), max(map(len, stripped))), "", dtype=object)
-    for row, place in zip(cells, places, strict=True):
-        row[: len(stripped[place])] = stripped[place]
-    return places, cells
-
-
-def _matches(pattern: re.Pattern[str], cells: Array) -> Array:
-    found = [pattern.fullmatch(cell) is not None for cell in cells.ravel()]
-    return np.array(found, dtype=bool).reshape(cells.shape)
-
-
-def _is_numeric(cells: Array) -> Array:
-    numeric = _matches(_NUMBER, cells)
-    numeric[~numeric] = _matches(_DECORATED, cells[~numeric])
-    return numeric
-
-
-def _numeric_columns(cells: Array, numeric: Array) -> Array:
-    """The columns that hold numbers in the lower half of the rows, far from any title."""
-    half = len(cells) // 2
-    return 2 * numeric[half:].sum(axis=0) >= np.maximum((cells[half:] != "").sum(axis=0), 1)
-
-
-def _first_data_row(cells: Array, numeric: Array, columns: Array) -> int:
+def _first_row_of_numbers(grid: Grid) -> int:
     """The first row that has numbers where the data do, below any row of names."""
-    filled = (cells != "").sum(axis=1)
-    full = filled > np.median(filled[len(cells) // 2 :]) / 2
-    counts = numeric[:, columns].sum(axis=1)
-    like_data = full & (2 * counts >= counts.max())
-    first = int(like_data.argmax())
-    # Metadata such as "Resolution,4" can pass for the data of a narrow table.
-    whole = np.flatnonzero((counts == counts.max()) & (filled >= np.median(filled)))
-    if whole.size and whole[0] > first:
-        above = whole[0] - 1
-        if (
-            full[above]
-            and not counts[above]
-            and not _matches(_MISSING, cells[above, columns]).any()
-        ):
-            return int(whole[0])
+    filled, columns = grid.filled.sum(axis=1), grid.number_columns
+    full = filled > np.median(filled[len(grid) // 2 :]) / 2
+    n_numbers = grid.numeric[:, columns].sum(axis=1)
+    first = int((full & (2 * n_numbers >= n_numbers.max())).argmax())
+    # Settings such as "Resolution,4" can pass for the data of a narrow table.
+    whole = np.flatnonzero((n_numbers == n_numbers.max()) & (filled >= np.median(filled)))
+    if whole.size and whole[0] > first and full[whole[0] - 1]:
+        return int(whole[0]) if grid.words[whole[0] - 1, columns].all() else first
     return first
 
 
-def _heading(
-    cells: Array, numeric: Array, columns: Array, first: int, options: Options
-) -> int | None:
-    """The row of the header. One that is made of numbers looks like the first row of data."""
+def _find_header(grid: Grid, first: int, options: Options) -> _Header:
     if options.header is False:
-        return None
-    filled = (cells[: first + 1] != "").sum(axis=1)
-    above = [row for row in range(first) if filled[row] >= max(0.75 * filled[first] - 0.5, 1)]
-    above = [row for row in above if (cells[row, columns] != "").mean() >= 0.5]
-    if _is_numeric_header(cells[first:], numeric[first], columns, options, wary=bool(above)):
-        return first
-    if above:
-        # Of names and their units, the names are the ones that differ.
-        return max(above, key=lambda row: (len(set(cells[row]) - {""}), row))
-    return first if options.header else None
+        return _Header(None, [], [])
+    names = _row_of_names(grid, first, options)
+    if _is_header_of_numbers(grid, first, options, under_names=names is not None):
+        axes = [first]
+        while _is_second_axis(grid, axes[-1] + 1):
+            axes.append(axes[-1] + 1)
+        return _Header(names if names == first - 1 else None, [], axes)
+    if names is None:
+        return _Header(first if options.header else None, [], [])
+    descriptions: list[int] = []
+    for row in range(names + 1, first):
+        if _has_types(grid, row - 1) and descriptions:
+            describes = bool(matches(_ROLE, grid.cells[row]).all())
+        else:
+            describes = not descriptions and (_has_types(grid, row) or _has_units(grid, row))
+        if not describes:
+            break
+        descriptions.append(row)
+    return _Header(names, descriptions, [])
 
 
-def _is_numeric_header(
-    cells: Array, numeric: Array, columns: Array, options: Options, wary: bool
-) -> bool:
-    top, body = cells[0], cells[1:]
-    if not len(body):
+def _row_of_names(grid: Grid, first: int, options: Options) -> int | None:
+    """The best of the rows above the numbers that are about as full as they are."""
+    filled, wanted = grid.filled.sum(axis=1), _wanted(options) | {*LABEL_NAMES}
+    rows = [
+        row
+        for row in range(first)
+        if filled[row] >= max(0.75 * filled[first] - 0.5, 1)
+        and grid.filled[row, grid.number_columns].mean() >= 0.5
+    ]
+
+    def merit(row: int) -> tuple[bool, bool, bool, int, int]:
+        cells = set(grid.cells[row]) - {""}
+        # A sentence has more words than the table has columns. Units repeat; names do not.
+        fits = filled[row] <= max(grid.lengths[first:])
+        known = len(rows) > 1 and any(key(cell) in wanted for cell in cells)
+        return fits, not _has_types(grid, row), known, len(cells), row
+
+    return max(rows, key=merit, default=None)
+
+
+def _has_types(grid: Grid, row: int) -> bool:
+    cells = grid.cells[row, grid.number_columns]
+    return bool(row and matches(_TYPE, cells).all() and np.isin(cells, ("c", "continuous")).any())
+
+
+def _has_units(grid: Grid, row: int) -> bool:
+    columns = grid.number_columns
+    only_words = not grid.numeric[row, columns].any() and grid.words[row, columns].mean() >= 0.5
+    return bool(only_words and not grid.recurs(row))
+
+
+def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: bool) -> bool:
+    if row + 1 == len(grid):
         return False
-    sought = {*LABEL_NAMES, *(name.casefold() for name in (*options.expected, *options.features))}
-    for column in np.flatnonzero(~numeric & ~_matches(_MISSING, top)):
-        is_name = columns[column] or top[column].casefold() in sought
-        if is_name and not wary and top[column] not in body[:, column]:
+    top, wanted = grid.cells[row], _wanted(options) | {*LABEL_NAMES}
+    for column in np.flatnonzero(grid.words[row] & (not under_names)):
+        is_name = grid.number_columns[column] or key(top[column]) in wanted
+        if is_name and top[column] not in grid.cells[row + 1 :, column]:
             return True
-    parse = np.vectorize(number, otypes=[float])
-    axis = parse(top[columns & numeric])
-    known = {number(name) for name in options.features} & set(axis.tolist())
+    axis, below = _values(grid, row)
+    known = {key(name) for name in options.features} & set(axis.tolist())
     if len(known) >= max(0.8 * len(options.features), 2):
         return True
-    if not _is_monotonic(axis):
+    if not is_monotonic(axis) or grid.recurs(row):
         return False
-    steps, below = np.diff(axis), parse(body[:19, columns & numeric])
-    evenly = len(steps) >= 2 and np.allclose(steps, steps[0])
-    counting = evenly and axis[0] in (0, 1) and steps[0] == 1
-    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
-    apart = len(body) > 2 and (abs(axis - (low + high) / 2) > 5 * (high - low)).all()
-    alone = not any(_is_monotonic(row) for row in below)
-    if len(steps) >= 7:
-        return bool(alone or apart)
-    return bool(not wary and (counting or (evenly and apart)))
+    if len(axis) >= LEAST_POINTS:
+        return _lies_apart(axis, below) or not any(map(is_monotonic, below))
+    if under_names or len(axis) < 3 or not _is_even(axis):
+        return False
+    return bool((axis[0] in (0, 1) and axis[1] == axis[0] + 1) or _lies_apart(axis, below))
 
 
-def _is_monotonic(values: Floats) -> bool:
+def _is_second_axis(grid: Grid, row: int) -> bool:
+    """Whether a row under an axis is another, as wavelengths under wavenumbers."""
+    if row + 1 >= len(grid) or grid.recurs(row):
+        return False
+    axis, below = _values(grid, row)
+    if len(axis) < LEAST_POINTS or not is_monotonic(axis):
+        return False
+    with np.errstate(all="ignore"):
+        regular = _is_even(axis) or _is_even(1 / axis)
+    if any(map(is_monotonic, below)):
+        return regular and _lies_apart(axis, below)
+    return regular or _lies_apart(axis, below)
+
+
+def _values(grid: Grid, row: int) -> tuple[Floats, Floats]:
+    """The numbers in a row, and those below them."""
+    columns = grid.number_columns & grid.numeric[row]
+    axis = numbers(grid.cells[row, columns])
+    n_below = _COMPARED_ROWS if is_monotonic(axis) else 0
+    return axis, numbers(grid.cells[row + 1 : row + 1 + n_below, columns])
+
+
+def _is_even(values: Floats) -> bool:
+    """Whether the steps are equal, but for rounding."""
     steps = np.diff(values)
-    return steps.size > 0 and bool((steps > 0).all() or (steps < 0).all())
+    return bool(np.allclose(steps, steps[0], rtol=0.02, atol=0))
+
+
+def _lies_apart(values: Floats, below: Floats) -> bool:
+    """Whether each value is five times its column's range from the middle of that range."""
+    if len(below) < 3:
+        return False
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    with np.errstate(all="ignore"):
+        return bool((abs(values - (low + high) / 2) > 5 * (high - low)).all())
+
+
+def _column_names(grid: Grid, header: _Header, options: Options) -> list[str]:
+    """One name for each column, of those that the rows of the header give it."""
+    if not header.axes:
+        return list(grid.cells[header.names])
+    wanted = _wanted(options)
+
+    def merit(row: int) -> tuple[int, bool]:
+        axis = _values(grid, row)[0]
+        return len(wanted & set(axis.tolist())), len(axis) > 1 and not counts(axis)
+
+    main = max(header.axes, key=merit)
+    names = list(grid.cells[main])
+    rows = [main, *(row for row in header.rows if row != main)]
+    for column in np.flatnonzero(~grid.numeric[main]):
+        offered = [grid.cells[row, column] for row in rows]
+        for chosen in (
+            [name for name in offered if key(name or f"column {column + 1}") in wanted],
+            [name for name in offered if key(name) in LABEL_NAMES],
+            [name for name, row in zip(offered, rows, strict=True) if grid.words[row, column]],
+        ):
+            if chosen:
+                names[column] = chosen[0]
+                break
+    return names
+
+
+def _wanted(options: Options) -> set[str | float]:
+    """The keys of the names that the user or a model looks for."""
+    return {key(name) for name in (*options.expected, *options.features)}
 
 
 def _names_rows(cells: Array) -> bool:
     return len(set(cells)) == len(cells) and not any("." in cell for cell in cells)
 
 
-def _kind(cells: Array, numeric: Array) -> Kind:
-    if (cells == "").all():
+def _kind(grid: Grid, start: int, column: int) -> Kind:
+    if column >= grid.cells.shape[1] or not grid.filled[start:, column].any():
         return "empty"
-    words = (~_matches(_MISSING, cells[~numeric])).sum()
-    return "number" if numeric.sum() >= max(words, 1) else "text"
-
-
-def _decimal_mark(cells: Array) -> str:
-    commas = [cell for cell in cells.ravel() if "," in cell]
-    if len(commas) <= sum("." in cell for cell in cells.ravel()):
-        return "."
-    # Whole numbers beside ones like 1,234 could be small values beside thousands.
-    if all(map(_THOUSANDS.fullmatch, commas)) and len(commas) < (cells != "").sum():
-        raise ValueError(
-            f'"{commas[0]}" may have a decimal comma or a thousands separator. For a decimal '
-            'comma add --decimal ","; otherwise save the numbers without separators.'
-        )
-    return ","
+    n_numbers, n_words = grid.numeric[start:, column].sum(), grid.words[start:, column].sum()
+    return "number" if n_numbers >= max(n_words, 1) else "text"

@@ -6,26 +6,26 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ._layout import has_samples_in_columns, number
+from ._grid import Grid
+from ._numbers import number
+from ._orientation import find_orientation
 from ._table import Options
 
-Grid = list[list[str]]
+Sheet = list[list[str]]
 # The row and column of the first cell and of the last, counting from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
-# As many rows as the layout of any table is judged from.
-_LAYOUT_ROWS = 200
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def fill_merges(grid: Grid, merges: Sequence[Merge], options: Options) -> Grid:
+def fill_merges(grid: Sheet, merges: Sequence[Merge], options: Options) -> Sheet:
     """Give the value of a merged cell to each sample that it spans.
 
     Titles and headers stay as they are, since a copy of one could pass for a header or a sample.
     """
     merges = [merge for merge in merges if _value(grid, merge)]
     across = [((left, top), (right, end)) for (top, left), (end, right) in merges if right > left]
-    if across and (len(grid) == 1 or has_samples_in_columns(grid[:_LAYOUT_ROWS], options)):
+    if across and (len(grid) == 1 or find_orientation(Grid.of(grid), options).in_columns):
         # A cell that is alone in its row is a title.
         across = [merge for merge in across if sum(map(bool, grid[merge[0][1]])) > 1]
         return _transposed(_fill_down(_transposed(grid), across))
@@ -57,16 +57,16 @@ def _count(element: ElementTree.Element, what: str) -> int:
     return int(element.get(f"{_TABLE}number-{what}", 1))
 
 
-def _value(grid: Grid, merge: Merge) -> str:
+def _value(grid: Sheet, merge: Merge) -> str:
     row, column = merge[0]
     return grid[row][column] if row < len(grid) and column < len(grid[row]) else ""
 
 
-def _transposed(grid: Grid) -> Grid:
+def _transposed(grid: Sheet) -> Sheet:
     return [list(column) for column in zip(*grid, strict=True)]
 
 
-def _fill_down(grid: Grid, merges: Sequence[Merge]) -> Grid:
+def _fill_down(grid: Sheet, merges: Sequence[Merge]) -> Sheet:
     """Copy each value down the first column of its merge, into the rows that are samples."""
     if sum(map(any, zip(*grid, strict=True))) == 1:
         # In a bare list of labels every row is a sample, also those after the last value.

@@ -6,14 +6,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._layout import number
+from ._axis import axis_in
+from ._numbers import number
 from ._table import listed
+
+LABEL_NAMES = ("label", "labels", "class", "classes", "category", "target", "gnd")
+ID_NAME = re.compile(
+    r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate|sampleid)[.:]?"
+)
 
 
 def key(name: str) -> str | float:
     """What is left of a name without letter case, spacing, and the way a number is written."""
     value = number(name)
-    return " ".join(name.casefold().split()).rstrip(":") if np.isnan(value) else value
+    if not np.isnan(value):
+        return value
+    words = " ".join(name.casefold().split()).rstrip(":")
+    # A model may know the first column with the "# " that NumPy writes before a header.
+    return key(words.lstrip("# ")) if words.startswith("# ") else words
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
@@ -63,7 +73,10 @@ def span(text: str, names: Sequence[str], among: Sequence[int]) -> list[int]:
     first, last = (named or splits)[0]
     values = [number(first) if first else -np.inf, number(last) if last else np.inf]
     if not np.isnan(values).any() and (first or last):
-        chosen = [k for k in among if min(values) <= number(names[k]) <= max(values)]
+        along = np.array([number(name) for name in names])
+        if (axis := axis_in(names)) is not None:
+            along[axis.positions] = axis.values
+        chosen = [k for k in among if min(values) <= along[k] <= max(values)]
     else:
         ends = choose(first, names) if first else 0, choose(last, names) if last else len(names)
         chosen = [k for k in among if min(ends) <= k <= max(ends)]

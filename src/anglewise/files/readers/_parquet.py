@@ -9,8 +9,7 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._extras import require
-from ._layout import LABEL_NAMES
-from ._names import choose, key
+from ._names import LABEL_NAMES, choose, key
 from ._parquet_parts import SUFFIXES, Part, find_parts
 from ._table import Block, Kind, Options, Table, as_texts, listed
 from ._variables import require_matrix_size

@@ -8,10 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ..._arrays import Array, Floats
+from ._axis import axis_in
 from ._errors import blamed_on
 from ._formats import open_table
-from ._layout import number
-from ._roles import Request, Roles, assign_roles
+from ._label_file import LabelFile, LabelTable, open_label_file
+from ._numbers import MISSING, number
+from ._request import Request
+from ._roles import Roles, assign_roles
 from ._table import Block, Options, Table
 
 
@@ -19,39 +22,61 @@ class DataFile:
     """An open data file whose columns have their roles."""
 
     def __init__(
-        self,
-        path: Path,
-        options: Options,
-        request: Request,
-        labels: Path | None = None,
-        weighs: bool = False,
+        self, path: Path, options: Options, request: Request, weighs: bool = False
     ) -> None:
         """A model's column of weights is read again only if the file `weighs` in a fit."""
-        like = request.like
-        sought = [request.label, request.group, request.weight, *request.ignore, *request.keep]
-        if like is not None:
-            sought += [like.label, None if like.named else like.features[0]]
-            resize = options.resize or like.image_size
-            features = like.features if like.named else ()
+        if (like := request.like) is not None:
+            axis = request.numeric_names if axis_in(request.numeric_names) else ()
+            features, resize = (
+                like.features if like.named else axis,
+                options.resize or like.image_size,
+            )
             options = replace(options, resize=resize, features=features, width=like.width)
-        options = replace(options, expected=[name for name in sought if isinstance(name, str)])
-        self.path, self.options, self.labels = path, options, labels
+        self.path, self.options = path, replace(options, expected=request.names)
+        self.for_training, self.imputes = like is None, request.impute
         with blamed_on(path):
-            self.table: Table = open_table(path, options)
-            request = request if labels is None else replace(request, label=False)
-            self.roles: Roles = assign_roles(self.table, request)
-        self.for_training = like is None
+            self.table: Table = open_table(path, self.options)
+        self.label_file: LabelFile | None = None
+        if options.labels is not None:
+            with blamed_on(options.labels):
+                self.label_file = open_label_file(options.labels, self.table, request, self.options)
+        with blamed_on(path):
+            self.roles: Roles = self._roles(request)
         if not (weighs or self.for_training):
             self.roles = replace(self.roles, weight=None)
 
     @property
     def label_name(self) -> str:
-        return str(self.labels or self.table.names[self.roles.label or 0])
+        return str(self.options.labels or self.table.names[self.roles.label or 0])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped, left out or is in doubt."""
+        doubt = f"Read by rows, but {self.table.doubt}. If each column is a sample, add "
+        doubts = [doubt + "--samples-in columns."] if self.table.doubt else []
+        return [*self.table.notes, *doubts, *self.roles.notes]
+
+    @property
+    def layout(self) -> str:
+        """What was taken for what, in a sentence."""
+        names = [self.table.names[k] for k in self.roles.features]
+        took = [*self.table.took, f'the features from "{names[0]}" to "{names[-1]}"']
+        if not self.table.named:
+            took[-1] = f"the features from column {names[0]} to {names[-1]}"
+        if isinstance(sheet := self.label_file, LabelTable):
+            by = "in the order of the rows"
+            if sheet.join is not None:
+                by = f'joined by "{self.table.names[sheet.join.ours]}"'
+            took.append(f'the labels from "{sheet.names[sheet.label]}", {by}')
+        return f"Took {'; '.join(took)}."
 
     def blocks(
         self, allow_incomplete: bool, at_once: bool = False
     ) -> Iterator[tuple[Block, Array]]:
-        """The rows with label, group and kept columns as texts; and which rows are complete."""
+        """The rows with label, group and kept columns as texts; and which rows are complete.
+
+        A row whose gaps the model will fill counts as complete.
+        """
         roles = self.roles
         texts = [k for k in (roles.label, roles.group) if k is not None] + roles.kept
         # A weight is read with the features if it can be, so that its decimal mark is theirs.
@@ -70,10 +95,14 @@ class DataFile:
                 elif weight:
                     weights = np.array([number(cell) for cell in block.texts[-1]])
                     block = replace(block, texts=block.texts[:-1], weights=weights)
-                finite = np.isfinite(block.numbers)
-                if not (allow_incomplete or finite.all()):
-                    raise ValueError(self._describe_bad_cell(block) + self._remedy())
-                yield block, np.asarray(finite.all(axis=1))
+                complete = self._complete_rows(block, allow_incomplete)
+                if roles.resampling is not None:
+                    block = replace(block, numbers=roles.resampling(block.numbers))
+                yield block, complete
+
+    def n_gaps(self, block: Block, complete: Array) -> int:
+        """How many cells of the block the model will fill."""
+        return int(np.isnan(block.numbers[complete]).sum()) if self.imputes else 0
 
     def shards(self) -> list["DataFile"]:
         """The file in pieces that can be read apart, on any machine that sees the same path."""
@@ -88,7 +117,7 @@ class DataFile:
         groups = np.array([cell.strip() for cell in typed], dtype=object)
         if (empty := groups == "").any():
             with blamed_on(self.path):
-                place = self._place(places[empty][0], self.roles.group or 0)
+                place = self._place(places[empty][0], self.roles.group)
                 raise ValueError(f"{place}: the group is empty.")
         return groups
 
@@ -96,20 +125,65 @@ class DataFile:
         if (bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
             what = "negative" if weights[bad[0]] < 0 else "missing, or not a number"
             with blamed_on(self.path):
-                place = self._place(places[bad[0]], self.roles.weight or 0)
+                place = self._place(places[bad[0]], self.roles.weight)
                 raise ValueError(f"{place}: the weight is {what}.\nA weight of 0 leaves a row out.")
         return weights
 
-    def _describe_bad_cell(self, block: Block) -> str:
-        row, position = np.argwhere(~np.isfinite(block.numbers))[0]
+    def _roles(self, request: Request) -> Roles:
+        """The ids by which labels are joined are the last kept column, and no feature."""
+        if self.label_file is None:
+            return assign_roles(self.table, request)
+        if not isinstance(sheet := self.label_file, LabelTable):
+            return assign_roles(self.table, replace(request, label=False))
+        ids = [] if sheet.join is None else [self.table.names[sheet.join.ours]]
+        group = request.group if sheet.group is None else None
+        ignore, keep = [*request.ignore, *ids], [*request.keep, *ids]
+        roles = assign_roles(
+            self.table, replace(request, label=False, group=group, ignore=ignore, keep=keep)
+        )
+        if sheet.group is not None:
+            roles = replace(roles, group=None)
+        if self.for_training and np.isnan(number(label := sheet.names[sheet.label])):
+            group = roles.columns.group if sheet.group is None else sheet.names[sheet.group]
+            roles = replace(roles, columns=replace(roles.columns, label=label, group=group))
+        return roles
+
+    def _complete_rows(self, block: Block, allow_incomplete: bool) -> Array:
+        usable = np.isfinite(block.numbers)
+        if usable.all():
+            return np.ones(len(usable), dtype=bool)
+        mostly_empty = np.zeros(len(usable), dtype=bool)
+        if self.imputes:
+            mostly_empty = 2 * usable.sum(axis=1) < usable.shape[1]
+            # Text such as "<0.1" or "12%" says something that a median would not.
+            for row, position in np.argwhere(np.isnan(block.numbers)).tolist():
+                usable[row, position] = bool(MISSING.fullmatch(block.typed(row, position).strip()))
+        if not (allow_incomplete or usable.all()):
+            raise ValueError(self._describe_bad_cell(block, *np.argwhere(~usable)[0]))
+        if not allow_incomplete and mostly_empty.any():
+            row = np.flatnonzero(mostly_empty)[0]
+            raise ValueError(
+                f"{self._place(block.places[row], None)}: {np.isnan(block.numbers[row]).sum():,} "
+                f"of its {usable.shape[1]:,} values are missing, which is too many to fill.\n"
+                "Leave such rows out with --drop-incomplete."
+            )
+        return np.asarray(usable.all(axis=1) & ~mostly_empty)
+
+    def _describe_bad_cell(self, block: Block, row: int, position: int) -> str:
         typed = block.typed(row, position).strip()
         what = f'"{typed[:40]}" is not a number' if typed else "the cell is empty"
-        return f"{self._place(block.places[row], self.roles.features[position])}: {what}."
+        remedies = ""
+        if self.for_training:
+            is_gap = np.isnan(block.numbers[row, position]) and MISSING.fullmatch(typed)
+            remedies = ", fill gaps with --impute" * bool(is_gap)
+            remedies += ", leave the column out with --ignore,"
+        return (
+            f"{self._place(block.places[row], self.roles.features[position])}: {what}.\n"
+            f"Fix the cell{remedies} or leave such rows out with --drop-incomplete."
+        )
 
-    def _place(self, row: int, column: int) -> str:
-        across, down = ("column", "row") if self.table.samples_in_columns else ("row", "column")
-        return f'{across} {row}, {down} "{self.table.names[column]}"'
-
-    def _remedy(self) -> str:
-        column = ", leave the column out with --ignore," if self.for_training else ""
-        return f"\nFix the cell{column} or leave such rows out with --drop-incomplete."
+    def _place(self, row: int, column: int | None) -> str:
+        table = self.table
+        across, down = ("column", "row") if table.samples_in_columns else ("row", "column")
+        where = table.row_names[row - 1] if table.row_names else f"{across} {row}"
+        return where if column is None else f'{where}, {down} "{table.names[column]}"'

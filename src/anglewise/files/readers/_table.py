@@ -1,8 +1,10 @@
 """What every format is turned into, and the options that all formats take."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -18,7 +20,8 @@ class Options:
     """How to open a file; see `read`.
 
     `expected` holds the column names that the user gave. For a model's sake, `features` holds
-    those of its columns, and `width` their number.
+    those of its columns, and `width` their number. `labels` is the file of labels, which is no
+    sample if it lies in a folder of them.
     """
 
     sheet: str | None = None
@@ -29,6 +32,8 @@ class Options:
     encoding: str | None = None
     resize: tuple[int, int] | None = None
     max_gb: float = 4.0
+    separator: str | None = None
+    labels: Path | None = None
     expected: Sequence[str] = ()
     features: Sequence[str] = ()
     width: int | None = None
@@ -38,6 +43,10 @@ class Options:
             raise ValueError(f'Samples are in "rows" or in "columns", not in {self.samples_in!r}.')
         if self.decimal not in (None, ".", ","):
             raise ValueError(f'The decimal mark is "." or ",", not {self.decimal!r}.')
+        if self.separator in ("tab", "\\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and not re.fullmatch(r"[\t !#-/:-@^`|~]", self.separator):
+            raise ValueError(f'The separator is one mark, or "tab", not {self.separator!r}.')
         if self.encoding is not None:
             try:
                 "".encode(self.encoding)
@@ -105,6 +114,12 @@ class Table:
         Whether `blocks` reads from the disk, without ever holding all rows.
     shards : sequence of callable
         Like `blocks`, each for some of the rows. They can be sent to other machines.
+    took : sequence of str
+        The parts of the layout, in words that follow "Took".
+    row_names : sequence of str
+        For messages, if the rows come from files of their own.
+    doubt : str or None
+        What speaks for a sample in each column, if the table is read by rows all the same.
     """
 
     names: list[str]
@@ -119,6 +134,9 @@ class Table:
     rereadable: bool = False
     shards: Sequence[Blocks] = ()
     notes: list[str] = field(default_factory=list)
+    took: Sequence[str] = ()
+    row_names: Sequence[str] = ()
+    doubt: str | None = None
 
     def preview(self, columns: list[int]) -> list[Array]:
         """The first cells of some columns, as typed."""

@@ -1,153 +1,147 @@
-"""Delimited text: its encoding, its dialect, and the table in it."""
+"""From cells to a table: find the orientation and the layout, then read the rows by them."""
 
 import csv
 import io
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import IO
 
-import charset_normalizer
-import clevercsv
 import numpy as np
 
+from ._axis import AXIS_NAME, is_steady
 from ._cells import Cells
-from ._layout import Layout, Rows, find_layout, has_samples_in_columns, without_titles
+from ._decoding import OpenText, has_short_lines
+from ._dialect import Dialect, find_dialect
+from ._grid import Grid, Rows
+from ._layout import find_layout
 from ._names import numbered
+from ._numbers import number, numbers
+from ._orientation import axis_column, find_orientation
 from ._table import Options, Table, listed
-
-MAX_LINE = 2**24
-_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 200, 2**17
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-
-OpenText = Callable[[], IO[str]]
+from .spectra import one_spectrum, spectra_table
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    delimiter: str = ","
-    padded: bool = False
-
-    def rows(self, lines: IO[str] | list[str]) -> Rows:
-        if self.delimiter == " ":
-            lines = [line.strip().replace("\t", " ") for line in lines]
-        return list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded))
-
-
-def decoded(open_bytes: Callable[[], IO[bytes]], options: Options) -> tuple[OpenText, str]:
-    """A way to open the bytes as text, and their encoding."""
-    encoding = options.encoding
-    if encoding is None:
-        with open_bytes() as file:
-            # The cut must not fall inside a character.
-            head = file.read(2**16).rstrip(bytes(range(128, 256)))
-        match = charset_normalizer.from_bytes(head, threshold=1, cp_isolation=_ENCODINGS).best()
-        if match is None:
-            raise ValueError("it is not text in a known encoding. Name one with --encoding.")
-        encoding = match.encoding.replace("utf_8", "utf_8_sig")
-    return lambda: io.TextIOWrapper(open_bytes(), encoding), encoding
+def text_table(
+    open_text: OpenText, lines: list[str], options: Options, path: Path, plain: bool
+) -> Table:
+    """The table in text that starts with `lines`. A `plain` file is UTF-8 and not compressed."""
+    dialect = find_dialect(lines, options)
+    options = replace(options, separator=dialect.separator)
+    grid = Grid.of(dialect.rows(lines))
+    orientation = find_orientation(grid, options)
+    if orientation.in_columns:
+        return _table_by_columns(dialect.all_rows(open_text, options), options, path.name)
+    whole = path if plain and _can_be_read_at_once(path, options) else None
+    table = replace(
+        _table_by_rows(open_text, dialect, grid, options, whole), doubt=orientation.doubt
+    )
+    if not path.is_file():
+        return table
+    # Half the rows that the size suggests, since a character may take two bytes.
+    least_rows = path.stat().st_size // (2 * max(map(len, lines)) + 4)
+    return replace(table, least_rows=least_rows, rereadable=True)
 
 
-def first_lines(open_text: OpenText) -> list[str]:
-    """Enough lines to judge a file by."""
-    lines: list[str] = []
-    characters = filled = 0
-    with open_text() as file:
-        while filled < _PREVIEW_ROWS and (filled < 24 or characters < _PREVIEW_CHARACTERS):
-            line = file.readline(MAX_LINE)
-            if not line:
-                break
-            characters += len(line) + 16
-            if len(line) == MAX_LINE or characters > 4 * MAX_LINE:
-                raise ValueError(f"its first lines are longer than {MAX_LINE:,} characters.")
-            if "\0" in line:
-                raise ValueError("it is not text, nor any other format that anglewise reads.")
-            lines.append(line)
-            filled += bool(line.strip(" \t\n,;"))
-    return [line.removeprefix("\ufeff") for line in lines]
-
-
-def text_table(open_text: OpenText, options: Options, file: Path | None) -> Table:
-    """`file` is given if it is plain UTF-8, and small enough to read in one go."""
-    lines = first_lines(open_text)
-    dialect = _sniff(lines)
-    rows = dialect.rows(lines)
-    if has_samples_in_columns(rows, options):
-        return _transposed_table(text_grid(open_text, options), options)
-    return _table(open_text, dialect, find_layout(rows, options), file)
-
-
-def text_grid(open_text: OpenText, options: Options, delimiter: str | None = None) -> Rows:
-    """All the cells of a file."""
-    with open_text() as file:
-        # A cell as a Python string takes some twenty times its characters.
-        text = file.read(int(options.max_gb * 1e9 / 20) + 1)
-    options.require_size(20 * len(text), "the cells")
-    dialect = _Dialect(delimiter) if delimiter else _sniff(first_lines(open_text))
-    return dialect.rows(io.StringIO(text.removeprefix("\ufeff")))
-
-
-def grid_table(rows: Rows, options: Options) -> Table:
+def grid_table(rows: Rows, options: Options, file_name: str = "") -> Table:
     """The table in cells that are at hand, such as a workbook's."""
-    filled = np.cumsum([any(row) for row in rows])
-    top = rows[: int(np.searchsorted(filled, _PREVIEW_ROWS))]
-    if has_samples_in_columns(top, options):
-        return _transposed_table(rows, options)
+    grid = Grid.of(rows)
+    orientation = find_orientation(grid, options)
+    if orientation.in_columns:
+        return _table_by_columns(rows, options, file_name)
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(rows)
-    return _table(partial(io.StringIO, buffer.getvalue()), _Dialect(), find_layout(top, options))
+    open_text = partial(io.StringIO, buffer.getvalue())
+    table = _table_by_rows(open_text, Dialect(), grid, options, None, check_quotes=False)
+    return replace(table, doubt=orientation.doubt)
 
 
-def _transposed_table(rows: Rows, options: Options) -> Table:
-    rows = [row for row in without_titles(rows) if any(cell.strip() for cell in row)]
-    width = max(map(len, rows))
-    options.require_size(8 * width * len(rows), "the cells")
-    columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
-    table = grid_table(columns, replace(options, samples_in="rows"))
-    return replace(table, samples_in_columns=True, notes=["Read one sample from each column."])
+def _can_be_read_at_once(path: Path, options: Options) -> bool:
+    # A cell takes at least 2 bytes of the file, and 8 of memory.
+    if 4 * path.stat().st_size > options.max_gb * 1e9:
+        return False
+    with path.open("rb") as file:
+        # pandas miscounts the rows that it skips if lines end in a bare carriage return.
+        return not re.search(rb"\r[^\n]", file.read(2**20)) and has_short_lines(path)
 
 
-def _sniff(lines: list[str]) -> _Dialect:
-    # The last lines are far from any title; the start of a long one is enough.
-    filled = [line.strip("\n ") for line in lines if line.strip(" \t\n,;")]
-    sample = filled[max(len(filled) // 2, len(filled) - 12) :]
-    long = any(len(line) > 400 for line in sample)
-    text = "\n".join(line[:400].rsplit('"', line[:400].count('"') % 2)[0] for line in sample)
-    # Tabs and semicolons are no part of a number, as commas and spaces can be.
-    for marks in ("\t;", ",|", " "):
-        present = [mark for mark in marks if 2 * sum(mark in line for line in sample) > len(sample)]
-        found = present and clevercsv.Detector().detect(text, delimiters=present, skip=not long)
-        if found and found.delimiter:
-            mark = found.delimiter
-            if mark == "," and _only_decimal_commas(sample):
-                continue
-            padded = all(line.count(mark) == line.count(mark + " ") for line in sample)
-            return _Dialect(mark, padded or mark == " ")
-    return _Dialect()
-
-
-def _only_decimal_commas(lines: list[str]) -> bool:
-    """Whether spaces part numbers such as 1,5, and no comma parts anything else."""
-    words = [word for line in lines for word in line.split()]
-    parts = [word.lstrip('"-+').split(",") for word in words if "," in word]
-    return len(words) > len(lines) and all(
-        len(part) == 2 and part[0].isdigit() and part[1][:1].isdigit() for part in parts
-    )
-
-
-def _table(
-    open_text: OpenText, dialect: _Dialect, layout: Layout, file: Path | None = None
+def _table_by_rows(
+    open_text: OpenText,
+    dialect: Dialect,
+    grid: Grid,
+    options: Options,
+    file: Path | None,
+    check_quotes: bool = True,
 ) -> Table:
-    numbers = [str(column + 1) for column in range(len(layout.kinds))]
-    names = numbers
-    if layout.header is not None:
-        names = [name or f"column {k}" for name, k in zip(layout.header, numbers, strict=True)]
+    layout = find_layout(grid, options)
+    names = [str(column + 1) for column in range(len(layout.kinds))]
+    if layout.names is not None:
+        names = [name or f"column {k}" for name, k in zip(layout.names, names, strict=True)]
     notes = [f"Skipped {layout.n_titles} line(s) above the table."] if layout.n_titles else []
     if repeats := [new for old, new in zip(names, numbered(names), strict=True) if old != new]:
         notes.append(f"Columns that share a name are told apart by their order: {listed(repeats)}.")
-    longest = max(map(len, dialect.rows(first_lines(open_text))))
-    cells = Cells(open_text, dialect.delimiter, dialect.padded, layout, longest)
-    whole = None if file is None else partial(cells.whole, file)
-    named = layout.header is not None
-    return Table(numbered(names), layout.kinds, named, cells.blocks, whole=whole, notes=notes)
+    cells = Cells(open_text, dialect, layout, max(grid.lengths), options, check_quotes)
+    took = ["a sample from each row", _header_words(layout.header_rows)]
+    if layout.number_format.decimal == ",":
+        took.append("a decimal comma")
+    return Table(
+        numbered(names),
+        layout.kinds,
+        layout.names is not None,
+        cells.blocks,
+        label=layout.label,
+        whole=None if file is None else partial(cells.whole, file),
+        notes=notes,
+        took=took,
+    )
+
+
+def _header_words(rows: list[int]) -> str:
+    if len(rows) > 1:
+        return f"the header from rows {rows[0] + 1} to {rows[-1] + 1}"
+    return f"the header from row {rows[0] + 1}" if rows else "no header"
+
+
+def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
+    if (spectrum := one_spectrum(rows, options)) is not None:
+        return spectra_table({Path(file_name): [spectrum]}, options)
+    rows = _without_titles([row for row in rows if any(cell.strip() for cell in row)])
+    width = max(map(len, rows))
+    options.require_size(8 * width * len(rows), "the cells")
+    columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
+    axis = axis_column(rows)
+    axis = axis if axis is not None and is_steady(axis.values) else None
+    # Other text beside the numbers, such as a flag after each sample, is no sample.
+    has_numbers = [any(not np.isnan(number(cell)) for cell in c[len(c) // 2 :]) for c in columns]
+    first = has_numbers.index(True) if any(has_numbers) else width
+    words = [k for k in range(first, width) if not has_numbers[k] and any(columns[k][1:])]
+    skipped = {*words, *range(0 if axis is None else axis.column)}
+    # An emptied column keeps its place, so that messages give the right one.
+    columns = [() if k in skipped else column for k, column in enumerate(columns)]
+    header = True if axis is not None and options.header is None else options.header
+    table = grid_table(columns, replace(options, samples_in="rows", header=header))
+    kinds = list(table.kinds)
+    # The row that has the title of the axis holds the samples' names, which may be numbers.
+    heading = 0 if axis is None else axis.start - 1
+    if table.named and heading >= 0 and _names_samples(table, heading):
+        kinds[heading] = "text"
+    notes = ["Read one sample from each column."]
+    if words:
+        notes.append(f"Left out {len(words):,} column(s) that hold no numbers.")
+    return replace(table, kinds=kinds, samples_in_columns=True, notes=notes, took=[])
+
+
+def _without_titles(rows: Rows) -> Rows:
+    """The rows from the first full one on, but for settings such as "Resolution,4"."""
+    filled = [[k for k, cell in enumerate(row) if cell.strip()] for row in rows]
+    most = max(map(len, filled))
+    full = [2 * len(places) > most and (most < 3 or places[-1] > 1) for places in filled]
+    return rows[full.index(True) :]
+
+
+def _names_samples(table: Table, column: int) -> bool:
+    """Whether a column bears the title of an axis, or gives each sample one number of a run."""
+    if AXIS_NAME.search(table.names[column]):
+        return True
+    serials = np.sort(numbers(table.preview([column])[0]))
+    return len(serials) > 3 and bool((np.diff(serials) == 1).all())

@@ -14,8 +14,7 @@ from scipy import sparse
 
 from ..._arrays import Array, as_real, row_blocks
 from ._archive import read_arrays
-from ._layout import LABEL_NAMES
-from ._names import choose
+from ._names import LABEL_NAMES, choose
 from ._table import Block, Kind, Options, Table, as_texts, listed
 
 # The names that a matrix goes by, in lower case, and those of its labels.

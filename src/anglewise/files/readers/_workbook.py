@@ -7,7 +7,7 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from ._layout import Rows
+from ._grid import Rows
 from ._merges import Merge, fill_merges, opendocument_merges
 from ._names import choose
 from ._table import Options, as_text, listed

@@ -1,0 +1,165 @@
+"""Whether a table has a sample in each row or in each column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+
+from ..._arrays import Array, Floats
+from ._axis import AXIS_NAME, LEAST_POINTS, axis_in, counts, is_monotonic, is_steady
+from ._grid import Grid, Rows
+from ._names import LABEL_NAMES, key
+from ._numbers import number, numbers
+from ._table import Options
+
+# The rows that describe the samples of a turned table stand among its first few.
+_MOST_HEADER_ROWS = 10
+# Steps between neighbours, over the spread of all values: 1.4 for noise, near 0 for a spectrum.
+_SMOOTH = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class AxisColumn:
+    """A column whose numbers rise or fall in the rows from `start` to before `stop`."""
+
+    column: int
+    start: int
+    stop: int
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """`doubt` says what speaks for columns, in a table that is read by rows."""
+
+    in_columns: bool
+    doubt: str | None = None
+
+
+def axis_column(rows: Rows | Array) -> AxisColumn | None:
+    """The first column, or the second if the first only numbers the rows; if it is an axis."""
+    first = _longest_run(rows, 0)
+    if first is None or not counts(first.values):
+        return first
+    second = _longest_run(rows, 1)
+    has_values = any(cell.strip() for cell in rows[first.start][2:])
+    return second if second and has_values and is_steady(second.values) else first
+
+
+def find_orientation(grid: Grid, options: Options) -> Orientation:
+    """What the user or a model says comes first, then the table's names, then its numbers."""
+    if options.samples_in is not None:
+        return Orientation(options.samples_in == "columns")
+    axis = axis_column(grid.cells)
+    if _has_features_down(grid, 0 if axis is None else axis.column, options):
+        return Orientation(True)
+    if axis is not None and not grid.words[axis.stop - 1].any():
+        return _beside_axis(grid, axis, options)
+    return _beside_names(grid, options)
+
+
+def _longest_run(rows: Rows | Array, column: int) -> AxisColumn | None:
+    values = np.array([number(row[column]) if column < len(row) else np.nan for row in rows])
+    runs = [list(run) for gap, run in groupby(range(len(rows)), np.isnan(values).item) if not gap]
+    run = max(runs, key=len, default=[])
+    if len(run) < LEAST_POINTS or not is_monotonic(values[run]):
+        return None
+    return AxisColumn(column, run[0], run[-1] + 1, values[run])
+
+
+def _has_features_down(grid: Grid, column: int, options: Options) -> bool:
+    features = {key(name) for name in options.features}
+    down = len(features & {key(cell) for cell in grid.cells[:, column]})
+    if not features or down < min(LEAST_POINTS, max(len(features), 3)):
+        return False
+    above = next(row for row, cell in enumerate(grid.cells[:, column]) if key(cell) in features)
+    # An axis across has its first value in the first column, or lies above the rows that match.
+    return all(len(features & set(map(key, row))) < down for row in grid.cells[: above + 1])
+
+
+def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
+    """For a table of numbers, whose first column rises or falls."""
+    width = np.flatnonzero(grid.filled[axis.start : axis.stop].any(axis=0))[-1] + 1
+    if width == axis.column + 1:
+        return Orientation(False)
+    cells = grid.cells[:, axis.column : width]
+    header = [row for row in cells[: axis.start] if (row != "").mean() > 0.5]
+    across = [name for row in header for name in row[1:]]
+    names_label = any(key(name) in LABEL_NAMES for name in across)
+    if any(_repeats(row[1:]) for row in header) and not (names_label and counts(axis.values)):
+        return Orientation(True)
+    if counts(axis.values) or not is_steady(axis.values):
+        return Orientation(False)
+    titles = [row[0] for row in header if row[0]]
+    named_as_axis = any(AXIS_NAME.search(title) for title in titles)
+    if options.width is None:
+        offered = across if header else [str(column + 1) for column in range(width)]
+        if names_label or _are_wanted([*offered, *([] if named_as_axis else titles)], options):
+            return Orientation(False)
+    elif _fits_model(header, width, options):
+        return Orientation(False)
+    if named_as_axis or width == axis.column + 2 or _overlaps_model(axis, options):
+        return Orientation(True)
+    span = f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would"
+    smooth = _is_smooth(numbers(cells[axis.start : axis.stop, 1:]))
+    if smooth and options.width is None and all(len(title) < 2 for title in titles):
+        raise ValueError(
+            f"two layouts are plausible: {span}. If each other column is a sample, add "
+            "--samples-in columns. If each row is one, add --samples-in rows."
+        )
+    serial = not smooth and (abs(np.diff(axis.values)) == 1).all()
+    return Orientation(False, None if serial else span)
+
+
+def _beside_names(grid: Grid, options: Options) -> Orientation:
+    """For a table whose first column may hold the names of features."""
+    n_filled = grid.filled.sum(axis=1)
+    cells = grid.cells[n_filled > n_filled.max() / 2]
+    names = cells[:, 0]
+    if len(cells) < LEAST_POINTS or len(set(names)) < len(names) or not grid.words[-1, 0]:
+        return Orientation(False)
+    if any(key(name) in LABEL_NAMES for name in cells[0, 1:]) or _are_wanted(cells[0, 1:], options):
+        return Orientation(False)
+    for row in cells[:_MOST_HEADER_ROWS]:
+        is_word = np.isnan(number(row[0]))
+        if (key(row[0]) in LABEL_NAMES or (is_word and _are_wanted(row[:1], options))) and (
+            _repeats(row[1:]) and not _are_wanted(row[1:], options)
+        ):
+            return Orientation(True)
+    words = [name for name in cells[0, 1:] if name and np.isnan(number(name))]
+    repeating = len(words) > 3 and _repeats(np.array(words, dtype=object))
+    doubt = "the names in the header repeat, and those in the first column do not"
+    return Orientation(False, doubt if repeating and options.width is None else None)
+
+
+def _repeats(cells: Array) -> bool:
+    """Whether each value stands there twice on average, as labels do."""
+    cells = cells[cells != ""]
+    return 0 < 2 * len(set(cells)) <= len(cells)
+
+
+def _are_wanted(names: Sequence[str] | Array, options: Options) -> bool:
+    wanted = {key(name) for name in (*options.expected, *options.features)}
+    return any(key(name) in wanted for name in names)
+
+
+def _fits_model(header: list[Array], width: int, options: Options) -> bool:
+    """Whether the columns can be the model's features."""
+    if header and options.features:
+        features = {key(name) for name in options.features}
+        return any(features <= set(map(key, row)) or axis_in(list(row)) for row in header)
+    return width >= (len(options.features) or options.width or 0)
+
+
+def _overlaps_model(axis: AxisColumn, options: Options) -> bool:
+    ours = axis_in(options.features)
+    return ours is not None and bool(
+        ours.values.min() < axis.values.max() and axis.values.min() < ours.values.max()
+    )
+
+
+def _is_smooth(columns: Floats) -> bool:
+    with np.errstate(all="ignore"):
+        roughness = np.sqrt(np.mean(np.diff(columns, axis=0) ** 2, axis=0) / columns.var(axis=0))
+    return bool(np.mean(roughness < _SMOOTH) > 0.5)

@@ -1,0 +1,189 @@
+"""Text that an instrument exports: settings, then an axis with values beside it."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...._arrays import Floats
+from .._axis import AXIS_NAME, is_monotonic
+from .._decoding import decoded, first_lines
+from .._dialect import Dialect, find_dialect
+from .._grid import PREVIEW_ROWS, Rows
+from .._names import LABEL_NAMES, choose, key
+from .._numbers import number, number_format, numbers
+from .._orientation import AxisColumn, axis_column
+from .._table import Options, listed
+from ._spectrum import Spectrum
+
+# An export has its result beside the signals that it came from. Without one, a signal counts.
+_RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
+_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample", re.I)
+_AUXILIARY = re.compile(r"dark|reference|background|blank", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class _Places:
+    """Where the spectra stand among all rows, with the names of their columns."""
+
+    axis: AxisColumn
+    chosen: dict[int, str]
+    left_out: tuple[str, ...]
+
+    def spectra(self, columns: Floats) -> list[Spectrum]:
+        """The spectra in an array that has the axis and then the chosen columns."""
+        names = list(self.chosen.values()) if len(self.chosen) == 1 else [""] * len(self.chosen)
+        return [
+            Spectrum(columns[:, 0], values, name, self.left_out)
+            for values, name in zip(columns.T[1:], names, strict=True)
+        ]
+
+
+def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
+    """The spectrum in a table that has samples in columns, unless it has several, or labels."""
+    if options.samples_in is not None and options.variable is None:
+        return None
+    places = _find_places(rows, options)
+    if places is None or len(places.chosen) > 1:
+        return None
+    wanted = {*LABEL_NAMES, *map(key, options.expected)}
+    if any(row and key(row[0]) in wanted for row in rows[: places.axis.start]):
+        return None
+    return _read(rows, places, options)[0]
+
+
+class ExportReader:
+    """Reads the exports in a folder. They are mostly alike, so each is first tried as the last."""
+
+    def __init__(self) -> None:
+        self._last: _Template | None = None
+
+    def __call__(self, content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:
+        if self._last is not None and (spectra := self._last.read(content)):
+            return iter(spectra)
+        open_text, encoding = decoded(partial(io.BytesIO, content), options)
+        dialect = find_dialect(first_lines(open_text), options)
+        options = replace(options, separator=dialect.separator)
+        rows = dialect.all_rows(open_text, options)
+        if (places := _find_places(rows, options)) is None:
+            return iter(())
+        self._last = _Template(encoding, dialect, places, rows)
+        return iter(_read(rows, places, options))
+
+
+@dataclass(frozen=True, eq=False)
+class _Template:
+    """An export that has been read."""
+
+    encoding: str
+    dialect: Dialect
+    places: _Places
+    rows: Rows
+
+    def read(self, content: bytes) -> list[Spectrum]:
+        """The spectra of a file of the same shape; none if it differs or is untidy."""
+        axis, separator = self.places.axis, self.dialect.separator
+        try:
+            text = content.decode(self.encoding)
+            lines = text.splitlines()
+            if len(lines) != len(self.rows) or not self._has_same_frame(lines):
+                return []
+            body = lines[axis.start : axis.stop]
+            if separator != "," and "," in text:
+                body = [line.replace(",", ".") for line in body]
+            columns = np.loadtxt(
+                body,
+                comments=None,
+                delimiter=None if separator == " " else separator,
+                usecols=[axis.column, *self.places.chosen],
+            )
+        except ValueError:
+            return []
+        return self.places.spectra(columns) if is_monotonic(columns[:, 0]) else []
+
+    def _has_same_frame(self, lines: list[str]) -> bool:
+        """Whether the first row of numbers is as wide, and the rows around all are the same."""
+        start, stop = self.places.axis.start, self.places.axis.stop
+        around = [k for k in (start - 2, start - 1, stop) if 0 <= k < len(lines)]
+        first, *found = self.dialect.rows([lines[k] for k in (start, *around)])
+        ours = [self.rows[k] for k in around]
+        if len(first) == 2 and not any(self.places.chosen.values()):
+            # Where no quantity is named, those rows are settings, whose values may differ.
+            found, ours = [row[:1] for row in found], [row[:1] for row in ours]
+        return len(first) == len(self.rows[start]) and found == ours
+
+
+def _find_places(rows: Rows, options: Options) -> _Places | None:
+    filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    if (found := axis_column([rows[place] for place in filled[:PREVIEW_ROWS]])) is None:
+        return None
+    start, column = filled[found.start], found.column
+    # Comments or more settings may follow the last point.
+    stop = 1 + next(k for k in reversed(filled) if not np.isnan(number(_cell(rows[k], column))))
+    top = [rows[place] for place in filled[found.start : found.stop]]
+    candidates = [
+        k
+        for k in range(column + 1, max(map(len, top)))
+        if any(not np.isnan(number(_cell(row, k))) for row in top)
+    ]
+    if not candidates:
+        return None
+    above = [rows[place] for place in filled[: found.start][-2:]]
+    headers = [row for row in above if all(_cell(row, k) for k in candidates)]
+    # Of names and their units, the names are the ones that differ.
+    header = max(reversed(headers), key=lambda row: len(set(row)), default=[])
+    names = {k: _cell(header, k) or str(k + 1) for k in candidates}
+    chosen = _chosen_columns(names, options)
+    left_out = tuple(name for k, name in names.items() if k not in chosen)
+    quantities = {k: names[k] if _RESULT.search(names[k]) or left_out else "" for k in chosen}
+    return _Places(replace(found, start=start, stop=stop), quantities, left_out)
+
+
+def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
+    """One column, if the names are those of quantities; all, if they are those of samples."""
+    if options.variable is not None:
+        return [list(names)[choose(options.variable, list(names.values()))]]
+    if options.samples_in is not None:
+        return list(names)
+    patterns = _RESULT, _AUXILIARY, _SIGNAL, AXIS_NAME
+    kinds = {k: next((p for p in patterns if p.search(name)), None) for k, name in names.items()}
+    results, signals = ([k for k in names if kinds[k] is kind] for kind in (_RESULT, _SIGNAL))
+    measured = {match[0].casefold() for k in results if (match := _RESULT.search(names[k]))}
+    if len(results) == len(measured) > 1:
+        raise ValueError(
+            f"two layouts are plausible for the columns {listed(list(names.values()))}. If they "
+            "are one sample, choose one with --variable. If each is a sample, add "
+            "--samples-in columns."
+        )
+    if len(results) == 1:
+        return results
+    if len(signals) == 1 and None not in kinds.values():
+        return signals
+    return list(names)
+
+
+def _read(rows: Rows, places: _Places, options: Options) -> list[Spectrum]:
+    axis, columns = places.axis, [places.axis.column, *places.chosen]
+    used = [k for k in range(axis.start, axis.stop) if any(cell.strip() for cell in rows[k])]
+    cells = np.array([[_cell(rows[k], column) for column in columns] for k in used], dtype=object)
+    form = number_format(cells[:PREVIEW_ROWS], options.decimal, options.separator or ",")
+    if form.grouped:
+        cells = np.char.replace(cells.astype(str), form.other_mark, "")
+    found = numbers(cells)
+    if (bad := np.flatnonzero(np.isnan(found[:, 0]))).size:
+        raise ValueError(f'row {used[bad[0]] + 1}: "{cells[bad[0], 0][:40]}" is not on the axis.')
+    steps = np.sign(np.diff(found[:, 0]))
+    if (turns := np.flatnonzero(steps != steps[0])).size:
+        raise ValueError(f"row {used[turns[0] + 1] + 1}: the axis stands still or turns back.")
+    for place, row in enumerate(rows[: axis.start]):
+        if not any(np.isnan(number(_cell(row, column))) for column in columns):
+            raise ValueError(f"row {place + 1} holds numbers, but text parts it from the spectrum.")
+    return places.spectra(found)
+
+
+def _cell(row: Sequence[str], column: int) -> str:
+    return row[column].strip() if column < len(row) else ""

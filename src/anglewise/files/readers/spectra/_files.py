@@ -1,0 +1,135 @@
+"""From one file, or a folder of them, to spectra."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...._extras import require
+from ...._progress import tracked
+from .._decoding import OpenBytes
+from .._errors import blamed_on
+from .._table import Options, Table, listed
+from ._binary import omnic_spectra, opus_spectra, spc_spectra
+from ._exports import ExportReader
+from ._jcamp import jcamp_spectra
+from ._spectrum import Spectrum, require_points
+from ._table import spectra_table
+
+Reader = Callable[[bytes, Path, Options], Iterator[Spectrum]]
+
+# The axis and the values of a spectrum, and its row in the table, at 8 bytes each.
+_BYTES_A_POINT = 24
+_HEAD = 512
+_TEXT_SUFFIX = re.compile(r"\.(txt|csv|tsv|tab|dat|dpt|asc|prn|xy|\d+)", re.I)
+_DOCUMENT = re.compile(r"read.?me|licen[cs]e|notes|labels|metadata|predictions", re.I)
+
+
+@dataclass(frozen=True)
+class _Format:
+    read: Reader
+    library: str
+    suffixes: tuple[str, ...]
+    start: re.Pattern[bytes] | None
+
+
+_FORMATS = (
+    _Format(
+        jcamp_spectra,
+        "jcamp",
+        (".jdx", ".dx", ".jcamp", ".jcm"),
+        re.compile(rb"\W*##(?i:TITLE) *=(?s:.*)##(?i:JCAMP)"),
+    ),
+    _Format(spc_spectra, "spc_io", (".spc",), None),
+    _Format(opus_spectra, "brukeropus", (".opus",), re.compile(rb"\n\n\xfe\xfe")),
+    _Format(omnic_spectra, "spectrochempy_omnic", (".spa",), re.compile(rb"Spectral Data File")),
+)
+_BY_SUFFIX = {suffix: known for known in _FORMATS for suffix in known.suffixes}
+
+
+def may_hold_spectra(file: Path) -> bool:
+    return file.suffix.lower() in _BY_SUFFIX or _TEXT_SUFFIX.fullmatch(file.suffix) is not None
+
+
+def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Table | None:
+    """The spectra of a file in an instrument's own format; None if it has another."""
+    with open_bytes() as file:
+        if (known := _format_of(path, file.read(_HEAD))) is None:
+            return None
+    require(known.library, "spectra")
+    found = _Collection(options)
+    with open_bytes() as file:
+        found.add(Path(path.name), known.read(found.content(file.read), path, options))
+    return spectra_table(found.spectra, options)
+
+
+def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
+    """The spectra of those of `files` that hold any."""
+    found, exports, installed = _Collection(options), ExportReader(), set()
+    candidates = [file for file in files if may_hold_spectra(file)]
+    if options.labels is not None:
+        labels = options.labels.resolve()
+        candidates = [
+            f for f in candidates if f.name != labels.name or (folder / f).resolve() != labels
+        ]
+    for name in tracked(candidates, "Reading spectra", len(candidates)):
+        path = folder / name
+        with blamed_on(path), path.open("rb") as file:
+            if not (content := found.content(file.read)):
+                raise ValueError("it is empty.")
+            known = _format_of(name, content[:_HEAD])
+            if known is not None and known.library not in installed:
+                require(known.library, "spectra")
+                installed.add(known.library)
+            found.add(name, (exports if known is None else known.read)(content, path, options))
+    if not found.spectra:
+        raise ValueError("the folder holds no images, spectra or Parquet files.")
+    skipped = [file for file in files if file not in found.spectra]
+    if doubtful := [file for file in candidates if file not in found.spectra]:
+        _refuse_damaged(doubtful, list(found.spectra))
+    table = spectra_table(found.spectra, options)
+    if skipped:
+        names = listed([file.as_posix() for file in skipped])
+        table.notes.append(f"Skipped {len(skipped):,} file(s) that hold no spectrum: {names}.")
+    return table
+
+
+def _format_of(path: Path, head: bytes) -> _Format | None:
+    by_content = (known for known in _FORMATS if known.start and known.start.match(head))
+    return _BY_SUFFIX.get(path.suffix.lower()) or next(by_content, None)
+
+
+def _refuse_damaged(without: list[Path], read: list[Path]) -> None:
+    """A file without a spectrum, among files of its kind that have one, should have had one."""
+    kinds = {(file.parent, file.suffix.lower()) for file in read}
+    for file in without:
+        if (file.parent, file.suffix.lower()) in kinds and not _DOCUMENT.search(file.stem):
+            raise ValueError(
+                f"{file} is damaged or holds no spectrum, which is an axis of 8 or more points "
+                "with values beside it. Export it again, or move it out of the folder."
+            )
+
+
+class _Collection:
+    """Spectra by their file, kept under the limit on size."""
+
+    def __init__(self, options: Options) -> None:
+        self.spectra: dict[Path, list[Spectrum]] = {}
+        self._options, self._n_points = options, 0
+
+    def content(self, read: Callable[[int], bytes]) -> bytes:
+        pieces: list[bytes] = []
+        while piece := read(2**17):
+            pieces.append(piece)
+            # Text takes some twenty times its size while it is parsed.
+            self._options.require_size(20 * (2**17 * (len(pieces) - 1) + len(piece)), "the file")
+        return b"".join(pieces)
+
+    def add(self, file: Path, spectra: Iterator[Spectrum]) -> None:
+        for spectrum in spectra:
+            require_points(len(spectrum.axis))
+            if len(spectrum.values) != len(spectrum.axis):
+                raise ValueError("it is damaged: its axis and its values differ in length.")
+            self._n_points += len(spectrum.axis)
+            self._options.require_size(_BYTES_A_POINT * self._n_points, "the spectra")
+            self.spectra.setdefault(file, []).append(spectrum)

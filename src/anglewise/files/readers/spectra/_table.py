@@ -1,0 +1,151 @@
+"""Spectra from one file or many as a table, on one axis."""
+
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...._arrays import Array
+from .._axis import Axis, axis_in, is_monotonic
+from .._folders import file_columns
+from .._resampling import resampling
+from .._table import Block, Blocks, Options, Table, listed
+from .._variables import matrix_table
+from ._spectrum import Spectrum
+
+_QUANTITY = re.compile(r"absorb|transm|reflect|kubelka", re.I)
+
+
+@dataclass(eq=False)
+class _SharedAxis:
+    """The rows that have one axis. `missing` marks the table's columns that it does not cover."""
+
+    values: Array
+    first_name: str
+    rows: list[int] = field(default_factory=list)
+    missing: Array | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{value:.10g}" for value in self.values.tolist()]
+
+    def __str__(self) -> str:
+        return f"{self.first_name} has {Axis(self.values, np.empty(0))}"
+
+
+def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> Table:
+    """A row for each spectrum, with the columns "folder", "file" and "spectrum" beside it."""
+    spectra = [spectrum for found in by_file.values() for spectrum in found]
+    sizes = np.array([len(found) for found in by_file.values()])
+    sides = {name: np.repeat(column, sizes) for name, column in file_columns(list(by_file)).items()}
+    row_names = sides["file"].tolist()
+    if several := int((sizes > 1).sum()):
+        sides["spectrum"] = np.concatenate([np.arange(size) + 1 for size in sizes])
+        numbered = zip(row_names, sides["spectrum"], strict=True)
+        row_names = [f"spectrum {k} of {file}" for file, k in numbered]
+    axes = _shared_axes(spectra, row_names)
+    main = max(axes, key=lambda axis: len(axis.rows))
+    # Spectra on several grids go straight to a model's, so that none is interpolated twice.
+    models = axis_in(options.features) if len(axes) > 1 else None
+    names = main.names if models is None else [options.features[k] for k in models.positions]
+    options.require_size(8 * len(spectra) * len(names), "the spectra")
+    matrix, interpolated = np.empty((len(spectra), len(names))), []
+    for axis in axes:
+        if axis is main and models is None:
+            for row in axis.rows:
+                matrix[row] = spectra[row].values
+        elif _resample(axis, spectra, names, matrix):
+            interpolated += [row_names[row] for row in axis.rows]
+    table = matrix_table(matrix, sides, "folder")
+    notes = _notes(spectra, row_names)
+    if interpolated:
+        notes.append(
+            f"Interpolated {len(interpolated):,} of the spectra to the grid of "
+            f"{'the model' if models else main.first_name}: {listed(interpolated, 5)}."
+        )
+    if several and len(by_file) > 1:
+        notes.append(f"{several:,} file(s) hold several spectra. For replicates, add --group file.")
+    took = "one spectrum" if len(spectra) == 1 else f"{len(spectra):,} spectra"
+    return replace(
+        table,
+        names=[*names, *sides],
+        named=True,
+        blocks=partial(_covered_blocks, table.blocks, axes, names, models is not None),
+        row_names=row_names,
+        notes=notes,
+        took=[took + f" from {len(by_file):,} files" * (len(by_file) > 1)],
+    )
+
+
+def _shared_axes(spectra: list[Spectrum], row_names: list[str]) -> list[_SharedAxis]:
+    axes: dict[bytes, _SharedAxis] = {}
+    last = None
+    for row, spectrum in enumerate(spectra):
+        values = np.asarray(spectrum.axis, float)
+        if last is None or not np.array_equal(last.values, values):
+            if not is_monotonic(values):
+                raise ValueError(f"the axis of {row_names[row]} does not rise or fall throughout.")
+            last = axes.setdefault(values.tobytes(), _SharedAxis(values, row_names[row]))
+        last.rows.append(row)
+    return list(axes.values())
+
+
+def _resample(axis: _SharedAxis, spectra: list[Spectrum], names: list[str], matrix: Array) -> bool:
+    """Fill the rows that have this axis, and say whether they had to be interpolated."""
+    given, wanted = axis_in(axis.names), axis_in(names)
+    if given is None or wanted is None:
+        raise ValueError(
+            f"{axis}, and other spectra have {len(names):,} from {names[0]} to {names[-1]}. Lists "
+            "of peaks and points that are merely numbered cannot be interpolated; put them on one "
+            "grid first, and save them as a table."
+        )
+    move = resampling(given, wanted)
+    matrix[axis.rows] = move(np.array([spectra[row].values for row in axis.rows]))
+    axis.missing = move.missing
+    return move.interpolates
+
+
+def _covered_blocks(
+    blocks: Blocks,
+    axes: list[_SharedAxis],
+    names: list[str],
+    for_model: bool,
+    features: list[int],
+    texts: list[int],
+) -> Iterator[Block]:
+    """The rows, if every spectrum covers the features."""
+    points = [k for k in features if k < len(names)]
+    gaps = {axis: axis.missing for axis in axes if axis.missing is not None}
+    for axis, missing in gaps.items():
+        if missing[points].any():
+            needed = f"{len(points):,} points from {names[points[0]]} to {names[points[-1]]}"
+            whose = "the model's" if for_model else "the others'"
+            covered = np.flatnonzero(~np.any(list(gaps.values()), axis=0))
+            advice = ""
+            if not for_model and len(covered) > 1 and (np.diff(covered) == 1).all():
+                advice = f" All cover --columns {names[covered[0]]}:{names[covered[-1]]}."
+            raise ValueError(f"{axis}, which do not cover {whose} {needed}.{advice}")
+    return blocks(features, texts)
+
+
+def _notes(spectra: list[Spectrum], row_names: list[str]) -> list[str]:
+    """What was chosen among a file's contents. Unlike quantities get a warning."""
+    examples: dict[str, str] = {}
+    for spectrum, name in zip(spectra, row_names, strict=True):
+        if match := _QUANTITY.search(spectrum.quantity):
+            examples.setdefault(match[0].casefold(), f'{name} holds "{spectrum.quantity}"')
+    if len(examples) > 1:
+        warnings.warn(
+            f"{' and '.join(examples.values())}. They are used as they are; convert them to one "
+            "quantity before you compare them.",
+            stacklevel=2,
+        )
+    choices = dict.fromkeys((s.quantity, s.left_out) for s in spectra if s.left_out)
+    return [
+        f'Read "{quantity}". For {listed(left_out)}, name one with --variable.'
+        for quantity, left_out in list(choices)[:3]
+    ]

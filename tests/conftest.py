@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import real_data
 
+import anglewise as aw
 from anglewise.cli import main
 
 
@@ -21,6 +22,18 @@ def shared():
 @pytest.fixture(scope="session")
 def data(shared):
     return shared / "data"
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Reads text or bytes as a file."""
+
+    def read(content, name="data.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return aw.read(path, **options)
+
+    return read
 
 
 class Run(NamedTuple):

@@ -1,16 +1,14 @@
 """What `--preprocess` and `--impute` build, and how it is fitted to a file."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from planted import random_model
 
 import anglewise as aw
-from anglewise.cli import _inputs, _training
 from anglewise.cli._estimators import build
 from anglewise.cli._options import Learning
+from anglewise.files.readers import _gathering
 from anglewise.fitting import steps_of
 
 X, y = random_model(0, (2, 2), n_features=10, noise=0.1, means=1).sample(60)
@@ -21,17 +19,11 @@ GIVEN = "--rank", 2, "--center", "--no-whiten"
 
 @pytest.fixture
 def give(cli, monkeypatch):
-    """Makes `fit` find these rows in rows.csv, gaps and all, in memory or as a large file's."""
+    """Writes rows.csv, which `fit` then holds in memory or streams as a large file."""
 
     def prepare(table, streamed, labels=y):
-        def read_data(path, reading, in_blocks, **request):
-            found = _inputs.read_data(path.with_name("whole.csv"), reading, **request)
-            source = _inputs.open_data(path, reading, **request)
-            return replace(found, source=source, X=None if streamed else table.to_numpy())
-
-        TABLE.assign(label=labels).to_csv("whole.csv", index=False)
         table.assign(label=labels).to_csv("rows.csv", index=False)
-        monkeypatch.setattr(_training, "read_data", read_data)
+        monkeypatch.setattr(_gathering, "LARGE_CELLS", 10 if streamed else 10**6)
 
     return prepare
 
@@ -89,3 +81,14 @@ def test_a_column_needs_a_value_in_one_labelled_row(cli, give):
     give(sparse, streamed=False, labels=["", *y[1:]])
     refusal = cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute", status=2).err
     assert 'no value in 1 column, such as "x3"' in refusal
+
+
+def test_gaps_are_filled_and_counted_by_every_command(cli, give):
+    give(GAPS, streamed=False)
+    said = f"{GAPS.isna().sum().sum()} missing cell(s) are filled"
+    assert said in cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute").err
+    assert said in cli("audit", "model", "rows.csv").err
+    predicted = cli("predict", "model", "rows.csv")
+    assert said in predicted.err
+    expected = aw.load("model").predict(GAPS.fillna(GAPS.median()))
+    assert predicted.table["predicted"].astype(int).tolist() == expected.tolist()

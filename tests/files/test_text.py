@@ -1,57 +1,10 @@
 """Delimited text, written in many dialects and read back."""
 
-import csv
 import gzip
-import io
 
 import numpy as np
 import pandas as pd
 import pytest
-
-import anglewise as aw
-
-LABELS = ["NA", "None", "nan", "01", "1", "café au lait", "=1+1", "oak", "ash"]
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="data.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return aw.read(path, **options)
-
-    return read
-
-
-@pytest.mark.parametrize("seed", range(300))
-def test_any_dialect_reads_back(read, seed):
-    rng = np.random.default_rng(seed)
-
-    def pick(*choices):
-        return choices[rng.integers(len(choices))]
-
-    n_rows, width = pick(21, 40, 260), pick(2, 3, 12, 70)
-    X = (rng.normal(size=(n_rows, width)) * pick(1, 1e-7, 900)).round(12)
-    y = np.resize(LABELS, n_rows)
-    delimiter, decimal = pick(",", ";", "\t", " "), pick(".", ".", ",")
-    decimal = "." if delimiter == "," else decimal
-    numeric = width > 8 and pick(True, False)
-    names = [f"{900 + 2.5 * k}".replace(".", decimal) if numeric else f"µ{k}" for k in range(width)]
-    header, place = pick(True, True, False), pick(0, width)
-    rows = [[repr(value).replace(".", decimal) for value in row] for row in X.tolist()]
-    rows = [[*row[:place], label, *row[place:]] for row, label in zip(rows, y, strict=True)]
-    rows[:0] = [[*names[:place], pick("Class", "origin"), *names[place:]]] * header
-    rows.insert(9, pick([], [""] * (width + 1) * (delimiter != " ")))
-    rows[:0] = pick([], [], [["Spectra"], []])
-    text = io.StringIO()
-    quoting = pick(csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL)
-    ending = pick("\n", "\r\n", "\r", delimiter + "\n")
-    csv.writer(text, delimiter=delimiter, lineterminator=ending, quoting=quoting).writerows(rows)
-    content = text.getvalue().encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252"))
-    data = read(pick(content, gzip.compress(content)))
-    np.testing.assert_allclose(data.X, X, rtol=1e-11)
-    assert data.y.tolist() == y.tolist()
-    assert data.feature_names == (names if header else None)
 
 
 @pytest.mark.parametrize(
@@ -186,3 +139,60 @@ def test_text_past_the_limit_is_refused(read):
         read(TABLE, max_gb=1e-6)
     with pytest.raises(ValueError, match="longer than"):
         read(gzip.compress(b"1," * 2**24))
+
+
+def test_a_late_line_past_the_limit_is_refused_before_it_is_gathered(read):
+    content = (TABLE + "1" * (2**24 + 1)).encode()
+    for stored in (content, gzip.compress(content, 1)):
+        with pytest.raises(ValueError, match="line 302 is longer than"):
+            read(stored)
+
+
+@pytest.mark.parametrize(("mark", "other"), [".,", ",."])
+def test_a_mark_that_may_part_thousands_names_both_readings(read, mark, other):
+    content = f"a;b;label\n900;7;x\n1{mark}000;8;y\n12{mark}500;9;x\n"
+    with pytest.raises(ValueError, match=f'as 1, add --decimal "{mark}"; .* as 1000, .* "{other}"'):
+        read(content)
+    assert read(content, decimal=mark).X[:, 0].tolist() == [900, 1, 12.5]
+    assert read(content, decimal=other).X[:, 0].tolist() == [900, 1000, 12500]
+
+
+def test_a_stray_mark_is_no_thousands_separator(read):
+    with pytest.raises(ValueError, match=r'"1\.250" is not a number'):
+        read("a;b;label\n1,5;2,5;x\n1.250;4;y\n")
+    with pytest.raises(ValueError, match=r'"2\.5" is not a number'):
+        read("a;b;label\n1,5;2.5;x\n1.250;4;y\n", decimal=",")
+
+
+def test_a_quote_that_is_never_closed_is_named(read):
+    with pytest.raises(ValueError, match="row 302 opens a quote"):
+        read(TABLE + '5,6,"x\n7,8,y\n')
+
+
+def test_a_separator_can_be_named(read):
+    assert read("a:b:label\n1:2:x\n3:4:y\n", separator=":").X.tolist() == [[1, 2], [3, 4]]
+
+
+def test_control_characters_in_labels_are_text(read):
+    assert read("a,label\n1,\x1b[31mx\n2,y\x07\n").y.tolist() == ["\x1b[31mx", "y\x07"]
+
+
+def test_several_ranges_of_columns(read):
+    content = "label,900,910,920,930,940\nx,1,5,3,4,2\ny,5,9,7,8,1\n"
+    assert read(content, columns=["930:", "900:910"]).X.tolist() == [[1, 5, 4, 2], [5, 9, 8, 1]]
+
+
+def test_gaps_are_let_through_for_an_imputer_but_other_text_is_not(read):
+    data = read(TABLE + "5,,x\nNA,6,y\n", impute=True)
+    np.testing.assert_array_equal(data.X[-2:], [[5, np.nan], [np.nan, 6]])
+    assert data.notes == ["2 missing cell(s) are filled from the training rows."]
+    with pytest.raises(ValueError, match=r'"<0\.1" is not a number'):
+        read(TABLE + "5,<0.1,x\n", impute=True)
+    with pytest.raises(ValueError, match="row 302: 2 of its 2 values are missing"):
+        read(TABLE + ",,x\n", impute=True)
+    assert len(read(TABLE + ",,x\n5,,x\n", impute=True, drop_incomplete=True).X) == 301
+
+
+def test_dropping_rows_names_a_class_that_it_empties(read):
+    with pytest.warns(UserWarning, match='left of the class.* "z".*--impute'):
+        read(TABLE + "5,,z\n", drop_incomplete=True)

@@ -1,5 +1,6 @@
 """Labels in a file of their own: a list in the order of the rows, or a table with ids."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +14,9 @@ from ._dialect import Dialect, find_dialect
 from ._formats import VARIABLES
 from ._grid import Rows
 from ._joining import Join, find_join
+from ._labels import nearly_all_differ
 from ._names import LABEL_NAMES, choose, key, positions
+from ._numbers import numbers
 from ._request import Request
 from ._table import Options, Table, as_texts, listed
 from ._variables import label_vector
@@ -89,12 +92,11 @@ def open_label_file(path: Path, table: Table, request: Request, options: Options
     if len(cells) > 1 and cells.shape[1] > 1:
         if (found := _label_table(cells, table, request)) is not None:
             return found
-        has_ids = any(len(set(column)) == len(column) > 3 for column in cells.T)
-        if separator in ",\t" or (has_ids and separator != " "):
+        if separator in ",\t" or (separator != " " and any(map(nearly_all_differ, cells.T))):
             raise ValueError(
                 f"none of its columns, which start with {listed(cells[0].tolist())}, shares ids "
-                "with the data. Give both a column of sample ids or file names; or, if its rows "
-                "are in the order of the data, name the column of labels with --label."
+                "with the data. Give both a column of sample ids or file names. Or, if its rows "
+                "are in the order of the data, give it none and name its --label."
             )
     filled = [[cell for cell in row if cell.strip()] for row in as_list]
     if _n_filled(as_list) > 1 and max(map(len, filled)) > 1:
@@ -110,7 +112,7 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
     named = request.label if isinstance(request.label, str) else None
     taken = {k for k in positions([named] if named else [], header) if k is not None}
     join = find_join(table, cells, taken)
-    if join is None and named is None:
+    if join is None and (named is None or (_has_ids(cells.T) and _has_ids(_text_columns(table)))):
         return None
     # A first row whose id is unknown is a sample all the same, if its label is one of the others.
     recurs = any(cell.strip() and cell in cells[1:, k] for k, cell in enumerate(cells[0]))
@@ -136,6 +138,18 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
     if label == group:
         raise ValueError(f'"{names[label]}" cannot be both the label and the group.')
     return LabelTable(names, cells[has_header:], join, label, group)
+
+
+def _has_ids(columns: Iterable[Array]) -> bool:
+    """Whether a column has words, and nearly a different one in each row."""
+    return any(
+        nearly_all_differ(cells) and np.isnan(numbers(cells[-1:])).all() for cells in columns
+    )
+
+
+def _text_columns(table: Table) -> list[Array]:
+    columns = [k for k, kind in enumerate(table.kinds) if kind in ("text", "side")]
+    return table.preview(columns) if columns else []
 
 
 def _table_cells(rows: Rows) -> Array:

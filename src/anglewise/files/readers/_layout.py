@@ -79,6 +79,7 @@ def find_layout(grid: Grid, options: Options) -> Layout:
         if grid.lengths[rows[-1]] == usual - 1 and _names_rows(grid.cells[start:, 0]):
             names = ["", *names]  # R leaves out the cell above its row names.
         width = max(usual, max((k for k, name in enumerate(names) if name), default=0) + 1)
+        width = min(width, grid.cells.shape[1])
         names = names[:width]
     kinds = [_kind(grid, start, column) for column in range(width)]
     label = None
@@ -119,19 +120,20 @@ def _find_header(grid: Grid, first: int, options: Options) -> _Header:
         axes = [first]
         while _is_second_axis(grid, axes[-1] + 1):
             axes.append(axes[-1] + 1)
-        return _Header(names if names == first - 1 else None, [], axes)
+        return _Header(names if names == first - 1 else None, _descriptions(grid, axes[-1]), axes)
     if names is None:
         return _Header(first if options.header else None, [], [])
-    descriptions: list[int] = []
-    for row in range(names + 1, first):
-        if _has_types(grid, row - 1) and descriptions:
-            describes = bool(matches(_ROLE, grid.cells[row]).all())
-        else:
-            describes = not descriptions and (_has_types(grid, row) or _has_units(grid, row))
-        if not describes:
-            break
-        descriptions.append(row)
-    return _Header(names, descriptions, [])
+    return _Header(names, _descriptions(grid, names), [])
+
+
+def _descriptions(grid: Grid, names: int) -> list[int]:
+    """The rows under the names that give units; or types, and perhaps roles."""
+    first, second = names + 1, names + 2
+    if second >= len(grid):
+        return []
+    if _has_types(grid, first):
+        return [first, second] if matches(_ROLE, grid.cells[second]).all() else [first]
+    return [first] if _has_units(grid, first) else []
 
 
 def _row_of_names(grid: Grid, first: int, options: Options) -> int | None:
@@ -142,6 +144,8 @@ def _row_of_names(grid: Grid, first: int, options: Options) -> int | None:
         for row in range(first)
         if filled[row] >= max(0.75 * filled[first] - 0.5, 1)
         and grid.filled[row, grid.number_columns].mean() >= 0.5
+        # One cell with an empty row under it is a title, also above just two columns.
+        and not (filled[row] == 1 < filled[first] and grid.places[row + 1] > grid.places[row] + 1)
     ]
 
     def merit(row: int) -> tuple[bool, bool, bool, int, int]:
@@ -180,7 +184,9 @@ def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: b
     if not is_monotonic(axis) or grid.recurs(row):
         return False
     if len(axis) >= LEAST_POINTS:
-        return _lies_apart(axis, below) or not any(map(is_monotonic, below))
+        below = below[1:] if _is_second_axis(grid, row + 1) else below
+        alone = not any(map(is_monotonic, below)) and not _follows(axis, below)
+        return alone or _lies_apart(axis, below) or _alone_is_regular(axis, below)
     if under_names or len(axis) < 3 or not _is_even(axis):
         return False
     return bool((axis[0] in (0, 1) and axis[1] == axis[0] + 1) or _lies_apart(axis, below))
@@ -193,11 +199,16 @@ def _is_second_axis(grid: Grid, row: int) -> bool:
     axis, below = _values(grid, row)
     if len(axis) < LEAST_POINTS or not is_monotonic(axis):
         return False
+    alone = not any(map(is_monotonic, below))
+    return _alone_is_regular(axis, below) or (alone and _lies_apart(axis, below))
+
+
+def _alone_is_regular(values: Floats, below: Floats) -> bool:
+    """Whether they or their reciprocals rise evenly, and no row of the few below them does."""
     with np.errstate(all="ignore"):
-        regular = _is_even(axis) or _is_even(1 / axis)
-    if any(map(is_monotonic, below)):
-        return regular and _lies_apart(axis, below)
-    return regular or _lies_apart(axis, below)
+        regular = [_is_even(row) or _is_even(1 / row) for row in (values, *below)]
+    # The next row may be a second axis.
+    return len(below) > 2 and regular[0] and not any(regular[2:])
 
 
 def _values(grid: Grid, row: int) -> tuple[Floats, Floats]:
@@ -211,7 +222,14 @@ def _values(grid: Grid, row: int) -> tuple[Floats, Floats]:
 def _is_even(values: Floats) -> bool:
     """Whether the steps are equal, but for rounding."""
     steps = np.diff(values)
-    return bool(np.allclose(steps, steps[0], rtol=0.02, atol=0))
+    return bool(steps[0] and np.allclose(steps, steps[0], rtol=0.02, atol=0))
+
+
+def _follows(values: Floats, below: Floats) -> bool:
+    """Whether they have the shape and the size of the rows below, as one more sample would."""
+    with np.errstate(all="ignore"):
+        usual = np.median(below, axis=0)
+        return bool(abs(values - usual).max() < np.ptp(usual) / 2)
 
 
 def _lies_apart(values: Floats, below: Floats) -> bool:
@@ -259,7 +277,7 @@ def _names_rows(cells: Array) -> bool:
 
 
 def _kind(grid: Grid, start: int, column: int) -> Kind:
-    if column >= grid.cells.shape[1] or not grid.filled[start:, column].any():
+    if not grid.filled[start:, column].any():
         return "empty"
     n_numbers, n_words = grid.numeric[start:, column].sum(), grid.words[start:, column].sum()
     return "number" if n_numbers >= max(n_words, 1) else "text"

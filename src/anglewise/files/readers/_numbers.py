@@ -1,5 +1,6 @@
 """Numbers as people write them."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -36,7 +37,8 @@ class NumberFormat:
 def number(cell: str) -> float:
     """The value of a cell, with either decimal mark; NaN if it is no number."""
     cell = cell.strip()
-    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
+    value = float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
+    return np.nan if math.isinf(value) else value
 
 
 def numbers(cells: Array) -> Array:

@@ -15,13 +15,18 @@ from ._table import Options
 
 # The rows that describe the samples of a turned table stand among its first few.
 _MOST_HEADER_ROWS = 10
+# The share of an axis's steps that go one way, at least.
+_ONWARD = 0.95
 # Steps between neighbours, over the spread of all values: 1.4 for noise, near 0 for a spectrum.
 _SMOOTH = 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class AxisColumn:
-    """A column whose numbers rise or fall in the rows from `start` to before `stop`."""
+    """A column whose numbers rise or fall in the rows from `start` to before `stop`.
+
+    `values` are those up to the first that turns back, if any does.
+    """
 
     column: int
     start: int
@@ -63,9 +68,16 @@ def _longest_run(rows: Rows | Array, column: int) -> AxisColumn | None:
     values = np.array([number(row[column]) if column < len(row) else np.nan for row in rows])
     runs = [list(run) for gap, run in groupby(range(len(rows)), np.isnan(values).item) if not gap]
     run = max(runs, key=len, default=[])
-    if len(run) < LEAST_POINTS or not is_monotonic(values[run]):
+    if len(run) < LEAST_POINTS:
         return None
-    return AxisColumn(column, run[0], run[-1] + 1, values[run])
+    with np.errstate(all="ignore"):
+        directions = np.sign(np.diff(values[run]))
+    # An axis that repeats a point or overlaps itself is an axis all the same.
+    onward = np.append(True, directions == directions[0])
+    start = values[run][np.logical_and.accumulate(onward)]
+    if onward.mean() < _ONWARD or len(start) < LEAST_POINTS or not is_monotonic(start):
+        return None
+    return AxisColumn(column, run[0], run[-1] + 1, start)
 
 
 def _has_features_down(grid: Grid, column: int, options: Options) -> bool:
@@ -87,7 +99,8 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
     header = [row for row in cells[: axis.start] if (row != "").mean() > 0.5]
     across = [name for row in header for name in row[1:]]
     names_label = any(key(name) in LABEL_NAMES for name in across)
-    if any(_repeats(row[1:]) for row in header) and not (names_label and counts(axis.values)):
+    labelled = any(_repeats(row[1:]) and not _are_units(header, k) for k, row in enumerate(header))
+    if labelled and not (names_label and counts(axis.values)):
         return Orientation(True)
     if counts(axis.values) or not is_steady(axis.values):
         return Orientation(False)
@@ -104,10 +117,7 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
     span = f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would"
     smooth = _is_smooth(numbers(cells[axis.start : axis.stop, 1:]))
     if smooth and options.width is None and all(len(title) < 2 for title in titles):
-        raise ValueError(
-            f"two layouts are plausible: {span}. If each other column is a sample, add "
-            "--samples-in columns. If each row is one, add --samples-in rows."
-        )
+        raise _two_layouts(span)
     serial = not smooth and (abs(np.diff(axis.values)) == 1).all()
     return Orientation(False, None if serial else span)
 
@@ -127,16 +137,33 @@ def _beside_names(grid: Grid, options: Options) -> Orientation:
             _repeats(row[1:]) and not _are_wanted(row[1:], options)
         ):
             return Orientation(True)
-    words = [name for name in cells[0, 1:] if name and np.isnan(number(name))]
-    repeating = len(words) > 3 and _repeats(np.array(words, dtype=object))
+    values = numbers(cells[0, 1:])
+    words, serials = cells[0, 1:][np.isnan(values)], np.sort(values[~np.isnan(values)])
+    if options.width is not None or (words != "").sum() < 4 or not _repeats(words):
+        return Orientation(False)
     doubt = "the names in the header repeat, and those in the first column do not"
-    return Orientation(False, doubt if repeating and options.width is None else None)
+    if len(serials) > 3 and counts(serials) and not grid.numeric[-1, 1:][np.isnan(values)].any():
+        raise _two_layouts(f"the columns of numbers are merely numbered, {doubt}")
+    return Orientation(False, doubt)
+
+
+def _two_layouts(reason: str) -> ValueError:
+    return ValueError(
+        f"two layouts are plausible: {reason}. If each column of values is a sample, add "
+        "--samples-in columns. If each row is one, add --samples-in rows."
+    )
 
 
 def _repeats(cells: Array) -> bool:
     """Whether each value stands there twice on average, as labels do."""
     cells = cells[cells != ""]
     return 0 < 2 * len(set(cells)) <= len(cells)
+
+
+def _are_units(header: list[Array], row: int) -> bool:
+    """Whether a row under the names starts with a unit such as "min", where labels have a title."""
+    is_short = len(header[row][0]) <= 3 and not AXIS_NAME.search(header[row][0])
+    return row > 0 and is_short and bool(np.isnan(numbers(header[row - 1][1:])).all())
 
 
 def _are_wanted(names: Sequence[str] | Array, options: Options) -> bool:

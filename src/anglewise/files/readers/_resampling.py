@@ -12,6 +12,8 @@ from ._axis import Axis
 _SAME_POINT = 0.02
 # However coarsely names are rounded, a point stays nearer to its twin than to the next one.
 _MOST_ROUNDING = 0.45
+# Of points that were rounded, this share stay neighbours; the rest allows for ranges cut out.
+_NEIGHBOURS = 0.85
 # A step is a hole if it is this many times the steps near it; one missing point makes it 2.
 _HOLE, _STEPS_EACH_SIDE = 1.75, 8
 
@@ -57,7 +59,7 @@ def resampling(given: Axis, wanted: Axis) -> Resampling:
     rounded = (
         (near | outside).all()
         and near.sum() > 1
-        and np.median(abs(np.diff(nearest[near]))) == 1
+        and np.mean(abs(np.diff(nearest[near])) == 1) >= _NEIGHBOURS
         and distances.min() < rounding * (1 - 1e-6)
     )
     same = (distances <= _SAME_POINT * step) | (near & rounded)

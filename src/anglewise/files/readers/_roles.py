@@ -140,17 +140,18 @@ def _evident_label(table: Table, free: list[int]) -> int | None:
     if named:
         return named[0] if len(named) == 1 else None
     words = [k for k in free if table.kinds[k] in ("text", "side")]
-    repeating = [
-        k
-        for k, cells in zip(words, table.preview(words) if words else [], strict=True)
-        if not nearly_all_differ(cells)
-    ]
-    found = repeating or [k for k in free if key(table.names[k]) == "y"]
+    found = _repeating(table, words) or [k for k in free if key(table.names[k]) == "y"]
     return found[0] if len(found) == 1 else None
 
 
+def _repeating(table: Table, columns: list[int]) -> list[int]:
+    previews = table.preview(columns) if columns else []
+    return [k for k, cells in zip(columns, previews, strict=True) if not nearly_all_differ(cells)]
+
+
 def _no_label_message(table: Table, free: list[int]) -> str:
-    candidates = [k for k in free if table.kinds[k] in ("text", "side")]
+    words = [k for k in free if table.kinds[k] in ("text", "side")]
+    candidates = _repeating(table, words)
     ends = [k for k in dict.fromkeys([*free[:5], *free[-5:]]) if table.kinds[k] == "number"]
     ends = [] if "side" in table.kinds else ends
     candidates += [

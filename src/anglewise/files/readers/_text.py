@@ -121,10 +121,10 @@ def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
     header = True if axis is not None and options.header is None else options.header
     table = grid_table(columns, replace(options, samples_in="rows", header=header))
     kinds = list(table.kinds)
-    # The row that has the title of the axis holds the samples' names, which may be numbers.
-    heading = 0 if axis is None else axis.start - 1
-    if table.named and heading >= 0 and _names_samples(table, heading):
-        kinds[heading] = "text"
+    # A row at the top holds the samples' names, which may be numbers.
+    for row in range(min(1 if axis is None else axis.start, len(kinds)) if table.named else 0):
+        if kinds[row] == "number" and _names_samples(table, row):
+            kinds[row] = "text"
     notes = ["Read one sample from each column."]
     if words:
         notes.append(f"Left out {len(words):,} column(s) that hold no numbers.")

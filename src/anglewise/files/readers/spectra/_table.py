@@ -56,8 +56,9 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     matrix, interpolated = np.empty((len(spectra), len(names))), []
     for axis in axes:
         if axis is main and models is None:
-            for row in axis.rows:
-                matrix[row] = spectra[row].values
+            with np.errstate(invalid="ignore"):
+                for row in axis.rows:
+                    matrix[row] = spectra[row].values
         elif _resample(axis, spectra, names, matrix):
             interpolated += [row_names[row] for row in axis.rows]
     table = matrix_table(matrix, sides, "folder")

@@ -22,7 +22,7 @@ with tempfile.TemporaryDirectory() as folder:
         small.write_text(f"{header}\n{rows}")
         large.write_text(f"{header}\n{rows * 10}")
         tasks = partial(aw.read, large), partial(pd.read_csv, large), partial(aw.read, small)
-        ours, peer, tenth = seconds(*tasks, repeats=5)
+        ours, peer, tenth = seconds(*tasks, repeats=11)
         what = f"{large.stat().st_size / 1e6:.0f} MB, {width} columns"
         compare(what, ours, "pandas.read_csv", peer)
         ratio = peak_megabytes(tasks[0]) / (10 * frame.size * 8 / 1e6)

@@ -16,7 +16,7 @@ _TRIAL_ROWS = 200
 # A separation is mentioned if, in noise, it would turn up in fewer than this share of tables.
 _BY_CHANCE = 0.01
 # Where more columns than this separate the classes, the task is just easy.
-_MOST_SEPARATING = 3
+_MOST_SEPARATING, _MOST_TRIED = 3, 100
 
 
 def warn_of_identifiers(first: Array, names: list[str], y: Array | None, label: str) -> None:
@@ -50,19 +50,19 @@ def warn_of_lone_groups(groups: Array, name: str) -> None:
 
 def giveaway_notes(X: Array, y: Array, names: list[str]) -> list[str]:
     """A note on the few columns, if any, in which no two classes overlap."""
+    trial = np.random.default_rng(0).choice(len(y), min(len(y), _TRIAL_ROWS), replace=False)
+    columns = np.flatnonzero(_separates(X[trial], pd.factorize(y[trial])[0]))
+    # Rare classes are not in the trial, so it can leave more columns than the whole would.
+    if not 0 < len(columns) <= _MOST_TRIED:
+        return []
     codes, classes = pd.factorize(y)
-    if len(classes) < 2 or X.shape[1] < 2 or (classes.astype(str) == "").any():
+    if len(classes) < 2 or (classes.astype(str) == "").any():
         return []
     # Of all orders of the rows along a column, this share keeps each class together.
-    log_chance = (
-        gammaln(np.bincount(codes) + 1).sum() + gammaln(len(classes) + 1) - gammaln(len(y) + 1)
-    )
-    if log_chance + np.log(X.shape[1]) > np.log(_BY_CHANCE):
+    together = gammaln(np.bincount(codes) + 1).sum() + gammaln(len(classes) + 1)
+    if together - gammaln(len(y) + 1) + np.log(X.shape[1]) > np.log(_BY_CHANCE):
         return []
-    trial = np.random.default_rng(0).choice(len(y), min(len(y), _TRIAL_ROWS), replace=False)
-    columns = np.flatnonzero(_separates(X[trial], codes[trial]))
-    if len(columns):
-        columns = columns[_separates(X[:, columns], codes)]
+    columns = columns[_separates(X[:, columns], codes)]
     if not 0 < len(columns) <= min(_MOST_SEPARATING, X.shape[1] / 3):
         return []
     return [

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class Cells:
         with self.open_text() as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
-            options, text = self._options(texts, None), BoundedText(file, self.options)
+            options, text = self._options(texts), BoundedText(file, self.options)
             chunks = pd.read_csv(text, low_memory=False, chunksize=size, **options)
             while (chunk := _next_chunk(chunks)) is not None:
                 text.n_characters = 0
@@ -46,20 +47,23 @@ class Cells:
 
     def whole(self, path: Path, features: list[int], texts: list[int]) -> Block | None:
         """Given a path, pandas uses all cores. It cannot say where a bad cell is; `blocks` can."""
-        options = self._options(texts, np.float64)
+        untidy = pd.errors.ParserWarning, pd.errors.DtypeWarning
         try:
-            with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
-                frame = pd.read_csv(path, compression=None, **options)
-        except (ValueError, pd.errors.ParserWarning):
+            with warnings.catch_warnings():
+                for category in untidy:
+                    warnings.simplefilter("error", category)
+                frame = pd.read_csv(path, compression=None, **self._options(texts))
+        except (ValueError, *untidy):
             return None
-        return self._block(frame, features, texts) if len(frame) else None
+        is_tidy = len(frame) and all(dtype.kind in "fiu" for dtype in frame.dtypes.iloc[features])
+        return self._block(frame, features, texts) if is_tidy else None
 
-    def _options(self, texts: list[int], number_type: Any) -> dict[str, Any]:
+    def _options(self, texts: list[int]) -> dict[str, Any]:
         kinds = self.layout.kinds
         # Trailing delimiters make spare columns. A row with a cell in one is too long.
         columns = range(max(len(kinds), self.longest) + 1)
         numeric = {k for k, kind in enumerate(kinds) if kind == "number"} - {*texts}
-        types = {k: object for k in range(len(kinds)) if k not in numeric}
+        types = {k: str for k in range(len(kinds)) if k not in numeric}
         return {
             "sep": r"\s+" if self.dialect.separator == " " else self.dialect.separator,
             "skipinitialspace": self.dialect.padded,
@@ -68,7 +72,7 @@ class Cells:
             "names": columns,
             "index_col": False,
             "skiprows": self.layout.start,
-            "dtype": types if number_type is None else dict.fromkeys(columns, number_type) | types,
+            "dtype": types,
             "keep_default_na": False,
             "na_values": [""],
             "skip_blank_lines": False,
@@ -78,14 +82,17 @@ class Cells:
         width, places = len(self.layout.kinds), frame.index.to_numpy() + self.layout.start + 1
         if (long := _filled(frame.iloc[:, width:])).any():
             raise ValueError(f"row {places[long][0]} has more cells than the {width} columns.")
-        if self.check_quotes:
-            self.check_quotes = not self.dialect.warn_of_joined_rows(_broken(frame, places), width)
         chosen = frame.iloc[:, features]
         untidy = [k for k, dtype in chosen.dtypes.items() if dtype.kind not in "fiu"]
         chosen = chosen.copy() if untidy else chosen
         for column in untidy:
             chosen[column] = self._numbers(frame[column])
-        numbers = chosen.to_numpy(np.float64)
+        with ThreadPoolExecutor(1) as pool:
+            # Copying leaves the interpreter free to see to the text meanwhile.
+            copying = pool.submit(chosen.to_numpy, np.float64)
+            columns = [_texts(frame[k]) for k in texts]
+            self._check_quotes(frame, places)
+            numbers = copying.result()
         filled = ~np.isnan(numbers[:, :1]).all(axis=1)
         if not filled.all():
             filled[~filled] = _filled(frame[~filled])
@@ -98,7 +105,12 @@ class Cells:
             value = numbers[positions[row], position] if cells is None else cells[positions[row]]
             return "" if pd.isna(value) else str(value)
 
-        return Block(numbers[rows], [_texts(frame[k])[rows] for k in texts], places[rows], cell)
+        return Block(numbers[rows], [cells[rows] for cells in columns], places[rows], cell)
+
+    def _check_quotes(self, frame: pd.DataFrame, places: Array) -> None:
+        if self.check_quotes:
+            width = len(self.layout.kinds)
+            self.check_quotes = not self.dialect.warn_of_joined_rows(_broken(frame, places), width)
 
     def _numbers(self, column: pd.Series) -> Floats:
         """The slow way, for a column in which pandas met something that is no plain number."""
@@ -128,10 +140,9 @@ def _next_chunk(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
 def _broken(frame: pd.DataFrame, places: Array) -> Iterator[tuple[int, str]]:
     """The cells that hold a line break, with their rows."""
     for column in [k for k, dtype in frame.dtypes.items() if dtype.kind == "O"]:
-        distinct = pd.unique(frame[column].to_numpy())
-        if "\n" in "".join(map(str, distinct)):
-            cells = zip(places, frame[column], strict=True)
-            yield from ((place, cell) for place, cell in cells if "\n" in str(cell))
+        cells = frame[column].astype(str)
+        broken = cells.str.contains("\n", regex=False).to_numpy(bool)
+        yield from zip(places[broken], cells[broken], strict=True)
 
 
 def _texts(column: pd.Series) -> Array:

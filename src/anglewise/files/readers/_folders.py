@@ -22,8 +22,12 @@ def files_in(folder: Path) -> list[Path]:
             for name in subfolders
             if not _is_hidden(name) and Path(place, name).resolve() not in above
         ]
-        found += [here / name for name in names if not _is_hidden(name)]
-    return sorted((file for file in found if (folder / file).is_file()), key=natural_order)
+        found += [
+            here / name
+            for name in names
+            if not _is_hidden(name) and os.path.isfile(os.path.join(place, name))
+        ]
+    return sorted(found, key=natural_order)
 
 
 def natural_order(file: Path) -> list[str | int]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..._arrays import Array
 from ._axis import AXIS_NAME, is_steady
 from ._cells import Cells
 from ._decoding import OpenText, has_short_lines
@@ -122,8 +123,10 @@ def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
     table = grid_table(columns, replace(options, samples_in="rows", header=header))
     kinds = list(table.kinds)
     # A row at the top holds the samples' names, which may be numbers.
-    for row in range(min(1 if axis is None else axis.start, len(kinds)) if table.named else 0):
-        if kinds[row] == "number" and _names_samples(table, row):
+    n_top = min(1 if axis is None else axis.start, len(kinds)) if table.named else 0
+    top = [row for row in range(n_top) if kinds[row] == "number"]
+    for row, cells in zip(top, table.preview(top) if top else [], strict=True):
+        if AXIS_NAME.search(table.names[row]) or _are_serials(cells):
             kinds[row] = "text"
     notes = ["Read one sample from each column."]
     if words:
@@ -139,9 +142,6 @@ def _without_titles(rows: Rows) -> Rows:
     return rows[full.index(True) :]
 
 
-def _names_samples(table: Table, column: int) -> bool:
-    """Whether a column bears the title of an axis, or gives each sample one number of a run."""
-    if AXIS_NAME.search(table.names[column]):
-        return True
-    serials = np.sort(numbers(table.preview([column])[0]))
-    return len(serials) > 3 and bool((np.diff(serials) == 1).all())
+def _are_serials(cells: Array) -> bool:
+    """Whether they are a run of whole numbers, in any order."""
+    return len(cells) > 3 and bool((np.diff(np.sort(numbers(cells))) == 1).all())

@@ -6,16 +6,18 @@ import logging
 import re
 import struct
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from ...._arrays import Floats
 from .._names import choose
 from .._table import Options
 from ._spectrum import Spectrum, require_points
 
 # spc-io logs spare bytes at the end of a file, which do no harm.
-logging.getLogger("spc_io").addHandler(logging.NullHandler())
+logging.getLogger("spc_io").setLevel(logging.ERROR)
 
 _SPC_VERSION, _SPC_FLOATS = b"\x4b", -128
 _SPC_LOG_OFFSET = slice(248, 252)
@@ -40,11 +42,17 @@ def spc_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectr
     file = SpcRaw.from_bytes_io(io.BytesIO(without_log))
     header, shared = file.main_header, file.xarray
     if shared is None and not header.ftflgs.TXYXYS:
-        shared = np.linspace(header.ffirst, header.flast, header.fnpts)
+        shared = _even_axis(header.ffirst, header.flast, header.fnpts)
     for part in file.subs:
         if not header.ftflgs.TMULTI and header.fexp != _SPC_FLOATS:
             part.header.subexp = header.fexp  # The format scales a lone spectrum by the file's.
         yield Spectrum(part.xarray if shared is None else shared, part.yarray, str(header.fytype))
+
+
+@lru_cache(maxsize=1)
+def _even_axis(first: float, last: float, n_points: int) -> Floats:
+    """The files of a folder then share one array."""
+    return np.linspace(first, last, n_points)
 
 
 def opus_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:

@@ -48,7 +48,8 @@ _BY_SUFFIX = {suffix: known for known in _FORMATS for suffix in known.suffixes}
 
 
 def may_hold_spectra(file: Path) -> bool:
-    return file.suffix.lower() in _BY_SUFFIX or _TEXT_SUFFIX.fullmatch(file.suffix) is not None
+    suffix = file.suffix.lower()
+    return suffix in _BY_SUFFIX or _TEXT_SUFFIX.fullmatch(suffix) is not None
 
 
 def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Table | None:
@@ -66,15 +67,17 @@ def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Tab
 def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     """The spectra of those of `files` that hold any."""
     found, exports, installed = _Collection(options), ExportReader(), set()
-    candidates = [file for file in files if may_hold_spectra(file)]
-    if options.labels is not None:
-        labels = options.labels.resolve()
-        candidates = [
-            f for f in candidates if f.name != labels.name or (folder / f).resolve() != labels
-        ]
+    listing = [
+        file
+        for file in files
+        if options.labels
+        and file.name == options.labels.name
+        and (folder / file).samefile(options.labels)
+    ]
+    candidates = [file for file in files if may_hold_spectra(file) and file not in listing]
     for name in tracked(candidates, "Reading spectra", len(candidates)):
         path = folder / name
-        with blamed_on(path), path.open("rb") as file:
+        with blamed_on(path), path.open("rb", buffering=0) as file:
             if not (content := found.content(file.read)):
                 raise ValueError("it is empty.")
             known = _format_of(name, content[:_HEAD])
@@ -85,7 +88,7 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     if not found.spectra:
         raise ValueError("the folder holds no images, spectra or Parquet files.")
     skipped = [file for file in files if file not in found.spectra]
-    if doubtful := [file for file in candidates if file not in found.spectra]:
+    if doubtful := [file for file in skipped if file not in listing and may_hold_spectra(file)]:
         _refuse_damaged(doubtful, list(found.spectra))
     table = spectra_table(found.spectra, options)
     if skipped:

@@ -87,7 +87,7 @@ def _shared_axes(spectra: list[Spectrum], row_names: list[str]) -> list[_SharedA
     last = None
     for row, spectrum in enumerate(spectra):
         values = np.asarray(spectrum.axis, float)
-        if last is None or not np.array_equal(last.values, values):
+        if last is None or not (last.values is values or np.array_equal(last.values, values)):
             if not is_monotonic(values):
                 raise ValueError(f"the axis of {row_names[row]} does not rise or fall throughout.")
             last = axes.setdefault(values.tobytes(), _SharedAxis(values, row_names[row]))

@@ -83,3 +83,10 @@ def test_a_model_from_python_keeps_its_axis_too(cli):
     field = pd.read_csv(FAULTS / "grid-rounded.csv")
     field.iloc[:, ::-1].to_csv("reversed.csv", index=False)
     assert (cli("predict", "m.npz", "reversed.csv").table["predicted"] == field["class"]).all()
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("{} nm", "{} cm-1"), ("V{}", "gene{}")])
+def test_axes_of_other_things_are_not_matched(match, ours, theirs):
+    values = range(1000, 1060, 2)
+    with pytest.raises(ValueError, match="lacks 30"):
+        match([theirs.format(k) for k in values], [ours.format(k) for k in values])

@@ -36,7 +36,7 @@ def test_labels_are_joined_by_id(name):
 def test_label_and_group_name_its_columns(join):
     data = join(SHEET, label="kind", group="farm")
     assert ("".join(data.y), "".join(data.groups)) == ("xxyyzz", "pqpqrr")
-    assert 'labels from "kind", joined by "id"' in data.layout
+    assert 'labels from "kind", where "name" matches "id"' in data.layout
     with pytest.raises(ValueError, match='--label from "kind", "farm"'):
         join(SHEET)
 
@@ -60,6 +60,31 @@ def test_ids_that_are_numbers_are_no_feature(join):
         label="kind",
     )
     assert ("".join(data.y), data.feature_names) == ("xxyyzz", ["a", "b"])
+
+
+NUMBERED = "{},a,b\n" + "".join(f"{k},{k % 3}.5,{k % 2}.25\n" for k in (1, 2, 3, 4))
+
+
+@pytest.mark.parametrize(
+    ("name", "sheet"),
+    [
+        ("id", "run,sample_id,class\n1,4,y\n2,3,y\n3,2,x\n4,1,x"),
+        ("id", ",sample_id,class\n1,4,y\n2,3,y\n3,2,x\n4,1,x"),
+        ("Subject", "class,Subject\ny,4\ny,3\nx,2\nx,1"),
+        ("Mouse", "class,animal_id\ny,4\ny,3\nx,2\nx,1"),
+        ("id", "sex\tclass\tbatch\n4\tm\ty\t1\n3\tf\ty\t1\n2\tm\tx\t2\n1\tf\tx\t2"),
+    ],
+)
+def test_the_ids_are_told_from_other_numbers(join, name, sheet):
+    data = join(sheet, NUMBERED.format(name), label="class")
+    assert ("".join(data.y), data.feature_names) == ("xxyy", ["a", "b"])
+
+
+def test_two_columns_that_could_be_the_ids_are_asked_about(join):
+    sheet = SHEET.assign(twin=SHEET["name"].to_numpy()[::-1]).rename(columns={"name": "self"})
+    with pytest.raises(ValueError, match='either of its columns "self", "twin"'):
+        join(sheet, label="kind")
+    assert "".join(join(sheet.rename(columns={"self": "ID"}), label="kind").y) == "xxyyzz"
 
 
 def test_unmatched_and_repeated_ids_are_named(join):

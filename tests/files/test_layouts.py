@@ -125,3 +125,48 @@ def test_damaged_files_are_read_or_refused(tmp_path):
     known = fuzz.samples()
     for seed in range(100):
         fuzz.trial(seed, known, tmp_path)
+
+
+NOISE = np.random.default_rng(0).random((12, 24))
+AXIS = np.arange(1000, 1048, 2)
+
+
+@pytest.mark.filterwarnings("ignore:The column")
+@pytest.mark.parametrize("names", [["Time/Wavelength", *AXIS], ["dose", "response"]])
+def test_a_table_along_a_steady_column_stays_in_rows(read, names):
+    frame = pd.DataFrame(np.c_[np.arange(12) / 2, NOISE[:, : len(names) - 1]], columns=names)
+    data = read(frame.to_csv(index=False), label=False)
+    assert (len(data.X), "--samples-in columns" in data.notes[0]) == (12, True)
+
+
+@pytest.mark.parametrize("names", [AXIS, [f"f{k}" for k in range(24)]])
+def test_a_blank_on_a_slope_is_no_header(read, names):
+    frame = pd.DataFrame(np.vstack([np.linspace(0.01, 0.05, 24), NOISE]), columns=names)
+    data = read(frame.assign(label=["blank", *"xy" * 6]).to_csv(index=False))
+    np.testing.assert_allclose(data.X, frame)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{k / 10:.1f} ppm" for k in range(20, -4, -1)],
+        [*(f"lag_{5 * k}" for k in range(23)), "age"],
+    ],
+)
+def test_no_point_of_an_axis_nor_a_feature_beside_serials_is_left_out(read, names):
+    frame = pd.DataFrame(NOISE, columns=names)
+    assert read(frame.to_csv(index=False), label=False).feature_names == names
+
+
+def test_an_axis_before_each_sample_is_no_sample(read):
+    pairs = np.column_stack([column for row in NOISE[:3] for column in (AXIS, row)])
+    content = "S1,,S2,,S3,\n" + pd.DataFrame(pairs, columns=["nm", "Abs"] * 3).to_csv(index=False)
+    np.testing.assert_allclose(read(content, label=False).X, NOISE[:3])
+    with pytest.raises(ValueError, match="column 3 is another axis"):
+        read(content.replace(",1002.0,", ",1003.0,"), label=False)
+
+
+def test_what_a_table_of_peaks_says_of_each_is_no_sample(read):
+    frame = pd.DataFrame(NOISE[:, :5], columns=["mz", "rt", "S1", "S2", "S3"])
+    data = read(frame.rename(index="peak {}".format).to_csv(), label=False, samples_in="columns")
+    np.testing.assert_allclose(data.X, NOISE[:, 2:5].T)

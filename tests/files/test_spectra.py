@@ -201,3 +201,47 @@ def test_from_a_folder_to_predictions_by_file(cli, tmp_path):
         table["predicted"].tolist() == [name[0] for name in table["file"]] == list("aaaaaabbbbbb")
     )
     assert cli("predict", "m.npz", "b/1.csv").table["predicted"].tolist() == ["b"]
+
+
+def write_columns(path, header, row):
+    path.write_text(
+        "\n".join([header, *(row.format(x=x, y=x / 8, k=k) for k, x in enumerate(AXIS))])
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Wavelength,Mean,SD", "{x},{y},0.1"),
+        ("Wavelength,Intensity,Pixel", "{x},{y},{k}"),
+        ("Frame,Row,Column,Wavelength,Intensity", "1,1,{k},{x},{y}"),
+        ("nm;Dark;Raw data;Absorbance", "{x};3;{y};0"),
+    ],
+)
+def test_columns_beside_the_values_are_no_samples(tmp_path, header, row):
+    write_columns(tmp_path / "1.txt", header, row)
+    for path in (tmp_path, tmp_path / "1.txt"):
+        np.testing.assert_array_equal(aw.read(path).X, [AXIS / 8])
+
+
+def test_unnamed_columns_in_a_folder_are_asked_about(tmp_path):
+    write_columns(tmp_path / "1.txt", "XYDATA", "{x} {y} 7.5")
+    with pytest.raises(ValueError, match=r"--variable.*--samples-in columns"):
+        aw.read(tmp_path)
+    for path in (tmp_path, tmp_path / "1.txt"):
+        np.testing.assert_array_equal(aw.read(path, variable="2").X, [AXIS / 8])
+    assert len(aw.read(tmp_path, samples_in="columns").X) == 2
+
+
+def test_thousands_in_a_later_file_are_asked_about(tmp_path):
+    for name, start in [("1.txt", 900), ("2.txt", 990), ("3.txt", 995)]:
+        (tmp_path / name).write_text("".join(f"{x:g}\t{start + k:,}\n" for k, x in enumerate(AXIS)))
+    with pytest.raises(ValueError, match=r"2\.txt.*thousands"):
+        aw.read(tmp_path)
+    assert aw.read(tmp_path, decimal=".").X[:, -1].tolist() == [923, 1013, 1018]
+
+
+def test_jcamp_labels_commas_and_missing_values(read):
+    found = read(jcamp("1,2,?,6", 3, "##Y_FACTOR = 0.5\n"), "scan.jdx", impute=True)
+    np.testing.assert_array_equal(found.X, [[1, np.nan, 3]])
+    assert read(jcamp("1, 2.5, 4, 6", 3), "scan.jdx").X.tolist() == [[2.5, 4, 6]]

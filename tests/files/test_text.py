@@ -23,6 +23,7 @@ import pytest
         "# a b label\n1.5 2 x\n3 4 y\n",
         "# Written on Monday by a script\n# a,b,label\n1.5,2,x\n3,4,y\n",
         "# Written on Monday by a script\n# a b label\n1.5 2 x\n3 4 y\n",
+        "a\tb\tlabel\ns.1\t1.5\t2\tx\ns.2\t3\t4\ty\n",
         "name,a,b,label\ns1,1.5,2,x\ns2,3,4,y\n",
     ],
 )
@@ -196,3 +197,8 @@ def test_gaps_are_let_through_for_an_imputer_but_other_text_is_not(read):
 def test_dropping_rows_names_a_class_that_it_empties(read):
     with pytest.warns(UserWarning, match='left of the class.* "z".*--impute'):
         read(TABLE + "5,,z\n", drop_incomplete=True)
+
+
+def test_text_that_starts_as_ascii_is_utf_8(read):
+    data = read(TABLE + "1.25,2.5,oil\n" * 6000 + "5,6,Öl\n")
+    assert (data.y[-1], data.notes) == ("Öl", [])

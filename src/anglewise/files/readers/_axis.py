@@ -16,23 +16,37 @@ LEAST_POINTS = 8
 _HIGHEST_FIRST_COUNT = 100
 
 AXIS_NAME = re.compile(
-    r"wave.?(length|number)|(raman|chemical).?shift|lambda|λ|2.?(theta|θ)|m/z"
-    r"|(?<![a-z])(wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
+    r"wave.?(length|number)|wellen|(raman|chemical).?shift|lambda|λ|2.?(theta|θ)|m/z"
+    r"|(?<![a-z])(wave|wvl|wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
     re.IGNORECASE,
 )
-_AFFIXED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*(?:-1\)?)?)")
+# Each group is one quantity.
+QUANTITY_NAME = re.compile(
+    r"(absorb|\babs\b)|(transm|% ?t\b|\bt ?%)|(reflect|% ?r\b|\br ?%)|(kubelka)|(intens|counts)",
+    re.IGNORECASE,
+)
+_AFFIXED = re.compile(r"(\D*?)((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)(\D*(?:-1\)?)?)")
+_UNIT = re.compile(r"(?<![a-z])(nm|[uµμ]m|cm|ppm)(?![a-z])")
 
 
 @dataclass(frozen=True, eq=False)
 class Axis:
     """Steadily rising or falling values, and their positions among some names.
 
-    `rounding` is the most by which writing them as names can have changed them.
+    `rounding` is the most by which writing them as names can have changed them, and `affix` has
+    the letters around them.
     """
 
     values: Floats
     positions: Array
     rounding: float = 0.0
+    affix: str = ""
+
+    def is_like(self, other: "Axis") -> bool:
+        """Whether nothing in their names says that they measure different things."""
+        units = {match[0] for axis in (self, other) if (match := _UNIT.search(axis.affix))}
+        plain = _is_plain(self.affix) and _is_plain(other.affix)
+        return self.affix == other.affix or (plain and len(units) < 2)
 
     def __str__(self) -> str:
         return f"{len(self.values):,} points from {self.values[0]:.7g} to {self.values[-1]:.7g}"
@@ -50,11 +64,18 @@ def axis_in(names: Sequence[str]) -> Axis | None:
     values = np.array([number(text) for text in written.values()])
     if len(values) < LEAST_POINTS or not is_steady(values) or counts(values):
         return None
-    # R puts an X before a name that is a number. Other letters before 1001, 1002 mark serials.
-    if _rises_by_one(values) and affix.strip() not in ("", "X") and not AXIS_NAME.search(affix):
+    affix = affix.strip().casefold()
+    # After other letters, small or consecutive whole numbers are serials, as in V1, V3 or lag_5.
+    small = (values % 1 == 0).all() and values.min() < _HIGHEST_FIRST_COUNT
+    if not _is_plain(affix) and (small or _rises_by_one(values)):
         return None
     decimals = max(len(re.sub(r"^[^.,]*[.,]?", "", text)) for text in written.values())
-    return Axis(values, np.array(list(written)), 0.5 * 10.0**-decimals)
+    return Axis(values, np.array(list(written)), 0.5 * 10.0**-decimals, affix)
+
+
+def _is_plain(affix: str) -> bool:
+    """Whether the letters are none, a unit, an axis's name, or the X that R puts before numbers."""
+    return affix in ("", "x") or bool(AXIS_NAME.search(affix) or _UNIT.search(affix))
 
 
 def is_monotonic(values: Floats) -> bool:

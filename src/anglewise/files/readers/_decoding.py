@@ -17,7 +17,7 @@ MAX_LINE = 2**24
 NO_TABLE = "it is not text, nor a table in a format that anglewise reads. Export it as CSV."
 
 _LEAST_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 24, 2**17
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # chardet takes a short file with a terminal's control characters in its labels for binary data.
 _CONTROLS_TO_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
 
@@ -56,6 +56,8 @@ def decoded(open_bytes: OpenBytes, options: Options) -> tuple[OpenText, str]:
     if encoding is None:
         unknown = "it is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding."
         raise ValueError(NO_TABLE if b"\0" in head else unknown)
+    # Only the start is known to be ASCII.
+    encoding = "utf-8" if encoding == "ascii" else encoding
     return lambda: io.TextIOWrapper(open_bytes(), encoding), encoding
 
 

@@ -7,18 +7,23 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..._arrays import Array
+from ._grid import PREVIEW_ROWS
 from ._names import ID_NAME, LABEL_NAMES, key
-from ._numbers import numbers
+from ._numbers import number, numbers
 from ._table import Table, listed
 
 Spelling = Callable[[str], Hashable]
 
 _UNNAMED = ("column 1", "Unnamed: 0")
+_FILE_OR_NAME = re.compile("file|name", re.IGNORECASE)
+# Ids that are numbers, under a name such as "mouse", stand among the first few columns.
+_FIRST_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -69,43 +74,81 @@ class Join:
         return np.asarray(found[codes])
 
 
+class _Candidate(NamedTuple):
+    """`merits` are in the order of their weight, and `rows` has the row that each id would get."""
+
+    join: Join
+    merits: tuple[bool, ...]
+    n_shared: int
+    rows: list[int | None]
+
+
 def find_join(table: Table, cells: Array, taken: set[int]) -> Join | None:
-    """The two columns that share the most ids. `taken` are columns of `cells` with other roles."""
-    header = [key(name) for name in cells[0]]
-    candidates = [
+    """The two columns that hold the same ids. `taken` are columns of `cells` with other roles."""
+    keys = [k for k in range(cells.shape[1]) if 2 * len(set(cells[:, k])) > len(cells)]
+    found = [
+        candidate
+        for ours, ids in id_columns(table, cells[0]).items()
+        for theirs in sorted(set(keys) - taken) or keys
+        if (candidate := _candidate(table.names[ours], ids, cells[:, theirs], ours, theirs))
+    ]
+    if not found:
+        return None
+    most = max(candidate.n_shared for candidate in found)
+    found = [candidate for candidate in found if 2 * candidate.n_shared >= most]
+    best = max(found, key=lambda candidate: (candidate.merits, candidate.n_shared))
+    for rival in found:
+        pairs = zip(best.rows, rival.rows, strict=True)
+        if rival.merits == best.merits and any(None not in p and p[0] != p[1] for p in pairs):
+            columns = listed([cells[0, candidate.join.theirs] for candidate in (best, rival)])
+            raise ValueError(
+                f"either of its columns {columns} could hold the ids of the data. Give the right "
+                f'one the name that it has in the data, such as "{table.names[best.join.ours]}".'
+            )
+    return best.join
+
+
+def id_columns(table: Table, header: Array) -> dict[int, list[str]]:
+    """The first cells of the columns that may hold ids: words, or whole numbers that look so."""
+    shared = {key(name) for name in header if np.isnan(number(name))} if table.named else set()
+    named = [
+        k
+        for k, name in enumerate(table.names)
+        if table.named and (key(name) in shared or name in _UNNAMED or ID_NAME.fullmatch(name))
+    ]
+    columns = [
         k
         for k, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True))
         if key(name) not in LABEL_NAMES
-        and (kind in ("text", "side") or (table.named and _may_be_ids(name, header)))
+        and (kind in ("text", "side") or (kind == "number" and (k in named or k < _FIRST_COLUMNS)))
     ]
-    keys = [k for k in range(cells.shape[1]) if 2 * len(set(cells[:, k])) > len(cells)]
-    found = []
-    for ours, preview in zip(
-        candidates, table.preview(candidates) if candidates else [], strict=True
+    found = {}
+    for column, cells in zip(columns, table.preview(columns) if columns else [], strict=True):
+        values = numbers(cells)
+        serials = (values % 1 == 0).all() and len(set(values.tolist())) == len(values) > 3
+        if serials or column in named or (table.kinds[column] != "number" and (cells != "").any()):
+            found[column] = [cell.strip() for cell in cells]
+    return found
+
+
+def _candidate(
+    name: str, ids: list[str], column: Array, ours: int, theirs: int
+) -> _Candidate | None:
+    own, others = sorted(set(ids) - {""}), [cell.strip() for cell in column]
+    of_files = name.casefold().startswith("file")
+    spelling, n_shared = _best_spelling(own, others, of_files, strict=False)
+    same_name = key(name) == key(others[0]) or (name in _UNNAMED and not others[0])
+    titled = bool(ID_NAME.fullmatch(others[0]) or _FILE_OR_NAME.search(others[0]))
+    are_words = bool(np.isnan([number(cell) for cell in others[1:] if cell][:PREVIEW_ROWS]).any())
+    # Numbers are shared by chance, so their column must come first or be named as ids are.
+    if not (n_shared and (are_words or same_name or titled or theirs == 0)) and not (
+        same_name and others[0]
     ):
-        name, own = table.names[ours], sorted({cell.strip() for cell in preview} - {""})
-        are_words = bool(np.isnan(numbers(np.array(own, dtype=object))).any())
-        if not (are_words or _may_be_ids(name, header) or name == "folder"):
-            continue
-        of_files = name.casefold().startswith("file")
-        for theirs in set(keys) - taken or keys:
-            others = [cell.strip() for cell in cells[:, theirs]]
-            spelling, n_shared = _best_spelling(own, others, of_files, strict=False)
-            same_name = key(name) == header[theirs]
-            # Numbers are shared by chance, so their columns must both be named as ids.
-            if same_name or (
-                n_shared and (are_words or theirs == 0 or ID_NAME.fullmatch(others[0]))
-            ):
-                has_header = spelling(others[0]) not in set(map(spelling, own))
-                merit = n_shared > 0, name not in _UNNAMED, are_words, n_shared, same_name, -theirs
-                found.append((merit, Join(ours, theirs, of_files, has_header)))
-    return max(found, key=lambda pair: pair[0])[1] if found else None
-
-
-def _may_be_ids(name: str, header: list[str | float]) -> bool:
-    """Whether a column of numbers is named as ids are."""
-    in_both = isinstance(key(name), str) and key(name) == header[0]
-    return in_both or name in _UNNAMED or ID_NAME.fullmatch(name) is not None
+        return None
+    places = {spelling(cell): place for place, cell in enumerate(others)}
+    join = Join(ours, theirs, of_files, spelling(others[0]) not in set(map(spelling, own)))
+    merits = name not in _UNNAMED and bool(others[0]), are_words, same_name, titled
+    return _Candidate(join, merits, n_shared, [places.get(spelling(cell)) for cell in ids])
 
 
 def _best_spelling(

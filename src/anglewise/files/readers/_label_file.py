@@ -1,6 +1,5 @@
 """Labels in a file of their own: a list in the order of the rows, or a table with ids."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
@@ -12,11 +11,11 @@ from . import _workbook
 from ._decoding import decoded, first_lines, opener
 from ._dialect import Dialect, find_dialect
 from ._formats import VARIABLES
-from ._grid import Rows
-from ._joining import Join, find_join
+from ._grid import PREVIEW_ROWS, Rows
+from ._joining import Join, find_join, id_columns
 from ._labels import nearly_all_differ
-from ._names import LABEL_NAMES, choose, key, positions
-from ._numbers import numbers
+from ._names import ID_NAME, LABEL_NAMES, choose, key, positions
+from ._numbers import number
 from ._request import Request
 from ._table import Options, Table, as_texts, listed
 from ._variables import label_vector
@@ -112,7 +111,7 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
     named = request.label if isinstance(request.label, str) else None
     taken = {k for k in positions([named] if named else [], header) if k is not None}
     join = find_join(table, cells, taken)
-    if join is None and (named is None or (_has_ids(cells.T) and _has_ids(_text_columns(table)))):
+    if join is None and (named is None or _both_have_ids(cells, table)):
         return None
     # A first row whose id is unknown is a sample all the same, if its label is one of the others.
     recurs = any(cell.strip() and cell in cells[1:, k] for k, cell in enumerate(cells[0]))
@@ -140,16 +139,14 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
     return LabelTable(names, cells[has_header:], join, label, group)
 
 
-def _has_ids(columns: Iterable[Array]) -> bool:
-    """Whether a column has words, and nearly a different one in each row."""
-    return any(
-        nearly_all_differ(cells) and np.isnan(numbers(cells[-1:])).all() for cells in columns
+def _both_have_ids(cells: Array, table: Table) -> bool:
+    """Whether the order of the rows would be a guess against what the files say."""
+    theirs = any(
+        ID_NAME.fullmatch(column[0]) or (nearly_all_differ(column) and np.isnan(number(column[-1])))
+        for column in cells.T
     )
-
-
-def _text_columns(table: Table) -> list[Array]:
-    columns = [k for k, kind in enumerate(table.kinds) if kind in ("text", "side")]
-    return table.preview(columns) if columns else []
+    ours = (np.array(ids, dtype=object) for ids in id_columns(table, cells[0]).values())
+    return theirs and any(map(nearly_all_differ, ours))
 
 
 def _table_cells(rows: Rows) -> Array:
@@ -158,7 +155,9 @@ def _table_cells(rows: Rows) -> Array:
     n_cells = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = np.median(n_cells or [0])
     rows = rows[next((k for k, count in enumerate(n_cells) if 2 * count > usual), 0) :]
-    width = max(map(len, rows[:200]), default=0)
+    if len(rows) > 2 and all(len(row) == len(rows[0]) + 1 and row[-1] for row in rows[1:3]):
+        rows = [["", *rows[0]], *rows[1:]]  # R leaves out the cell above its row names.
+    width = max(map(len, rows[:PREVIEW_ROWS]), default=0)
     cells = np.full((len(rows), width), "", dtype=object)
     for target, row in zip(cells, rows, strict=True):
         target[: len(row)] = row[:width]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._arrays import Array, Floats
-from ._axis import LEAST_POINTS, counts, is_monotonic
+from ._axis import AXIS_NAME, LEAST_POINTS, counts, is_monotonic
 from ._grid import Grid
 from ._names import LABEL_NAMES, key
 from ._numbers import NumberFormat, matches, number_format, numbers
@@ -18,6 +18,8 @@ _TYPE = re.compile(r"|[cdst]|continuous|discrete|string|time")
 _ROLE = re.compile(r"|[cimw]|class|ignore|meta|weight|.*=.*")
 # A row of numbers is compared with this many rows below it.
 _COMPARED_ROWS = 19
+# Absorbances and reflectances in per cent stay under this, and wavelengths in nm do not.
+_SMALL_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -165,8 +167,10 @@ def _has_types(grid: Grid, row: int) -> bool:
 
 def _has_units(grid: Grid, row: int) -> bool:
     columns = grid.number_columns
-    only_words = not grid.numeric[row, columns].any() and grid.words[row, columns].mean() >= 0.5
-    return bool(only_words and not grid.recurs(row))
+    only_words = not grid.numeric[row, columns].any() and grid.words[row, columns].any()
+    # A sample with one remark for a value would have a name too.
+    is_sparse = grid.words[row, columns].mean() < 0.5 and grid.words[row, ~columns].any()
+    return bool(only_words and not is_sparse and not grid.recurs(row))
 
 
 def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: bool) -> bool:
@@ -181,7 +185,7 @@ def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: b
     known = {key(name) for name in options.features} & set(axis.tolist())
     if len(known) >= max(0.8 * len(options.features), 2):
         return True
-    if not is_monotonic(axis) or grid.recurs(row):
+    if not is_monotonic(axis) or grid.recurs(row) or (under_names and _is_a_ramp(grid, row)):
         return False
     if len(axis) >= LEAST_POINTS:
         below = below[1:] if _is_second_axis(grid, row + 1) else below
@@ -197,10 +201,25 @@ def _is_second_axis(grid: Grid, row: int) -> bool:
     if row + 1 >= len(grid) or grid.recurs(row):
         return False
     axis, below = _values(grid, row)
-    if len(axis) < LEAST_POINTS or not is_monotonic(axis):
+    if len(axis) < LEAST_POINTS or not is_monotonic(axis) or _is_a_ramp(grid, row):
         return False
     alone = not any(map(is_monotonic, below))
     return _alone_is_regular(axis, below) or (alone and _lies_apart(axis, below))
+
+
+def _is_a_ramp(grid: Grid, row: int) -> bool:
+    """Whether a rising row under a header is a sample, such as a blank on a sloping baseline.
+
+    Its values are then small, and it has a label or lies among the values below.
+    """
+    values, below = _values(grid, row)
+    if abs(values).max() >= _SMALL_VALUES or any(map(AXIS_NAME.search, grid.cells[row, :2])):
+        return False
+    labels = [key(name) in LABEL_NAMES for name in grid.cells[row - 1]]
+    low, high = np.fmin.reduce(below, axis=None), np.fmax.reduce(below, axis=None)
+    return bool(
+        grid.words[row, labels].any() or 2 * low - high <= values.min() <= values.max() <= high
+    )
 
 
 def _alone_is_regular(values: Floats, below: Floats) -> bool:
@@ -273,7 +292,8 @@ def _wanted(options: Options) -> set[str | float]:
 
 
 def _names_rows(cells: Array) -> bool:
-    return len(set(cells)) == len(cells) and not any("." in cell for cell in cells)
+    has_decimals = any("." in cell for cell in cells[~np.isnan(numbers(cells))])
+    return len(set(cells)) == len(cells) and not has_decimals
 
 
 def _kind(grid: Grid, start: int, column: int) -> Kind:

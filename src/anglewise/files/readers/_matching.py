@@ -59,7 +59,7 @@ def _by_name(table: Table, features: Sequence[str]) -> Match:
     if (found >= 0).all():
         return Match(found.tolist())
     wanted, given = axis_in(features), axis_in(table.names)
-    if wanted is None or given is None:
+    if wanted is None or given is None or not wanted.is_like(given):
         raise ValueError(_lacking(features, found < 0) + _spans(features, table.names))
     along = resampling(given, wanted)
     left, right, share, missing = found, found.copy(), np.zeros(len(found)), found < 0

@@ -1,5 +1,6 @@
 """Whether a table has a sample in each row or in each column."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -7,7 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ..._arrays import Array, Floats
-from ._axis import AXIS_NAME, LEAST_POINTS, axis_in, counts, is_monotonic, is_steady
+from ._axis import AXIS_NAME, LEAST_POINTS, QUANTITY_NAME, axis_in, counts, is_monotonic, is_steady
 from ._grid import Grid, Rows
 from ._names import LABEL_NAMES, key
 from ._numbers import number, numbers
@@ -15,6 +16,8 @@ from ._table import Options
 
 # The rows that describe the samples of a turned table stand among its first few.
 _MOST_HEADER_ROWS = 10
+# An axis stands among this many first columns.
+_MOST_LEADING_COLUMNS = 5
 # The share of an axis's steps that go one way, at least.
 _ONWARD = 0.95
 # Steps between neighbours, over the spread of all values: 1.4 for noise, near 0 for a spectrum.
@@ -43,13 +46,47 @@ class Orientation:
 
 
 def axis_column(rows: Rows | Array) -> AxisColumn | None:
-    """The first column, or the second if the first only numbers the rows; if it is an axis."""
+    """The first column, or the first after some that only number the rows; if it is an axis."""
     first = _longest_run(rows, 0)
-    if first is None or not counts(first.values):
+    if first is not None and not counts(first.values):
         return first
-    second = _longest_run(rows, 1)
-    has_values = any(cell.strip() for cell in rows[first.start][2:])
-    return second if second and has_values and is_steady(second.values) else first
+    for column in range(1, _MOST_LEADING_COLUMNS):
+        found = _longest_run(rows, column)
+        if found is None or counts(found.values):
+            continue
+        has_values = any(cell.strip() for cell in rows[found.start][column + 1 :])
+        if not (has_values and is_steady(found.values)):
+            break
+        if first is not None and column == 1:
+            return found
+        # Cameras and stages write their frame and position first, the same in every row.
+        before = [[row[k] for row in rows[found.start : found.stop]] for k in range(column)]
+        plain = all(len(set(cells)) == 1 or counts(numbers(np.array(cells))) for cells in before)
+        if plain and _title_is_an_axis(rows, found.start, column):
+            return found
+    return first
+
+
+def repeated_axes(rows: Rows, axis: AxisColumn) -> list[int]:
+    """The later columns that hold the axis again, as where each sample has a pair of columns."""
+    body, found = rows[axis.start : axis.start + len(axis.values)], []
+    for column in range(axis.column + 2, len(body[0])):
+        titled = _title_is_an_axis(rows, axis.start, column)
+        if titled or number(body[0][column]) == axis.values[0]:
+            if [number(row[column]) for row in body if column < len(row)] == axis.values.tolist():
+                found.append(column)
+            elif titled and not _title_is_an_axis(rows, axis.start, column - 1):
+                raise ValueError(
+                    f"column {column + 1} is another axis than column {axis.column + 1}. Save "
+                    "each spectrum as a file of its own, and give their folder."
+                )
+    return found
+
+
+def _title_is_an_axis(rows: Rows | Array, start: int, column: int) -> bool:
+    titles = [row[column] for row in rows[max(start - 2, 0) : start] if column < len(row)]
+    # A sample's name may hold a wavelength, as "gold 40 nm" does.
+    return any(AXIS_NAME.search(title) and not re.search("[02-9]", title) for title in titles)
 
 
 def find_orientation(grid: Grid, options: Options) -> Orientation:
@@ -112,12 +149,21 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
             return Orientation(False)
     elif _fits_model(header, width, options):
         return Orientation(False)
-    if named_as_axis or width == axis.column + 2 or _overlaps_model(axis, options):
-        return Orientation(True)
     span = f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would"
+    if options.variable is not None or _overlaps_model(axis, options):
+        return Orientation(True)
+    if any(axis_in(list(row[1:])) for row in header):
+        return Orientation(False, span)
+    untitled = all(len(title) < 2 for title in titles)
+    # A lone curve under a plain header, such as doses and responses, may be a table.
+    is_export = untitled or axis.start > 1 or any(map(QUANTITY_NAME.search, across))
+    if named_as_axis or (width == axis.column + 2 and is_export):
+        return Orientation(True)
     smooth = _is_smooth(numbers(cells[axis.start : axis.stop, 1:]))
-    if smooth and options.width is None and all(len(title) < 2 for title in titles):
-        raise _two_layouts(span)
+    if smooth and options.width is None and untitled:
+        raise _two_layouts(
+            span, " If it is one spectrum, give the number of its column as --variable."
+        )
     serial = not smooth and (abs(np.diff(axis.values)) == 1).all()
     return Orientation(False, None if serial else span)
 
@@ -147,10 +193,10 @@ def _beside_names(grid: Grid, options: Options) -> Orientation:
     return Orientation(False, doubt)
 
 
-def _two_layouts(reason: str) -> ValueError:
+def _two_layouts(reason: str, more: str = "") -> ValueError:
     return ValueError(
         f"two layouts are plausible: {reason}. If each column of values is a sample, add "
-        "--samples-in columns. If each row is one, add --samples-in rows."
+        "--samples-in columns. If each row is one, add --samples-in rows." + more
     )
 
 

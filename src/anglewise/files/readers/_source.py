@@ -66,7 +66,8 @@ class DataFile:
         if isinstance(sheet := self.label_file, LabelTable):
             by = "in the order of the rows"
             if sheet.join is not None:
-                by = f'joined by "{self.table.names[sheet.join.ours]}"'
+                ours, theirs = self.table.names[sheet.join.ours], sheet.names[sheet.join.theirs]
+                by = f'where "{theirs}" matches "{ours}"'
             took.append(f'the labels from "{sheet.names[sheet.label]}", {by}')
         return f"Took {'; '.join(took)}."
 

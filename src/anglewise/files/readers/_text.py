@@ -18,9 +18,14 @@ from ._grid import Grid, Rows
 from ._layout import find_layout
 from ._names import numbered
 from ._numbers import number, numbers
-from ._orientation import axis_column, find_orientation
+from ._orientation import axis_column, find_orientation, repeated_axes
 from ._table import Options, Table, listed
 from .spectra import one_spectrum, spectra_table
+
+# A table of peaks says this of each before the samples begin.
+_FEATURE_FACT = re.compile(
+    r"(row )?(m/?z|rt|retention.time|mass)(.?(min|max|med|\(.*\)))?|npeaks", re.I
+)
 
 
 def text_table(
@@ -116,7 +121,10 @@ def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
     has_numbers = [any(not np.isnan(number(cell)) for cell in c[len(c) // 2 :]) for c in columns]
     first = has_numbers.index(True) if any(has_numbers) else width
     words = [k for k in range(first, width) if not has_numbers[k] and any(columns[k][1:])]
-    skipped = {*words, *range(0 if axis is None else axis.column)}
+    described = [k for k in range(1, width) if _FEATURE_FACT.fullmatch(columns[k][0].strip())]
+    others = [] if axis is None else [*range(axis.column), *repeated_axes(rows, axis)]
+    described = described if axis is None else []
+    skipped = {*words, *described, *others}
     # An emptied column keeps its place, so that messages give the right one.
     columns = [() if k in skipped else column for k, column in enumerate(columns)]
     header = True if axis is not None and options.header is None else options.header
@@ -131,6 +139,9 @@ def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
     notes = ["Read one sample from each column."]
     if words:
         notes.append(f"Left out {len(words):,} column(s) that hold no numbers.")
+    if described:
+        titles = listed([rows[0][k] for k in described])
+        notes.append(f"Left out the columns that describe the features: {titles}.")
     return replace(table, kinds=kinds, samples_in_columns=True, notes=notes, took=[])
 
 

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +15,17 @@ from .._decoding import decoded, first_lines
 from .._dialect import Dialect, find_dialect
 from .._grid import PREVIEW_ROWS, Rows
 from .._names import LABEL_NAMES, choose, key
-from .._numbers import number, number_format, numbers
-from .._orientation import AxisColumn, axis_column
+from .._numbers import NumberFormat, number, number_format, numbers
+from .._orientation import AxisColumn, axis_column, repeated_axes
 from .._table import Options, listed
 from ._spectrum import Spectrum
 
 # An export has its result beside the signals that it came from. Without one, a signal counts.
 _RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
-_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample", re.I)
-_AUXILIARY = re.compile(r"dark|reference|background|blank", re.I)
+_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value", re.I)
+_AUXILIARY = re.compile(r"dark|reference|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I)
+# Some values are written whole. Where many more or fewer are, a mark may part thousands.
+_MARKS_LEEWAY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +38,9 @@ class _Places:
 
     def spectra(self, columns: Floats) -> list[Spectrum]:
         """The spectra in an array that has the axis and then the chosen columns."""
-        names = list(self.chosen.values()) if len(self.chosen) == 1 else [""] * len(self.chosen)
         return [
             Spectrum(columns[:, 0], values, name, self.left_out)
-            for values, name in zip(columns.T[1:], names, strict=True)
+            for values, name in zip(columns.T[1:], self.chosen.values(), strict=True)
         ]
 
 
@@ -53,7 +54,7 @@ def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
     wanted = {*LABEL_NAMES, *map(key, options.expected)}
     if any(row and key(row[0]) in wanted for row in rows[: places.axis.start]):
         return None
-    return _read(rows, places, options)[0]
+    return _read(rows, places, options)[0][0]
 
 
 class ExportReader:
@@ -71,8 +72,18 @@ class ExportReader:
         rows = dialect.all_rows(open_text, options)
         if (places := _find_places(rows, options)) is None:
             return iter(())
-        self._last = _Template(encoding, dialect, places, rows)
-        return iter(_read(rows, places, options))
+        stems = {re.sub(r"[\d\W_]+", "", name) for name in places.chosen.values()}
+        if (
+            len(places.chosen) > 1
+            and options.samples_in is None
+            and (len(stems) > 1 or "" in stems)
+        ):
+            raise _one_or_several(places.chosen)
+        spectra, form = _read(rows, places, options)
+        self._last = (
+            None if form.grouped else _Template(encoding, dialect, places, rows, form.decimal)
+        )
+        return iter(spectra)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +94,19 @@ class _Template:
     dialect: Dialect
     places: _Places
     rows: Rows
+    decimal: str
 
     def read(self, content: bytes) -> list[Spectrum]:
         """The spectra of a file of the same shape; none if it differs or is untidy."""
         axis, separator = self.places.axis, self.dialect.separator
         try:
-            text = content.decode(self.encoding)
-            lines = text.splitlines()
+            lines = content.decode(self.encoding).splitlines()
             if len(lines) != len(self.rows) or not self._has_same_frame(lines):
                 return []
             body = lines[axis.start : axis.stop]
-            if separator != "," and "," in text:
+            if separator != "," and not self._has_like_marks("".join(body)):
+                return []
+            if self.decimal == ",":
                 body = [line.replace(",", ".") for line in body]
             columns = np.loadtxt(
                 body,
@@ -105,13 +118,23 @@ class _Template:
             return []
         return self.places.spectra(columns) if is_monotonic(columns[:, 0]) else []
 
+    @cached_property
+    def _marks(self) -> tuple[int, int]:
+        rows = self.rows[self.places.axis.start : self.places.axis.stop]
+        return _count_marks("".join(cell for row in rows for cell in row))
+
+    def _has_like_marks(self, body: str) -> bool:
+        """Whether points and commas stand in the numbers about as often as in the first file."""
+        pairs = zip(_count_marks(body), self._marks, strict=True)
+        return all(abs(ours - first) <= _MARKS_LEEWAY * first for ours, first in pairs)
+
     def _has_same_frame(self, lines: list[str]) -> bool:
         """Whether the first row of numbers is as wide, and the rows around all are the same."""
         start, stop = self.places.axis.start, self.places.axis.stop
         around = [k for k in (start - 2, start - 1, stop) if 0 <= k < len(lines)]
         first, *found = self.dialect.rows([lines[k] for k in (start, *around)])
         ours = [self.rows[k] for k in around]
-        if len(first) == 2 and not any(self.places.chosen.values()):
+        if len(first) == 2 and not any(map(_RESULT.search, self.places.chosen.values())):
             # Where no quantity is named, those rows are settings, whose values may differ.
             found, ours = [row[:1] for row in found], [row[:1] for row in ours]
         return len(first) == len(self.rows[start]) and found == ours
@@ -130,21 +153,29 @@ def _find_places(rows: Rows, options: Options) -> _Places | None:
         for k in range(column + 1, max(map(len, top)))
         if any(not np.isnan(number(_cell(row, k))) for row in top)
     ]
-    if not candidates:
+    again = repeated_axes([rows[place] for place in filled[:PREVIEW_ROWS]], found)
+    if not (candidates := [k for k in candidates if k not in again]):
         return None
     above = [rows[place] for place in filled[: found.start][-2:]]
     headers = [row for row in above if all(_cell(row, k) for k in candidates)]
     # Of names and their units, the names are the ones that differ.
     header = max(reversed(headers), key=lambda row: len(set(row)), default=[])
     names = {k: _cell(header, k) or str(k + 1) for k in candidates}
-    chosen = _chosen_columns(names, options)
+    # A quantity that was not measured is written as zeros.
+    used = {
+        k: name
+        for k, name in names.items()
+        if not _RESULT.search(name) or any(number(_cell(row, k)) for row in top)
+    }
+    chosen = _chosen_columns(
+        names if options.variable or options.samples_in else used or names, options
+    )
     left_out = tuple(name for k, name in names.items() if k not in chosen)
-    quantities = {k: names[k] if _RESULT.search(names[k]) or left_out else "" for k in chosen}
-    return _Places(replace(found, start=start, stop=stop), quantities, left_out)
+    return _Places(replace(found, start=start, stop=stop), {k: names[k] for k in chosen}, left_out)
 
 
 def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
-    """One column, if the names are those of quantities; all, if they are those of samples."""
+    """One column, if the names are those of quantities; all, if they may be those of samples."""
     if options.variable is not None:
         return [list(names)[choose(options.variable, list(names.values()))]]
     if options.samples_in is not None:
@@ -154,19 +185,22 @@ def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
     results, signals = ([k for k in names if kinds[k] is kind] for kind in (_RESULT, _SIGNAL))
     measured = {match[0].casefold() for k in results if (match := _RESULT.search(names[k]))}
     if len(results) == len(measured) > 1:
-        raise ValueError(
-            f"two layouts are plausible for the columns {listed(list(names.values()))}. If they "
-            "are one sample, choose one with --variable. If each is a sample, add "
-            "--samples-in columns."
-        )
-    if len(results) == 1:
+        raise _one_or_several(names)
+    all_known = None not in kinds.values()
+    # Among names of samples, ABS is a plastic.
+    if len(results) == 1 and (all_known or measured != {"abs"}):
         return results
-    if len(signals) == 1 and None not in kinds.values():
-        return signals
-    return list(names)
+    return signals if len(signals) == 1 and all_known else list(names)
 
 
-def _read(rows: Rows, places: _Places, options: Options) -> list[Spectrum]:
+def _one_or_several(names: dict[int, str]) -> ValueError:
+    return ValueError(
+        f"two layouts are plausible for the columns {listed(list(names.values()))}. If they are "
+        "one sample, choose one with --variable. If each is a sample, add --samples-in columns."
+    )
+
+
+def _read(rows: Rows, places: _Places, options: Options) -> tuple[list[Spectrum], NumberFormat]:
     axis, columns = places.axis, [places.axis.column, *places.chosen]
     used = [k for k in range(axis.start, axis.stop) if any(cell.strip() for cell in rows[k])]
     cells = np.array([[_cell(rows[k], column) for column in columns] for k in used], dtype=object)
@@ -182,7 +216,11 @@ def _read(rows: Rows, places: _Places, options: Options) -> list[Spectrum]:
     for place, row in enumerate(rows[: axis.start]):
         if not any(np.isnan(number(_cell(row, column))) for column in columns):
             raise ValueError(f"row {place + 1} holds numbers, but text parts it from the spectrum.")
-    return places.spectra(found)
+    return places.spectra(found), form
+
+
+def _count_marks(text: str) -> tuple[int, int]:
+    return text.count("."), text.count(",")
 
 
 def _cell(row: Sequence[str], column: int) -> str:

@@ -86,7 +86,10 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
                 installed.add(known.library)
             found.add(name, (exports if known is None else known.read)(content, path, options))
     if not found.spectra:
-        raise ValueError("the folder holds no images, spectra or Parquet files.")
+        raise ValueError(
+            "the folder holds no images, Parquet files or spectra. As text, a spectrum is a "
+            "column of 8 or more wavelengths, with its values in a column beside it."
+        )
     skipped = [file for file in files if file not in found.spectra]
     if doubtful := [file for file in skipped if file not in listing and may_hold_spectra(file)]:
         _refuse_damaged(doubtful, list(found.spectra))

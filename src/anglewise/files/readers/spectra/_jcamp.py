@@ -21,11 +21,13 @@ _PLAIN = {letter: digit for digit, letter in enumerate("ihgfedcba@ABCDEFGHI", -9
 _DIFFERENCE = {letter: digit for digit, letter in enumerate("rqponmlkj%JKLMNOPQR", -9)}
 _REPEAT = {letter: digit for digit, letter in enumerate("STUVWXYZs", 1)}
 _FIRST_DIGITS = {k: str(digit) for k, digit in (_PLAIN | _DIFFERENCE | _REPEAT).items()}
+_FIRST_DIGITS["?"] = "nan"  # A value that is missing.
 _NUMBER = re.compile(r"([^\d\s,.]?)([\d.]*)")
-_LETTER = re.compile(r"[@%A-Za-s]")
+_LETTER = re.compile(r"[@%?A-Za-s]")
 # An E is an exponent if a sign follows it, or if its number has a point.
 _EXPONENT = re.compile(r"[Ee][-+]|\.\d*[Ee](?=\d+\b)")
-_TABLE = re.compile(r"^##XY(?:DATA|POINTS) *=(.*)\n((?:[^#\n].*\n|\n)*)", re.I | re.M)
+_LABEL = re.compile(r"^ *##([^=\n]*)=(.*)", re.M)
+_TABLE = re.compile(r"^##XY[ _]?(?:DATA|POINTS) *=(.*)\n((?:[^#\n].*\n|\n)*)", re.I | re.M)
 _EVEN_STEPS = "(X++(Y..Y))"
 
 
@@ -47,11 +49,13 @@ def jcamp_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spec
 def _spectrum(labels: str, form: str, table: str) -> Spectrum:
     import jcamp
 
-    lines = [line.strip() for line in labels.split("\n") if re.match(r" *##.*=", line)]
+    # Spaces and marks in the name of a label do not count.
+    lines = [f"##{re.sub('[-/_ ]', '', name)}={value}" for name, value in _LABEL.findall(labels)]
     declared = jcamp.read(lines).get("npoints")
     if not isinstance(declared, int):
         raise ValueError("it is damaged: its ##NPOINTS is missing, or no whole number.")
     require_points(declared)
+    table = table.replace(",", " ")
     compressed = form == _EVEN_STEPS and _LETTER.search(_EXPONENT.sub("", table))
     # The library prints its doubts. The count of the points is checked here.
     with contextlib.redirect_stdout(io.StringIO()):

@@ -1,6 +1,5 @@
 """Spectra from one file or many as a table, on one axis."""
 
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -10,14 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from ...._arrays import Array
-from .._axis import Axis, axis_in, is_monotonic
+from .._axis import QUANTITY_NAME, Axis, axis_in, is_monotonic
 from .._folders import file_columns
 from .._resampling import resampling
 from .._table import Block, Blocks, Options, Table, listed
 from .._variables import matrix_table
 from ._spectrum import Spectrum
-
-_QUANTITY = re.compile(r"absorb|transm|reflect|kubelka", re.I)
 
 
 @dataclass(eq=False)
@@ -135,10 +132,10 @@ def _covered_blocks(
 
 def _notes(spectra: list[Spectrum], row_names: list[str]) -> list[str]:
     """What was chosen among a file's contents. Unlike quantities get a warning."""
-    examples: dict[str, str] = {}
+    examples: dict[int | None, str] = {}
     for spectrum, name in zip(spectra, row_names, strict=True):
-        if match := _QUANTITY.search(spectrum.quantity):
-            examples.setdefault(match[0].casefold(), f'{name} holds "{spectrum.quantity}"')
+        if match := QUANTITY_NAME.search(spectrum.quantity):
+            examples.setdefault(match.lastindex, f'{name} holds "{spectrum.quantity}"')
     if len(examples) > 1:
         warnings.warn(
             f"{' and '.join(examples.values())}. They are used as they are; convert them to one "

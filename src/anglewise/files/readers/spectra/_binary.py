@@ -16,8 +16,9 @@ from .._names import choose
 from .._table import Options
 from ._spectrum import Spectrum, require_points
 
-# spc-io logs spare bytes at the end of a file, which do no harm.
-logging.getLogger("spc_io").setLevel(logging.ERROR)
+# They log what does no harm: spare bytes at the end of a file, and units that they do not know.
+for _logger in ("spc_io.low_level.spc_raw", "spectrochempy-omnic"):
+    logging.getLogger(_logger).disabled = True
 
 _SPC_VERSION, _SPC_FLOATS = b"\x4b", -128
 _SPC_LOG_OFFSET = slice(248, 252)

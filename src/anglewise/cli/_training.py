@@ -47,7 +47,8 @@ def new_estimator(
     labels = np.array([UNNAMED_CLASS]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
     if not n_classes:
-        raise ValueError(f"{path}: every label is empty. For one class, add --no-label.")
+        sort = "Give each class a subfolder, or name a table of --labels. " * path.is_dir()
+        raise ValueError(f"{path}: every label is empty. {sort}For one class, add --no-label.")
     some_unlabelled = unlabelled is not None or n_classes < len(labels)
     if n_classes == 1:
         if some_unlabelled:

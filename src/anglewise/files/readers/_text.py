@@ -7,25 +7,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from ..._arrays import Array
-from ._axis import AXIS_NAME, is_steady
 from ._cells import Cells
 from ._decoding import OpenText, has_short_lines
 from ._dialect import Dialect, find_dialect
 from ._grid import Grid, Rows
 from ._layout import find_layout
 from ._names import numbered
-from ._numbers import number, numbers
-from ._orientation import axis_column, find_orientation, repeated_axes
+from ._orientation import find_orientation
 from ._table import Options, Table, listed
+from ._turning import kinds_without_sample_names, turn
 from .spectra import one_spectrum, spectra_table
-
-# A table of peaks says this of each before the samples begin.
-_FEATURE_FACT = re.compile(
-    r"(row )?(m/?z|rt|retention.time|mass)(.?(min|max|med|\(.*\)))?|npeaks", re.I
-)
 
 
 def text_table(
@@ -111,48 +102,8 @@ def _header_words(rows: list[int]) -> str:
 def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
     if (spectrum := one_spectrum(rows, options)) is not None:
         return spectra_table({Path(file_name): [spectrum]}, options)
-    rows = _without_titles([row for row in rows if any(cell.strip() for cell in row)])
-    width = max(map(len, rows))
-    options.require_size(8 * width * len(rows), "the cells")
-    columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
-    axis = axis_column(rows)
-    axis = axis if axis is not None and is_steady(axis.values) else None
-    # Other text beside the numbers, such as a flag after each sample, is no sample.
-    has_numbers = [any(not np.isnan(number(cell)) for cell in c[len(c) // 2 :]) for c in columns]
-    first = has_numbers.index(True) if any(has_numbers) else width
-    words = [k for k in range(first, width) if not has_numbers[k] and any(columns[k][1:])]
-    described = [k for k in range(1, width) if _FEATURE_FACT.fullmatch(columns[k][0].strip())]
-    others = [] if axis is None else [*range(axis.column), *repeated_axes(rows, axis)]
-    described = described if axis is None else []
-    skipped = {*words, *described, *others}
-    # An emptied column keeps its place, so that messages give the right one.
-    columns = [() if k in skipped else column for k, column in enumerate(columns)]
-    header = True if axis is not None and options.header is None else options.header
-    table = grid_table(columns, replace(options, samples_in="rows", header=header))
-    kinds = list(table.kinds)
-    # A row at the top holds the samples' names, which may be numbers.
-    n_top = min(1 if axis is None else axis.start, len(kinds)) if table.named else 0
-    top = [row for row in range(n_top) if kinds[row] == "number"]
-    for row, cells in zip(top, table.preview(top) if top else [], strict=True):
-        if AXIS_NAME.search(table.names[row]) or _are_serials(cells):
-            kinds[row] = "text"
-    notes = ["Read one sample from each column."]
-    if words:
-        notes.append(f"Left out {len(words):,} column(s) that hold no numbers.")
-    if described:
-        titles = listed([rows[0][k] for k in described])
-        notes.append(f"Left out the columns that describe the features: {titles}.")
-    return replace(table, kinds=kinds, samples_in_columns=True, notes=notes, took=[])
-
-
-def _without_titles(rows: Rows) -> Rows:
-    """The rows from the first full one on, but for settings such as "Resolution,4"."""
-    filled = [[k for k, cell in enumerate(row) if cell.strip()] for row in rows]
-    most = max(map(len, filled))
-    full = [2 * len(places) > most and (most < 3 or places[-1] > 1) for places in filled]
-    return rows[full.index(True) :]
-
-
-def _are_serials(cells: Array) -> bool:
-    """Whether they are a run of whole numbers, in any order."""
-    return len(cells) > 3 and bool((np.diff(np.sort(numbers(cells))) == 1).all())
+    turned = turn(rows, options)
+    header = True if turned.has_axis and options.header is None else options.header
+    table = grid_table(turned.rows, replace(options, samples_in="rows", header=header))
+    kinds = kinds_without_sample_names(table, turned.n_top)
+    return replace(table, kinds=kinds, samples_in_columns=True, notes=turned.notes, took=[])

@@ -1,35 +1,28 @@
 """Text that an instrument exports: settings, then an axis with values beside it."""
 
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from pathlib import Path
 
 import numpy as np
 
 from ...._arrays import Floats
-from .._axis import AXIS_NAME, is_monotonic
-from .._decoding import decoded, first_lines
-from .._dialect import Dialect, find_dialect
+from .._axis import AXIS_NAME
+from .._axis_column import AxisColumn, axis_column, repeated_axes
 from .._grid import PREVIEW_ROWS, Rows
 from .._names import LABEL_NAMES, choose, key
 from .._numbers import NumberFormat, number, number_format, numbers
-from .._orientation import AxisColumn, axis_column, repeated_axes
 from .._table import Options, listed
 from ._spectrum import Spectrum
 
 # An export has its result beside the signals that it came from. Without one, a signal counts.
-_RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
+RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
 _SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value", re.I)
 _AUXILIARY = re.compile(r"dark|reference|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I)
-# Some values are written whole. Where many more or fewer are, a mark may part thousands.
-_MARKS_LEEWAY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class _Places:
+class Places:
     """Where the spectra stand among all rows, with the names of their columns."""
 
     axis: AxisColumn
@@ -48,99 +41,17 @@ def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
     """The spectrum in a table that has samples in columns, unless it has several, or labels."""
     if options.samples_in is not None and options.variable is None:
         return None
-    places = _find_places(rows, options)
+    places = find_places(rows, options)
     if places is None or len(places.chosen) > 1:
         return None
     wanted = {*LABEL_NAMES, *map(key, options.expected)}
     if any(row and key(row[0]) in wanted for row in rows[: places.axis.start]):
         return None
-    return _read(rows, places, options)[0][0]
+    return read_export(rows, places, options)[0][0]
 
 
-class ExportReader:
-    """Reads the exports in a folder. They are mostly alike, so each is first tried as the last."""
-
-    def __init__(self) -> None:
-        self._last: _Template | None = None
-
-    def __call__(self, content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:
-        if self._last is not None and (spectra := self._last.read(content)):
-            return iter(spectra)
-        open_text, encoding = decoded(partial(io.BytesIO, content), options)
-        dialect = find_dialect(first_lines(open_text), options)
-        options = replace(options, separator=dialect.separator)
-        rows = dialect.all_rows(open_text, options)
-        if (places := _find_places(rows, options)) is None:
-            return iter(())
-        stems = {re.sub(r"[\d\W_]+", "", name) for name in places.chosen.values()}
-        if (
-            len(places.chosen) > 1
-            and options.samples_in is None
-            and (len(stems) > 1 or "" in stems)
-        ):
-            raise _one_or_several(places.chosen)
-        spectra, form = _read(rows, places, options)
-        self._last = (
-            None if form.grouped else _Template(encoding, dialect, places, rows, form.decimal)
-        )
-        return iter(spectra)
-
-
-@dataclass(frozen=True, eq=False)
-class _Template:
-    """An export that has been read."""
-
-    encoding: str
-    dialect: Dialect
-    places: _Places
-    rows: Rows
-    decimal: str
-
-    def read(self, content: bytes) -> list[Spectrum]:
-        """The spectra of a file of the same shape; none if it differs or is untidy."""
-        axis, separator = self.places.axis, self.dialect.separator
-        try:
-            lines = content.decode(self.encoding).splitlines()
-            if len(lines) != len(self.rows) or not self._has_same_frame(lines):
-                return []
-            body = lines[axis.start : axis.stop]
-            if separator != "," and not self._has_like_marks("".join(body)):
-                return []
-            if self.decimal == ",":
-                body = [line.replace(",", ".") for line in body]
-            columns = np.loadtxt(
-                body,
-                comments=None,
-                delimiter=None if separator == " " else separator,
-                usecols=[axis.column, *self.places.chosen],
-            )
-        except ValueError:
-            return []
-        return self.places.spectra(columns) if is_monotonic(columns[:, 0]) else []
-
-    @cached_property
-    def _marks(self) -> tuple[int, int]:
-        rows = self.rows[self.places.axis.start : self.places.axis.stop]
-        return _count_marks("".join(cell for row in rows for cell in row))
-
-    def _has_like_marks(self, body: str) -> bool:
-        """Whether points and commas stand in the numbers about as often as in the first file."""
-        pairs = zip(_count_marks(body), self._marks, strict=True)
-        return all(abs(ours - first) <= _MARKS_LEEWAY * first for ours, first in pairs)
-
-    def _has_same_frame(self, lines: list[str]) -> bool:
-        """Whether the first row of numbers is as wide, and the rows around all are the same."""
-        start, stop = self.places.axis.start, self.places.axis.stop
-        around = [k for k in (start - 2, start - 1, stop) if 0 <= k < len(lines)]
-        first, *found = self.dialect.rows([lines[k] for k in (start, *around)])
-        ours = [self.rows[k] for k in around]
-        if len(first) == 2 and not any(map(_RESULT.search, self.places.chosen.values())):
-            # Where no quantity is named, those rows are settings, whose values may differ.
-            found, ours = [row[:1] for row in found], [row[:1] for row in ours]
-        return len(first) == len(self.rows[start]) and found == ours
-
-
-def _find_places(rows: Rows, options: Options) -> _Places | None:
+def find_places(rows: Rows, options: Options) -> Places | None:
+    """None if the rows hold no spectrum."""
     filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
     if (found := axis_column([rows[place] for place in filled[:PREVIEW_ROWS]])) is None:
         return None
@@ -165,13 +76,13 @@ def _find_places(rows: Rows, options: Options) -> _Places | None:
     used = {
         k: name
         for k, name in names.items()
-        if not _RESULT.search(name) or any(number(_cell(row, k)) for row in top)
+        if not RESULT.search(name) or any(number(_cell(row, k)) for row in top)
     }
     chosen = _chosen_columns(
         names if options.variable or options.samples_in else used or names, options
     )
     left_out = tuple(name for k, name in names.items() if k not in chosen)
-    return _Places(replace(found, start=start, stop=stop), {k: names[k] for k in chosen}, left_out)
+    return Places(replace(found, start=start, stop=stop), {k: names[k] for k in chosen}, left_out)
 
 
 def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
@@ -180,12 +91,12 @@ def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
         return [list(names)[choose(options.variable, list(names.values()))]]
     if options.samples_in is not None:
         return list(names)
-    patterns = _RESULT, _AUXILIARY, _SIGNAL, AXIS_NAME
+    patterns = RESULT, _AUXILIARY, _SIGNAL, AXIS_NAME
     kinds = {k: next((p for p in patterns if p.search(name)), None) for k, name in names.items()}
-    results, signals = ([k for k in names if kinds[k] is kind] for kind in (_RESULT, _SIGNAL))
-    measured = {match[0].casefold() for k in results if (match := _RESULT.search(names[k]))}
+    results, signals = ([k for k in names if kinds[k] is kind] for kind in (RESULT, _SIGNAL))
+    measured = {match[0].casefold() for k in results if (match := RESULT.search(names[k]))}
     if len(results) == len(measured) > 1:
-        raise _one_or_several(names)
+        raise one_or_several(names)
     all_known = None not in kinds.values()
     # Among names of samples, ABS is a plastic.
     if len(results) == 1 and (all_known or measured != {"abs"}):
@@ -193,14 +104,17 @@ def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
     return signals if len(signals) == 1 and all_known else list(names)
 
 
-def _one_or_several(names: dict[int, str]) -> ValueError:
+def one_or_several(names: dict[int, str]) -> ValueError:
     return ValueError(
         f"two layouts are plausible for the columns {listed(list(names.values()))}. If they are "
         "one sample, choose one with --variable. If each is a sample, add --samples-in columns."
     )
 
 
-def _read(rows: Rows, places: _Places, options: Options) -> tuple[list[Spectrum], NumberFormat]:
+def read_export(
+    rows: Rows, places: Places, options: Options
+) -> tuple[list[Spectrum], NumberFormat]:
+    """The spectra, and how their numbers are written."""
     axis, columns = places.axis, [places.axis.column, *places.chosen]
     used = [k for k in range(axis.start, axis.stop) if any(cell.strip() for cell in rows[k])]
     cells = np.array([[_cell(rows[k], column) for column in columns] for k in used], dtype=object)
@@ -217,10 +131,6 @@ def _read(rows: Rows, places: _Places, options: Options) -> tuple[list[Spectrum]
         if not any(np.isnan(number(_cell(row, column))) for column in columns):
             raise ValueError(f"row {place + 1} holds numbers, but text parts it from the spectrum.")
     return places.spectra(found), form
-
-
-def _count_marks(text: str) -> tuple[int, int]:
-    return text.count("."), text.count(",")
 
 
 def _cell(row: Sequence[str], column: int) -> str:

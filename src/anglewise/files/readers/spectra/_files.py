@@ -11,7 +11,7 @@ from .._decoding import OpenBytes
 from .._errors import blamed_on
 from .._table import Options, Table, listed
 from ._binary import omnic_spectra, opus_spectra, spc_spectra
-from ._exports import ExportReader
+from ._export_reader import ExportReader
 from ._jcamp import jcamp_spectra
 from ._spectrum import Spectrum, require_points
 from ._table import spectra_table

@@ -34,6 +34,8 @@ class _SharedAxis:
         return f"{self.first_name} has {Axis(self.values, np.empty(0))}"
 
 
+# Damaged bytes can make a NaN that NumPy warns of. The row is refused later.
+@np.errstate(invalid="ignore")
 def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> Table:
     """A row for each spectrum, with the columns "folder", "file" and "spectrum" beside it."""
     spectra = [spectrum for found in by_file.values() for spectrum in found]
@@ -53,9 +55,8 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     matrix, interpolated = np.empty((len(spectra), len(names))), []
     for axis in axes:
         if axis is main and models is None:
-            with np.errstate(invalid="ignore"):
-                for row in axis.rows:
-                    matrix[row] = spectra[row].values
+            for row in axis.rows:
+                matrix[row] = spectra[row].values
         elif _resample(axis, spectra, names, matrix):
             interpolated += [row_names[row] for row in axis.rows]
     table = matrix_table(matrix, sides, "folder")
@@ -68,6 +69,8 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     if several and len(by_file) > 1:
         notes.append(f"{several:,} file(s) hold several spectra. For replicates, add --group file.")
     took = "one spectrum" if len(spectra) == 1 else f"{len(spectra):,} spectra"
+    if len(quantities := {spectrum.quantity for spectrum in spectra}) == 1:
+        took += "".join(f' of "{name}"' for name in quantities if QUANTITY_NAME.search(name))
     return replace(
         table,
         names=[*names, *sides],

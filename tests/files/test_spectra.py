@@ -245,3 +245,21 @@ def test_jcamp_labels_commas_and_missing_values(read):
     found = read(jcamp("1,2,?,6", 3, "##Y_FACTOR = 0.5\n"), "scan.jdx", impute=True)
     np.testing.assert_array_equal(found.X, [[1, np.nan, 3]])
     assert read(jcamp("1, 2.5, 4, 6", 3), "scan.jdx").X.tolist() == [[2.5, 4, 6]]
+
+
+@pytest.mark.parametrize(
+    "header", ["nm,PVC,ABS,PET", "nm,Raman Shift,Dark,Dark Subtracted", "nm,Absorbance,T,pH"]
+)
+def test_names_of_samples_or_of_quantities_are_asked_about(tmp_path, header):
+    write_columns(tmp_path / "1.txt", header, "{x},{y},2.5,{k}.5")
+    with pytest.raises(ValueError, match="two layouts are plausible"):
+        aw.read(tmp_path / "1.txt", label=False)
+
+
+def test_a_spectrum_in_two_formats_gets_a_warning(tmp_path):
+    for name in ("a.0", "a.1", "b.csv"):
+        write_export(tmp_path / name)
+    aw.read(tmp_path)
+    write_export(tmp_path / "b.txt")
+    with pytest.warns(UserWarning, match=r"b\.csv and b\.txt may be one spectrum"):
+        aw.read(tmp_path)

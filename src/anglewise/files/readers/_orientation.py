@@ -58,8 +58,9 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
     header = [row for row in cells[: axis.start] if (row != "").mean() > 0.5]
     across = [name for row in header for name in row[1:]]
     names_label = any(key(name) in LABEL_NAMES for name in across)
+    words = [name for name in across if np.isnan(number(name))]
     labelled = any(_repeats(row[1:]) and not _are_units(header, k) for k, row in enumerate(header))
-    if labelled and not (names_label and counts(axis.values)):
+    if labelled and not (counts(axis.values) and (names_label or _are_wanted(words, options))):
         return Orientation(True)
     if counts(axis.values) or not is_steady(axis.values):
         return Orientation(False)
@@ -130,8 +131,9 @@ def _repeats(cells: Array) -> bool:
 
 def _are_units(header: list[Array], row: int) -> bool:
     """Whether a row under the names starts with a unit such as "min", where labels have a title."""
-    is_short = len(header[row][0]) <= 3 and not AXIS_NAME.search(header[row][0])
-    return row > 0 and is_short and bool(np.isnan(numbers(header[row - 1][1:])).all())
+    first = header[row][0]
+    is_unit = key(first) in ("unit", "units") or (len(first) <= 3 and not AXIS_NAME.search(first))
+    return row > 0 and is_unit and bool(np.isnan(numbers(header[row - 1][1:])).all())
 
 
 def _are_wanted(names: Sequence[str] | Array, options: Options) -> bool:

@@ -41,7 +41,8 @@ def turn(rows: Rows, options: Options) -> Turned:
     axis = axis if axis is not None and is_steady(axis.values) else None
     if axis is not None:
         skipped |= {*range(axis.column), *repeated_axes(rows, axis)}
-    elif facts := [k for k in range(1, width) if _FEATURE_FACT.fullmatch(columns[k][0].strip())]:
+    named = range(1 if axis is None else axis.column + 1, width)
+    if facts := [k for k in named if _FEATURE_FACT.fullmatch(columns[k][0].strip())]:
         titles = listed([columns[k][0] for k in facts])
         notes.append(f"Left out the columns that describe the features: {titles}.")
         skipped |= set(facts)

@@ -17,8 +17,10 @@ from ._spectrum import Spectrum
 
 # An export has its result beside the signals that it came from. Without one, a signal counts.
 RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
-_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value", re.I)
-_AUXILIARY = re.compile(r"dark|reference|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I)
+_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value|target", re.I)
+_AUXILIARY = re.compile(
+    r"dark|reference|\bref\b|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +43,13 @@ def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
     """The spectrum in a table that has samples in columns, unless it has several, or labels."""
     if options.samples_in is not None and options.variable is None:
         return None
-    places = find_places(rows, options)
+    wanted = {*LABEL_NAMES, *(key(name) for name in options.expected if np.isnan(number(name)))}
+    top = [[cell for cell in row if cell.strip()] for row in rows[:PREVIEW_ROWS]]
+    # A row of labels is as wide as the values are, where a setting has one value.
+    width = np.median([len(row) for row in top if row])
+    has_labels = any(len(row) >= width and key(row[0]) in wanted for row in top)
+    places = None if has_labels else find_places(rows, options)
     if places is None or len(places.chosen) > 1:
-        return None
-    wanted = {*LABEL_NAMES, *map(key, options.expected)}
-    if any(row and key(row[0]) in wanted for row in rows[: places.axis.start]):
         return None
     return read_export(rows, places, options)[0][0]
 
@@ -89,19 +93,20 @@ def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
     """One column, if the names are those of quantities; all, if they may be those of samples."""
     if options.variable is not None:
         return [list(names)[choose(options.variable, list(names.values()))]]
-    if options.samples_in is not None:
+    # Labels repeat, and quantities do not.
+    if options.samples_in is not None or len(set(names.values())) < len(names):
         return list(names)
     patterns = RESULT, _AUXILIARY, _SIGNAL, AXIS_NAME
     kinds = {k: next((p for p in patterns if p.search(name)), None) for k, name in names.items()}
     results, signals = ([k for k in names if kinds[k] is kind] for kind in (RESULT, _SIGNAL))
     measured = {match[0].casefold() for k in results if (match := RESULT.search(names[k]))}
-    if len(results) == len(measured) > 1:
+    n_beside = sum(kind in (_AUXILIARY, AXIS_NAME) for kind in kinds.values())
+    if None not in kinds.values() and len(results or signals) == 1:
+        return results or signals
+    # ABS may be a plastic among others, and a blank a sample; but some names are quantities'.
+    if len(names) > 1 and (0 < len(results) == len(measured) or 2 * n_beside > len(names)):
         raise one_or_several(names)
-    all_known = None not in kinds.values()
-    # Among names of samples, ABS is a plastic.
-    if len(results) == 1 and (all_known or measured != {"abs"}):
-        return results
-    return signals if len(signals) == 1 and all_known else list(names)
+    return list(names)
 
 
 def one_or_several(names: dict[int, str]) -> ValueError:

@@ -1,6 +1,7 @@
 """From one file, or a folder of them, to spectra."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,6 +94,7 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     skipped = [file for file in files if file not in found.spectra]
     if doubtful := [file for file in skipped if file not in listing and may_hold_spectra(file)]:
         _refuse_damaged(doubtful, list(found.spectra))
+    _warn_of_twins(list(found.spectra))
     table = spectra_table(found.spectra, options)
     if skipped:
         names = listed([file.as_posix() for file in skipped])
@@ -114,6 +116,22 @@ def _refuse_damaged(without: list[Path], read: list[Path]) -> None:
                 f"{file} is damaged or holds no spectrum, which is an axis of 8 or more points "
                 "with values beside it. Export it again, or move it out of the folder."
             )
+
+
+def _warn_of_twins(files: list[Path]) -> None:
+    """A spectrum and its export would sit on both sides of a fold. OPUS numbers its repeats."""
+    seen: dict[str, str] = {}
+    for name in (str(file) for file in files):
+        stem, _, suffix = name.rpartition(".")
+        twin = seen.get(stem)
+        if twin is not None and not (suffix.isdigit() and twin.rpartition(".")[2].isdigit()):
+            warnings.warn(
+                f"{twin} and {name} may be one spectrum in two formats, and both are read. If so, "
+                "keep one format in the folder.",
+                stacklevel=2,
+            )
+            return
+        seen[stem] = seen[name] = name
 
 
 class _Collection:

@@ -145,7 +145,7 @@ def test_text_past_the_limit_is_refused(read):
 def test_a_late_line_past_the_limit_is_refused_before_it_is_gathered(read):
     content = (TABLE + "1" * (2**24 + 1)).encode()
     for stored in (content, gzip.compress(content, 1)):
-        with pytest.raises(ValueError, match="line 302 is longer than"):
+        with pytest.raises(ValueError, match="csv: line 302 is longer than"):
             read(stored)
 
 
@@ -202,3 +202,9 @@ def test_dropping_rows_names_a_class_that_it_empties(read):
 def test_text_that_starts_as_ascii_is_utf_8(read):
     data = read(TABLE + "1.25,2.5,oil\n" * 6000 + "5,6,Öl\n")
     assert (data.y[-1], data.notes) == ("Öl", [])
+
+
+@pytest.mark.parametrize("labels", [["True", "false"], ["x", "01"]])
+def test_labels_stay_as_typed_where_pandas_would_convert_them(read, labels):
+    data = read("a,label\n" + "".join(f"0.5,{label}\n" * 300_000 for label in labels))
+    assert pd.unique(data.y).tolist() == labels

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from ._dialect import Dialect
 from ._grid import PREVIEW_ROWS
 from ._layout import Layout
 from ._table import Block, Options
+
+# Filling new memory takes a third as long as parsing, and pandas parses on all cores.
+_COPYING_THREADS = 2
 
 
 @dataclass
@@ -47,16 +51,21 @@ class Cells:
 
     def whole(self, path: Path, features: list[int], texts: list[int]) -> Block | None:
         """Given a path, pandas uses all cores. It cannot say where a bad cell is; `blocks` can."""
+        options = self._options(texts)
+        # Told any types, pandas takes a sixth longer. It mostly sees for itself what is text.
+        if all(self.layout.kinds[column] == "text" for column in options["dtype"]):
+            options["dtype"] = None
         untidy = pd.errors.ParserWarning, pd.errors.DtypeWarning
         try:
             with warnings.catch_warnings():
                 for category in untidy:
                     warnings.simplefilter("error", category)
-                frame = pd.read_csv(path, compression=None, **self._options(texts))
+                frame = pd.read_csv(path, compression=None, **options)
         except (ValueError, *untidy):
             return None
         is_tidy = len(frame) and all(dtype.kind in "fiu" for dtype in frame.dtypes.iloc[features])
-        return self._block(frame, features, texts) if is_tidy else None
+        as_typed = all(pd.api.types.is_string_dtype(frame[column]) for column in texts)
+        return self._block(frame, features, texts) if is_tidy and as_typed else None
 
     def _options(self, texts: list[int]) -> dict[str, Any]:
         kinds = self.layout.kinds
@@ -87,13 +96,16 @@ class Cells:
         chosen = chosen.copy() if untidy else chosen
         for column in untidy:
             chosen[column] = self._numbers(frame[column])
-        with ThreadPoolExecutor(1) as pool:
+        numbers = np.empty(chosen.shape, order="F")
+        with ThreadPoolExecutor(_COPYING_THREADS) as pool:
             # Copying leaves the interpreter free to see to the text meanwhile.
-            copying = pool.submit(chosen.to_numpy, np.float64)
+            ends = np.linspace(0, len(features), _COPYING_THREADS + 1).astype(int)
+            copying = [pool.submit(_copy, chosen, numbers, slice(*pair)) for pair in pairwise(ends)]
             columns = [_texts(frame[k]) for k in texts]
             self._check_quotes(frame, places)
-            numbers = copying.result()
-        filled = ~np.isnan(numbers[:, :1]).all(axis=1)
+            for part in copying:
+                part.result()
+        filled = np.asarray(~np.isnan(numbers[:, :1]).all(axis=1))
         if not filled.all():
             filled[~filled] = _filled(frame[~filled])
         rows = slice(None) if filled.all() else filled
@@ -125,6 +137,11 @@ class Cells:
         )
 
 
+def _copy(frame: pd.DataFrame, target: Floats, columns: slice) -> None:
+    for place, (_, column) in enumerate(frame.iloc[:, columns].items(), columns.start):
+        target[:, place] = column.to_numpy()
+
+
 def _next_chunk(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -135,6 +152,9 @@ def _next_chunk(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
                 f"row {int(match[1]) + 1} opens a quote that is never closed."
             ) from None
         raise
+    except ValueError as error:
+        # The refusals of `BoundedText` come through pandas, and are no sign of damage.
+        raise (ValueError(*error.args) if type(error) is ValueError else error) from None
 
 
 def _broken(frame: pd.DataFrame, places: Array) -> Iterator[tuple[int, str]]:

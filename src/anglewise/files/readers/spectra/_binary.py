@@ -24,6 +24,7 @@ _SPC_VERSION, _SPC_FLOATS = b"\x4b", -128
 _SPC_LOG_OFFSET = slice(248, 252)
 # OPUS keeps the steps on the way to a result too: single channels, interferograms and phases.
 _OPUS_STEPS = ("sm", "rf", "ig", "ph", "pw")
+_OPUS_DIRECTORY = 12
 _OPUS_POINTS = re.compile(rb"NPT\0\0\0\x02\0(....)", re.DOTALL)
 _OMNIC_DIRECTORY, _OMNIC_ENTRY = 304, struct.Struct("<BxII6x")
 _OMNIC_HEADER, _OMNIC_VALUES = 2, 3
@@ -62,16 +63,12 @@ def opus_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spect
 
     if not path.is_file() or path.stat().st_size != len(content):
         raise ValueError("an OPUS file cannot come from a pipe, or be compressed.")
-    # The library takes the memory that a file declares before it reads.
-    for declared in _OPUS_POINTS.findall(content):
-        require_points(max(int.from_bytes(declared, "little"), 1))
+    _check_opus_sizes(content)
     with contextlib.redirect_stdout(io.StringIO()):
         file = read_opus(path)
     keys = file.all_data_keys if file.is_opus else []
     if not keys or file.unmatched_data_blocks or file.unmatched_data_status_blocks:
         raise ValueError("it is damaged: its blocks of data are missing or incomplete.")
-    if any(block["start"] + block["size"] > len(content) for block in file.directory.toc):
-        raise ValueError("it is damaged: it ends before its last block.")
     if options.variable is not None:
         name = keys[choose(options.variable, keys, "block")]
     elif results := [key for key in keys if not key.startswith(_OPUS_STEPS)] or {"sm"} & {*keys}:
@@ -81,6 +78,20 @@ def opus_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spect
     block, others = getattr(file, name), tuple(key for key in keys if key != name)
     for values in np.atleast_2d(block.y):
         yield Spectrum(block.x, values, block.label, others)
+
+
+def _check_opus_sizes(content: bytes) -> None:
+    """The library takes the memory that a file declares, and passes over blocks that are cut."""
+    directory, most_blocks = struct.unpack_from("<II", content, _OPUS_DIRECTORY)
+    entries = content[directory : directory + 12 * most_blocks]
+    for _, n_words, start in struct.iter_unpack("<III", entries):
+        if not start:
+            return
+        if start + 4 * n_words > len(content):
+            raise ValueError("it is damaged: it ends before its last block.")
+        # The count of points stands among the few parameters that describe a block of data.
+        for declared in _OPUS_POINTS.findall(content, start, start + min(4 * n_words, 2**12)):
+            require_points(max(int.from_bytes(declared, "little"), 1))
 
 
 def omnic_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:

@@ -1,10 +1,13 @@
 """From one file, or a folder of them, to spectra."""
 
+import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from ...._extras import require
 from ...._progress import tracked
@@ -21,6 +24,8 @@ Reader = Callable[[bytes, Path, Options], Iterator[Spectrum]]
 
 # The axis and the values of a spectrum, and its row in the table, at 8 bytes each.
 _BYTES_A_POINT = 24
+# Text takes some twenty times its size while it is parsed.
+_BYTES_A_BYTE = 20
 _HEAD = 512
 _TEXT_SUFFIX = re.compile(r"\.(txt|csv|tsv|tab|dat|dpt|asc|prn|xy|\d+)", re.I)
 _DOCUMENT = re.compile(r"read.?me|licen[cs]e|notes|labels|metadata|predictions", re.I)
@@ -61,7 +66,8 @@ def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Tab
     require(known.library, "spectra")
     found = _Collection(options)
     with open_bytes() as file:
-        found.add(Path(path.name), known.read(found.content(file.read), path, options))
+        size = path.stat().st_size if isinstance(file, io.BufferedReader) else None
+        found.add(Path(path.name), known.read(found.content(file, size), path, options))
     return spectra_table(found.spectra, options)
 
 
@@ -78,8 +84,8 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     candidates = [file for file in files if may_hold_spectra(file) and file not in listing]
     for name in tracked(candidates, "Reading spectra", len(candidates)):
         path = folder / name
-        with blamed_on(path), path.open("rb", buffering=0) as file:
-            if not (content := found.content(file.read)):
+        with blamed_on(path), path.open("rb") as file:
+            if not (content := found.content(file, os.fstat(file.fileno()).st_size)):
                 raise ValueError("it is empty.")
             known = _format_of(name, content[:_HEAD])
             if known is not None and known.library not in installed:
@@ -141,13 +147,12 @@ class _Collection:
         self.spectra: dict[Path, list[Spectrum]] = {}
         self._options, self._n_points = options, 0
 
-    def content(self, read: Callable[[int], bytes]) -> bytes:
-        pieces: list[bytes] = []
-        while piece := read(2**17):
-            pieces.append(piece)
-            # Text takes some twenty times its size while it is parsed.
-            self._options.require_size(20 * (2**17 * (len(pieces) - 1) + len(piece)), "the file")
-        return b"".join(pieces)
+    def content(self, file: IO[bytes], size: int | None = None) -> bytes:
+        """The bytes of a file. Without its size, they are read to just past the limit."""
+        most = int(self._options.max_gb * 1e9 / _BYTES_A_BYTE) + 1
+        content = file.read(most if size is None else min(size, most))
+        self._options.require_size(_BYTES_A_BYTE * len(content), "the file")
+        return content
 
     def add(self, file: Path, spectra: Iterator[Spectrum]) -> None:
         for spectrum in spectra:

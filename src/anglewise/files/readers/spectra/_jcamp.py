@@ -26,6 +26,7 @@ _NUMBER = re.compile(r"([^\d\s,.]?)([\d.]*)")
 _LETTER = re.compile(r"[@%?A-Za-s]")
 # An E is an exponent if a sign follows it, or if its number has a point.
 _EXPONENT = re.compile(r"[Ee][-+]|\.\d*[Ee](?=\d+\b)")
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789+-. \t\n")
 _LABEL = re.compile(r"^ *##([^=\n]*)=(.*)", re.M)
 _TABLE = re.compile(r"^##XY[ _]?(?:DATA|POINTS) *=(.*)\n((?:[^#\n].*\n|\n)*)", re.I | re.M)
 _EVEN_STEPS = "(X++(Y..Y))"
@@ -56,7 +57,7 @@ def _spectrum(labels: str, form: str, table: str) -> Spectrum:
         raise ValueError("it is damaged: its ##NPOINTS is missing, or no whole number.")
     require_points(declared)
     table = table.replace(",", " ")
-    compressed = form == _EVEN_STEPS and _LETTER.search(_EXPONENT.sub("", table))
+    compressed = form == _EVEN_STEPS and _is_compressed(table)
     # The library prints its doubts. The count of the points is checked here.
     with contextlib.redirect_stdout(io.StringIO()):
         found = jcamp.read([*lines, f"##XYDATA={form}", *([] if compressed else table.split("\n"))])
@@ -66,6 +67,11 @@ def _spectrum(labels: str, form: str, table: str) -> Spectrum:
             f"it is damaged: it declares {declared:,} points, and has {len(values):,}."
         )
     return Spectrum(found["x"], values, str(found.get("yunits", "")))
+
+
+def _is_compressed(table: str) -> bool:
+    others = table.translate(_WITHOUT_DIGITS)
+    return bool(others and _LETTER.search(_EXPONENT.sub("", table)))
 
 
 def _decompressed(table: str, most: int) -> Floats:

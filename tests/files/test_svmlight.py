@@ -56,3 +56,16 @@ def test_gzip_is_refused_before_it_is_parsed(tmp_path, rest):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"1 1:1 2:1\n" * 300 + rest + b"\nno number\n"))
     with pytest.raises(ValueError, match=r"line.* over the limit"):
         aw.read(tmp_path / "a.gz", max_gb=1e-4)
+
+
+def test_a_model_that_left_out_index_0_still_counts_from_it(cli):
+    values = np.random.default_rng(0).normal(size=(20, 3)) + 9 * (np.arange(20) % 2)[:, None] * [
+        0,
+        1,
+        0,
+    ]
+    lines = [f"{k % 2} 0:{a} 1:{b} 2:{c}\n" for k, (a, b, c) in enumerate(values)]
+    Path("train").write_text("".join(lines))
+    Path("test").write_text("0 1:0.1 2:0.1\n1 1:9 2:0.1\n")
+    cli("fit", "train", "--ignore", 0, "--rank", 0, "--center", "--no-whiten", "-o", "m")
+    assert cli("predict", "m", "test").table["predicted"].tolist() == ["0", "1"]

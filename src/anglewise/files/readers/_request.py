@@ -28,9 +28,12 @@ class Request:
     def names(self) -> list[str]:
         """The columns that are looked for, other than a model's named features."""
         sought = [self.label, self.group, self.weight, *self.ignore, *self.keep]
-        if (like := self.like) is not None:
-            sought += [
-                like.label,
-                *([like.group, like.weight] if like.named else like.features[:1]),
-            ]
+        if (like := self.like) is not None and like.named:
+            sought += [like.label, like.group, like.weight]
+        elif like is not None:
+            # The number of the training file's first column says if svmlight counted from 0.
+            first = like.features[0]
+            if like.offsets is not None and first.isdecimal():
+                first = str(int(first) - like.offsets[0])
+            sought += [like.label, first]
         return [name for name in sought if isinstance(name, str)]

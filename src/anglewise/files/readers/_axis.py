@@ -20,11 +20,11 @@ AXIS_NAME = re.compile(
     r"|(?<![a-z])(wave|wvl|wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
     re.IGNORECASE,
 )
-# Each group is one quantity.
-QUANTITY_NAME = re.compile(
-    r"(absorb|\babs\b)|(transm|% ?t\b|\bt ?%)|(reflect|% ?r\b|\br ?%)|(kubelka)|(intens|counts)",
-    re.IGNORECASE,
+# Each group is one quantity. A result is worked out from signals such as counts.
+RESULT_NAME = re.compile(
+    r"(absorb|\babs\b)|(transm|% ?t\b|\bt ?%)|(reflect|% ?r\b|\br ?%)|(kubelka)", re.IGNORECASE
 )
+QUANTITY_NAME = re.compile(RESULT_NAME.pattern + r"|(intens|counts)", re.IGNORECASE)
 _AFFIXED = re.compile(r"(\D*?)((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)(\D*(?:-1\)?)?)")
 _UNIT = re.compile(r"(?<![a-z])(nm|[uµμ]m|cm|ppm)(?![a-z])")
 

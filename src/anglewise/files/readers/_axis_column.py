@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._arrays import Array, Floats
 from ._axis import AXIS_NAME, LEAST_POINTS, counts, is_monotonic, is_steady
-from ._grid import Rows
+from ._grid import Rows, is_filled
 from ._numbers import number, numbers
 
 # An axis stands among this many first columns.
@@ -39,7 +39,7 @@ def axis_column(rows: Rows | Array) -> AxisColumn | None:
         found = _longest_run(rows, column)
         if found is None or counts(found.values):
             continue
-        has_values = any(cell.strip() for cell in rows[found.start][column + 1 :])
+        has_values = is_filled(rows[found.start][column + 1 :])
         if not (has_values and is_steady(found.values)):
             break
         if first is not None and column == 1:

@@ -14,6 +14,8 @@ from ._grid import PREVIEW_ROWS
 from ._table import Options
 
 MAX_LINE = 2**24
+# Cells as Python strings take some twenty times their characters.
+BYTES_A_CHARACTER = 20
 NO_TABLE = "it is not text, nor a table in a format that anglewise reads. Export it as CSV."
 
 _LEAST_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 24, 2**17

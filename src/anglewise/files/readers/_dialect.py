@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import clevercsv
 
-from ._decoding import OpenText
+from ._decoding import BYTES_A_CHARACTER, OpenText
 from ._table import Options
 
 # A dozen lines tell the separator, and the start of a long one is enough.
@@ -35,9 +35,8 @@ class Dialect:
 
     def all_rows(self, open_text: OpenText, options: Options) -> list[list[str]]:
         with open_text() as file:
-            # A cell as a Python string takes some twenty times its characters.
-            text = file.read(int(options.max_gb * 1e9 / 20) + 1)
-        options.require_size(20 * len(text), "the cells")
+            text = file.read(int(options.max_gb * 1e9 / BYTES_A_CHARACTER) + 1)
+        options.require_size(BYTES_A_CHARACTER * len(text), "the cells")
         rows = self.rows(io.StringIO(text.removeprefix("\ufeff")))
         if '"' in text:
             cells = ((place, cell) for place, row in enumerate(rows, 1) for cell in row)

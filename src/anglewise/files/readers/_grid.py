@@ -76,6 +76,10 @@ class Grid:
         return bool(same[~same.all(axis=1)][:, self.words[row]].any())
 
 
+def is_filled(row: Sequence[str]) -> bool:
+    return any(cell.strip() for cell in row)
+
+
 def _without_comment_marks(rows: list[list[str]]) -> list[list[str]]:
     """NumPy and others write "# " before the header."""
     lower = rows[len(rows) // 2 :]

@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Floats
 from ._axis import AXIS_NAME, LEAST_POINTS, counts, is_monotonic
 from ._grid import Grid
-from ._names import LABEL_NAMES, key
+from ._names import LABEL_NAMES, key, wanted_keys
 from ._numbers import matches, numbers
 from ._table import Options
 
@@ -61,7 +61,7 @@ def _descriptions(grid: Grid, names: int) -> list[int]:
 
 def _row_of_names(grid: Grid, first: int, options: Options) -> int | None:
     """The best of the rows above the numbers that are about as full as they are."""
-    filled, wanted = grid.filled.sum(axis=1), _wanted(options) | {*LABEL_NAMES}
+    filled, wanted = grid.filled.sum(axis=1), wanted_keys(options) | {*LABEL_NAMES}
     rows = [
         row
         for row in range(first)
@@ -97,7 +97,7 @@ def _has_units(grid: Grid, row: int) -> bool:
 def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: bool) -> bool:
     if row + 1 == len(grid):
         return False
-    top, wanted = grid.cells[row], _wanted(options) | {*LABEL_NAMES}
+    top, wanted = grid.cells[row], wanted_keys(options) | {*LABEL_NAMES}
     for column in np.flatnonzero(grid.words[row] & (not under_names)):
         is_name = grid.number_columns[column] or key(top[column]) in wanted
         if is_name and top[column] not in grid.cells[row + 1 :, column]:
@@ -185,7 +185,7 @@ def column_names(grid: Grid, header: Header, options: Options) -> list[str]:
     """One name for each column, of those that the rows of the header give it."""
     if not header.axes:
         return list(grid.cells[header.names])
-    wanted = _wanted(options)
+    wanted = wanted_keys(options)
 
     def merit(row: int) -> tuple[int, bool]:
         axis = _values(grid, row)[0]
@@ -205,8 +205,3 @@ def column_names(grid: Grid, header: Header, options: Options) -> list[str]:
                 names[column] = chosen[0]
                 break
     return names
-
-
-def _wanted(options: Options) -> set[str | float]:
-    """The keys of the names that the user or a model looks for."""
-    return {key(name) for name in (*options.expected, *options.features)}

@@ -13,8 +13,8 @@ from PIL import Image, ImageSequence, UnidentifiedImageError
 from ..._arrays import Array
 from ._folders import file_columns
 from ._grey_levels import BYTES_A_PIXEL, depth, grey_levels
+from ._matrix import matrix_table, require_matrix_size
 from ._table import Options, Table, listed
-from ._variables import matrix_table, require_matrix_size
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 

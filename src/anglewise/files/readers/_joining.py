@@ -14,13 +14,12 @@ import pandas as pd
 
 from ..._arrays import Array
 from ._grid import PREVIEW_ROWS
-from ._names import ID_NAME, LABEL_NAMES, key
+from ._names import ID_NAME, LABEL_NAMES, UNNAMED, key
 from ._numbers import number, numbers
 from ._table import Table, listed
 
 Spelling = Callable[[str], Hashable]
 
-_UNNAMED = ("column 1", "Unnamed: 0")
 _FILE_OR_NAME = re.compile("file|name", re.IGNORECASE)
 # Ids that are numbers, under a name such as "mouse", stand among the first few columns.
 _FIRST_COLUMNS = 3
@@ -114,7 +113,7 @@ def id_columns(table: Table, header: Array) -> dict[int, list[str]]:
     named = [
         k
         for k, name in enumerate(table.names)
-        if table.named and (key(name) in shared or name in _UNNAMED or ID_NAME.fullmatch(name))
+        if table.named and (key(name) in shared or name in UNNAMED or ID_NAME.fullmatch(name))
     ]
     columns = [
         k
@@ -123,7 +122,7 @@ def id_columns(table: Table, header: Array) -> dict[int, list[str]]:
         and (kind in ("text", "side") or (kind == "number" and (k in named or k < _FIRST_COLUMNS)))
     ]
     found = {}
-    for column, cells in zip(columns, table.preview(columns) if columns else [], strict=True):
+    for column, cells in zip(columns, table.preview(columns), strict=True):
         values = numbers(cells)
         serials = (values % 1 == 0).all() and len(set(values.tolist())) == len(values) > 3
         if serials or column in named or (table.kinds[column] != "number" and (cells != "").any()):
@@ -137,7 +136,7 @@ def _candidate(
     own, others = sorted(set(ids) - {""}), [cell.strip() for cell in column]
     of_files = name.casefold().startswith("file")
     spelling, n_shared = _best_spelling(own, others, of_files, strict=False)
-    same_name = key(name) == key(others[0]) or (name in _UNNAMED and not others[0])
+    same_name = key(name) == key(others[0]) or (name in UNNAMED and not others[0])
     titled = bool(ID_NAME.fullmatch(others[0]) or _FILE_OR_NAME.search(others[0]))
     are_words = bool(np.isnan([number(cell) for cell in others[1:] if cell][:PREVIEW_ROWS]).any())
     # Numbers are shared by chance, so their column must come first or be named as ids are.
@@ -147,7 +146,7 @@ def _candidate(
         return None
     places = {spelling(cell): place for place, cell in enumerate(others)}
     join = Join(ours, theirs, of_files, spelling(others[0]) not in set(map(spelling, own)))
-    merits = name not in _UNNAMED and bool(others[0]), are_words, same_name, titled
+    merits = name not in UNNAMED and bool(others[0]), are_words, same_name, titled
     return _Candidate(join, merits, n_shared, [places.get(spelling(cell)) for cell in ids])
 
 

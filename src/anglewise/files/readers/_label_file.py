@@ -11,7 +11,7 @@ from . import _workbook
 from ._decoding import decoded, first_lines, opener
 from ._dialect import Dialect, find_dialect
 from ._formats import VARIABLES
-from ._grid import PREVIEW_ROWS, Rows
+from ._grid import PREVIEW_ROWS, Rows, is_filled
 from ._joining import Join, find_join, id_columns
 from ._labels import nearly_all_differ
 from ._names import ID_NAME, LABEL_NAMES, choose, key, positions
@@ -86,7 +86,11 @@ def open_label_file(path: Path, table: Table, request: Request, options: Options
         dialect = find_dialect(first_lines(open_text), options)
         rows, separator = dialect.all_rows(open_text, options), dialect.separator
         # In a list, a label may hold any mark but a comma.
-        as_list = rows if _n_filled(rows) == 1 else Dialect().all_rows(open_text, options)
+        as_list = (
+            rows
+            if dialect == Dialect() or _n_filled(rows) == 1
+            else Dialect().all_rows(open_text, options)
+        )
     cells = _table_cells(rows)
     if len(cells) > 1 and cells.shape[1] > 1:
         if (found := _label_table(cells, table, request)) is not None:
@@ -151,7 +155,7 @@ def _both_have_ids(cells: Array, table: Table) -> bool:
 
 def _table_cells(rows: Rows) -> Array:
     """The rows and columns that hold anything, from the first row that is no title."""
-    rows = [row for row in rows if any(cell.strip() for cell in row)]
+    rows = [row for row in rows if is_filled(row)]
     n_cells = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = np.median(n_cells or [0])
     rows = rows[next((k for k, count in enumerate(n_cells) if 2 * count > usual), 0) :]
@@ -165,7 +169,7 @@ def _table_cells(rows: Rows) -> Array:
 
 
 def _n_filled(rows: Rows) -> int:
-    return sum(any(cell.strip() for cell in row) for row in rows)
+    return sum(is_filled(row) for row in rows)
 
 
 def _require_count(n_labels: int, n_rows: int) -> None:

@@ -49,7 +49,7 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     start = rows[-1] + 1 if rows else first
     if start == len(grid):
         raise ValueError("there is a header, but no rows of data.")
-    ends = [np.flatnonzero(row)[-1] + 1 for row in grid.filled[start:] if row.any()] or [1]
+    ends = [np.flatnonzero(row)[-1] + 1 for row in grid.filled[start:]]
     names, width = None, max(ends)
     if rows:
         usual, names = Counter(ends).most_common(1)[0][0], column_names(grid, header, options)

@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Array
 from ...fitting import Columns
 from ._axis import Axis, axis_in
-from ._names import positions
+from ._names import UNNAMED, positions
 from ._numbers import number
 from ._resampling import Resampling, resampling
 from ._table import Table, listed
@@ -49,7 +49,7 @@ def numeric_columns(table: Table, *others: int | None) -> list[int]:
 
 def is_index(table: Table, column: int) -> bool:
     """pandas and R write the row numbers first, under no name."""
-    if column or table.names[0] not in ("column 1", "Unnamed: 0"):
+    if column or table.names[0] not in UNNAMED:
         return False
     return all(cell.strip().isdigit() for cell in table.preview([0])[0])
 

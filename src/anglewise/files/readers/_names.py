@@ -8,9 +8,11 @@ import numpy as np
 
 from ._axis import axis_in
 from ._numbers import number
-from ._table import listed
+from ._table import Options, listed
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "target", "gnd")
+# What an index that pandas or R wrote under no name is called, by us and by pandas.
+UNNAMED = ("column 1", "Unnamed: 0")
 ID_NAME = re.compile(
     r"(?i)(.*[\s_.-])?(#|id|index|idx|row|no|nr|number|sample|replicate|sampleid)[.:]?"
 )
@@ -24,6 +26,11 @@ def key(name: str) -> str | float:
     words = " ".join(name.casefold().split()).rstrip(":")
     # A model may know the first column with the "# " that NumPy writes before a header.
     return key(words.lstrip("# ")) if words.startswith("# ") else words
+
+
+def wanted_keys(options: Options) -> set[str | float]:
+    """The keys of the names that the user or a model looks for."""
+    return {key(name) for name in (*options.expected, *options.features)}
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:

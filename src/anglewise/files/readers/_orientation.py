@@ -9,7 +9,7 @@ from ..._arrays import Array, Floats
 from ._axis import AXIS_NAME, LEAST_POINTS, QUANTITY_NAME, axis_in, counts, is_steady
 from ._axis_column import AxisColumn, axis_column
 from ._grid import Grid
-from ._names import LABEL_NAMES, key
+from ._names import LABEL_NAMES, key, wanted_keys
 from ._numbers import number, numbers
 from ._table import Options
 
@@ -137,8 +137,7 @@ def _are_units(header: list[Array], row: int) -> bool:
 
 
 def _are_wanted(names: Sequence[str] | Array, options: Options) -> bool:
-    wanted = {key(name) for name in (*options.expected, *options.features)}
-    return any(key(name) in wanted for name in names)
+    return not wanted_keys(options).isdisjoint(map(key, names))
 
 
 def _fits_model(header: list[Array], width: int, options: Options) -> bool:

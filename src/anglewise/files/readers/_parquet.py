@@ -9,10 +9,10 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._extras import require
+from ._matrix import require_matrix_size
 from ._names import LABEL_NAMES, choose, key
 from ._parquet_parts import SUFFIXES, Part, find_parts
 from ._table import Block, Kind, Options, Table, as_texts, listed
-from ._variables import require_matrix_size
 
 __all__ = ["SUFFIXES", "parquet_table"]
 

@@ -145,7 +145,7 @@ def _evident_label(table: Table, free: list[int]) -> int | None:
 
 
 def _repeating(table: Table, columns: list[int]) -> list[int]:
-    previews = table.preview(columns) if columns else []
+    previews = table.preview(columns)
     return [k for k, cells in zip(columns, previews, strict=True) if not nearly_all_differ(cells)]
 
 

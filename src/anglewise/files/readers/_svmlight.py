@@ -6,8 +6,8 @@ from typing import IO, Any
 
 import numpy as np
 
+from ._matrix import matrix_table, require_matrix_size
 from ._table import Options, Table, listed
-from ._variables import matrix_table, require_matrix_size
 
 SVMLIGHT_LINE = re.compile(r"\s*[-+]?[\d.]+(\s+qid:\d+)?(\s+\d+:[-+\w.]+)+\s*(#.*)?\n?")
 

@@ -140,7 +140,7 @@ class Table:
 
     def preview(self, columns: list[int]) -> list[Array]:
         """The first cells of some columns, as typed."""
-        block = next(self.blocks([], columns), None)
+        block = next(self.blocks([], columns), None) if columns else None
         return [np.empty(0, dtype=object)] * len(columns) if block is None else block.texts
 
 

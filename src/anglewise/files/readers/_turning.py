@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Array
 from ._axis import AXIS_NAME, is_steady
 from ._axis_column import axis_column, repeated_axes
-from ._grid import Rows
+from ._grid import Rows, is_filled
 from ._numbers import number, numbers
 from ._table import Kind, Options, Table, listed
 
@@ -30,7 +30,7 @@ class Turned:
 
 def turn(rows: Rows, options: Options) -> Turned:
     """A column that is no sample becomes an empty row, so that messages still count rightly."""
-    rows = _without_titles([row for row in rows if any(cell.strip() for cell in row)])
+    rows = _without_titles([row for row in rows if is_filled(row)])
     width = max(map(len, rows))
     options.require_size(8 * width * len(rows), "the cells")
     columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
@@ -54,7 +54,7 @@ def kinds_without_sample_names(table: Table, n_top: int) -> list[Kind]:
     """The kinds of a turned table's columns, where numbers that name the samples count as text."""
     kinds = list(table.kinds)
     top = [k for k, kind in enumerate(kinds[:n_top]) if table.named and kind == "number"]
-    for column, cells in zip(top, table.preview(top) if top else [], strict=True):
+    for column, cells in zip(top, table.preview(top), strict=True):
         if AXIS_NAME.search(table.names[column]) or _are_serials(cells):
             kinds[column] = "text"
     return kinds

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from .._axis import is_monotonic
+from .._axis import RESULT_NAME, is_monotonic
 from .._decoding import decoded, first_lines
 from .._dialect import Dialect, find_dialect
 from .._grid import Rows
 from .._table import Options
-from ._exports import RESULT, Places, find_places, one_or_several, read_export
+from ._exports import Places, find_places, one_or_several, read_export
 from ._spectrum import Spectrum
 
 # Some values are written whole. Where many more or fewer are, a mark may part thousands.
@@ -92,7 +92,7 @@ class _Template:
         around = [k for k in (start - 2, start - 1, stop) if 0 <= k < len(lines)]
         first, *found = self.dialect.rows([lines[k] for k in (start, *around)])
         ours = [self.rows[k] for k in around]
-        if len(first) == 2 and not any(map(RESULT.search, self.places.chosen.values())):
+        if len(first) == 2 and not any(map(RESULT_NAME.search, self.places.chosen.values())):
             # Where no quantity is named, those rows are settings, whose values may differ.
             found, ours = [row[:1] for row in found], [row[:1] for row in ours]
         return len(first) == len(self.rows[start]) and found == ours

@@ -7,16 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...._arrays import Floats
-from .._axis import AXIS_NAME
+from .._axis import AXIS_NAME, RESULT_NAME
 from .._axis_column import AxisColumn, axis_column, repeated_axes
-from .._grid import PREVIEW_ROWS, Rows
+from .._grid import PREVIEW_ROWS, Rows, is_filled
 from .._names import LABEL_NAMES, choose, key
 from .._numbers import NumberFormat, number, number_format, numbers
 from .._table import Options, listed
 from ._spectrum import Spectrum
 
 # An export has its result beside the signals that it came from. Without one, a signal counts.
-RESULT = re.compile(r"absorb|transm|reflect|kubelka|\babs\b|% ?[tr]\b|\b[tr] ?%", re.I)
 _SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value|target", re.I)
 _AUXILIARY = re.compile(
     r"dark|reference|\bref\b|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I
@@ -56,7 +55,7 @@ def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
 
 def find_places(rows: Rows, options: Options) -> Places | None:
     """None if the rows hold no spectrum."""
-    filled = [place for place, row in enumerate(rows) if any(cell.strip() for cell in row)]
+    filled = [place for place, row in enumerate(rows) if is_filled(row)]
     if (found := axis_column([rows[place] for place in filled[:PREVIEW_ROWS]])) is None:
         return None
     start, column = filled[found.start], found.column
@@ -80,7 +79,7 @@ def find_places(rows: Rows, options: Options) -> Places | None:
     used = {
         k: name
         for k, name in names.items()
-        if not RESULT.search(name) or any(number(_cell(row, k)) for row in top)
+        if not RESULT_NAME.search(name) or any(number(_cell(row, k)) for row in top)
     }
     chosen = _chosen_columns(
         names if options.variable or options.samples_in else used or names, options
@@ -96,10 +95,10 @@ def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
     # Labels repeat, and quantities do not.
     if options.samples_in is not None or len(set(names.values())) < len(names):
         return list(names)
-    patterns = RESULT, _AUXILIARY, _SIGNAL, AXIS_NAME
+    patterns = RESULT_NAME, _AUXILIARY, _SIGNAL, AXIS_NAME
     kinds = {k: next((p for p in patterns if p.search(name)), None) for k, name in names.items()}
-    results, signals = ([k for k in names if kinds[k] is kind] for kind in (RESULT, _SIGNAL))
-    measured = {match[0].casefold() for k in results if (match := RESULT.search(names[k]))}
+    results, signals = ([k for k in names if kinds[k] is kind] for kind in (RESULT_NAME, _SIGNAL))
+    measured = {match[0].casefold() for k in results if (match := RESULT_NAME.search(names[k]))}
     n_beside = sum(kind in (_AUXILIARY, AXIS_NAME) for kind in kinds.values())
     if None not in kinds.values() and len(results or signals) == 1:
         return results or signals
@@ -121,7 +120,7 @@ def read_export(
 ) -> tuple[list[Spectrum], NumberFormat]:
     """The spectra, and how their numbers are written."""
     axis, columns = places.axis, [places.axis.column, *places.chosen]
-    used = [k for k in range(axis.start, axis.stop) if any(cell.strip() for cell in rows[k])]
+    used = [k for k in range(axis.start, axis.stop) if is_filled(rows[k])]
     cells = np.array([[_cell(rows[k], column) for column in columns] for k in used], dtype=object)
     form = number_format(cells[:PREVIEW_ROWS], options.decimal, options.separator or ",")
     if form.grouped:

@@ -11,7 +11,7 @@ from typing import IO
 
 from ...._extras import require
 from ...._progress import tracked
-from .._decoding import OpenBytes
+from .._decoding import BYTES_A_CHARACTER, OpenBytes
 from .._errors import blamed_on
 from .._table import Options, Table, listed
 from ._binary import omnic_spectra, opus_spectra, spc_spectra
@@ -24,8 +24,6 @@ Reader = Callable[[bytes, Path, Options], Iterator[Spectrum]]
 
 # The axis and the values of a spectrum, and its row in the table, at 8 bytes each.
 _BYTES_A_POINT = 24
-# Text takes some twenty times its size while it is parsed.
-_BYTES_A_BYTE = 20
 _HEAD = 512
 _TEXT_SUFFIX = re.compile(r"\.(txt|csv|tsv|tab|dat|dpt|asc|prn|xy|\d+)", re.I)
 _DOCUMENT = re.compile(r"read.?me|licen[cs]e|notes|labels|metadata|predictions", re.I)
@@ -149,9 +147,9 @@ class _Collection:
 
     def content(self, file: IO[bytes], size: int | None = None) -> bytes:
         """The bytes of a file. Without its size, they are read to just past the limit."""
-        most = int(self._options.max_gb * 1e9 / _BYTES_A_BYTE) + 1
+        most = int(self._options.max_gb * 1e9 / BYTES_A_CHARACTER) + 1
         content = file.read(most if size is None else min(size, most))
-        self._options.require_size(_BYTES_A_BYTE * len(content), "the file")
+        self._options.require_size(BYTES_A_CHARACTER * len(content), "the file")
         return content
 
     def add(self, file: Path, spectra: Iterator[Spectrum]) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 from ...._arrays import Array
 from .._axis import QUANTITY_NAME, Axis, axis_in, is_monotonic
 from .._folders import file_columns
+from .._matrix import matrix_table
 from .._resampling import resampling
 from .._table import Block, Blocks, Options, Table, listed
-from .._variables import matrix_table
 from ._spectrum import Spectrum
 
 
@@ -53,11 +53,12 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     names = main.names if models is None else [options.features[k] for k in models.positions]
     options.require_size(8 * len(spectra) * len(names), "the spectra")
     matrix, interpolated = np.empty((len(spectra), len(names))), []
+    wanted = axis_in(names) if len(axes) > 1 else None
     for axis in axes:
         if axis is main and models is None:
             for row in axis.rows:
                 matrix[row] = spectra[row].values
-        elif _resample(axis, spectra, names, matrix):
+        elif _resample(axis, spectra, names, wanted, matrix):
             interpolated += [row_names[row] for row in axis.rows]
     table = matrix_table(matrix, sides, "folder")
     notes = _notes(spectra, row_names)
@@ -95,9 +96,11 @@ def _shared_axes(spectra: list[Spectrum], row_names: list[str]) -> list[_SharedA
     return list(axes.values())
 
 
-def _resample(axis: _SharedAxis, spectra: list[Spectrum], names: list[str], matrix: Array) -> bool:
+def _resample(
+    axis: _SharedAxis, spectra: list[Spectrum], names: list[str], wanted: Axis | None, matrix: Array
+) -> bool:
     """Fill the rows that have this axis, and say whether they had to be interpolated."""
-    given, wanted = axis_in(axis.names), axis_in(names)
+    given = axis_in(axis.names)
     if given is None or wanted is None:
         raise ValueError(
             f"{axis}, and other spectra have {len(names):,} from {names[0]} to {names[-1]}. Lists "

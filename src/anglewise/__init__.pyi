@@ -2,7 +2,9 @@ from . import geometry as geometry
 from . import plots as plots
 from . import theory as theory
 from .diagnostics import audit as audit
+from .diagnostics import explain as explain
 from .diagnostics import plan_labels as plan_labels
+from .diagnostics import screen as screen
 from .estimators import LRT as LRT
 from .estimators import TRAIT as TRAIT
 from .estimators import BaselineCorrection as BaselineCorrection

@@ -22,6 +22,19 @@ def group_hashes(groups: ArrayLike, n_rows: int) -> Array:
     return pd.util.hash_array(np.array(names, dtype=object), categorize=False)[codes]
 
 
+def group_numbers(groups: ArrayLike | None, n_rows: int) -> Integers:
+    """A number from 0 for each row's independent sample: its group, or else the row itself."""
+    return np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
+
+
+def distinct_groups(groups: ArrayLike, n_rows: int) -> tuple[Array, Integers]:
+    """The groups as first spelt, sorted if they can be; and each row's position among them."""
+    given = one_for_each_row(groups, n_rows, "groups")
+    _, first, numbers = np.unique(group_numbers(given, n_rows), True, True)
+    ranks, distinct = pd.factorize(given[first], sort=True)
+    return distinct, ranks[numbers]
+
+
 def encode_labels(labels: Array) -> tuple[Array, Integers]:
     """The sorted classes, and each label's position among them. Equal Unicode is one class."""
     try:

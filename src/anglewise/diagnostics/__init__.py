@@ -1,14 +1,20 @@
-"""The audit and the label plan: an estimator and data in, a result record out."""
+"""Screen, explain, audit and plan: an estimator and data in, a result record out."""
 
-from ._audit import Audit, ClassFinding, audit, audit_field
+from ._audit import audit, audit_field
+from ._audit_record import Audit, ClassFinding
+from ._changed_columns import ColumnChanges
 from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
 from ._description import Description, describe
-from ._drift import ALARM_LEVEL, STRANGER_RATE, Drift
+from ._drift import ALARM_LEVEL, Drift
+from ._explain import MOST_SHOWN, RowExplanations, decisions, explain, most_in_doubt
 from ._field import Field
+from ._listed_rows import ListedRows
+from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy
-from ._pipelines import fills_gaps, final_step, fit_of, input_rows, model_rows
+from ._pipelines import STRANGER_RATE, fills_gaps, final_step, fit_of, input_rows, model_rows
 from ._plan import HORIZON, Plan, plan_labels
 from ._predictions import Predictor
 from ._risk import Explanation
+from .screening import Screening, screen, screen_blocks
 
-__all__ = ["audit", "plan_labels"]
+__all__ = ["audit", "explain", "plan_labels", "screen"]

@@ -2,154 +2,35 @@
 
 import warnings
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers
+from .._arrays import Array, Integers
 from .._dask import gathered
 from .._labels import class_members, count_confusions
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..geometry import angles_between_bases, smallest_angles
-from ..model import SubspaceModel
+from ._audit_record import Audit, ClassFinding
 from ._baseline import honest_held_out
-from ._changes import Change, change_of
-from ._class_model import LabelFinding, validated
-from ._display import Displayed
-from ._drift import Drift, find_drift
+from ._changed_columns import changed_columns
+from ._changes import change_of
+from ._class_model import validated
+from ._drift import find_drift
 from ._field import Field
-from ._observed import Outcome, Rate, compare
-from ._pipelines import final_step, input_rows
-from ._risk import Explanation, PairFinding, Risk
-from ._seen import Seen, find_seen, rate_of_new_rows
+from ._listed_rows import mistakes, strangers
+from ._naming import Naming
+from ._observed import Rate, compare
+from ._pipelines import false_alarm_of, final_step
+from ._risk import Risk
+from ._seen import find_seen, rate_of_new_rows
 
 _LEAST_SAMPLES = 5
 _MAPPED_CLASSES = 24
 # A labelled audit holds several classes × classes tables, which then take 0.8 GB each.
 _MOST_CLASSES = 10_000
-
-
-@dataclass(frozen=True, eq=False)
-class ClassFinding:
-    """One class in the field.
-
-    Attributes
-    ----------
-    label
-    observed, cross_validated : Rate or None
-        Its error in the field, and out of fold in training. None without rows.
-    change : record with `moved`, `turned`, `shift`, `angle` and `expected_angle`
-    principal_angles : ndarray
-        Between its training subspace and its field one. Few rows make these large by chance.
-    """
-
-    label: Any
-    observed: Rate | None
-    cross_validated: Rate | None
-    change: Change
-    principal_angles: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Audit(Displayed):
-    """The result of `audit`. Print it, or pass it to `write_report`.
-
-    Attributes
-    ----------
-    classes : ndarray of shape (n_classes,)
-    n_rows, n_groups : int
-    n_modelled : int
-        The rows behind the drift test and the field model: all, or a sample of a large file.
-    observed : Rate or None
-        The error on the labelled rows: `value`, `low`, `high`. None without labels.
-    cross_validated : Rate or None
-        The out-of-fold error in training, if it is known.
-    seen : record or None
-        The rows that equal training rows, if there are any.
-    on_new_rows : Rate or None
-        `observed` without those. None if no row is new.
-    outcome : {"holds", "worse", "unclear", "no baseline"} or None
-        How that error compares with the cross-validated one.
-    sensitivity, specificity : Rate or None
-        For a detector: the share of the new rows of its classes that it accepts, and of the foreign
-        rows that it rejects. None without such rows.
-    per_label : tuple of records
-        The same for each label, worst first.
-    drift : record or None
-        The test that needs no labels: `p_value`, `strangers`, `classes`, `rows_to_label`.
-    per_class : tuple of records
-    confusions : ndarray of shape (n_classes, n_classes) or None
-    unknown_labels : dict
-        The number of rows of each label that the classifier has never seen. They count as errors.
-    pair_risk : ndarray of shape (n_classes, n_classes) or None
-        The model's probability that the column's class beats the row's. Trust its order more than
-        its values. Beyond the 4,000 riskiest pairs it is a normal approximation.
-    pairs : tuple of records
-        The ten riskiest in detail.
-    explanation : record or None
-        How much of the modelled error is mismatch, and what less noise would do.
-    field_model : SubspaceModel or None
-    relabel : tuple
-        The labels of the classes that new training labels would help most.
-    """
-
-    classes: Array = field(repr=False)
-    n_rows: int
-    n_groups: int
-    n_modelled: int
-    cross_validated: Rate | None
-    drift: Drift | None = field(repr=False)
-    observed: Rate | None = None
-    outcome: Outcome | None = None
-    per_class: tuple[ClassFinding, ...] = field(default=(), repr=False)
-    confusions: Integers | None = field(default=None, repr=False)
-    unknown_labels: dict[Any, int] = field(default_factory=dict)
-    pair_risk: Floats | None = field(default=None, repr=False)
-    pairs: tuple[PairFinding, ...] = field(default=(), repr=False)
-    explanation: Explanation | None = field(default=None, repr=False)
-    field_model: SubspaceModel | None = field(default=None, repr=False)
-    relabel: tuple[Any, ...] = ()
-    seen: Seen | None = None
-    on_new_rows: Rate | None = field(default=None, repr=False)
-    sensitivity: Rate | None = None
-    specificity: Rate | None = None
-    per_label: tuple[LabelFinding, ...] = field(default=(), repr=False)
-    _validates_detector: bool = field(default=False, repr=False)
-    # Where the rows to label stand in the file that they came from.
-    _places_to_label: Integers | None = field(default=None, repr=False)
-    # For the classes with most errors: their positions, ranks, and smallest angles.
-    _mapped: tuple[Array, ...] = field(default=(), repr=False)
-
-    @property
-    def observed_error(self) -> float | None:
-        """The share of the labelled rows that was misclassified."""
-        return None if self.observed is None else self.observed.value
-
-    @property
-    def drift_p_value(self) -> float | None:
-        """Small if the classes have changed since training."""
-        return None if self.drift is None else self.drift.p_value
-
-    @property
-    def _n_set_aside(self) -> int:
-        return self.seen.n_rows if self.seen else 0
-
-    @property
-    def _nothing_is_new(self) -> bool:
-        return self.seen is not None and self.seen.n_rows + self.seen.n_hidden == self.n_rows
-
-    @property
-    def _highest_error(self) -> float:
-        """The highest error that the rows leave possible, which is what a gate must judge."""
-        if self._validates_detector:
-            return max(
-                1 - rate.low if rate else 1.0 for rate in (self.sensitivity, self.specificity)
-            )
-        if self.observed is None or self.on_new_rows is None:
-            return 1.0
-        return max(self.on_new_rows.high, self.observed.high)
 
 
 def audit(
@@ -175,7 +56,8 @@ def audit(
 
     Returns
     -------
-    record with `observed_error`, `pair_risk`, `drift_p_value` and more
+    record with `observed_error`, `pair_risk`, `drift_p_value`, `misclassified`,
+    `changed_features` and more
 
     Examples
     --------
@@ -190,12 +72,12 @@ def audit(
     """
     classifier = getattr(classifier, "best_estimator_", classifier)
     X, y, groups = gathered(X, y, groups)
-    rows = input_rows(classifier, X)
-    data = Field.of(final_step(classifier), [(rows, slice(None))], len(rows), y, groups, True)
-    return audit_field(classifier, data)
+    n_rows = X.shape[0] if getattr(X, "shape", ()) else len(X)
+    data = Field.of(classifier, [(X, slice(None))], n_rows, y, groups, True)
+    return audit_field(classifier, data, Naming.for_estimator(classifier, X))
 
 
-def audit_field(classifier: Any, data: Field) -> Audit:
+def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
     last = final_step(classifier)
     if (n_groups := len(np.unique(data.groups))) < _LEAST_SAMPLES:
         raise ValueError(
@@ -218,14 +100,21 @@ def audit_field(classifier: Any, data: Field) -> Audit:
     validates_detector = isinstance(last, SubspaceNoveltyDetector) and data.labels is not None
     # Rows that are known to be foreign are meant to look strange.
     tested = fresh & (data.codes >= 0) if validates_detector else fresh
+    drift = None if held is None else find_drift(last._fit, data, tested)
+    has_limit = isinstance(last, SubspaceNoveltyDetector) or (held is not None and not last._fit.novelty.caveat(false_alarm_of(last)))
     found = Audit(
         last.classes_,
         len(data.predicted),
         n_groups,
         len(data.rows),
         None if held is None else Rate.of_held_out(held),
-        None if held is None else find_drift(last._fit, data, tested),
+        drift,
         seen=seen,
+        mistakes=None if data.labels is None else mistakes(data, last.classes_, validates_detector),
+        strangers=strangers(data, last.classes_) if has_limit else None,
+        columns=changed_columns(classifier, data, tested),
+        _naming=naming,
+        _false_alarm=false_alarm_of(last),
         _validates_detector=validates_detector,
     )
     if data.labels is None:

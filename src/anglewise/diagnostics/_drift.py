@@ -24,8 +24,9 @@ from ._drift_tests import (
 )
 from ._field import Field
 from ._observed import Rate
+from ._pipelines import STRANGER_RATE
 
-ALARM_LEVEL, STRANGER_RATE = 0.01, 0.05
+ALARM_LEVEL = 0.01
 _ROWS_TO_LABEL = 60
 # The rank test of all rows takes this share of the level, and those of the classes the rest.
 _OVERALL_LEVEL_SHARE = 0.8
@@ -115,7 +116,7 @@ def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
     # Measuring the few rows that are not chosen costs less than a copy of all the others.
     winners = data.predicted[data.kept]
     after = measures(fit.scorer.distances(data.rows, winners))[chosen]
-    scores = novelty.scores(data.rows, winners)[chosen]
+    scores = data.novelty_scores[tested]
     before, far_rows = measures(held.chosen), FarRows(novelty.held_scores, held)
     shares, old_shares = (
         np.bincount(codes, minlength=len(labels)) / len(codes)

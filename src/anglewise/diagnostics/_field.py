@@ -1,21 +1,25 @@
-"""Field data as an audit needs them: a prediction for every row, but only some of the rows."""
+"""Field data as an audit needs them: a few figures for every row, but only some of the rows."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Integers, one_for_each_row
+from .._arrays import Array, Floats, Integers, one_for_each_row, row_blocks
+from .._column_ranges import ColumnRanges
 from .._devices import joined_rows
-from .._encoding import group_hashes
+from .._encoding import group_numbers
 from .._labels import matched_codes
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import filled_up, lowest, sample_size, transformed
+from ._baseline import honest_held_out
 from ._class_model import own_codes
-from ._pipelines import fit_of
+from ._pipelines import false_alarm_of, final_step, given_rows, input_rows
+from ._user_columns import example_of
 
 # The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
 _KEPT_ROWS = 50_000
@@ -25,9 +29,20 @@ _KEPT_ROWS = 50_000
 class Field:
     """`rows` are in the model's features, and `kept` has their numbers; the rest is for all rows.
 
-    `uniform` marks those of `rows` that form a fair sample; the others fill up rare classes.
-    `codes` are -1 where the model has no such class. `recognised` rows equal a training row, and
-    `rejected` ones are strangers to a detector.
+    Attributes
+    ----------
+    uniform : ndarray
+        Marks those of `rows` that form a fair sample; the others fill up rare classes.
+    codes : ndarray
+        -1 where the model has no such class.
+    recognised, rejected : ndarray
+        Mark the rows that equal a training row, and those that fit no class.
+    novelty_scores, p_values : ndarray
+        NaN if no rows were held out in training.
+    surprise : ndarray
+        Minus the log-probability of the predicted class, for a classifier's mistakes; else NaN.
+    example, ranges
+        A few rows, and the ranges of all, in the user's columns. None unless those hold numbers.
     """
 
     rows: Array
@@ -39,57 +54,77 @@ class Field:
     codes: Integers
     recognised: Array
     rejected: Array
+    novelty_scores: Floats
+    p_values: Floats
+    surprise: Floats
+    example: Array | None
+    ranges: ColumnRanges | None
 
     @classmethod
     def of(
         cls,
-        estimator: BaseSubspaceEstimator,
-        blocks: Iterable[tuple[Array, slice]],
+        estimator: Any,
+        blocks: Iterable[tuple[Any, slice]],
         n_rows: int,
         y: ArrayLike | None,
         groups: ArrayLike | None,
         in_memory: bool,
     ) -> Self:
         """From blocks of the estimator's input, each with its place among all rows."""
-        fit, labels, codes = fit_of(estimator), None, np.full(n_rows, -1)
-        detects = isinstance(estimator, SubspaceNoveltyDetector)
-        if y is not None:
-            labels = one_for_each_row(y, n_rows, "y")
-            if (missing := pd.isna(labels)).any():
-                raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
-            codes = (
-                own_codes(estimator, labels)
-                if detects
-                else matched_codes(labels, fit.model.classes)
-            )
-        units = (
-            np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
-        )
-        random_keys = np.random.default_rng(0).random(n_rows)
+        last, has_baseline = final_step(estimator), honest_held_out(estimator) is not None
+        fit, detects = last._fit, isinstance(last, SubspaceNoveltyDetector)
+        labels, codes = _coded(last, y, n_rows)
+        units, random_keys = group_numbers(groups, n_rows), np.random.default_rng(0).random(n_rows)
         count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
-        kept, predicted, pieces = (
-            filled_up(random_keys, codes, count),
-            np.empty(n_rows, np.intp),
-            [],
-        )
-        recognised, rejected = np.zeros((2, n_rows), dtype=bool)
-        for given, place in blocks:
-            rows = transformed(fit.settings.transformer, given)
+        kept, predicted = filled_up(random_keys, codes, count), np.empty(n_rows, np.intp)
+        scores, p_values, surprise = np.full((3, n_rows), np.nan)
+        recognised, pieces, example, ranges = np.zeros(n_rows, dtype=bool), [], None, None
+        for table, place in blocks:
+            rows = transformed(fit.settings.transformer, given := input_rows(estimator, table))
             predicted[place] = fit.scorer.winners(rows)
             if fit.fingerprints is not None:
                 recognised[place] = fit.fingerprints.matches(given)
-            if detects and labels is not None:
-                rejected[place] = estimator._novelty_p_values(rows) <= estimator.false_alarm
+            if has_baseline:
+                scores[place] = fit.novelty.scores(rows, predicted[place])
+                p_values[place] = last._novelty_p_values(rows, scores[place])
+            elif detects:
+                p_values[place] = last._novelty_p_values(rows)
+            if labels is not None and not detects:
+                wrong = np.flatnonzero(predicted[place] != codes[place])
+                for part in row_blocks(len(wrong), max(rows.shape[1], len(fit.model.classes))):
+                    found = fit.scorer.log_probabilities(rows[wrong[part]])
+                    surprise[place][wrong[part]] = -found.max(axis=1)
+            with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
+                raw = given if estimator is last else given_rows(estimator, table)
+                example = example_of(raw) if example is None else example
+                ranges = (ranges or ColumnRanges.empty(0, raw.shape[1])).add(raw, np.zeros(len(raw), np.intp))
             pieces.append(rows if kept[place].all() else rows[kept[place]])
-        uniform, numbers = lowest(random_keys, count)[kept], np.flatnonzero(kept)
         return cls(
             joined_rows(pieces),
-            numbers,
-            uniform,
+            np.flatnonzero(kept),
+            lowest(random_keys, count)[kept],
             predicted,
             units,
             labels,
             codes,
             recognised,
-            rejected,
+            p_values <= false_alarm_of(last),
+            scores,
+            p_values,
+            surprise,
+            example,
+            ranges,
         )
+
+
+def _coded(
+    estimator: BaseSubspaceEstimator, y: ArrayLike | None, n_rows: int
+) -> tuple[Array | None, Integers]:
+    if y is None:
+        return None, np.full(n_rows, -1)
+    labels = one_for_each_row(y, n_rows, "y")
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
+    if isinstance(estimator, SubspaceNoveltyDetector):
+        return labels, own_codes(estimator, labels)
+    return labels, matched_codes(labels, estimator.classes_)

@@ -10,6 +10,9 @@ from .._devices import to_host
 from ..estimators import BaseSubspaceEstimator, checked_rows
 from ..fitting import Fit, steps_of, takes_gaps, transformed
 
+# A classifier has no false-alarm rate of its own, so reports call its rows strangers at this one.
+STRANGER_RATE = 0.05
+
 
 def final_step(estimator: Any) -> BaseSubspaceEstimator:
     last = steps_of(estimator)[-1]
@@ -26,11 +29,21 @@ def fit_of(estimator: Any) -> Fit:
     return final_step(estimator)._fit
 
 
+def false_alarm_of(estimator: Any) -> float:
+    return getattr(final_step(estimator), "false_alarm", STRANGER_RATE)
+
+
 def fills_gaps(estimator: Any) -> bool:
     """Whether rows may hold NaN, because the first step takes it. It need not be fitted yet."""
     first = steps_of(estimator)[0]
     is_ours = isinstance(first, BaseSubspaceEstimator)
     return takes_gaps(first._current_transformer if is_ours else first)
+
+
+def given_rows(estimator: Any, X: ArrayLike) -> Array:
+    """Rows in NumPy, in the columns that the first step takes."""
+    final_step(estimator)
+    return to_host(checked_rows(steps_of(estimator)[0], X))
 
 
 def input_rows(estimator: Any, X: ArrayLike) -> Array:

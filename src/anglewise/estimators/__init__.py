@@ -8,7 +8,7 @@ from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
 from ._inputs import checked_rows
 from ._lrt import LRT
-from ._preprocessing import LogTransform, StandardNormalVariate
+from ._preprocessing import BaseRowTransformer, LogTransform, StandardNormalVariate
 from ._savitzky_golay import SavitzkyGolay
 from ._scatter_correction import MultiplicativeScatterCorrection
 from ._semi_supervised import SemiSupervisedSubspaceClassifier

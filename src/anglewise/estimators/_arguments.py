@@ -36,9 +36,9 @@ def check_arguments(arguments: dict[str, Any]) -> None:
             is_valid, expected = _AUTOMATIC[name]
             if not is_valid(value):
                 raise ValueError(f'{name} must be {expected} or "auto", not {value!r}.')
-    rate = arguments.get("false_alarm", 0.5)
-    if not (_is_positive(rate) and rate < 1):
-        raise ValueError(f"false_alarm must be a share between 0 and 1, not {rate!r}.")
+    for name in ("false_alarm", "error"):
+        if not (_is_positive(rate := arguments.get(name, 0.5)) and rate < 1):
+            raise ValueError(f"{name} must be a share between 0 and 1, not {rate!r}.")
     if not _is_flag(robust := arguments.get("robust", True)):
         raise ValueError(f"robust must be True or False, not {robust!r}.")
     cv = arguments.get("cv")

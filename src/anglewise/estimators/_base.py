@@ -181,10 +181,11 @@ class BaseSubspaceEstimator(BaseEstimator):
         """
         return self._novelty_p_values(self._model_rows(X))
 
-    def _novelty_p_values(self, rows: Array) -> Floats:
+    def _novelty_p_values(self, rows: Array, scores: Floats | None = None) -> Floats:
+        """For rows as `model_` takes them, whose novelty scores may be known already."""
         if self._fit.held_out is None:
             raise ValueError(
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."
             )
-        return self._fit.novelty.p_values(self._fit.novelty.scores(rows))
+        return self._fit.novelty.p_values(self._fit.novelty.scores(rows) if scores is None else scores)

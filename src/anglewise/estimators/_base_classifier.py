@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from .._arrays import Array, Floats
+from .._arrays import Array, Floats, require_finite_rows, row_blocks
 from .._dask import dask_map, gathered, is_dask
 from .._devices import to_host
-from .._encoding import encode_labels
+from .._encoding import distinct_groups, encode_labels
 from .._labels import respelt
-from ..fitting import Fit, Search, takes_gaps, transformed
+from ..fitting import Fit, Search, class_sets, surprise_limit, takes_gaps, transformed
+from ..model import Scorer
+from ._arguments import check_arguments
 from ._base import REQUESTED, BaseSubspaceEstimator, all_or_nothing
 from ._cross_validation import CrossValidation
 from ._inputs import checked_dask, checked_rows, training_rows
@@ -144,6 +146,67 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         """`predict_log_proba`; for two classes, the log-odds of the second, of shape (n,)."""
         return self._apply(self._fit.scorer.log_odds, X)
 
+    def predict_set(self, X: ArrayLike, error: float = 0.05) -> Array:
+        """For each row, a set of classes that holds the true one for all but a share of the rows.
+
+        The sets are conformal, sized on the rows that were held out in training, of which each
+        group counts once. They hold only for rows like those, and always have the predicted class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        error : float, default=0.05
+            The share of the sets that may miss. It takes 1/error − 1 held-out samples.
+
+        Returns
+        -------
+        Boolean array of shape (n_samples, n_classes)
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from anglewise import SubspaceClassifier
+        >>> X, y = load_iris(return_X_y=True)
+        >>> sets = SubspaceClassifier().fit(X[::2], y[::2]).predict_set(X[1::2])
+        >>> bool(sets[range(75), y[1::2]].mean() > 0.9)
+        True
+        """
+        check_arguments({"error": error})
+        limit = surprise_limit(self._fit.held_out, error)
+        return self._apply(partial(_sets, self._fit.scorer, limit), X)
+
+    def predict_groups(self, X: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
+        """One class for the replicates of each sample: the one of the highest mean probability.
+
+        Replicates share most of their errors, so more of them make the answer no surer.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+        groups : array-like of shape (n_samples,)
+
+        Returns
+        -------
+        groups, classes : ndarray of shape (n_groups,)
+            The distinct groups, sorted, and the class of each.
+
+        Examples
+        --------
+        >>> from anglewise import NearestSubspaceClassifier
+        >>> classifier = NearestSubspaceClassifier(1).fit([[1, 0], [0, 1]], ["x", "y"])
+        >>> found = classifier.predict_groups([[0, 2], [3, 0], [0.1, 3]], ["b", "a", "b"])
+        >>> [part.tolist() for part in found]
+        [['a', 'b'], ['x', 'y']]
+        """
+        X, _, groups = gathered(X, None, groups)
+        rows = self._model_rows(X)
+        distinct, numbers = distinct_groups(groups, len(rows))
+        sums = np.zeros((len(distinct), len(self.classes_)))
+        require_finite_rows(rows)
+        for block in row_blocks(len(rows), len(self.classes_)):
+            np.add.at(sums, numbers[block], self._fit.scorer.probabilities(rows[block]))
+        return distinct, self.classes_[sums.argmax(axis=1)]
+
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the rows that is classified rightly."""
         method: Callable[[Array], Array] = self.predict
@@ -201,6 +264,10 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
                 "Automatic settings take plain values, and probabilities are not calibrated.",
                 stacklevel=5,
             )
+
+
+def _sets(scorer: Scorer, limit: float, rows: Array) -> Array:
+    return class_sets(scorer.log_probabilities(rows), limit)
 
 
 def _after(transformer: Any, method: Callable[[Array], Array], rows: Array) -> Array:

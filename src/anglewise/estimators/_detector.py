@@ -130,10 +130,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Minus the ratio of each row's score to its limit. Under −1 it is a stranger."""
-        rows, novelty = self._model_rows(X), self._fit.novelty
-        if self._tests_each_class:
-            return -self._limits.ratios(rows).min(axis=1)
-        return -np.exp(novelty.scores(rows) - novelty.limit(self._rate))
+        return self._scores(self._model_rows(X))
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`score_samples`, moved so that strangers are negative."""
@@ -164,10 +161,15 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
             return self._fit.class_tests(self._rate).limits
         return self._fit.novelty.limits(self._rate)
 
-    def _novelty_p_values(self, rows: Array) -> Floats:
+    def _scores(self, rows: Array) -> Floats:
+        if self._tests_each_class:
+            return -self._limits.ratios(rows).min(axis=1)
+        return -np.exp(self._fit.novelty.scores(rows) - self._fit.novelty.limit(self._rate))
+
+    def _novelty_p_values(self, rows: Array, scores: Floats | None = None) -> Floats:
         if self._tests_each_class:
             return self._fit.class_tests(self._rate).p_values(rows).max(axis=1)
-        return super()._novelty_p_values(rows)
+        return super()._novelty_p_values(rows, scores)
 
     def _fixed(self) -> dict[str, Any]:
         return {"detects": True, "calibrate": True, "whiten": self.standardize}

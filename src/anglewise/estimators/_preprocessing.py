@@ -22,6 +22,10 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
     def _check_arguments(self, n_features: int) -> None:
         """Raise an error if the arguments do not suit rows of this width."""
 
+    def _undone(self, rows: Array, changes: Array) -> Array:
+        """The small changes of these rows that would change the output by so much."""
+        return changes
+
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Note the number and the names of the features."""
         self._checked(X, reset=True)
@@ -57,6 +61,10 @@ class StandardNormalVariate(BaseRowTransformer):
         deviations = centred(rows)
         spreads = deviations.std(axis=1, keepdims=True)
         return deviations / np.where(spreads > 0, spreads, 1.0)
+
+    def _undone(self, rows: Array, changes: Array) -> Array:
+        spreads = rows.std(axis=1, keepdims=True)
+        return changes * np.where(spreads > 0, spreads, 1.0)
 
 
 class LogTransform(BaseRowTransformer):
@@ -97,6 +105,9 @@ class LogTransform(BaseRowTransformer):
                 ". Put log before any step that makes values negative, such as snv or baseline."
             )
         return np.log10(lifted, out=lifted)
+
+    def _undone(self, rows: Array, changes: Array) -> Array:
+        return changes * np.log(10) * (rows + float(self.offset))
 
 
 def centred(rows: Array) -> Array:

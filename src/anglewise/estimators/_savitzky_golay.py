@@ -78,6 +78,13 @@ class SavitzkyGolay(BaseRowTransformer):
         found[:, rows.shape[1] - half :] = rows[:, -window:] @ basis.T @ derived[:, half + 1 :]
         return found if self.derivative else found + levels
 
+    def _undone(self, rows: Array, changes: Array) -> Array:
+        """Integrates. A derivative does not see the level, so most features are taken as right."""
+        for _ in range(self.derivative):
+            changes = np.cumsum(changes, axis=1) - changes / 2
+            changes -= np.median(changes, axis=1, keepdims=True)
+        return changes
+
 
 def _polynomials(window: int, order: int, derivative: int) -> tuple[Floats, Floats]:
     """Give the orthonormal polynomials on a window, one a row, and their wanted derivative.

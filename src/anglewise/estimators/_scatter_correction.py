@@ -59,10 +59,16 @@ class MultiplicativeScatterCorrection(BaseRowTransformer):
 
     def _apply(self, rows: Array) -> Array:
         check_is_fitted(self, "reference_")
-        deviations, shape = centred(rows), centred(self.reference_[None])[0]
+        deviations = centred(rows)
+        return deviations / self._gains(deviations) + self.reference_.mean()
+
+    def _undone(self, rows: Array, changes: Array) -> Array:
+        return changes * self._gains(centred(rows.astype(float)))
+
+    def _gains(self, deviations: Array) -> Floats:
+        shape = centred(self.reference_[None])[0]
         products, energy = deviations @ shape, shape @ shape
         # A product that is no more than its own rounding gives no gain to divide by.
         rounding = len(shape) * EPS * np.linalg.norm(deviations, axis=1) * np.sqrt(energy)
         has_gain = np.abs(products) > rounding
-        gains = np.divide(products, energy, out=np.ones(len(rows)), where=has_gain)
-        return deviations / gains[:, None] + self.reference_.mean()
+        return np.divide(products, energy, out=np.ones(len(products)), where=has_gain)[:, None]

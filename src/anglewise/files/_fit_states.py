@@ -122,7 +122,7 @@ def _upgraded_from_1(tree: Tree, arrays: Arrays, classes: Array, priors: Any) ->
     for held in filter(None, (arrays / "validation", arrays / "reference")):
         n_rows = len(held.counts("truth", None))
         held.put(positions=np.full(n_rows, -1), probability=np.zeros(n_rows), optimism=0.0)
-        held.put(strengths=np.zeros(n_rows), plain=np.zeros((3, n_rows)))
+        held.put(surprise=np.zeros(n_rows), strengths=np.zeros(n_rows), plain=np.zeros((3, n_rows)))
     arrays.put(outliers=np.empty(0, dtype=np.intp))
     with checked_as_input():
         priors = by_label(priors, classes)
@@ -196,6 +196,7 @@ def _restored_held_out(arrays: Arrays, n_classes: int) -> HeldOut | None:
         truth,
         arrays.counts("predicted", n_rows, below=n_classes),
         arrays.numbers("probability", n_rows),
+        arrays.numbers("surprise", n_rows),
         arrays.numbers("strengths", n_rows),
         Distances(*arrays.numbers("own", 3, n_rows)),
         Distances(*arrays.numbers("chosen", 3, n_rows)),

@@ -2,15 +2,17 @@
 
 from . import _tuning as tuning
 from ._accumulator import Accumulator
+from ._choose import choose_settings, class_model_rank
 from ._dask_source import DaskBlocks, dask_source
 from ._estimate import estimate, refit
-from ._fingerprints import Fingerprints
+from ._fingerprints import Fingerprints, row_hashes, with_copies_grouped
 from ._fit import Columns, Fit
+from ._fold_model import FoldModel, Measured
 from ._folds import Fold, Folds
 from ._gaps import takes_gaps
 from ._held_out import HeldOut
 from ._limits import Limits, samples_needed
-from ._novelty import Novelty
+from ._novelty import Novelty, class_model_settings, distance_weights, log_scores
 from ._pooled import PooledScatter
 from ._priors import by_label
 from ._route import fit
@@ -18,6 +20,7 @@ from ._rows import Rows
 from ._sample import filled_up, lowest, sample_size
 from ._search import Search, Settings, Whitening
 from ._self_training import self_train
+from ._sets import class_sets, surprise_limit
 from ._sketch import leading_eigenpairs
 from ._sources import Blocks, Source
 from ._steps import fit_steps, for_fold, steps_of, transformed

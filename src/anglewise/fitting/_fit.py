@@ -86,10 +86,15 @@ class Fit:
         return found
 
     @cached_property
-    def novelty(self) -> Novelty:
+    def class_model(self) -> SubspaceModel:
+        """The model that describes the classes best, which need not tell them apart best."""
         second = class_model_settings(self.settings)
-        scorers = [self.scorer, *([Scorer(estimate(self.summary, second))] if second else [])]
-        return Novelty(scorers, self.baseline, self.model.n_features)
+        return self.model if second is None else estimate(self.summary, second)
+
+    @cached_property
+    def novelty(self) -> Novelty:
+        second = [] if self.class_model is self.model else [self.class_model._scorer]
+        return Novelty([self.scorer, *second], self.baseline, self.model.n_features)
 
     def class_tests(self, false_alarm: float) -> ClassTests:
         if false_alarm not in self._tests:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -25,13 +25,14 @@ Split = tuple[Integers, Integers]
 class Fold(NamedTuple):
     """One split, after the transformer that was fitted to its training rows.
 
-    All three parts are coded for the classes that it can learn. To save a copy, `training` holds
+    Its rows and its summary are coded for the classes that it can learn. To save a copy, `training` holds
     every row, and those that it must not learn from have the code -1.
     """
 
     training: Rows
     held: Rows
     known: Summary | None
+    transformer: Any
 
 
 class Folds:
@@ -129,14 +130,14 @@ class Folds:
         return np.flatnonzero(np.isin(self._rows.positions, wanted))
 
     def _fold(self, train: Integers, held: Integers) -> Fold:
-        rows = self._rows
+        rows, fitted = self._rows, None
         if self._search.transformer is not None:
             fitted = fit_transformer(self._search.transformer, rows[train], in_fold=True)
             rows = transformed_rows(fitted, rows)
         rows, codes = rows.over(rows.classes[self._present(train)]), np.full(len(rows), -1)
         codes[train] = rows.codes[train]
         known = self._known and self._known.over(rows.classes)
-        return Fold(replace(rows, codes=codes), rows[held], known)
+        return Fold(replace(rows, codes=codes), rows[held], known, fitted)
 
     def _present(self, train: Integers) -> Integers:
         known = np.flatnonzero(self._known.counts if self._known else [])

@@ -23,6 +23,8 @@ class HeldOut:
         A number for its independent sample, and the codes of its class and of the predicted one.
     probability : ndarray
         That of the predicted class, calibrated.
+    surprise : ndarray
+        Minus the logarithm of that of its own class; 0 if an old model file did not say.
     strengths : ndarray
         The standard deviation of its values; 0 if an old model file did not say.
     own, chosen, plain : Distances
@@ -37,6 +39,7 @@ class HeldOut:
     truth: Integers
     predicted: Integers
     probability: Floats
+    surprise: Floats
     strengths: Floats
     own: Distances
     chosen: Distances
@@ -47,8 +50,8 @@ class HeldOut:
     def of(cls, n_classes: int, table: Floats, optimism: float) -> "HeldOut":
         """From a table with a column for each held-out row, and the attributes in their order."""
         positions, groups, truth, predicted = table[:4].astype(np.intp)
-        own, chosen, plain = (Distances(*part) for part in np.split(table[6:], 3))
-        rest = table[4], table[5], own, chosen, plain
+        own, chosen, plain = (Distances(*part) for part in np.split(table[7:], 3))
+        rest = table[4], table[5], table[6], own, chosen, plain
         return cls(n_classes, positions, groups, truth, predicted, *rest, optimism)
 
     def __len__(self) -> int:
@@ -85,9 +88,8 @@ class HeldOut:
     @property
     def _table(self) -> Floats:
         whole_numbers = self.positions, self.groups, self.truth, self.predicted
-        return np.array(
-            [*whole_numbers, self.probability, self.strengths, *self.own, *self.chosen, *self.plain]
-        )
+        figures = self.probability, self.surprise, self.strengths
+        return np.array([*whole_numbers, *figures, *self.own, *self.chosen, *self.plain])
 
 
 def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut | None:

@@ -1,24 +1,20 @@
 """The fifth stage: what the chosen settings do on held-out rows, and the temperature."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
-from .._arrays import Array, Floats, Integers, row_blocks
-from .._labels import class_codes
-from ..model import Scorer
+from .._arrays import Array, Floats, Integers
+from ..model import Distances
 from . import _tuning as tuning
-from ._estimate import estimate
+from ._fold_model import FoldModel, Measured
 from ._folds import Fold, Folds
 from ._held_out import HeldOut
-from ._novelty import class_model_settings, strengths
 from ._rows import Rows
 from ._sample import lowest, sample_size
 from ._search import Search, Settings
-from ._summarise import merged, summarise
+from ._summarise import merged
 from ._summary import Summary
 
 
@@ -48,42 +44,37 @@ def validate(
     the full fit. Squared distances carry over better, so the temperature is fitted to those. If
     some labels were predicted, only the rows at the `trusted` positions set it.
     """
-    evaluate = partial(_held_out, settings=settings, classes=classes)
+
+    def evaluate(fold: Fold) -> tuple[Measured, tuple[Array, ...]]:
+        held = fold.held.over(classes)
+        measured = FoldModel(fold, settings, classes).measure(held.X, held.codes)
+        return measured, (held.positions, held.sample_ids, held.masses, held.codes)
+
     if not (results := folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS)):
         return None, 1.0
-    columns = map(np.concatenate, zip(*results, strict=True))
-    positions, groups, weights, truth, predicted, gaps, measures = columns
+    parts, columns = zip(*results, strict=True)
+    found = Measured.joined(parts)
+    positions, groups, weights, truth = map(np.concatenate, zip(*columns, strict=True))
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
-    score_scale = _fit_temperature(gaps[used], (predicted == truth)[used], weights[used])
-    probability = softmax(gaps / score_scale, axis=1)[:, 0]
-    table = np.array(
-        [positions, pd.factorize(groups)[0], truth, predicted, probability, *measures.T]
+    right = found.predicted == truth
+    score_scale = _fit_temperature(found.gaps[used], right[used], weights[used])
+    log_totals = logsumexp(found.gaps / score_scale, axis=1)
+    held_out = HeldOut(
+        len(classes),
+        positions,
+        pd.factorize(groups)[0],
+        truth,
+        found.predicted,
+        np.exp(-log_totals),
+        np.minimum(log_totals - found.true_gaps / score_scale, np.finfo(float).max),
+        found.strengths,
+        Distances(*found.own.T),
+        Distances(*found.chosen.T),
+        Distances(*found.plain.T),
+        settings.optimism,
     )
-    in_order = table[:, positions.argsort(kind="stable")]
-    return HeldOut.of(len(classes), in_order, settings.optimism), score_scale
-
-
-def _held_out(fold: Fold, settings: Settings, classes: Array) -> tuple[Array, ...]:
-    summary, held = summarise(fold.training, settings, fold.known), fold.held
-    model = estimate(summary, settings)
-    scorer, predicted = Scorer(model, settings.nearest), np.empty(len(held), dtype=np.intp)
-    # How far each row's best classes lie behind the first.
-    gaps = np.full((len(held), min(len(classes), tuning.SCORED_CLASSES)), -np.inf)
-    for block in row_blocks(len(held), len(classes)):
-        scores = scorer.scores(held.X[block], leads=True)
-        predicted[block] = scores.argmax(axis=1)
-        best = np.sort(scores, axis=1)[:, ::-1][:, : gaps.shape[1]]
-        gaps[block, : best.shape[1]] = best * model.noise_variance
-    own = np.column_stack(scorer.distances(held.X, held.codes))
-    chosen, wrong = own.copy(), predicted != held.codes
-    chosen[wrong] = np.column_stack(scorer.distances(held.X[wrong], predicted[wrong]))
-    plain = np.zeros_like(own)
-    if (second := class_model_settings(settings)) is not None:
-        plain = np.column_stack(Scorer(estimate(summary, second)).distances(held.X, predicted))
-    measures = np.column_stack([strengths(held.X), own, chosen, plain])
-    truth, predicted = class_codes(model.classes, classes)[np.array([held.codes, predicted])]
-    return held.positions, held.sample_ids, held.masses, truth, predicted, gaps, measures
+    return held_out[positions.argsort(kind="stable")], score_scale
 
 
 def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:

@@ -2,5 +2,5 @@
 
 from ._model import Seed, SubspaceModel
 from ._parameters import checked_priors
-from ._scorer import Distances, Scorer
+from ._scorer import Distances, Scorer, Terms
 from ._whitener import Whitener

@@ -9,6 +9,7 @@ linear or squared-linear in the raw row, so the whitener folds into one stack of
 scores come from one matrix product.
 """
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 _ROUNDING = 16
 # A block must be this large to keep a GPU busy.
 _DEVICE_CELLS = 2**26
+# Work that passes over the same rows several times is quickest on so many cells at once.
+_CACHED_CELLS = 2**15
 # Under the nearest-subspace rule, a row that lies in two subspaces goes to the one of lower rank.
 _COST_OF_A_DIMENSION = 2e-11
 
@@ -56,6 +59,14 @@ class Distances(NamedTuple):
         return np.arctan2(np.sqrt(self.off), np.sqrt(self.along))
 
 
+class Terms(NamedTuple):
+    """For the rows with these numbers: each raw feature's share of a figure is gap × gradient."""
+
+    rows: Integers
+    gaps: Floats
+    gradients: Floats
+
+
 class Scorer:
     """Measures raw rows against a model's classes, in blocks of bounded size.
 
@@ -74,6 +85,7 @@ class Scorer:
             self._offsets = np.where(model.priors > 0, -_COST_OF_A_DIMENSION * model.ranks, -np.inf)
             weights = np.ones_like(weights)
         self._build_stack(weights)
+        self._raw_subspaces: dict[int, tuple[Floats, Floats, Floats]] = {}
 
     def labels(self, rows: Array) -> Array:
         """The best class of each row; beside the rows if the labels are numbers."""
@@ -169,27 +181,71 @@ class Scorer:
             within = np.vecdot(squares, self._precisions)
             yield block, self._distances(total, squares.sum(axis=2), within, slice(None))
 
-    def distance_shares(self, rows: Array, codes: Integers) -> Distances:
-        """Each raw feature's share of `distances`, of shape (rows, features).
+    def residuals(self, rows: Array, codes: Integers) -> Iterator[tuple[Integers, Floats]]:
+        """Some rows' numbers, and those rows less their reconstructions by their classes."""
+        for code, parts in _by_kind(codes, rows.shape[1]):
+            if code not in self._raw_subspaces:
+                self._raw_subspaces[code] = self._raw_subspace(code)
+            mean, probes, directions = self._raw_subspaces[code]
+            for at in parts:
+                gaps = rows[at] - mean
+                gaps -= (gaps @ probes.T) @ directions
+                yield at, gaps
 
-        A squared distance is gᵀAg for the row's gap g from the mean, and feature j has g_j (Ag)_j
-        of it. The shares add up to the distance, and one may be negative.
+    def distance_terms(self, rows: Array, codes: Integers, weights: Floats) -> Iterator[Terms]:
+        """Those of a weighted sum of each row's distances off and within its class.
+
+        `weights` has the two weights of each class as a column.
         """
-        shares, whitener = np.empty((3, *rows.shape)), self._whitener
         for at, code, gaps in self._gaps(rows, codes):
-            basis = self._bases[code]
-            along = gaps @ basis
-            scaled = along * self._precisions[code, : basis.shape[1]]
-            pulls = np.stack([gaps - along @ basis.T, along @ basis.T, scaled @ basis.T])
-            if whitener is not None:
-                gaps, pulls = whitener.inverse_transform(gaps), whitener.pull_back(pulls)
-            shares[:, at] = gaps * pulls
-        return Distances(*shares)
+            basis, (off, within) = self._bases[code], weights[:, code]
+            factors = within * self._precisions[code, : basis.shape[1]] - off
+            gradients = off * gaps + (gaps @ basis * factors) @ basis.T
+            if (whitener := self._whitener) is not None:
+                gaps, gradients = whitener.inverse_transform(gaps), whitener.pull_back(gradients)
+            yield Terms(at, gaps, gradients)
 
-    def score_shares(self, rows: Array, codes: Integers) -> Floats:
-        """Each raw feature's share of how far a row scores under the mean of its class."""
-        shares = self.distance_shares(rows, codes)
-        return -(shares.off / self._noise + (0 if self._nearest else shares.within)) / 2
+    def lead_terms(
+        self, rows: Array, codes: Integers, rivals: Integers, centres: Floats
+    ) -> Iterator[Terms]:
+        """Those of the lead of each row's class over its rival, in log-probability.
+
+        The gaps are from the point between the two classes' `centres` where the lead is least,
+        which is nearly always 0. The lead is quadratic, so its mean gradient on the way from there
+        is the one halfway, and the terms are the integrated gradients of Sundararajan et al.
+        """
+        stack, n_classes, rank = self._stack.values, len(self._classes), self._rank
+        squared = stack[: self._n_squared].reshape(n_classes, rank, stack.shape[1])
+        linear, constants = stack[self._n_squared :], self._constants + self._offsets
+        signs = np.repeat([1.0, -1.0], rank) / self._temperature
+        for pair, parts in _by_kind(codes * n_classes + rivals, rows.shape[1]):
+            ours, theirs = divmod(pair, n_classes)
+            probes = np.concatenate([squared[ours], squared[theirs]])
+            start, step = centres[ours] - self._reference.values, centres[theirs] - centres[ours]
+            slope = (linear[ours] - linear[theirs]) / self._temperature if len(linear) else 0 * step
+            first, further = probes @ start, probes @ step
+            share = _least_between(
+                signs @ further**2,
+                2 * signs @ (first * further) + slope @ step,
+                signs @ first**2
+                + slope @ start
+                + (constants[ours] - constants[theirs]) / self._temperature,
+            )
+            border = centres[ours] + share * step
+            slope = slope + 2 * (signs * (first + share * further)) @ probes
+            for at in parts:
+                gaps = rows[at] - border
+                gradients = (gaps @ probes.T * signs) @ probes
+                gradients += slope
+                yield Terms(at, gaps, gradients)
+
+    def _raw_subspace(self, code: int) -> tuple[Floats, Floats, Floats]:
+        """A class's mean, the rows that give a gap's coordinates, and the directions of those."""
+        mean, vectors, whitener = self._means[code], self._bases[code].T, self._whitener
+        if whitener is None:
+            return mean, vectors, vectors
+        unwhitened = whitener.inverse_transform
+        return unwhitened(mean), whitener.pull_back(vectors), unwhitened(vectors)
 
     def _build_stack(self, weights: Floats) -> None:
         (n_classes, n_features), whitener = self._means.shape, self._whitener
@@ -269,3 +325,20 @@ class Scorer:
     ) -> Distances:
         # A subspace that fills the space leaves nothing but rounding outside it.
         return Distances(np.maximum(total - along, 0) * self._has_residual[codes], along, within)
+
+
+def _by_kind(kinds: Integers, width: int) -> Iterator[tuple[int, list[Integers]]]:
+    """Each value of `kinds`, and the numbers of its rows in parts that stay in the CPU's cache."""
+    present, places = np.unique(kinds, return_inverse=True)
+    for kind, members in zip(present.tolist(), class_members(places, len(present)), strict=True):
+        yield kind, [members[part] for part in row_blocks(len(members), width, _CACHED_CELLS)]
+
+
+def _least_between(squared: float, linear: float, constant: float) -> float:
+    """Where from 0 to 1 the polynomial with these coefficients is nearest to 0."""
+    places = [0.5, 0.0, 1.0]
+    if (discriminant := linear**2 - 4 * squared * constant) > 0:
+        half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2
+        roots = [constant / half, *([half / squared] if squared else [])]
+        places = [root for root in roots if 0 <= root <= 1] or places
+    return min(places, key=lambda place: abs((squared * place + linear) * place + constant))

@@ -1,0 +1,184 @@
+"""Why did a row get its class and not the runner-up, or why was it rejected?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from .._dask import gathered
+from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
+from ..fitting import tuning
+from ..model import Terms
+from ._baseline import honest_held_out
+from ._display import Displayed
+from ._naming import Naming
+from ._pipelines import STRANGER_RATE, false_alarm_of, final_step, given_rows
+from ._user_columns import UserColumns, example_of
+from ._usual_residuals import usual_residuals
+
+# Of more rows than this, a report shows those most in doubt.
+MOST_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class RowExplanations(Displayed):
+    """The result of `explain`. Print it, or pass it to `write_report`.
+
+    Attributes
+    ----------
+    predicted : ndarray of shape (n_samples,)
+    runner_up : ndarray of shape (n_samples,) or None
+        None for a detector.
+    scores : ndarray of shape (n_samples,)
+        For a classifier, how far the predicted class leads in `predict_log_proba`. For a detector,
+        minus `score_samples`: the row's distance over its limit.
+    contributions : ndarray of shape (n_samples, n_features)
+        Each column's share of `scores`. Those of a row add up to it.
+    residuals : ndarray of shape (n_samples, n_features)
+        Each row minus its reconstruction by the predicted class, in the units of `X`.
+    """
+
+    predicted: Array
+    runner_up: Array | None
+    scores: Floats
+    contributions: Floats = field(repr=False)
+    residuals: Floats = field(repr=False)
+    _rows: Array = field(repr=False)
+    _codes: Integers = field(repr=False)
+    _estimator: Any = field(repr=False)
+    _columns: UserColumns = field(repr=False)
+    _naming: Naming = field(repr=False)
+    # How many rows these were chosen from, if a report is to show them all.
+    _chosen_from: int | None = field(default=None, repr=False)
+
+    def usual_deviations(self, row: int) -> Floats:
+        """The standard deviation of each residual among fresh rows of this row's class."""
+        if not -len(self._rows) <= row < len(self._rows):
+            raise IndexError(f"There is no row {row}. They run from 0 to {len(self._rows) - 1}.")
+        usual = usual_residuals(final_step(self._estimator)._fit, int(self._codes[row]))
+        changes = self._columns.changes(self._columns.stages(self._rows[[row]]), [0], usual)
+        return np.linalg.norm(changes, axis=0)
+
+    @cached_property
+    def p_values(self) -> Floats | None:
+        """The novelty p-value of each row. None if no rows were held out in training."""
+        if honest_held_out(self._estimator) is None:
+            return None
+        blocks = (self._columns.stages(self._rows[at])[-1] for at in row_blocks(*self._rows.shape))
+        return np.concatenate(list(map(final_step(self._estimator)._novelty_p_values, blocks)))
+
+    @property
+    def _false_alarm(self) -> float:
+        return false_alarm_of(self._estimator)
+
+    @property
+    def _shown(self) -> Integers:
+        if self._chosen_from is not None or len(self.scores) <= MOST_SHOWN:
+            return np.arange(len(self.scores))
+        return most_in_doubt(self.scores, self.p_values, self.runner_up is None)
+
+
+def explain(
+    estimator: Any, X: ArrayLike, *, image_size: tuple[int, int] | None = None
+) -> RowExplanations:
+    """Trace the decision on each row back to the columns of `X`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline.
+        Each step before it must keep the columns or mix them linearly.
+    X : array-like of shape (n_samples, n_features)
+    image_size : (width, height), optional
+        Makes a report show each row as an image, whose lines follow one another.
+
+    Returns
+    -------
+    record with `contributions`, `residuals`, `usual_deviations(row)` and more
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> classifier = SubspaceClassifier().fit(X[:300], y[:300])
+    >>> X[300, 32] = 16
+    >>> found = explain(classifier, X[300:301])
+    >>> int(abs(found.residuals[0] / found.usual_deviations(0)).argmax())
+    32
+    """
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    (X,), last = gathered(X), final_step(estimator)
+    rows, naming = given_rows(estimator, X), Naming.for_estimator(estimator, X)
+    if image_size is not None:
+        if len(image_size) != 2 or min(image_size) < 1 or np.prod(image_size) != rows.shape[1]:
+            raise ValueError(
+                f"image_size must be the width and height of {rows.shape[1]:,} pixels, "
+                f"not {image_size!r}."
+            )
+        naming = replace(naming, image_size=image_size)
+    columns, fit = UserColumns(estimator, example_of(rows)), last._fit
+    codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
+    scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
+    for block in row_blocks(len(rows), max(rows.shape[1], len(last.classes_))):
+        stages = columns.stages(rows[block])
+        require_finite_rows(stages[-1], block.start)
+        codes[block], rivals[block], scores[block] = decisions(last, stages[-1])
+        for at, gaps, gradients in _terms(last, stages[-1], codes[block], rivals[block]):
+            shares = columns.shares(gaps, gradients)
+            # What no column accounts for, such as a prior that outweighs them all, is shared.
+            shares += ((scores[block][at] - shares.sum(axis=1)) / shares.shape[1])[:, None]
+            contributions[block][at] = shares
+        for at, found in fit.class_model._scorer.residuals(stages[-1], codes[block]):
+            residuals[block][at] = columns.changes(stages, at, found)
+    runner_up = None if _detects(last) else last.classes_[rivals]
+    figures = scores, contributions, residuals
+    return RowExplanations(
+        last.classes_[codes], runner_up, *figures, rows, codes, estimator, columns, naming
+    )
+
+
+def decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers, Integers, Floats]:
+    """The codes of each row's best class and runner-up, and the score that is to be explained."""
+    fit, everyone = estimator._fit, np.arange(len(rows))
+    if isinstance(estimator, SubspaceNoveltyDetector):
+        codes = fit.scorer.winners(rows)
+        return codes, codes, -estimator._scores(rows)
+    if np.count_nonzero(fit.model.priors) < 2:
+        raise ValueError("The classifier knows only one class, so it has no choice to explain.")
+    scores = fit.scorer.scores(rows, leads=True)
+    codes = scores.argmax(axis=1)
+    scores[everyone, codes] = -np.inf
+    rivals = scores.argmax(axis=1)
+    return codes, rivals, -scores[everyone, rivals] / fit.temperature
+
+
+def most_in_doubt(scores: Floats, p_values: Floats | None, detects: bool) -> Integers:
+    """The strangest rows; for a classifier, those that fit no class and then the closest calls."""
+    if detects:
+        return np.argsort(-scores, kind="stable")[:MOST_SHOWN]
+    strangest = np.empty(0, dtype=np.intp)
+    if p_values is not None:
+        strangest = np.argsort(p_values, kind="stable")[: MOST_SHOWN // 2]
+        strangest = strangest[p_values[strangest] <= STRANGER_RATE]
+    closest = np.argsort(scores, kind="stable")[:MOST_SHOWN]
+    return np.append(strangest, closest[~np.isin(closest, strangest)])[:MOST_SHOWN]
+
+
+def _detects(estimator: BaseSubspaceEstimator) -> bool:
+    return isinstance(estimator, SubspaceNoveltyDetector)
+
+
+def _terms(
+    estimator: BaseSubspaceEstimator, rows: Array, codes: Integers, rivals: Integers
+) -> Iterator[Terms]:
+    fit = estimator._fit
+    if isinstance(estimator, SubspaceNoveltyDetector):
+        limits = estimator._limits
+        weights = limits.weights / np.maximum(limits.limits + tuning.SCORE_FLOOR, 1e-30)
+        return fit.scorer.distance_terms(rows, codes, weights)
+    return fit.scorer.lead_terms(rows, codes, rivals, fit.summary.means)

@@ -1,0 +1,130 @@
+"""The way back from a model's features to the user's columns, through the steps before it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import OneToOneFeatureMixin
+from sklearn.impute import SimpleImputer
+from sklearn.preprocessing import Normalizer
+
+from .._arrays import Array, Floats, row_blocks
+from ..estimators import BaseRowTransformer
+from ..fitting import steps_of, transformed
+from ._pipelines import final_step
+
+# Slopes are measured over this share of a column's size. A step counts as linear if a matrix
+# predicts its output to within the second share.
+_PROBE, _LINEAR_TOLERANCE = 1e-3, 1e-3
+# The steps are measured around so many rows.
+_EXAMPLE_ROWS = 20
+
+
+def example_of(rows: Array) -> Array:
+    """A copy of a few of the rows, from all over."""
+    return rows[:: len(rows) // _EXAMPLE_ROWS + 1].astype(float)
+
+
+class UserColumns:
+    """The steps of a fitted estimator, each of which keeps the columns or mixes them linearly.
+
+    A step that mixes them is measured around the `example` rows, whatever library it is from.
+    """
+
+    def __init__(self, estimator: Any, example: Array) -> None:
+        inner = filter(None, steps_of(final_step(estimator).transformer_))
+        self._steps, self._matrices = [*steps_of(estimator)[:-1], *inner], []
+        for step in self._steps:
+            after = _apply(step, example)
+            matrix = None if _keeps_columns(step, example, after) else _matrix_of(step, example)
+            self._matrices.append(None if matrix is None else (matrix, np.linalg.pinv(matrix)))
+            example = after
+
+    @property
+    def mixes(self) -> bool:
+        return any(self._matrices)
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether the model's features are the user's columns, but for gaps that are filled."""
+        return not self.mixes and all(isinstance(step, SimpleImputer) for step in self._steps)
+
+    def stages(self, rows: Array) -> list[Array]:
+        """The rows before each step, and at last as the model takes them."""
+        found = [rows]
+        for step in self._steps:
+            found.append(_apply(step, found[-1]))
+        return found
+
+    def changes(self, stages: list[Array], at: ArrayLike, changes: Floats) -> Floats:
+        """Small changes of the model's features as those of the user's columns that make them.
+
+        `at` has the number of a row in the `stages` for each change, or one for them all.
+        """
+        rows = np.asarray(at)
+        for k, step in reversed(list(enumerate(self._steps))):
+            if (matrices := self._matrices[k]) is not None:
+                changes = changes @ matrices[1]
+            elif isinstance(step, BaseRowTransformer):
+                changes = step._undone(stages[k][rows], changes)
+            elif not isinstance(step, SimpleImputer):
+                slopes = _slopes(step, stages[k][rows], stages[k + 1][rows])
+                changes = changes / np.where(slopes != 0, slopes, np.inf)
+        return changes
+
+    def shares(self, gaps: Floats, gradients: Floats) -> Floats:
+        """Each column's share of the products of the two, which are in the model's features."""
+        for matrix, inverse in filter(None, reversed(self._matrices)):
+            gaps, gradients = gaps @ inverse, gradients @ matrix.T
+        return gaps * gradients
+
+
+def _apply(step: Any, rows: Array) -> Array:
+    if (names := getattr(step, "feature_names_in_", None)) is not None:
+        rows = pd.DataFrame(rows, columns=names, copy=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+        return transformed(step, rows)
+
+
+def _keeps_columns(step: Any, before: Array, after: Array) -> bool:
+    named_so = getattr(step, "feature_names_out", None) == "one-to-one"
+    known = named_so or isinstance(step, OneToOneFeatureMixin | SimpleImputer)
+    return known and before.shape == after.shape
+
+
+def _slopes(step: Any, before: Array, after: Array) -> Floats:
+    """By how much a step that keeps the columns multiplies a small change of each cell."""
+    if isinstance(step, Normalizer):
+        old, new = (np.linalg.norm(rows, axis=1, keepdims=True) for rows in (before, after))
+        return np.divide(new, old, out=np.ones_like(old, dtype=float), where=old > 0)
+    probe = _probe(before)
+    return (_apply(step, before + probe) - _apply(step, before.astype(float))) / probe
+
+
+def _probe(rows: Array) -> Floats:
+    sizes = np.abs(np.nan_to_num(rows.astype(float))).max(axis=0)
+    return _PROBE * np.where(sizes > 0, sizes, sizes.max() or 1.0)
+
+
+def _matrix_of(step: Any, example: Array) -> Floats | None:
+    """The matrix that multiplies changes of the rows; None if the step treats each column alone."""
+    rows, probe = np.nan_to_num(example.astype(float)), _probe(example)
+    origin, width = _apply(step, rows[:1]), rows.shape[1]
+    slopes = []
+    for block in row_blocks(width, width):
+        moves = np.eye(block.stop - block.start, width, block.start) * probe
+        slopes.append((_apply(step, rows[:1] + moves) - origin) / probe[block, None])
+    matrix = np.vstack(slopes)
+    if matrix.shape[1] == width and np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
+        return None
+    others = np.vstack([rows, rows[0] + probe / _PROBE])
+    found = _apply(step, others) - origin
+    if np.linalg.norm((others - rows[0]) @ matrix - found) > _LINEAR_TOLERANCE * np.linalg.norm(found):
+        raise ValueError(
+            f"{type(step).__name__} mixes the columns in a way that is not linear, so no finding "
+            "can be traced back to them. Pass its output, with the steps that follow it."
+        )
+    return matrix

@@ -1,0 +1,129 @@
+"""`screen`: survey the rows, measure each out of fold, and list the doubtful ones."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_array
+
+from ..._arrays import (
+    Array,
+    Floats,
+    Integers,
+    checked_table,
+    one_for_each_row,
+    require_finite_rows,
+)
+from ..._dask import gathered
+from ..._devices import to_host
+from ..._encoding import encode_labels, group_numbers
+from ...estimators import SubspaceClassifier
+from ...fitting import tuning
+from .._naming import Naming
+from .._observed import Rate, chance_accuracy
+from ._far_rows import deviations_of, far_rows
+from ._record import Screening
+from ._rounds import DOUBTED_DEVIATIONS, measure_all
+from ._survey import Blocks, surveyed
+from ._suspect_labels import wrong_label_probabilities
+
+
+def screen(
+    X: ArrayLike, y: ArrayLike | None = None, *, groups: ArrayLike | None = None
+) -> Screening:
+    """Find outliers, likely wrong labels, duplicates and unfit columns, before a fit.
+
+    Every row is judged by a model that has not learnt from it. No data are changed.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), optional
+        Without it, all rows are taken as one class. None, NaN or "" marks a row without a label.
+    groups : array-like of shape (n_samples,), optional
+        Rows of one group, such as replicates, are held out together.
+
+    Returns
+    -------
+    record with `outliers`, `suspect_labels`, `better_labels`, `duplicates` and more
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> y[3] = 4
+    >>> found = screen(X[:500], y[:500])
+    >>> int(found.suspect_labels[0]), int(found.better_labels[0])
+    (3, 3)
+    """
+    X, y, groups = gathered(X, y, groups)
+    require_finite_rows(rows := checked_table(check_array, to_host(X)))
+    whole = [(rows, slice(0, len(rows)))]
+    found = screen_blocks(SubspaceClassifier(), lambda: whole, len(rows), y, groups)
+    return replace(found, _naming=Naming.of(X))
+
+
+def screen_blocks(
+    classifier: Any, blocks: Blocks, n_rows: int, y: ArrayLike | None, groups: ArrayLike | None
+) -> Screening:
+    """Screen for a classifier that has yet to be fitted. The blocks are read once or twice."""
+    classes, codes = _coded(y, n_rows)
+    survey = surveyed(blocks, codes, len(classes), group_numbers(groups, n_rows))
+    if (n_samples := survey.units.max() + 1) < tuning.LEAST_ROBUST_SAMPLES:
+        raise ValueError(
+            f"Screening needs at least {tuning.LEAST_ROBUST_SAMPLES} independent samples to show "
+            f"what is usual, and there are {n_samples}; copies and replicates count once."
+        )
+    sizes = pd.Series(survey.units).groupby(codes).nunique().drop(-1, errors="ignore").to_numpy()
+    found = measure_all(classifier, blocks, survey, codes, sizes > 1)
+    deviations = deviations_of(found, survey.sample.X.shape[1])
+    outliers = _worst_first(outlying := far_rows(deviations), deviations)
+
+    wrong, accuracy, chance = np.zeros(n_rows), None, None
+    if (n_learnt := np.count_nonzero(sizes > 1)) > 1:
+        wrong = wrong_label_probabilities(found, n_learnt)
+        judged = ~np.isnan(wrong)
+        sides = codes[judged], found.predicted[judged]
+        accuracy = Rate.of(sides[0] == sides[1], survey.units[judged])
+        chance = chance_accuracy(*(np.bincount(side, minlength=len(classes)) for side in sides))
+        # A lone label on a row that is ordinary for another class is most likely misspelt.
+        wrong[(codes >= 0) & (sizes[codes] == 1) & (deviations < DOUBTED_DEVIATIONS)] = 1
+    # Probabilities reach 1 long before scores stop telling the rows apart.
+    suspected = (wrong > 0.5) & ~outlying & (found.predicted != codes)
+    suspects = _worst_first(suspected, -found.true_gaps)
+    return Screening(
+        n_rows,
+        outliers,
+        deviations[outliers],
+        suspects,
+        classes[found.predicted[suspects]],
+        wrong[suspects],
+        survey.duplicates,
+        survey.replicate_run,
+        survey.ranges.dead(),
+        survey.ranges.giveaways(),
+        tuple(classes[sizes == 1].tolist()),
+        accuracy,
+        chance,
+        codes,
+        classes,
+        deviations,
+        len(survey.sample),
+    )
+
+
+def _coded(y: ArrayLike | None, n_rows: int) -> tuple[Array, Integers]:
+    """The classes, and each row's position among them; -1 for a row without a label."""
+    labels = pd.Series(np.full(n_rows, None) if y is None else one_for_each_row(y, n_rows, "y"))
+    labelled, codes = ~(labels.isna() | labels.isin([""])).to_numpy(), np.full(n_rows, -1)
+    if not labelled.any():
+        return np.empty(0, dtype=object), codes
+    classes, codes[labelled] = encode_labels(labels.to_numpy()[labelled])
+    return classes, codes
+
+
+def _worst_first(marked: Array, badness: Floats) -> Integers:
+    positions = np.flatnonzero(marked)
+    return positions[np.argsort(-badness[positions], kind="stable")]

@@ -1,0 +1,45 @@
+"""What one pass over the rows shows without a model, and the sample that it draws."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Array, Integers
+from ..._column_ranges import ColumnRanges
+from ..._devices import joined_rows
+from ...fitting import Fingerprints, Rows, filled_up, row_hashes, sample_size
+from ._copies import Copies, Projection, find_copies, replicate_run
+
+# Each call gives all rows anew, in blocks, each with its place among them.
+Blocks = Callable[[], Iterable[tuple[Array, slice]]]
+
+
+class Survey(NamedTuple):
+    """`units` number the independent samples of all rows: the groups, joined by their copies."""
+
+    sample: Rows
+    units: Integers
+    duplicates: tuple[Copies, ...]
+    replicate_run: int | None
+    ranges: ColumnRanges
+
+
+def surveyed(blocks: Blocks, codes: Integers, n_classes: int, groups: Integers) -> Survey:
+    n_rows, pieces = len(codes), []
+    hashes, random_keys = np.empty(n_rows, np.uint64), np.random.default_rng(0).random(n_rows)
+    for X, place in blocks():
+        if not place.start:
+            ranges, projection = ColumnRanges.empty(n_classes, X.shape[1]), Projection(X, n_rows)
+            kept = filled_up(random_keys, codes, sample_size(X.shape[1]))
+        ranges.add(X, codes[place])
+        projection.add(X, place)
+        hashes[place] = row_hashes(X)
+        pieces.append(X if kept[place].all() else X[kept[place]])
+    positions, points = np.flatnonzero(kept), projection.points()
+    sample = Rows(joined_rows(pieces), np.arange(n_classes), codes[kept], positions, n_rows)
+    duplicates: tuple[Copies, ...] = ()
+    # Coarse values make rows equal by chance.
+    if not Fingerprints.of(sample, n_rows).chance:
+        duplicates, groups = find_copies(points, hashes, codes, groups)
+    return Survey(sample, groups, duplicates, replicate_run(points, codes, groups), ranges)

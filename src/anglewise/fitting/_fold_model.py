@@ -1,0 +1,79 @@
+"""The model of one fold, and what it makes of rows that it has not learnt from."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Array, Floats, Integers, row_blocks
+from .._labels import class_codes
+from ..model import Scorer
+from . import _tuning as tuning
+from ._estimate import estimate
+from ._folds import Fold
+from ._novelty import class_model_settings, strengths
+from ._search import Settings
+from ._summarise import summarise
+
+
+class Measured(NamedTuple):
+    """Out-of-fold results before calibration, with an entry for each row.
+
+    Attributes
+    ----------
+    predicted : ndarray
+    gaps, true_gaps : ndarray
+        How far a row's best classes lie behind the first, and how far its own does. They are
+        scores times the noise variance, which carry over from one fold to another.
+    strengths : ndarray
+    own, chosen, plain : ndarray of shape (n_rows, 3)
+        The distances that `HeldOut` keeps.
+    """
+
+    predicted: Integers
+    gaps: Floats
+    true_gaps: Floats
+    strengths: Floats
+    own: Floats
+    chosen: Floats
+    plain: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Measured"]) -> "Measured":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def taken(self, rows: Array) -> "Measured":
+        return Measured(*(column[rows] for column in self))
+
+
+class FoldModel:
+    """It takes and gives the codes of `classes`, of which the fold may have learnt only some."""
+
+    def __init__(self, fold: Fold, settings: Settings, classes: Array) -> None:
+        summary = summarise(fold.training, settings, fold.known)
+        model, second = estimate(summary, settings), class_model_settings(settings)
+        self.transformer, self._noise = fold.transformer, model.noise_variance
+        self._scorer = Scorer(model, settings.nearest)
+        self._class_model = second and Scorer(estimate(summary, second))
+        self._to_all = class_codes(model.classes, classes)
+        self._from_all = np.append(class_codes(classes, model.classes), -1)
+
+    def measure(self, X: Array, truth: Integers, n_best: int = tuning.SCORED_CLASSES) -> Measured:
+        """For transformed rows. A class that the fold lacks lies infinitely far behind."""
+        codes, n_classes = self._from_all[truth], len(self._from_all) - 1
+        predicted, true_gaps = np.empty(len(X), dtype=np.intp), np.empty(len(X))
+        gaps = np.full((len(X), min(n_classes, n_best)), -np.inf)
+        for block in row_blocks(len(X), n_classes):
+            scores = self._scorer.scores(X[block], leads=True) * self._noise
+            predicted[block] = scores.argmax(axis=1)
+            true_gaps[block] = scores[np.arange(len(scores)), codes[block]]
+            best = np.sort(scores, axis=1)[:, ::-1][:, : gaps.shape[1]]
+            gaps[block, : best.shape[1]] = best
+        true_gaps[codes < 0] = -np.inf
+        chosen = np.column_stack(self._scorer.distances(X, predicted))
+        own, wrong = chosen.copy(), (predicted != codes) & (codes >= 0)
+        own[wrong] = np.column_stack(self._scorer.distances(X[wrong], codes[wrong]))
+        plain = np.zeros_like(own)
+        if self._class_model is not None:
+            plain = np.column_stack(self._class_model.distances(X, predicted))
+        return Measured(self._to_all[predicted], gaps, true_gaps, strengths(X), own, chosen, plain)

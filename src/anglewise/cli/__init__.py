@@ -12,6 +12,7 @@ from ._audit import audit
 from ._demo import demo
 from ._fit import fit
 from ._inspect import inspect
+from ._invocation import RecordedCommand
 from ._messages import say
 from ._plan import plan
 from ._predict import predict
@@ -24,7 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (fit, predict, audit, plan, inspect, demo):
-    app.command()(command)
+    app.command(cls=RecordedCommand)(command)
 
 
 def _show_version(wanted: bool) -> None:

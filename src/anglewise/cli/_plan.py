@@ -18,7 +18,7 @@ def plan(
     report: Report = None,
     json: Json = False,
 ) -> None:
-    """Estimate from a pilot set how many labels a class a target error needs."""
+    """Estimate from a pilot set how many more samples of each class a target error needs."""
     import numpy as np
 
     from ..diagnostics import plan_labels

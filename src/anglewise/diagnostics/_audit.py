@@ -20,6 +20,7 @@ from ._class_model import LabelFinding, validated
 from ._display import Displayed
 from ._drift import Drift, find_drift
 from ._field import Field
+from ._method import Method, method_of
 from ._observed import Outcome, Rate, compare
 from ._pipelines import final_step, input_rows
 from ._risk import Explanation, PairFinding, Risk
@@ -121,6 +122,7 @@ class Audit(Displayed):
     _places_to_label: Integers | None = field(default=None, repr=False)
     # For the classes with most errors: their positions, ranks, and smallest angles.
     _mapped: tuple[Array, ...] = field(default=(), repr=False)
+    _method: Method | None = field(default=None, repr=False)
 
     @property
     def observed_error(self) -> float | None:
@@ -227,6 +229,9 @@ def audit_field(classifier: Any, data: Field) -> Audit:
         None if held is None else find_drift(last._fit, data, tested),
         seen=seen,
         _validates_detector=validates_detector,
+        _method=method_of(
+            classifier, labels=data.labels is not None, groups=n_groups < len(data.predicted)
+        ),
     )
     if data.labels is None:
         return found

@@ -24,6 +24,7 @@ from ._baseline import learns_from_labels
 from ._criterion import Criterion, linear_model, try_splits
 from ._display import Displayed
 from ._forecast import Curves
+from ._method import Method, method_of
 from ._subsamples import Split, subsamples
 
 Status = Literal["reached", "forecast", "too far to forecast", "not reachable"]
@@ -50,6 +51,19 @@ class ClassGain(NamedTuple):
     gain: float
 
 
+class ClassNeed(NamedTuple):
+    """A class's samples in the pilot, and how many more it needs, with the 90% interval.
+
+    A number is None if it is too far to forecast, or if the target is not reachable.
+    """
+
+    label: Any
+    has: int
+    more: int | None
+    low: int | None
+    high: int | None
+
+
 @dataclass(frozen=True, eq=False)
 class Plan(Displayed):
     """The result of `plan_labels`. With groups, every count is of groups.
@@ -72,6 +86,9 @@ class Plan(Displayed):
     criterion : record
         The mismatch paper's own: `labels_to_certify` beside `labels_for_no_error`.
     grouped : bool
+    needs : tuple of (label, has, more, low, high)
+        What each class lacks of `labels_per_class`, `labels_low` and `labels_high`, the smallest
+        class first. 0 if it has enough, and None where that number is None.
     """
 
     target_error: float
@@ -86,6 +103,14 @@ class Plan(Displayed):
     criterion: Criterion = field(repr=False)
     grouped: bool
     _curves: Curves = field(repr=False)
+    needs: tuple[ClassNeed, ...] = field(default=(), repr=False)
+    _method: Method | None = field(default=None, repr=False)
+
+    @property
+    def _more_in_all(self) -> list[int | None]:
+        """The sums of `more`, `low` and `high` over the classes."""
+        columns = zip(*((need.more, need.low, need.high) for need in self.needs), strict=True)
+        return [None if None in column else sum(column) for column in columns]
 
     def forecast(self, n: float) -> Forecast:
         """The error with `n` labels a class: estimate, low, high."""
@@ -133,7 +158,7 @@ def plan_labels(
 
     Returns
     -------
-    record with `labels_per_class`, `status`, `forecast(n)` and more
+    record with `needs`, `labels_per_class`, `status`, `forecast(n)` and more
 
     Examples
     --------
@@ -168,9 +193,10 @@ def plan_labels(
 
     wrong = _error_rates(splits, results, len(sizes), len(sample))[:, tested]
     curves = Curves.of(sizes, wrong, sample.units[tested], rng)
+    budget = _budget(curves, target_error, pilot_size)
     return Plan(
         float(target_error),
-        *_budget(curves, target_error, pilot_size),
+        *budget,
         pilot_size,
         sizes,
         np.nanmean(wrong, axis=1),
@@ -178,6 +204,14 @@ def plan_labels(
         Criterion(rank, float(probability), sizes, *np.transpose(results[len(splits) :])),
         groups is not None,
         curves,
+        _needs(sample, budget[1:]),
+        method_of(
+            clone(estimator),
+            target_error=float(target_error),
+            probability=float(probability),
+            groups=groups is not None,
+            random_state=random_state,
+        ),
     )
 
 
@@ -254,6 +288,15 @@ def _budget(
     # A curve that still falls briskly may get there in the end, however far off that is.
     flat = np.median(curves.slopes) < 0.25
     return "not reachable" if hopeless and flat else "too far to forecast", None, low, high
+
+
+def _needs(sample: Rows, goals: tuple[int | None, ...]) -> tuple[ClassNeed, ...]:
+    order = np.argsort(sample.group_counts, kind="stable")
+    labels, counts = sample.classes[order].tolist(), sample.group_counts[order].tolist()
+    return tuple(
+        ClassNeed(label, has, *(None if goal is None else max(goal - has, 0) for goal in goals))
+        for label, has in zip(labels, counts, strict=True)
+    )
 
 
 def _gains(

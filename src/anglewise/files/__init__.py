@@ -7,6 +7,8 @@ from ._model_file import load, save
 from .readers import (
     Contents,
     DataFile,
+    Digest,
+    Digests,
     Options,
     Request,
     as_text,

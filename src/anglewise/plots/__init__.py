@@ -4,7 +4,8 @@ from ._acceptance import acceptance, coomans
 from ._learning import learning_curve
 from ._maps import angle_map, draw_angles, draw_confusions
 from ._models import decision_regions, error_against_noise
-from ._style import COLOURS
+from ._names import name_key, tick_names
+from ._style import COLOURS, legend
 
 __all__ = [
     "acceptance",

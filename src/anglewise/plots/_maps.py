@@ -1,20 +1,27 @@
 """Heat maps with a row and a column for each class."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
 from .._arrays import Array, Floats
-from .._text import printable
 from ..geometry import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
+from ._names import name_key, tick_names, wrapped
 from ._style import axes_for
 
+# In a figure of the default size, more names would overlap, and so would more numbers in cells.
 _MOST_NAMED, _MOST_WRITTEN = 40, 12
+# The characters of small type that fit side by side under a map as wide as a phone.
+_LEVEL_CHARACTERS = 36
+# A line of the key fits under a map of the default size, and takes this many inches of height.
+_KEY_WIDTH, _KEY_LINE_HEIGHT = 60, 0.15
 
 
 def angle_map(
@@ -24,6 +31,8 @@ def angle_map(
     ax: Axes | None = None,
 ) -> Axes:
     """The principal angles between all classes, in degrees. Dark is close.
+
+    Long class names are replaced by letters, with a key under the map.
 
     Parameters
     ----------
@@ -46,41 +55,63 @@ def angle_map(
             found = angles_between_bases(model.bases[i], model.bases[j])
             if found.size:
                 angles[i, j] = angles[j, i] = found.mean() if which == "mean" else found[-1]
-    return draw_angles(axes_for(ax), angles, model.ranks, model.classes.tolist(), which)
-
-
-def draw_angles(
-    ax: Axes, angles: Floats, ranks: Array, labels: Sequence[object], which: str
-) -> Axes:
-    blank = (np.outer(ranks, ranks) == 0) | np.eye(len(ranks), dtype=bool)
-    degrees = np.ma.masked_array(np.degrees(angles), blank)
+    labels, drawn = model.classes.tolist(), axes_for(ax)
+    degrees = _degrees(angles, model.ranks)
     top = np.clip(1.2 * degrees.filled(0).max(), 5, 90)
-    return _draw(ax, degrees, labels, "Blues_r", top, f"{which} angle, in degrees")
+    image = _draw(drawn, degrees, labels, "Blues_r", (0, top))
+    ticks = MaxNLocator(6, integer=True, steps=[1, 1.5, 2, 5, 10])
+    meaning = f"{which} angle, in degrees"
+    drawn.figure.colorbar(image, ax=drawn, label=meaning, shrink=0.7, ticks=ticks)
+    if key := name_key(labels[:: _step(labels)]):
+        text = "\n".join(wrapped(f"{letter}: {name}", _KEY_WIDTH) for letter, name in key)
+        drawn.set_xlabel(text, loc="left", fontsize="small", parse_math=False)
+        if ax is None and isinstance(figure := drawn.figure, Figure):
+            figure.set_figheight(figure.get_figheight() + _KEY_LINE_HEIGHT * len(text.split("\n")))
+    return drawn
 
 
-def draw_confusions(ax: Axes, counts: Array, labels: Sequence[object]) -> Axes:
+def draw_angles(ax: Axes, angles: Floats, ranks: Array, labels: Sequence[object]) -> None:
+    """A map for a page: the shades span the angles that occur, and each cell has its number."""
+    degrees = _degrees(angles, ranks)
+    _draw(ax, degrees, labels, "Blues_r", (degrees.min(), degrees.max()))
+
+
+def draw_confusions(ax: Axes, counts: Array, labels: Sequence[object]) -> None:
     errors = np.ma.masked_array(counts, np.eye(len(counts), dtype=bool) | (counts == 0))
-    _draw(ax, errors, labels, "Oranges", max(errors.filled(0).max(), 1), "misclassified rows")
+    _draw(ax, errors, labels, "Oranges", (0, max(errors.filled(0).max(), 1)))
     ax.set(xlabel="classified as", ylabel="true class")
-    return ax
+
+
+def _degrees(angles: Floats, ranks: Array) -> np.ma.MaskedArray[Any, Any]:
+    blank = (np.outer(ranks, ranks) == 0) | np.eye(len(ranks), dtype=bool)
+    return np.ma.masked_array(np.degrees(angles), blank)
+
+
+def _step(labels: Sequence[object]) -> int:
+    return -(-len(labels) // _MOST_NAMED)
 
 
 def _draw(
-    ax: Axes, values: Array, labels: Sequence[object], palette: str, top: float, meaning: str
-) -> Axes:
-    colours = colormaps[palette]
-    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, interpolation="none")
-    ticks = MaxNLocator(6, integer=True, steps=[1, 1.5, 2, 5, 10])
-    ax.figure.colorbar(image, ax=ax, label=meaning, shrink=0.7, ticks=ticks)
-    places = range(0, len(labels), -(-len(labels) // _MOST_NAMED))
-    names = [printable(labels[place], 18) for place in places]
-    size = "medium" if len(names) <= _MOST_WRITTEN else "x-small"
-    upright = sum(map(len, names)) + len(names) > 30
+    ax: Axes, values: Array, labels: Sequence[object], palette: str, ends: tuple[float, float]
+) -> AxesImage:
+    image = ax.imshow(values, cmap=palette, vmin=ends[0], vmax=ends[1], interpolation="none")
+    places, names = range(0, len(labels), _step(labels)), tick_names(labels[:: _step(labels)])
+    size = "small" if len(names) <= _MOST_WRITTEN else "x-small"
+    upright = len(names) * (max(map(cell_len, names)) + 1) > _LEVEL_CHARACTERS
     ax.set_xticks(places, names, rotation=90 * upright, parse_math=False, fontsize=size)
     ax.set_yticks(places, names, parse_math=False, fontsize=size)
     if len(labels) <= _MOST_WRITTEN:
+        shades = image.to_rgba(values)[..., :3].mean(axis=-1)
         for row, column in np.argwhere(~np.ma.getmaskarray(values)):
-            value = values[row, column]
-            ink = "white" if np.mean(colours(value / top)[:3]) < 0.5 else "black"
-            ax.text(column, row, f"{value:.0f}", ha="center", va="center", color=ink, size="small")
-    return ax
+            ink = "white" if shades[row, column] < 0.5 else "black"
+            text = _brief(values[row, column])
+            ax.text(column, row, text, ha="center", va="center", color=ink, size="small")
+    return image
+
+
+def _brief(value: float) -> str:
+    """A number that fits a cell: 870, 1.2k, 35k."""
+    for unit, suffix in [(1e6, "M"), (1e3, "k")]:
+        if value >= unit:
+            return f"{value / unit:.{int(value < 9.95 * unit)}f}{suffix}"
+    return f"{value:.0f}"

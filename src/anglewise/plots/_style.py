@@ -5,11 +5,13 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from .._text import printable
+from ._names import wrapped
 
 # The palette of Okabe and Ito, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = "os^DvP"
+# Longer lines in a legend would hide over half the width of a plot.
+_LEGEND_WIDTH = 32
 
 
 def axes_for(ax: Axes | None) -> Axes:
@@ -29,4 +31,4 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[object]) -> None:
     """A legend whose names appear as typed, also with a dollar sign or a leading underscore."""
     box = ax.legend(handles, ["-"] * len(names), fontsize="small")
     for text, name in zip(box.get_texts(), names, strict=True):
-        text.set(text=printable(name, 32), parse_math=False)
+        text.set(text=wrapped(name, _LEGEND_WIDTH), parse_math=False)

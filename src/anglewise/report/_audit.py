@@ -8,6 +8,7 @@ from .._text import counted, percent
 from ..diagnostics import TOLERATED_RISE, Audit, ClassFinding, Explanation, Rate
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 from ._drift import drift_section
+from ._maps import angle_parts, confusion_parts
 from ._verdict import seen_note, verdict
 
 
@@ -63,9 +64,7 @@ def _errors(audit: Audit) -> Section:
             f"Counted as errors: {counted(sum(audit.unknown_labels.values()), 'row')} with a label "
             f"that the classifier has never seen ({names(list(audit.unknown_labels))})."
         )
-    if errors.any():
-        caption = "Each cell counts the rows of one class that were given another's label."
-        parts.append(Chart(lambda ax: _draw_confusions(ax, audit), caption + _subset(audit), 4.2))
+    parts += confusion_parts(audit)
     return Section("Errors by class", parts, "measured")
 
 
@@ -89,12 +88,7 @@ def _pairs(audit: Audit) -> Section:
             "“Certified” means that the pair's error would vanish without noise. “Not certified” "
             "means only that this could not be shown, not that the pair will fail."
         )
-    if any(pair.angles.size for pair in audit.pairs):
-        caption = (
-            "A class's subspace is the set of ways in which its rows usually vary. Shown is the "
-            "smallest angle between two subspaces: dark pairs vary alike."
-        )
-        parts.append(Chart(lambda ax: _draw_angles(ax, audit), caption + _subset(audit), 4.2))
+    parts += angle_parts(audit)
     return Section("Pairs at risk", parts, "modelled")
 
 
@@ -209,26 +203,6 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
     calm = "Nothing for now. Audit again when conditions change."
     return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
-
-
-def _subset(audit: Audit) -> str:
-    shown = len(audit._mapped[0])
-    return f" Shown: the {shown} classes most involved in errors." * (shown < len(audit.classes))
-
-
-def _draw_confusions(ax: Any, audit: Audit) -> None:
-    from ..plots import draw_confusions
-
-    assert audit.confusions is not None
-    codes = audit._mapped[0]
-    draw_confusions(ax, audit.confusions[np.ix_(codes, codes)], audit.classes[codes].tolist())
-
-
-def _draw_angles(ax: Any, audit: Audit) -> None:
-    from ..plots import draw_angles
-
-    codes, ranks, angles = audit._mapped
-    draw_angles(ax, angles, ranks, audit.classes[codes].tolist(), "smallest")
 
 
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:

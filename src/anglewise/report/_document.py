@@ -8,24 +8,34 @@ import numpy as np
 
 from .._arrays import Floats
 from .._text import counted, percent, printable
+from ..diagnostics import Method
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first `n_names` columns hold names; the others, figures."""
+    """The first `n_names` columns hold names; the others, figures.
+
+    Where the terminal or the page cuts a long table, it says that all rows are in `whole_in`.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     n_names: int = 1
+    whole_in: str = "--json"
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A plot, which only the page shows. `draw` takes matplotlib axes."""
+    """A plot, which only the page shows. `draw` takes matplotlib axes.
+
+    A plot that names classes with `plots.tick_names(labels)` gives the same `labels` here. The page
+    then adds the key, if long names were replaced by letters.
+    """
 
     draw: Callable[[Any], object]
     caption: str
     height: float = 3.3
+    labels: Sequence[object] = ()
 
 
 @dataclass(frozen=True)
@@ -39,11 +49,14 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
+    """`method` goes into the closing part of the page."""
+
     title: str
     verdict: str
     summary: str
     sections: Sequence[Section]
     tone: Literal["good", "bad", "unsure"] = "unsure"
+    method: Method | None = None
 
 
 def span(low: float, high: float) -> str:
@@ -58,7 +71,7 @@ def angle_span(angles: Floats) -> str:
 
 
 def names(labels: Sequence[object], most: int = 8) -> str:
-    shown = ", ".join(printable(label, 40) for label in labels[:most])
+    shown = ", ".join(printable(label) for label in labels[:most])
     return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
 
 

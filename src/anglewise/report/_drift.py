@@ -4,11 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from .._text import percent, printable
+from .._text import percent
 from ..diagnostics import ALARM_LEVEL, STRANGER_RATE, Audit, Drift
 from ..fitting import samples_needed
 from ._document import Chart, Document, Section, Table, names, samples, span
 from ._verdict import seen_note, verdict
+
+# Two bars say no more than the table above them, and twenty fill the screen of a phone.
+_LEAST_BARS, _MOST_BARS = 3, 20
+# Bars that differ by less than this share of the axis look alike.
+_LEAST_RANK_RANGE = 0.05
 
 
 def drift_document(audit: Audit, drift: Drift) -> Document:
@@ -39,11 +44,7 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
         "Most affected first. A typical row lies further out than this share of held-out training "
         "rows; about 50% or less is normal.",
         Table(header, rows),
-        Chart(
-            lambda ax: _draw_ranks(ax, drift),
-            "Bars far beyond the dashed line mark classes whose rows have changed.",
-            1 + 0.22 * min(len(rows), 20),
-        ),
+        *_rank_chart(drift),
     ]
     if drift.proportions_changed:
         p_value = _p(drift.proportions_p_value)
@@ -93,13 +94,24 @@ def _p(value: float) -> str:
     return "<0.0001" if value < 1e-4 else f"{value:.2g}"
 
 
-def _draw_ranks(ax: Any, drift: Drift) -> None:
-    from ..plots import COLOURS
+def _rank_chart(drift: Drift) -> list[Chart]:
+    present = [one for one in drift.classes if one.n_rows]
+    shown = present[:_MOST_BARS]
+    labels, ranks = [one.label for one in shown], [one.rank for one in shown]
+    if len(shown) < _LEAST_BARS or np.ptp(ranks) < _LEAST_RANK_RANGE:
+        return []
+    caption = "Bars far beyond the dashed line mark classes whose rows have changed."
+    caption += f" Shown: the {len(shown)} most affected classes." * (len(shown) < len(present))
+    height = 0.8 + 0.22 * len(shown)
+    return [Chart(lambda ax: _draw_ranks(ax, labels, ranks), caption, height, labels)]
 
-    shown = [one for one in drift.classes if one.n_rows][:20]
-    places = np.arange(len(shown))
-    ax.barh(places, [100 * one.rank for one in shown], color=COLOURS[0])
-    ax.set_yticks(places, [printable(one.label, 18) for one in shown], parse_math=False)
+
+def _draw_ranks(ax: Any, labels: list[Any], ranks: list[float]) -> None:
+    from ..plots import COLOURS, tick_names
+
+    places = np.arange(len(labels))
+    ax.barh(places, 100 * np.array(ranks), color=COLOURS[0])
+    ax.set_yticks(places, tick_names(labels), parse_math=False, fontsize="small")
     ax.axvline(50, color="black", linestyle="--", linewidth=1)
-    ax.set(xlim=(0, 100), xlabel="further out than this per cent of training rows")
+    ax.set(xlim=(0, 100), xlabel="further out than, in per cent")
     ax.invert_yaxis()

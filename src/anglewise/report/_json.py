@@ -75,6 +75,8 @@ def _plan(plan: Plan) -> Tree:
         "labels_per_class": plan.labels_per_class,
         "labels_low": plan.labels_low,
         "labels_high": plan.labels_high,
+        "needs": [need._asdict() for need in plan.needs],
+        "more_in_all": dict(zip(("more", "low", "high"), plan._more_in_all, strict=True)),
         "pilot_size": plan.pilot_size,
         "grouped": plan.grouped,
         "measured": [

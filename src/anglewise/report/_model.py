@@ -1,7 +1,10 @@
 """A fitted estimator, in words."""
 
+from collections.abc import Sequence
+
 from .._text import counted, percent
 from ..diagnostics import Description
+from ..fitting import Settings
 from ._document import Document, Section, Table, angle_span, names, span
 
 
@@ -26,16 +29,7 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     else:
         summary = "No cross-validated accuracy is known."
     settings = found.settings
-    whitening = "none"
-    if settings.whitening is not None:
-        whitening = f"shrinkage {settings.whitening.shrinkage:g}"
-        whitening += ", features standardised" * settings.whitening.standardize
-    low, high = min(found.ranks), max(found.ranks)
-    lines = [
-        f"Rank {low if low == high else f'{low} to {high}'}, through "
-        f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
-        f"Noise variance {found.noise_variance:.3g}."
-    ]
+    lines = [settings_in_words(settings, found.ranks, found.noise_variance)]
     if settings.priors is not None:
         lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
     if found.weighted:
@@ -59,6 +53,19 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         ]
         sections.append(Section("Closest pairs", [Table(header, pairs, 2)]))
     return Document("Model", verdict, summary, sections)
+
+
+def settings_in_words(settings: Settings, ranks: Sequence[int], noise_variance: float) -> str:
+    whitening = "none"
+    if settings.whitening is not None:
+        whitening = f"shrinkage {settings.whitening.shrinkage:g}"
+        whitening += ", features standardised" * settings.whitening.standardize
+    low, high = min(ranks), max(ranks)
+    return (
+        f"Rank {low if low == high else f'{low} to {high}'}, through "
+        f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
+        f"Noise variance {noise_variance:.3g}."
+    )
 
 
 def _against_guessing(lowest_accuracy: float, found: Description) -> str:

@@ -1,6 +1,7 @@
 """From a record to its document, and on to a page."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ._detector import detector_document
 from ._document import Document
 from ._drift import drift_document
 from ._plan import plan_document
+from ._provenance import Invocation
 from ._terminal import rendered
 
 
@@ -33,8 +35,15 @@ def write_report(result: Audit | Plan, path: str | os.PathLike[str]) -> None:
     >>> "Pairs at risk" in path.read_text(encoding="utf-8")
     True
     """
-    page = as_html(result, whole_page=True)
-    with replacing(Path(path)) as file:
+    write_page(document_of(result), Path(path))
+
+
+def write_page(document: Document, path: Path, invocation: Invocation | None = None) -> None:
+    """Without an `invocation`, the page says that the rows were given in memory."""
+    from ._html import render  # Importing matplotlib would slow every command down.
+
+    page = render(document, invocation, whole_page=True)
+    with replacing(path) as file:
         file.write(page.encode())
 
 
@@ -43,12 +52,16 @@ def as_text(result: Any) -> str:
 
 
 def as_html(result: Any, *, whole_page: bool) -> str:
-    from ._html import render  # Importing matplotlib would slow every command down.
+    from ._html import render
 
-    return render(document_of(result), whole_page=whole_page)
+    return render(document_of(result), None, whole_page=whole_page)
 
 
 def document_of(result: Any) -> Document:
+    return replace(_findings(result), method=result._method)
+
+
+def _findings(result: Any) -> Document:
     if isinstance(result, Plan):
         return plan_document(result)
     if not isinstance(result, Audit):

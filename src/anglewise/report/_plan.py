@@ -5,32 +5,30 @@ from typing import Any
 from .._text import percent
 from ..diagnostics import HORIZON, Plan
 from ._document import Chart, Document, Section, Table, span
+from ._needs import needs_section, plan_verdict
 
 
 def plan_document(plan: Plan) -> Document:
     unit = "labelled groups" if plan.grouped else "labels"
-    target, horizon = percent(plan.target_error), HORIZON * plan.pilot_size
-    needed = f"about {plan.labels_per_class} {unit} a class"
-    verdict = {
-        "reached": f"The pilot is enough: an error of {target} takes {needed}.",
-        "forecast": f"An error of {target} should take {needed}.",
-        "too far to forecast": f"An error of {target} is too far to forecast from this pilot.",
-        "not reachable": f"An error of {target} is not reachable with more labels alone.",
-    }[plan.status]
-    if plan.status == "forecast" and (plan.labels_per_class or 0) <= plan.pilot_size:
-        verdict = f"The pilot may or may not be enough: an error of {target} takes {needed}."
     now = plan.forecast(plan.pilot_size)
     summary = (
         f"The pilot has {plan.pilot_size} in its smallest class, which gives an error of about "
         f"{percent(now.estimate)} ({span(now.low, now.high)}). "
     )
+    horizon = HORIZON * plan.pilot_size
     if plan.status == "not reachable":
-        summary += "The error has stopped falling. Try other features, or cleaner measurements."
+        summary += "The error has stopped falling."
     elif plan.labels_per_class is None:
-        summary += f"The target probably needs more than {horizon}. Label more, and plan again."
+        summary += f"The target probably needs more than {horizon} {unit} a class."
     else:
         most = plan.labels_high or f"more than {horizon}"
-        summary += f"The 90% interval for the number needed runs from {plan.labels_low} to {most}."
+        summary += (
+            f"The target takes about {plan.labels_per_class} {unit} a class, counting those in the "
+            f"pilot (90% interval: {plan.labels_low} to {most})."
+        )
+    # Without a single error, the curve would be a flat line under a forecast of assumptions.
+    curve = Chart(lambda ax: _draw_curve(ax, plan), "A power law carries the curve on.")
+    charts = [curve] if plan.errors.any() else []
     heading = f"{unit.capitalize()} a class"
     measured = [[size, percent(error)] for size, error in zip(plan.sizes, plan.errors, strict=True)]
     ahead = {n: plan.forecast(n) for n in (k * plan.pilot_size for k in (1, 2, 4, HORIZON))}
@@ -38,9 +36,10 @@ def plan_document(plan: Plan) -> Document:
     gains = [[one.label, percent(one.error), f"{100 * one.gain:.1f} points"] for one in plan.gains]
     return Document(
         "Label plan",
-        verdict,
+        plan_verdict(plan),
         summary,
         [
+            needs_section(plan),
             Section(
                 "Learning curve",
                 [
@@ -54,7 +53,7 @@ def plan_document(plan: Plan) -> Document:
                 [
                     "This holds only if new samples are like the pilot's.",
                     Table([heading, "Error", "90% interval"], forecast, 0),
-                    Chart(lambda ax: _draw_curve(ax, plan), "A power law carries the curve on."),
+                    *charts,
                 ],
                 "forecast",
             ),

@@ -28,8 +28,8 @@ def show(document: Document, console: Console | None = None) -> None:
                 console.print(Text(printable(part)))
             elif isinstance(part, Table):
                 console.print(_grid(part))
-                if len(part.rows) > _MOST_ROWS:
-                    console.print(Text(f"… and {len(part.rows) - _MOST_ROWS:,} more; see --json."))
+                if (n_cut := len(part.rows) - _MOST_ROWS) > 0:
+                    console.print(Text(f"… and {n_cut:,} more; see {part.whole_in}."))
 
 
 def rendered(document: Document) -> str:
@@ -42,7 +42,7 @@ def _grid(table: Table) -> Grid:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="")
     for position, name in enumerate(table.header):
         side = "left" if position < table.n_names else "right"
-        grid.add_column(Text(name), justify=side, overflow="fold")  # type: ignore[arg-type]
+        grid.add_column(Text(printable(name)), justify=side, overflow="fold")  # type: ignore[arg-type]
     for row in table.rows[:_MOST_ROWS]:
-        grid.add_row(*(Text(printable(cell, 80)) for cell in row))
+        grid.add_row(*(Text(printable(cell)) for cell in row))
     return grid

@@ -2,6 +2,7 @@
 
 from ._archive import read_arrays
 from ._dataset import Dataset, read
+from ._digests import Digest, Digests
 from ._errors import FileError, blamed_on
 from ._gathering import Contents, gap_notes, gather
 from ._labels import tidy_labels, typed_labels

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import chardet
 
+from ._digests import note_stream
 from ._grid import PREVIEW_ROWS
 from ._table import Options
 
@@ -36,6 +37,7 @@ def opener(path: Path, options: Options) -> OpenBytes:
             while piece := stream.read(2**24):
                 options.require_size(content.tell() + content.write(piece), "the input")
         raw = partial(io.BytesIO, content.getvalue())
+        note_stream(path, raw())
     with raw() as file:
         start = file.read(2)
     if not start:

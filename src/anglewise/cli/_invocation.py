@@ -1,0 +1,75 @@
+"""How the running command was called, for the closing part of its page."""
+
+import shlex
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from typer.core import TyperCommand
+
+if TYPE_CHECKING:
+    from ..report import Invocation
+
+# The parameters that name files to write. Every other path is an input.
+_OUTPUTS = ("report", "output")
+# These have no bearing on what a page says, and leaving them out keeps equal pages equal.
+_NOT_SHOWN = ("report", "json")
+
+_describe: ContextVar[Callable[[], "Invocation"]] = ContextVar("describe")
+
+
+class RecordedCommand(TyperCommand):
+    """A command that keeps track of its inputs and options whenever it is given a `report`."""
+
+    def invoke(self, ctx: Any) -> Any:
+        if ctx.params.get("report") is None:
+            return super().invoke(ctx)
+        from ..files import Digests
+        from ..report import Input, Invocation
+
+        given = [(one, value) for one in self.params for value in _values(one, ctx.params)]
+        paths = [(one, value) for one, value in given if one.type.name == "path"]
+        inputs = [(one, str(value)) for one, value in paths if one.name not in _OUTPUTS]
+        outputs = [Path(value) for one, value in paths if one.name in _OUTPUTS]
+        digests = Digests([Path(name) for _, name in inputs], outputs)
+        words = [word for one, value in given for word in _words(one, value)]
+
+        def describe() -> Invocation:
+            files = [Input(_role(one), name, digests.of(Path(name))) for one, name in inputs]
+            return Invocation(shlex.join(["anglewise", str(self.name), *words]), files)
+
+        token = _describe.set(describe)
+        try:
+            with digests.watching_streams():
+                return super().invoke(ctx)
+        finally:
+            _describe.reset(token)
+
+
+def current_invocation() -> "Invocation":
+    """The running command, which must have a `report`. This is when its files are hashed."""
+    return _describe.get()()
+
+
+def _values(parameter: Any, values: dict[str, Any]) -> list[Any]:
+    value = values.get(parameter.name)
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def _words(parameter: Any, value: Any) -> list[str]:
+    """What one would type to give the parameter this value."""
+    if parameter.param_type_name == "argument":
+        return [str(value)]
+    if parameter.name in _NOT_SHOWN or value == parameter.default:
+        return []
+    if parameter.is_flag:
+        return (parameter.opts if value else parameter.secondary_opts)[:1]
+    return [parameter.opts[0], str(value)]
+
+
+def _role(parameter: Any) -> str:
+    is_argument = parameter.param_type_name == "argument"
+    return f"Input {parameter.name.upper() if is_argument else parameter.opts[0]}"

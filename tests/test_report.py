@@ -1,81 +1,178 @@
 """Pages and plots. The pages are laid out by a real browser where there is one."""
 
-import json
-import os
+import hashlib
+import io
 import re
-import shutil
-import subprocess
-from html import unescape
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import real_data
+from browser import DESKTOP, PHONE, check_pages, in_print, on_screen
 from matplotlib.figure import Figure
 from planted import random_model
+from rich.console import Console
+from sklearn.neighbors import NearestCentroid
 
 import anglewise as aw
+from anglewise.report import Document, document_of, show, write_page
+from anglewise.report._document import Chart, Section, Table
 
 ODD = ["<script>", "$x_1$", "[red]", "_é$^$"]
-
-# Run on a page in a frame as wide as a phone; the result comes back as the outer page's title.
-PROBE = """<iframe id="page" width="375" height="800" srcdoc="{page}"></iframe><script>
-page.onload = () => {{ const inner = page.contentDocument;
-  document.title = JSON.stringify({{
-    overflow: inner.documentElement.scrollWidth - inner.documentElement.clientWidth,
-    scripts: inner.scripts.length,
-    first: inner.querySelector("h1").textContent,
-    cells: [...inner.querySelectorAll("td")].map(cell => cell.textContent),
-    plotted: [...inner.querySelectorAll("svg text")].map(text => text.textContent),
-    heights: [...inner.querySelectorAll("svg")].map(svg => svg.clientHeight) }}) }}
-</script>"""
-
-
-def records(n_classes):
-    names = [*ODD, *(f"class {k}" for k in range(n_classes))][:n_classes]
-    true = random_model(0, [2] * n_classes, n_features=16, noise=1.0).replace(priors=None)
-    y = np.array(names)[true.sample(30 * n_classes)[1]]
-    X, field = true.sample(30 * n_classes)[0], true.replace(noise_variance=2.0).sample(len(y))[0]
-    classifier = aw.SubspaceClassifier(2, center=False, whiten=False, calibrate=True).fit(X, y)
-    plan = aw.plan_labels(X, y, estimator=aw.NearestSubspaceClassifier(2), n_jobs=1)
-    return [aw.audit(classifier, field, y), aw.audit(classifier, field), plan]
+# Names of 100 characters that differ only at the end, with and without places to break.
+LONG = [f"{start[:99]}{k}" for start in ("W" * 99, "oil, cold pressed " * 6) for k in (1, 2)]
+NAMES = {
+    "2": ODD[:2],
+    "3": ["Chicken, minced", "Turkey, minced", "Pork"],
+    "odd": ODD,
+    "long": LONG,
+    "40": [f"subject number {k}" for k in range(40)],
+    "150": [*ODD, *LONG, *(f"class {k}" for k in range(142))],
+}
+FIXED = {"center": False, "whiten": False, "calibrate": True}
 
 
-@pytest.fixture(scope="module", params=[2, 4, 100])
-def results(request):
-    return request.param, records(request.param)
+def audits(names, rank=2, n_features=16):
+    """With labels and without, on rows of which each class is noisier than the one before."""
+    true = random_model(0, [rank] * len(names), n_features, noise=1.0).replace(priors=None)
+    (X, codes), (field, field_codes) = (true.sample(30 * len(names), seed) for seed in (0, 1))
+    field += np.random.default_rng(0).normal(size=field.shape) * field_codes[:, None] / len(names)
+    classifier = aw.SubspaceClassifier(rank, **FIXED).fit(X, np.array(names)[codes])
+    return aw.audit(classifier, field, np.array(names)[field_codes]), aw.audit(classifier, field)
+
+
+def written(records, folder):
+    paths = [folder / f"{position}.html" for position in range(len(records))]
+    for record, path in zip(records, paths, strict=True):
+        aw.write_report(record, path)
+    return paths
+
+
+def captions(record):
+    parts = (part for section in document_of(record).sections for part in section.parts)
+    return " ".join(part.caption for part in parts if isinstance(part, Chart))
+
+
+@pytest.fixture(scope="module")
+def results():
+    """For each set of names, its records."""
+    found = {kind: list(audits(names)) for kind, names in NAMES.items()}
+    for kind in ("odd", "long"):
+        true = random_model(0, [2] * 4, 16, noise=1.0).replace(priors=None, classes=NAMES[kind])
+        X, y = true.sample(100)
+        found[kind].append(aw.plan_labels(X, y, estimator=NearestCentroid(), n_jobs=1))
+        own = np.isin(y, NAMES[kind][:2])
+        detector = aw.SubspaceNoveltyDetector(2).fit(X[own], y[own])
+        found[kind].append(aw.audit(detector, *true.sample(100, 1)))
+    return found
 
 
 def test_names_appear_as_typed_in_text_and_notebooks(results):
-    n_classes, found = results
-    for record in found:
+    for record in results["odd"]:
         assert "<script>" not in record._repr_html_()
         assert "&lt;script&gt;" in record._repr_html_()
-        assert n_classes > 4 or all(name in str(record) for name in ODD[:n_classes])
+        assert all(name in str(record) for name in ODD)
 
 
-def test_pages_are_small_offline_and_fit_a_phone(results, tmp_path):
-    browser = shutil.which("chromium")
-    if browser is None:
-        pytest.skip("Chromium is not installed")
-    n_classes, found = results
-    for position, record in enumerate(found):
-        aw.write_report(record, tmp_path / "page.html")
-        page = (tmp_path / "page.html").read_text(encoding="utf-8")
-        assert len(page.encode()) < 1e6
-        assert not re.search(r'(src|href)="(?!data:|#)', page)
-        quoted = page.replace("&", "&amp;").replace('"', "&quot;")
-        (tmp_path / "probe.html").write_text("\ufeff" + PROBE.format(page=quoted), encoding="utf-8")
-        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-sync "
-        flags += "--disable-background-networking --disable-component-update --dump-dom"
-        flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        profile = f"--user-data-dir={tmp_path / str(position)}"
-        command = [browser, *flags.split(), profile, (tmp_path / "probe.html").as_uri()]
-        dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
-        seen = json.loads(unescape(re.search("<title>(.*?)</title>", dom)[1]))
-        assert (seen["overflow"], seen["scripts"]) == (0, 0)
-        assert " ".join(str(record).split()).startswith(seen["first"])
-        assert min(seen["heights"]) > 50
-        assert set(ODD[:n_classes]) <= set(seen["cells"])
-        assert n_classes > 4 or position == 2 or set(ODD[:n_classes]) <= set(seen["plotted"])
+@pytest.mark.parametrize("kinds", [("2", "3", "odd", "long"), ("40", "150")])
+def test_pages_fit_a_phone_a_desktop_and_paper(results, tmp_path, kinds):
+    cases = [(NAMES[kind], record) for kind in kinds for record in results[kind]]
+    paths = written([record for _, record in cases], tmp_path)
+    for (names, record), path, shown in zip(cases, paths, check_pages(paths), strict=True):
+        assert path.stat().st_size < 1e6
+        assert shown.verdict == document_of(record).verdict
+        assert set(names) <= shown.cells
+        assert "…" not in "".join([*shown.prose, *map("".join, shown.figures)])
+
+
+def test_figures_name_classes_in_full_and_only_a_phone_gets_cards(results, tmp_path):
+    paths = written([results["odd"][0], results["long"][0]], tmp_path)
+    shown, wide = on_screen([path.read_text(encoding="utf-8") for path in paths], [PHONE, DESKTOP])
+    assert all(page.n_stacked for page in shown)
+    assert not any(page.n_stacked for page in wide)
+    for page, names in zip(shown, (ODD, LONG), strict=True):
+        confusions, angles, *_ = page.figures
+        assert set(names) <= set(confusions) & set(angles)
+
+
+def test_pages_of_real_data(data, tmp_path):
+    records = []
+    for name in ("purées", "meats", "ORL"):
+        X, y = real_data.load(name)
+        train, test = real_data.split(y, 5, 0)
+        classifier = aw.SubspaceClassifier(2, **FIXED).fit(X[train], y[train])
+        records += [aw.audit(classifier, X[test], y[test]), aw.audit(classifier, X[test])]
+    check_pages(written(records, tmp_path))
+
+
+def test_hashes_file_names_and_several_axes_fit(tmp_path):
+    def draw(ax):
+        figure = ax.figure
+        figure.clear()
+        for panel in figure.subplots(3, sharex=True):
+            panel.plot([400, 4000], [0, 1])
+
+    digest = hashlib.sha256().hexdigest()
+    header = ["Row", "File", "Label", "Looks like", "Probability", "p-value", "SHA-256"]
+    rows = [
+        [k, f"batch/{'x' * 90}{k}.spc", *LONG[:2], "99.1%", "<0.0001", digest] for k in range(30)
+    ]
+    section = Section("Rows", [Table(header, rows, 4), Chart(draw, "Three panels.", 5)])
+    write_page(Document("Title", digest, digest, [section]), tmp_path / "page.html")
+    assert len(check_pages([tmp_path / "page.html"])[0].rows) == 30
+
+
+def test_a_table_that_is_cut_says_so(tmp_path):
+    table = Table(["Row"], [[f"row {k}."] for k in range(2345)])
+    write_page(Document("", "", "", [Section("Rows", [table])]), tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "cut after 2,000 of its 2,345 rows" in page
+    assert re.findall(r"row(\d+)\.", in_print([page])[0]) == list(map(str, range(2000)))
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault"),
+    [
+        ("table { min-width: 30rem }", "on a phone"),
+        ("@media print { tr.folded { display: none !important } }", "does not print"),
+    ],
+)
+def test_the_browser_checks_find_a_planted_fault(results, tmp_path, rule, fault):
+    (path,) = written(results["40"][1:], tmp_path)
+    page = path.read_text(encoding="utf-8").replace("</style>", f"{rule}</style>", 1)
+    path.write_text(page, encoding="utf-8")
+    with pytest.raises(AssertionError, match=fault):
+        check_pages([path])
+
+
+@pytest.mark.parametrize("width", [40, 100])
+def test_the_terminal_keeps_the_ends_of_long_names(width):
+    table = Table(["Class", "Rows"], [[LONG[0], 7], [LONG[1], 8]])
+    console = Console(file=io.StringIO(), width=width)
+    show(Document("", "", "", [Section("", [table])]), console)
+    text = "".join(console.file.getvalue().split())
+    assert text.replace("7", "").replace("8", "").endswith(LONG[0] + LONG[1])
+
+
+def test_maps_are_drawn_only_where_they_say_something(results):
+    assert "Each cell" not in captions(results["2"][0])
+    assert "Bars" not in captions(results["2"][1])
+    assert "smallest angle" in captions(results["odd"][0])
+    # Any two subspaces of rank 3 in five dimensions share a line, so every smallest angle is zero.
+    assert "smallest angle" not in captions(audits(list("abcd"), rank=3, n_features=5)[0])
+    two_cells = replace(results["3"][0], confusions=np.array([[9, 1, 0], [0, 9, 4], [0, 0, 9]]))
+    assert "another's label" not in captions(two_cells)
+
+
+def test_mistakes_of_many_classes_are_mapped_if_few_hold_them_and_else_listed(results):
+    spread = 2 * np.eye(40, k=1, dtype=int)
+    spread[30, 7] = 5
+    listed = replace(results["40"][0], confusions=spread)
+    assert "another's label" not in captions(listed)
+    assert document_of(listed).sections[0].parts[-1].rows[0] == [*listed.classes[[30, 7]], "5"]
+    gathered = np.zeros((40, 40), int)
+    gathered[[30, 7, 12], [7, 12, 39]] = 4
+    assert "4 classes, with all" in captions(replace(listed, confusions=gathered))
 
 
 @pytest.fixture
@@ -90,6 +187,12 @@ def test_the_angle_map_shows_the_principal_angles(ax):
         shown = aw.plots.angle_map(model, which=which, ax=ax).images[-1].get_array()
         assert shown[0, 1] == shown[1, 0] == pytest.approx(expected)
         assert shown.mask[2].all()
+
+
+def test_the_angle_map_has_a_key_to_long_names(ax):
+    aw.plots.angle_map(random_model(0, (2, 2)).replace(classes=LONG[:2]), ax=ax)
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == ["A", "B"]
+    assert ax.get_xlabel().replace("\n", "") == f"A: {LONG[0]}B: {LONG[1]}"
 
 
 def test_the_noise_plot_shows_the_error_under_its_bound(ax):

@@ -3,8 +3,9 @@
 import shlex
 from collections.abc import Callable
 from contextvars import ContextVar
+from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from typer.core import TyperCommand
 
@@ -29,7 +30,9 @@ class RecordedCommand(TyperCommand):
         from ..report import Input, Invocation
 
         given = [(one, value) for one in self.params for value in _values(one, ctx.params)]
-        paths = [(one, value) for one, value in given if one.type.name == "path"]
+        assert self.callback is not None
+        types = {name: p.annotation for name, p in signature(self.callback).parameters.items()}
+        paths = [(one, value) for one, value in given if _holds_paths(types[str(one.name)])]
         inputs = [(one, str(value)) for one, value in paths if one.name not in _OUTPUTS]
         outputs = [Path(value) for one, value in paths if one.name in _OUTPUTS]
         digests = Digests([Path(name) for _, name in inputs], outputs)
@@ -50,6 +53,10 @@ class RecordedCommand(TyperCommand):
 def current_invocation() -> "Invocation":
     """The running command, which must have a `report`. This is when its files are hashed."""
     return _describe.get()()
+
+
+def _holds_paths(annotation: Any) -> bool:
+    return annotation is Path or any(map(_holds_paths, get_args(annotation)))
 
 
 def _values(parameter: Any, values: dict[str, Any]) -> list[Any]:

@@ -19,7 +19,7 @@ from ._style import axes_for
 # In a figure of the default size, more names would overlap, and so would more numbers in cells.
 _MOST_NAMED, _MOST_WRITTEN = 40, 12
 # The characters of small type that fit side by side under a map as wide as a phone.
-_LEVEL_CHARACTERS = 36
+_LEVEL_CHARACTERS = 40
 # A line of the key fits under a map of the default size, and takes this many inches of height.
 _KEY_WIDTH, _KEY_LINE_HEIGHT = 60, 0.15
 

@@ -11,6 +11,9 @@ from ._drift import drift_section
 from ._maps import angle_parts, confusion_parts
 from ._verdict import seen_note, verdict
 
+# If noise moves the error by less than this share, its curve is a flat line and is not drawn.
+_LEAST_NOISE_EFFECT = 0.1
+
 
 def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Document:
     if (new := audit.on_new_rows) is None:
@@ -154,11 +157,12 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
         f"{matched}, so {found.mismatch_share:.0%} of it is mismatch between training and these "
         "rows. A model flatters itself, the more so with few rows: that share is an upper limit.",
         cleaner,
-        Chart(
-            lambda ax: _draw_noise(ax, found, observed),
-            "The modelled error if all that the model treats as noise were stronger or weaker.",
-        ),
     ]
+    if np.ptp(found.upper) > _LEAST_NOISE_EFFECT * found.upper.max():
+        caption = (
+            "The modelled error if all that the model treats as noise were stronger or weaker."
+        )
+        parts.append(Chart(lambda ax: _draw_noise(ax, found, observed), caption))
     return Section("Why", parts, "modelled")
 
 

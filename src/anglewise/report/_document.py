@@ -71,7 +71,9 @@ def angle_span(angles: Floats) -> str:
 
 
 def names(labels: Sequence[object], most: int = 8) -> str:
-    shown = ", ".join(printable(label) for label in labels[:most])
+    """Whole names for a sentence, parted by semicolons if one of them holds a comma."""
+    texts = list(map(printable, labels[:most]))
+    shown = ("; " if any("," in text for text in texts) else ", ").join(texts)
     return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
 
 

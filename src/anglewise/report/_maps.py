@@ -64,7 +64,8 @@ def angle_parts(audit: Audit) -> list[Chart]:
         "smallest angle between two subspaces, in degrees: dark pairs vary most alike."
     )
     if len(kept) < len(audit.classes):
-        caption += f" Shown: the {len(kept)} classes most at risk, of those with a subspace."
+        caption += f" Shown: the {len(kept)} classes most at risk"
+        caption += "." if ranks.all() else ", of those that have a subspace."
     return [
         Chart(
             lambda ax: _draw_angles(ax, shown, ranks[kept], labels), caption, _height(kept), labels

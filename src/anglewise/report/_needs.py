@@ -43,7 +43,7 @@ def needs_section(plan: Plan) -> Section:
         lines = [f"Each class should have about {counted(plan.labels_per_class, _unit(plan))}."]
         if plan.labels_high is None:
             lines.append(f"The range has no upper end: the forecast stops at {horizon:,} a class.")
-    if not _are_alike(plan):
+    if not _are_alike(plan) and plan.status != "reached":
         lines.append(
             "The forecast is for classes of equal size, and gives no credit for what a larger "
             "class has to spare."

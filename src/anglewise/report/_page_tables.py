@@ -1,5 +1,6 @@
 """How a table sits on a page. A page runs no script, so the room that it needs is judged here."""
 
+from math import ceil
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -7,8 +8,10 @@ from rich.cells import cell_len
 from .._text import printable
 from ._document import Document, Table
 
-# A cell up to this long stays on one line. A longer one wraps, in a column at least this wide.
+# A cell up to this long, such as any interval, stays on one line.
 _LONGEST_UNBROKEN = 16
+# Longer ones wrap, in a column at least this many digits wide. Four such columns fit on paper.
+_WRAPPED_WIDTH = 14
 # A letter of a name or a bold heading may be this much wider than a digit, on average.
 _LETTER_WIDTH = 1.1
 # The space between two columns, in digits, as in the style sheet.
@@ -55,8 +58,7 @@ def widths_of(document: Document) -> list[int]:
 def _column(heading: str, cells: list[str], holds_names: bool) -> Column:
     longest = max(map(cell_len, cells), default=0)
     longest_word = max(map(cell_len, heading.split()), default=0)
-    wraps = max(longest, longest_word) > _LONGEST_UNBROKEN
-    if wraps:
-        return Column(heading, "name long", _LONGEST_UNBROKEN)
+    if max(longest, longest_word) > _LONGEST_UNBROKEN:
+        return Column(heading, "name long", _WRAPPED_WIDTH)
     width = max(longest * (_LETTER_WIDTH if holds_names else 1), longest_word * _LETTER_WIDTH)
-    return Column(heading, "name" if holds_names else "figure", round(width))
+    return Column(heading, "name" if holds_names else "figure", ceil(width))

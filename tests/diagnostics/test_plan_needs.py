@@ -1,0 +1,101 @@
+"""A plan opens with how many more samples of which classes to label."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.neighbors import NearestCentroid
+
+import anglewise as aw
+from anglewise.diagnostics._plan import _needs
+from anglewise.fitting import Rows
+from anglewise.report import as_json, document_of
+
+
+def pilot(counts):
+    y = np.repeat(list("abc"), counts)
+    means = 0.23 * np.random.default_rng(0).normal(size=(3, 200))
+    return means[np.repeat([0, 1, 2], counts)] + np.random.default_rng(1).normal(
+        size=(len(y), 200)
+    ), y
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return aw.plan_labels(
+        *pilot([40, 12, 14]), target_error=0.1, estimator=NearestCentroid(), n_jobs=1
+    )
+
+
+def planted(plan, counts, status, goals, grouped=False):
+    """The document of a plan whose forecast is given: the size needed, and its two ends."""
+    sizes = dict(zip(["labels_per_class", "labels_low", "labels_high"], goals, strict=True))
+    needs = _needs(Rows.of(*pilot(counts), None), goals)
+    return document_of(replace(plan, status=status, needs=needs, grouped=grouped, **sizes))
+
+
+def test_each_class_needs_what_it_lacks(plan):
+    goal = plan.labels_per_class
+    assert 14 < goal < 40
+    assert [need[:3] for need in plan.needs] == [
+        ("b", 12, goal - 12),
+        ("c", 14, goal - 14),
+        ("a", 40, 0),
+    ]
+    tree = json.loads(as_json(plan, ""))
+    assert tree["needs"][0]["low"] == max(plan.labels_low - 12, 0)
+    assert tree["more_in_all"]["more"] == 2 * goal - 26
+    assert str(plan).startswith(f"Label about {2 * goal - 26} more samples in all")
+
+
+def test_with_groups_the_needs_count_groups():
+    (X, y), copies = pilot([6, 8, 6]), np.repeat(np.arange(20), 3)
+    plan = aw.plan_labels(
+        X[copies], y[copies], groups=copies, estimator=NearestCentroid(), n_jobs=1
+    )
+    assert [need.has for need in plan.needs] == [6, 6, 8]
+    assert "more groups" in document_of(plan).verdict
+
+
+EQUAL, UNEQUAL = [12, 12, 12], [12, 20, 200]
+
+
+@pytest.mark.parametrize(
+    ("counts", "goals", "verdict", "first", "last"),
+    [
+        (EQUAL, (26, 18, 43), "about 14 more samples of each class (6 to 31)", "14", "6 to 31"),
+        (EQUAL, (13, 9, 20), "about 1 more sample of each class (0 to 8)", "1", "0 to 8"),
+        (EQUAL, (26, 18, None), "each class (6 or more: the upper end is", "14", "6 or more"),
+        (UNEQUAL, (26, 18, 43), "20 more samples in all (6 to 54) to bring the 2 small", "14", "0"),
+        (UNEQUAL, (16, 13, 30), "about 4 more samples of class a (1 to 18)", "4", "0"),
+        (UNEQUAL, (26, 18, None), "20 more samples in all (6 or more", "14", "0 or more"),
+        (EQUAL, (10, 7, 19), "to be safe, label 7 more samples of each class", "none", "0 to 7"),
+        (EQUAL, (10, 7, None), "To find out, label 12 more samples of each", "none", "0 or more"),
+    ],
+)
+def test_a_forecast(plan, counts, goals, verdict, first, last):
+    document = planted(plan, counts, "forecast", goals)
+    rows = document.sections[0].parts[-1].rows
+    assert verdict in document.verdict
+    assert (rows[0][2], rows[-1][3]) == (first, last)
+
+
+def test_no_number_is_given_where_none_is_known(plan):
+    far = planted(plan, UNEQUAL, "too far to forecast", (None, 50, None))
+    assert far.verdict.startswith("Label 16 more samples in all to bring the 2 smallest classes")
+    assert "and plan again" in far.verdict
+    assert [row[2:] for row in far.sections[0].parts[-1].rows] == [
+        ["over 108", "38 or more"],
+        ["over 100", "30 or more"],
+        ["unknown", "0 or more"],
+    ]
+    never = planted(plan, UNEQUAL, "not reachable", (None, None, None))
+    assert "not reachable" in never.verdict
+    assert never.sections[0].parts[-1].rows == [["a", "12"], ["b", "20"], ["c", "200"]]
+
+
+def test_a_pilot_that_is_enough_needs_nothing(plan):
+    document = planted(plan, UNEQUAL, "reached", (6, 4, 9))
+    assert document.verdict.startswith("Label no more")
+    assert {row[2] for row in document.sections[0].parts[-1].rows} == {"none"}

@@ -132,8 +132,12 @@ def test_empty_labels_and_an_unlabelled_file_are_learnt_from(cli, fitted):
 
 def test_plan(cli, fitted):
     options = "--rank", 2, "--center", "--no-whiten", "--json", "--report", "plan.html"
-    assert json.loads(cli("plan", "train.csv", *options).out)["status"] == "reached"
-    assert "<svg" in Path("plan.html").read_text(encoding="utf-8")
+    plan = json.loads(cli("plan", "train.csv", *options).out)
+    assert plan["status"] == "reached"
+    assert not any(point["error"] for point in plan["measured"])
+    page = Path("plan.html").read_text(encoding="utf-8")
+    assert "Label no more" in page
+    assert "<svg" not in page, "a learning curve without errors says nothing"
 
 
 def test_demo(cli):

@@ -79,6 +79,7 @@ def test_a_plan_names_its_options(cli, audit):
     assert "--center --no-whiten" in closing()
     assert f"train.csv SHA-256 {sha256('train.csv')}" in closing()
     assert "target_error=0.1, probability=0.9" in closing()
+    assert "<svg" in Path("page.html").read_text(encoding="utf-8")
 
 
 def test_standard_input_has_the_digest_of_its_bytes(audit, monkeypatch):

@@ -69,6 +69,7 @@ EQUAL, UNEQUAL = [12, 12, 12], [12, 20, 200]
         (EQUAL, (26, 18, None), "each class (6 or more: the upper end is", "14", "6 or more"),
         (UNEQUAL, (26, 18, 43), "20 more samples in all (6 to 54) to bring the 2 small", "14", "0"),
         (UNEQUAL, (16, 13, 30), "about 4 more samples of class a (1 to 18)", "4", "0"),
+        (UNEQUAL, (16, 13, 30), "Other classes may need more too.", "4", "0"),
         (UNEQUAL, (26, 18, None), "20 more samples in all (6 or more", "14", "0 or more"),
         (EQUAL, (10, 7, 19), "to be safe, label 7 more samples of each class", "none", "0 to 7"),
         (EQUAL, (10, 7, None), "To find out, label 12 more samples of each", "none", "0 or more"),

@@ -42,7 +42,7 @@ def method_of(estimator: Any, **options: object) -> Method:
             fit, transformer = last._fit, last.transformer_
             fitted = Fitted(
                 len(last.classes_),
-                getattr(steps_of(estimator)[0], "n_features_in_", last.n_features_in_),
+                getattr(steps_of(estimator)[0], "n_features_in_", 0) or last.n_features_in_,
                 int(fit.summary.counts.sum()) + len(fit.outliers),
                 replace(fit.settings, transformer=None),
                 fit.model.ranks.tolist(),

@@ -17,7 +17,10 @@ def plan_verdict(plan: Plan) -> str:
         return f"Label {step}, and plan again: {target} is too far to forecast from this pilot."
     if plan.labels_per_class > plan.pilot_size:
         step = _shortfall(plan, plan.labels_per_class, _verdict_range(plan, plan.labels_per_class))
-        return f"Label about {step} for {target}."
+        # The range of a single class hides what the others would need at its upper end.
+        second = plan.needs[1]
+        others = " Other classes may need more too." * (second.more == 0 and second.high != 0)
+        return f"Label about {step} for {target}.{others}"
     doubt = f"The pilot may or may not be enough for {target}."
     if plan.labels_high is None:
         step = _shortfall(plan, 2 * plan.pilot_size, "")

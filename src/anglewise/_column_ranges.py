@@ -1,4 +1,4 @@
-"""The range of each column in each class, which shows dead columns and those that tell the label."""
+"""The range of each column in each class, which shows dead columns and giveaways."""
 
 from typing import NamedTuple, Self
 

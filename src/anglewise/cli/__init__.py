@@ -10,11 +10,14 @@ import typer
 
 from ._audit import audit
 from ._demo import demo
+from ._explain import explain
 from ._fit import fit
 from ._inspect import inspect
+from ._invocation import RecordedCommand
 from ._messages import say
 from ._plan import plan
 from ._predict import predict
+from ._screen import screen
 
 app = typer.Typer(
     add_completion=False,
@@ -23,8 +26,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit, predict, audit, plan, inspect, demo):
-    app.command()(command)
+for command in (screen, fit, predict, explain, audit, plan, inspect, demo):
+    app.command(cls=RecordedCommand)(command)
 
 
 def _show_version(wanted: bool) -> None:

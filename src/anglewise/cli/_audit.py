@@ -1,11 +1,10 @@
-from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Exit, Option
 
 from .._text import percent
 from ._messages import say
-from ._options import Data, Json, Model, Reading, Report, with_option_sets
+from ._options import Data, Id, Json, Model, Reading, Report, with_option_sets
 
 
 @with_option_sets
@@ -19,16 +18,18 @@ def audit(
         float | None,
         Option(metavar="E", help="Exit with status 3 unless the error's interval lies under E."),
     ] = None,
+    id_column: Id = None,
 ) -> None:
     """Check a model on field data: its error and the reasons, or without labels, drift."""
     import numpy as np
 
-    from ..diagnostics import Field, audit_field, final_step, input_rows
+    from ..diagnostics import Field, audit_field, final_step
     from ..report import gate_reason
     from ._inputs import (
         as_classes,
         check_output,
         columns_for,
+        naming_of,
         only_labelled,
         open_model,
         read_data,
@@ -41,7 +42,9 @@ def audit(
     check_output(report, model, data, reading.labels)
     estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
-    found = read_data(data, reading, in_blocks=True, **columns_for(estimator))
+    found = read_data(
+        data, reading, in_blocks=True, identify=id_column or True, **columns_for(estimator)
+    )
     columns = found.source.roles.columns
     labels = None
     if found.labelled.any() and (len(last.classes_) > 1 or _has_target(last, found, max_error)):
@@ -49,11 +52,9 @@ def audit(
         labels = as_classes(np.asarray(found.y), last.classes_)
     elif max_error is not None:
         raise ValueError("--max-error needs labels: without them the error cannot be known.")
-    blocks = ((input_rows(estimator, table_for(columns, X)), at) for X, at in found.blocks())
-    field = Field.of(last, blocks, len(found), labels, found.groups, found.X is not None)
-    result = audit_field(estimator, field)
-    if labels is None and result.drift is not None:
-        result = replace(result, _places_to_label=found.places[result.drift.rows_to_label])
+    blocks = ((table_for(columns, X), at) for X, at in found.blocks())
+    field = Field.of(estimator, blocks, len(found), labels, found.groups, found.X is not None)
+    result = audit_field(estimator, field, naming_of(found))
     give(result, report, json)
     if max_error is not None:
         met = result._highest_error < max_error

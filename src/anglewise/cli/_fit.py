@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ._messages import say
-from ._options import DATA_HELP, Learning, Reading, Scheduler, with_option_sets
+from ._options import DATA_HELP, Id, Learning, Reading, Scheduler, with_option_sets
 
 
 @with_option_sets
@@ -32,6 +32,10 @@ def fit(
     weight: Annotated[
         str | None, Option(metavar="COLUMN", help="How much each row counts. Only ratios matter.")
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Also write a validation report.")
+    ] = None,
+    id_column: Id = None,
 ) -> None:
     """Fit a classifier, or for one class a novelty detector."""
     output = output or update
@@ -51,18 +55,27 @@ def fit(
     from ..report import model_document, show
     from ._cluster import connected
     from ._inputs import check_output
+    from ._invocation import current_invocation
     from ._training import new_estimator, updated_estimator
+    from ._validation import give_validation
 
     check_output(output, data, reading.labels, unlabelled)
+    check_output(report, data, reading.labels, unlabelled, update)
+    if report is not None and report.resolve() == output.resolve():
+        raise ValueError(f"{report} is named for both the model and the report.")
+    request = {"weight": weight, "identify": id_column or report is not None}
     # Between reading a model and replacing it, no other update may do the same.
     in_place = update is not None and update.is_file() and update.resolve() == output.resolve()
     waiting = partial(say, f"Waiting for another update of {output} to finish.")
     with locked(output, waiting) if in_place else nullcontext(), connected(scheduler) as client:
         if update is None:
             assert data is not None
-            estimator = new_estimator(data, reading, learning, unlabelled, weight, client)
+            estimator, rows = new_estimator(data, reading, learning, unlabelled, request, client)
         else:
-            estimator = updated_estimator(update, data, reading, drop or [], weight, client)
+            estimator, rows = updated_estimator(update, data, reading, drop or [], request, client)
+        invocation = None if report is None else current_invocation()
         save(estimator, output)
     say(f"Wrote {output}.")
     show(model_document(describe(estimator), every_class=False))
+    if report is not None:
+        give_validation(estimator, rows, report, invocation)

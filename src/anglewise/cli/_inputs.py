@@ -11,7 +11,7 @@ import pandas as pd
 from .._arrays import Array
 from .._labels import matched_codes
 from .._text import counted
-from ..diagnostics import fills_gaps, final_step
+from ..diagnostics import Naming, fills_gaps, final_step
 from ..files import (
     Contents,
     DataFile,
@@ -113,6 +113,15 @@ def columns_for(estimator: Any) -> dict[str, Any]:
 def columns_to_learn(learning: Learning) -> dict[str, Any]:
     """The part of a request that the options of a new fit decide."""
     return {"columns": learning.columns or (), "impute": learning.impute}
+
+
+def naming_of(data: Contents) -> Naming:
+    """What the file calls its rows and its columns."""
+    table, columns = data.source.table, data.source.roles.columns
+    features = columns.features if columns.named else [f"column {k}" for k in columns.features]
+    line = "column" if table.samples_in_columns else "row"
+    line = "file" if data.source.path.is_dir() and not table.shards else line
+    return Naming(features, columns.image_size, data.ids, data.places, line)
 
 
 def table_for(columns: Columns, rows: Array) -> Any:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..diagnostics import Predictor
+import numpy as np
+
+from .._encoding import group_hashes
+from ..diagnostics import GroupPredictor, Predictor
 from ..files import DataFile, csv_lines
 from ._inputs import table_for
 
@@ -35,3 +38,26 @@ class LineWriter:
     def whole(self, source: DataFile) -> Lines:
         texts, *counts = zip(Lines(b"", 0, 0, 0), *self.pieces(source), strict=True)
         return Lines(b"".join(texts), *map(sum, counts))
+
+
+def group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool) -> Iterator[Lines]:
+    """A line for each group, in the order of their first rows, whose kept cells it has."""
+    pooled, roles = GroupPredictor(predictor), source.roles
+    numbers: dict[int, int] = {}
+    cells: list[list[str]] = []
+    for block, complete in source.blocks(allow_incomplete):
+        typed, *copied = block.texts[len(block.texts) - len(roles.kept) - 1 :]
+        groups = source.groups_of(typed, block.places)
+        hashes = group_hashes(groups, len(groups)).tolist()
+        for row, key in enumerate(hashes):
+            if key not in numbers:
+                numbers[key] = len(cells)
+                cells.append([groups[row], *(column[row] for column in copied)])
+        if complete.any():
+            members = np.array([numbers[key] for key in hashes])[complete]
+            pooled.add(table_for(roles.columns, block.numbers[complete]), members)
+        yield Lines(b"", len(complete), int((~complete).sum()), source.n_gaps(block, complete))
+    lines = (
+        [*first, *result] for first, result in zip(cells, pooled.lines(len(cells)), strict=True)
+    )
+    yield Lines(csv_lines(lines), 0, 0, 0)

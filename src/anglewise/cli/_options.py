@@ -18,6 +18,10 @@ Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `anglewise fit` wrote.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+Id = Annotated[
+    str | None,
+    Option("--id", metavar="COLUMN", help="The column that names the rows, if not evident."),
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster. DATA is then Parquet.")
 ]

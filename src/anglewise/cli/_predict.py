@@ -23,6 +23,13 @@ def predict(
         Option(metavar="RATE", help="Mark rows that fit no class, with this false-alarm rate."),
     ] = None,
     scheduler: Scheduler = None,
+    set_error: Annotated[
+        float | None,
+        Option(metavar="E", help="Give a set of classes that misses the true one this often."),
+    ] = None,
+    per_group: Annotated[
+        bool, Option("--per-group", help="Give one answer for the replicates of each sample.")
+    ] = False,
 ) -> None:
     """Write the class of each row, and its probability, as CSV."""
     import shutil
@@ -35,16 +42,23 @@ def predict(
     from ..files import csv_lines, gap_notes, replacing
     from ._cluster import connected, in_order
     from ._inputs import check_output, columns_for, open_data, open_model, say_read
-    from ._lines import LineWriter
+    from ._lines import LineWriter, group_lines
 
+    if per_group and scheduler is not None:
+        raise ValueError("--per-group does not go with --scheduler.")
     check_output(output, model, data)
     estimator = open_model(model, reading.max_gb)
-    predictor = Predictor(estimator, top, reject)
+    predictor = Predictor(estimator, top, reject, set_error)
     label = reading.label if reading.labels is None else None
     reading = replace(reading, label=label, labels=None, no_label=label is None)
     source = open_data(data, reading, keep=keep or (), **columns_for(estimator))
-    kept = [source.table.names[column] for column in source.roles.kept]
-    header = [f"input_{name}" if name in predictor.names else name for name in kept]
+    copied, names = source.roles.kept, predictor.names
+    if per_group:
+        if source.roles.group is None:
+            raise ValueError("--per-group needs the column that replicates share: add --group.")
+        copied, names = [source.roles.group, *copied], [*names, "n_rows", "n_agreeing"]
+    kept = [source.table.names[column] for column in copied]
+    header = [f"input_{name}" if name in names else name for name in kept]
     writer = LineWriter(predictor, reading.drop_incomplete)
 
     n_rows = n_incomplete = n_gaps = 0
@@ -53,8 +67,10 @@ def predict(
         connected(scheduler) as client,
         replacing(output) if output else tempfile.SpooledTemporaryFile(2**24) as file,
     ):
-        file.write(csv_lines([header + predictor.names]))
-        if client is None:
+        file.write(csv_lines([header + names]))
+        if per_group:
+            pieces = group_lines(predictor, source, reading.drop_incomplete)
+        elif client is None:
             pieces = writer.pieces(source)
         else:
             pieces = in_order(client, LineWriter.whole, source.shards(), writer)

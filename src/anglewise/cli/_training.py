@@ -36,13 +36,12 @@ def new_estimator(
     reading: Reading,
     learning: Learning,
     unlabelled: Path | None,
-    weight: str | None,
+    request: dict[str, Any],
     client: Any,
-) -> Any:
+) -> tuple[Any, Contents | None]:
+    """The estimator, and the file's contents if they were read here."""
     estimator = build(learning, calibrate=True)
-    rows = _rows(
-        path, reading, client, unlabelled is None, weight=weight, **columns_to_learn(learning)
-    )
+    rows = _rows(path, reading, client, unlabelled is None, **request, **columns_to_learn(learning))
     columns = rows.source.roles.columns
     labels = np.array([UNNAMED_CLASS]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
@@ -69,7 +68,7 @@ def new_estimator(
     _require_values(estimator, columns, path)
     remember_columns(estimator, columns)
     _say_outliers(fit_of(estimator).outliers, rows)
-    return estimator
+    return estimator, rows.contents if isinstance(rows, LocalRows) else None
 
 
 def updated_estimator(
@@ -77,16 +76,17 @@ def updated_estimator(
     path: Path | None,
     reading: Reading,
     drop: list[str],
-    weight: str | None,
+    request: dict[str, Any],
     client: Any,
-) -> Any:
+) -> tuple[Any, Contents | None]:
+    """The estimator, and the file's contents if they were read here."""
     estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
     dropped = last._to_drop(as_classes(np.array(drop, dtype=object), last.classes_))
     if path is None:
         last._drop(dropped)
-        return estimator
-    rows = _rows(path, reading, client, True, weight=weight, **columns_for(estimator))
+        return estimator, None
+    rows = _rows(path, reading, client, True, **request, **columns_for(estimator))
     earlier = without_classes(fit_of(estimator), dropped)
     _say_weights(rows.source, earlier)
     if rows.labels is None:
@@ -103,7 +103,7 @@ def updated_estimator(
     warn_of_letter_case(earlier.summary.classes, labels)
     last._fit_to(rows.blocks(labels, estimator), earlier)
     _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
-    return estimator
+    return estimator, rows.contents if isinstance(rows, LocalRows) else None
 
 
 def _note_columns(estimator: Any, columns: Columns) -> None:

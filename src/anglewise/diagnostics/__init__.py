@@ -6,15 +6,18 @@ from ._changed_columns import ColumnChanges
 from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
 from ._description import Description, describe
 from ._drift import ALARM_LEVEL, Drift
-from ._explain import MOST_SHOWN, RowExplanations, decisions, explain, most_in_doubt
+from ._explain import RowExplanations, explain, rows_in_doubt
 from ._field import Field
+from ._group_predictions import GroupPredictor
 from ._listed_rows import ListedRows
+from ._method import Method, method_of
 from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy
-from ._pipelines import STRANGER_RATE, fills_gaps, final_step, fit_of, input_rows, model_rows
-from ._plan import HORIZON, Plan, plan_labels
+from ._pipelines import STRANGER_RATE, fills_gaps, final_step, fit_of, model_rows
+from ._plan import HORIZON, ClassNeed, Plan, plan_labels
 from ._predictions import Predictor
 from ._risk import Explanation
-from .screening import Screening, screen, screen_blocks
+from ._validation import Validation, validation_of
+from .screening import FAR_DEVIATIONS, Screening, screen, screen_blocks
 
 __all__ = ["audit", "explain", "plan_labels", "screen"]

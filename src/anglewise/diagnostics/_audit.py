@@ -21,6 +21,7 @@ from ._class_model import validated
 from ._drift import find_drift
 from ._field import Field
 from ._listed_rows import mistakes, strangers
+from ._method import method_of
 from ._naming import Naming
 from ._observed import Rate, compare
 from ._pipelines import false_alarm_of, final_step
@@ -101,7 +102,9 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
     # Rows that are known to be foreign are meant to look strange.
     tested = fresh & (data.codes >= 0) if validates_detector else fresh
     drift = None if held is None else find_drift(last._fit, data, tested)
-    has_limit = isinstance(last, SubspaceNoveltyDetector) or (held is not None and not last._fit.novelty.caveat(false_alarm_of(last)))
+    has_limit = isinstance(last, SubspaceNoveltyDetector) or (
+        held is not None and not last._fit.novelty.caveat(false_alarm_of(last))
+    )
     found = Audit(
         last.classes_,
         len(data.predicted),
@@ -116,6 +119,9 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
         _naming=naming,
         _false_alarm=false_alarm_of(last),
         _validates_detector=validates_detector,
+        _method=method_of(
+            classifier, labels=data.labels is not None, groups=n_groups < len(data.predicted)
+        ),
     )
     if data.labels is None:
         return found

@@ -13,6 +13,7 @@ from ._class_model import LabelFinding
 from ._display import Displayed
 from ._drift import Drift
 from ._listed_rows import ListedRows
+from ._method import Method
 from ._naming import Naming
 from ._observed import Outcome, Rate
 from ._pipelines import STRANGER_RATE
@@ -118,6 +119,7 @@ class Audit(Displayed):
     _validates_detector: bool = field(default=False, repr=False)
     # For the classes with most errors: their positions, ranks, and smallest angles.
     _mapped: tuple[Array, ...] = field(default=(), repr=False)
+    _method: Method | None = field(default=None, repr=False)
 
     @property
     def observed_error(self) -> float | None:

@@ -23,8 +23,8 @@ _LEVEL = 0.005
 _ENOUGH_SAMPLES, _LEAST_SAMPLES = 4000, 3
 # A row this many times further from its class's mean than most would drown all changes.
 _WILD = 6
-# Without labels, about this share of the rows may have been given the wrong class. That moves a mean
-# along the directions in which the classes differ, of which so many are allowed for.
+# Without labels, about this share of the rows may have been given the wrong class. That moves a
+# mean along the directions in which the classes differ, of which so many are allowed for.
 _STRAY_SHARE, _STRAY_DIRECTIONS = 0.2, 20
 # The rows that a poor classifier gives to a class are not a fair sample of it. Their mean is taken
 # to be off by this many deviations times its error.
@@ -114,7 +114,9 @@ class _Comparison:
         self._sketches = [self._mapped(rows) / np.sqrt(freedom) for rows, freedom in pairs]
         self._origin = np.nan_to_num(self._stages[0][0]) - self._mapped(self._stages[-1])[0]
 
-    def of(self, some: Integers, usable: Integers, codes: Integers, groups: Integers) -> ChangedColumns:
+    def of(
+        self, some: Integers, usable: Integers, codes: Integers, groups: Integers
+    ) -> ChangedColumns:
         fit, rows, codes = self._fit, self._data.rows, codes.copy()
         # Changes in the user's columns can be taken out of the model's only if those are the same.
         repeats = _REPREDICTIONS * (not self._labelled and self._columns.is_identity)
@@ -133,7 +135,9 @@ class _Comparison:
             if len(labels) > 1 and len(np.unique(groups[own])) >= _LEAST_SAMPLES:
                 gaps, given = self._gaps(rows[own], codes[own], groups[own])
                 by_class.append(self._changes(tests, gaps, given, label))
-        changed = sorted((one for one in by_class if one.features.size), key=lambda one: -one.features.size)
+        changed = sorted(
+            (one for one in by_class if one.features.size), key=lambda one: -one.features.size
+        )
         mixed = "A step mixes the columns, so a change of one may show in others, or not at all."
         return ChangedColumns(overall, tuple(changed), mixed if self._columns.mixes else None)
 
@@ -151,7 +155,9 @@ class _Comparison:
         tame = lengths <= _WILD * np.quantile(lengths, 0.75)
         return gaps[tame], codes[first][tame]
 
-    def _changes(self, tests: ColumnTests, gaps: Floats, codes: Integers, label: Any) -> ColumnChanges:
+    def _changes(
+        self, tests: ColumnTests, gaps: Floats, codes: Integers, label: Any
+    ) -> ColumnChanges:
         fit, n_classes = self._fit, len(self._sketches)
         shares = np.bincount(codes, minlength=n_classes) / len(codes)
         mean = shares[shares > 0] @ fit.summary.means[shares > 0]
@@ -177,7 +183,9 @@ class _Comparison:
         clear = abs(levels) > _CLEAR_OF_ZERO * spreads
         relative = changes / np.where(clear, abs(levels), np.nan)
         deviations = changes / np.where(spreads > 0, spreads, np.nan)
-        return ColumnChanges(label, features, kinds[features], changes, relative, deviations, found.plain)
+        return ColumnChanges(
+            label, features, kinds[features], changes, relative, deviations, found.plain
+        )
 
     def _strays(self, mean: Floats) -> Floats:
         """How rows of other classes would move this mean."""

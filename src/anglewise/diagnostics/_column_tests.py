@@ -23,6 +23,9 @@ _DIRECTIONS, _MOST_ROWS = 20, 500
 _ROUNDS, _HALF_WEIGHT, _GRADUAL_ROUNDS = 12, 2.5, 9
 # The variance of few field rows is drawn towards that of all of them, as if by so many rows.
 _PRIOR_ROWS = 5
+# Real columns are skewed, and classes have rare forms. With Bonferroni's limit as it is, a tenth of
+# the audits of unchanged data named a column, so it is raised by this factor.
+_HEAVY_TAILS = 1.25
 # The directions are taken to leave at least this share of a column's variance, and the second
 # share of its own noise.
 _LEAST_REST, _LEAST_KEPT = 1e-6, 0.01
@@ -80,7 +83,7 @@ class ColumnTests:
         mean = gaps.mean(axis=0) / self._scales
         local, variances = _beyond_factors(mean, factors, np.maximum(rest, _LEAST_REST * unit))
         figures = np.array([mean, np.sqrt(whole), local, np.sqrt(variances)]) * self._scales
-        return Shifts(*figures, freedom=min(len(gaps) + _PRIOR_ROWS, self._n_pooled) - 1)
+        return Shifts._make([*figures, min(len(gaps) + _PRIOR_ROWS, self._n_pooled) - 1])
 
     def _spreads_of_gaps(self, gaps: Floats) -> Floats:
         return self._spreads(gaps - gaps.mean(axis=0)) / max(len(gaps) - 1, 1)
@@ -96,8 +99,8 @@ class ColumnTests:
 
 
 def critical_value(level: float, n_tests: int, freedom: float) -> float:
-    """The t that any of so many two-sided tests exceeds with at most this chance; Bonferroni's."""
-    return float(stats.t.isf(level / (2 * n_tests), freedom))
+    """The t that any of so many two-sided tests exceeds with about this chance at most."""
+    return _HEAVY_TAILS * float(stats.t.isf(level / (2 * n_tests), freedom))
 
 
 def _beyond_factors(mean: Floats, factors: Floats, noise: Floats) -> tuple[Floats, Floats]:

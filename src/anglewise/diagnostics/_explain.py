@@ -1,6 +1,6 @@
 """Why did a row get its class and not the runner-up, or why was it rejected?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,13 +15,14 @@ from ..fitting import tuning
 from ..model import Terms
 from ._baseline import honest_held_out
 from ._display import Displayed
+from ._method import Method, method_of
 from ._naming import Naming
-from ._pipelines import STRANGER_RATE, false_alarm_of, final_step, given_rows
+from ._pipelines import STRANGER_RATE, false_alarm_of, final_step, given_rows, model_rows
 from ._user_columns import UserColumns, example_of
 from ._usual_residuals import usual_residuals
 
 # Of more rows than this, a report shows those most in doubt.
-MOST_SHOWN = 6
+_MOST_SHOWN = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +53,10 @@ class RowExplanations(Displayed):
     _estimator: Any = field(repr=False)
     _columns: UserColumns = field(repr=False)
     _naming: Naming = field(repr=False)
-    # How many rows these were chosen from, if a report is to show them all.
-    _chosen_from: int | None = field(default=None, repr=False)
+    # For rows that were picked from a file: their positions there, and how many it has if they
+    # were picked as those most in doubt. A report shows them all.
+    _picked: Integers | None = field(default=None, repr=False)
+    _picked_from: int | None = field(default=None, repr=False)
 
     def usual_deviations(self, row: int) -> Floats:
         """The standard deviation of each residual among fresh rows of this row's class."""
@@ -72,14 +75,22 @@ class RowExplanations(Displayed):
         return np.concatenate(list(map(final_step(self._estimator)._novelty_p_values, blocks)))
 
     @property
+    def _method(self) -> Method:
+        return method_of(self._estimator)
+
+    @property
+    def _mixed(self) -> bool:
+        return self._columns.mixes
+
+    @property
     def _false_alarm(self) -> float:
         return false_alarm_of(self._estimator)
 
     @property
     def _shown(self) -> Integers:
-        if self._chosen_from is not None or len(self.scores) <= MOST_SHOWN:
+        if self._picked is not None or len(self.scores) <= _MOST_SHOWN:
             return np.arange(len(self.scores))
-        return most_in_doubt(self.scores, self.p_values, self.runner_up is None)
+        return _most_in_doubt(self.scores, self.p_values, self.runner_up is None)
 
 
 def explain(
@@ -127,7 +138,7 @@ def explain(
     for block in row_blocks(len(rows), max(rows.shape[1], len(last.classes_))):
         stages = columns.stages(rows[block])
         require_finite_rows(stages[-1], block.start)
-        codes[block], rivals[block], scores[block] = decisions(last, stages[-1])
+        codes[block], rivals[block], scores[block] = _decisions(last, stages[-1])
         for at, gaps, gradients in _terms(last, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
             # What no column accounts for, such as a prior that outweighs them all, is shared.
@@ -142,7 +153,20 @@ def explain(
     )
 
 
-def decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers, Integers, Floats]:
+def rows_in_doubt(estimator: Any, tables: Iterable[Any]) -> Integers:
+    """Those of all the tables' rows that a report would show, without explaining the others."""
+    last, has_baseline = final_step(estimator), honest_held_out(estimator) is not None
+    scores, p_values = [], []
+    for table in tables:
+        rows = model_rows(estimator, table)
+        for block in row_blocks(len(rows), len(last.classes_)):
+            scores.append(_decisions(last, rows[block])[2])
+        p_values += [last._novelty_p_values(rows)] if has_baseline else []
+    novelty = np.concatenate(p_values) if has_baseline else None
+    return _most_in_doubt(np.concatenate(scores), novelty, _detects(last))
+
+
+def _decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers, Integers, Floats]:
     """The codes of each row's best class and runner-up, and the score that is to be explained."""
     fit, everyone = estimator._fit, np.arange(len(rows))
     if isinstance(estimator, SubspaceNoveltyDetector):
@@ -157,16 +181,16 @@ def decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers, 
     return codes, rivals, -scores[everyone, rivals] / fit.temperature
 
 
-def most_in_doubt(scores: Floats, p_values: Floats | None, detects: bool) -> Integers:
+def _most_in_doubt(scores: Floats, p_values: Floats | None, detects: bool) -> Integers:
     """The strangest rows; for a classifier, those that fit no class and then the closest calls."""
     if detects:
-        return np.argsort(-scores, kind="stable")[:MOST_SHOWN]
+        return np.argsort(-scores, kind="stable")[:_MOST_SHOWN]
     strangest = np.empty(0, dtype=np.intp)
     if p_values is not None:
-        strangest = np.argsort(p_values, kind="stable")[: MOST_SHOWN // 2]
+        strangest = np.argsort(p_values, kind="stable")[: _MOST_SHOWN // 2]
         strangest = strangest[p_values[strangest] <= STRANGER_RATE]
-    closest = np.argsort(scores, kind="stable")[:MOST_SHOWN]
-    return np.append(strangest, closest[~np.isin(closest, strangest)])[:MOST_SHOWN]
+    closest = np.argsort(scores, kind="stable")[:_MOST_SHOWN]
+    return np.append(strangest, closest[~np.isin(closest, strangest)])[:_MOST_SHOWN]
 
 
 def _detects(estimator: BaseSubspaceEstimator) -> bool:

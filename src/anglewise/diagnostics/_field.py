@@ -97,7 +97,9 @@ class Field:
             with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
                 raw = given if estimator is last else given_rows(estimator, table)
                 example = example_of(raw) if example is None else example
-                ranges = (ranges or ColumnRanges.empty(0, raw.shape[1])).add(raw, np.zeros(len(raw), np.intp))
+                ranges = (ranges or ColumnRanges.empty(0, raw.shape[1])).add(
+                    raw, np.zeros(len(raw), np.intp)
+                )
             pieces.append(rows if kept[place].all() else rows[kept[place]])
         return cls(
             joined_rows(pieces),

@@ -24,7 +24,7 @@ class Naming:
     places : ndarray or None
         Where each row stands in its file, counting from 1.
     line : str
-        What a sample is in that file: a "row" or a "column".
+        What a sample is in that file: a "row" or a "column"; or in a folder, a "file".
     """
 
     features: list[str] | None = None
@@ -55,8 +55,3 @@ class Naming:
         if columns is not None and len(columns.features) == getattr(first, "n_features_in_", 0):
             naming = replace(naming, image_size=columns.image_size)
         return naming
-
-    def of_rows(self, positions: Integers) -> Self:
-        """For only these rows."""
-        ids, places = (None if v is None else v[positions] for v in (self.ids, self.places))
-        return replace(self, ids=ids, places=places)

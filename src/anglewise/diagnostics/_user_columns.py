@@ -122,7 +122,9 @@ def _matrix_of(step: Any, example: Array) -> Floats | None:
         return None
     others = np.vstack([rows, rows[0] + probe / _PROBE])
     found = _apply(step, others) - origin
-    if np.linalg.norm((others - rows[0]) @ matrix - found) > _LINEAR_TOLERANCE * np.linalg.norm(found):
+    if np.linalg.norm((others - rows[0]) @ matrix - found) > _LINEAR_TOLERANCE * np.linalg.norm(
+        found
+    ):
         raise ValueError(
             f"{type(step).__name__} mixes the columns in a way that is not linear, so no finding "
             "can be traced back to them. Pass its output, with the steps that follow it."

@@ -188,4 +188,6 @@ class BaseSubspaceEstimator(BaseEstimator):
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."
             )
-        return self._fit.novelty.p_values(self._fit.novelty.scores(rows) if scores is None else scores)
+        return self._fit.novelty.p_values(
+            self._fit.novelty.scores(rows) if scores is None else scores
+        )

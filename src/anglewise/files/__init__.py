@@ -7,9 +7,12 @@ from ._model_file import load, save
 from .readers import (
     Contents,
     DataFile,
+    Digest,
+    Digests,
     Options,
     Request,
     as_text,
+    axis_in,
     gap_notes,
     gather,
     read,

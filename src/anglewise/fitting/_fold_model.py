@@ -43,7 +43,7 @@ class Measured(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def taken(self, rows: Array) -> "Measured":
-        return Measured(*(column[rows] for column in self))
+        return Measured._make(column[rows] for column in self)
 
 
 class FoldModel:
@@ -54,7 +54,7 @@ class FoldModel:
         model, second = estimate(summary, settings), class_model_settings(settings)
         self.transformer, self._noise = fold.transformer, model.noise_variance
         self._scorer = Scorer(model, settings.nearest)
-        self._class_model = second and Scorer(estimate(summary, second))
+        self._class_model = None if second is None else Scorer(estimate(summary, second))
         self._to_all = class_codes(model.classes, classes)
         self._from_all = np.append(class_codes(classes, model.classes), -1)
 

@@ -25,8 +25,8 @@ Split = tuple[Integers, Integers]
 class Fold(NamedTuple):
     """One split, after the transformer that was fitted to its training rows.
 
-    Its rows and its summary are coded for the classes that it can learn. To save a copy, `training` holds
-    every row, and those that it must not learn from have the code -1.
+    Its rows and its summary are coded for the classes it can learn. To save a copy, `training`
+    holds every row, and those that it must not learn from have the code -1.
     """
 
     training: Rows

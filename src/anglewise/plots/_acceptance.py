@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .._labels import class_codes
-from .._text import printable
 from ..diagnostics import final_step, fit_of, model_rows
 from ..estimators import SubspaceNoveltyDetector
 from ..fitting import Limits
+from ._names import wrapped
 from ._style import axes_for, legend, look
 
 
@@ -47,8 +47,14 @@ def acceptance(
     rows = model_rows(detector, X)
     found = fit_of(detector).scorer.distances(rows, np.full(len(rows), code))
     off, within = limits.weights[:, [code]] * [found.off, found.within]
-    ax = _scatter(axes_for(ax), np.log1p(within), np.log1p(off), y)
-    border = np.linspace(0, limits.limits[code], 200)
+    return draw_acceptance(axes_for(ax), within, off, limits.limits[code], y)
+
+
+def draw_acceptance(
+    ax: Axes, within: Floats, off: Floats, limit: float, y: ArrayLike | None
+) -> Axes:
+    ax = _scatter(ax, np.log1p(within), np.log1p(off), y)
+    border = np.linspace(0, limit, 200)
     ax.plot(np.log1p(border), np.log1p(border[::-1]), "k--", linewidth=1)
     ax.set(
         xlabel="distance within the subspace, ln(1 + h/h₀)",
@@ -89,7 +95,7 @@ def coomans(
     ratios = limits.ratios(model_rows(detector, X))[:, codes]
     ax = _scatter(axes_for(ax), ratios[:, 0], ratios[:, 1], y)
     ax.set(xscale="log", yscale="log")
-    first, second = (printable(name, 24) for name in final_step(detector).classes_[codes])
+    first, second = (wrapped(name, 24) for name in final_step(detector).classes_[codes])
     ax.set_xlabel(f"distance from {first}, over its limit", parse_math=False)
     ax.set_ylabel(f"distance from {second}, over its limit", parse_math=False)
     for line in (ax.axvline, ax.axhline):

@@ -4,11 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays import Integers
 from .._text import counted, percent
 from ..diagnostics import TOLERATED_RISE, Audit, ClassFinding, Explanation, Rate
+from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 from ._drift import drift_section
+from ._maps import angle_parts, confusion_parts
+from ._rows import mistakes_sections
 from ._verdict import seen_note, verdict
+
+# If noise moves the error by less than this share, its curve is a flat line and is not drawn.
+_LEAST_NOISE_EFFECT = 0.1
 
 
 def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Document:
@@ -31,9 +38,11 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
         summary += f" Errors are counted on all rows, and explained from {audit.n_modelled:,}."
     summary += seen_note(audit) + " The tables below count all rows." * bool(audit._n_set_aside)
     tone, text = verdict(audit)
-    drift = [drift_section(audit.drift)] if audit.drift and audit.drift.classes else []
-    sections = [_errors(audit), _pairs(audit), _changes(audit), *drift]
+    drift = [drift_section(audit, audit.drift)] if audit.drift and audit.drift.classes else []
+    sections = [_errors(audit), *mistakes_sections(audit), _pairs(audit), _changes(audit)]
     sections += [
+        columns_section(audit),
+        *drift,
         _reasons(audit, observed, explanation),
         Section("What to do next", _advice(audit, observed, explanation, tone)),
     ]
@@ -63,10 +72,14 @@ def _errors(audit: Audit) -> Section:
             f"Counted as errors: {counted(sum(audit.unknown_labels.values()), 'row')} with a label "
             f"that the classifier has never seen ({names(list(audit.unknown_labels))})."
         )
-    if errors.any():
-        caption = "Each cell counts the rows of one class that were given another's label."
-        parts.append(Chart(lambda ax: _draw_confusions(ax, audit), caption + _subset(audit), 4.2))
+    parts += confusion_parts(_mistakes(errors), labels)
     return Section("Errors by class", parts, "measured")
+
+
+def _mistakes(errors: Integers) -> Integers:
+    true, given = np.nonzero(errors)
+    mistakes = np.column_stack([true, given, errors[true, given]])
+    return mistakes[np.argsort(-mistakes[:, 2], kind="stable")]
 
 
 def _pairs(audit: Audit) -> Section:
@@ -89,12 +102,7 @@ def _pairs(audit: Audit) -> Section:
             "“Certified” means that the pair's error would vanish without noise. “Not certified” "
             "means only that this could not be shown, not that the pair will fail."
         )
-    if any(pair.angles.size for pair in audit.pairs):
-        caption = (
-            "A class's subspace is the set of ways in which its rows usually vary. Shown is the "
-            "smallest angle between two subspaces: dark pairs vary alike."
-        )
-        parts.append(Chart(lambda ax: _draw_angles(ax, audit), caption + _subset(audit), 4.2))
+    parts += angle_parts(audit)
     return Section("Pairs at risk", parts, "modelled")
 
 
@@ -160,11 +168,12 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
         f"{matched}, so {found.mismatch_share:.0%} of it is mismatch between training and these "
         "rows. A model flatters itself, the more so with few rows: that share is an upper limit.",
         cleaner,
-        Chart(
-            lambda ax: _draw_noise(ax, found, observed),
-            "The modelled error if all that the model treats as noise were stronger or weaker.",
-        ),
     ]
+    if np.ptp(found.upper) > _LEAST_NOISE_EFFECT * found.upper.max():
+        caption = (
+            "The modelled error if all that the model treats as noise were stronger or weaker."
+        )
+        parts.append(Chart(lambda ax: _draw_noise(ax, found, observed), caption))
     return Section("Why", parts, "modelled")
 
 
@@ -177,6 +186,8 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             "Find out what has changed in these rows. The error shows no clear rise yet, but a "
             "larger change of the same kind may bring one."
         )
+    if audit.changed_features.size:
+        advice.append("Check the sensor, the units and the preparation behind the changed columns.")
     if audit.unknown_labels:
         advice.append(
             f"Add {names(list(audit.unknown_labels))} to the training data, or correct the "
@@ -209,26 +220,6 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
     calm = "Nothing for now. Audit again when conditions change."
     return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
-
-
-def _subset(audit: Audit) -> str:
-    shown = len(audit._mapped[0])
-    return f" Shown: the {shown} classes most involved in errors." * (shown < len(audit.classes))
-
-
-def _draw_confusions(ax: Any, audit: Audit) -> None:
-    from ..plots import draw_confusions
-
-    assert audit.confusions is not None
-    codes = audit._mapped[0]
-    draw_confusions(ax, audit.confusions[np.ix_(codes, codes)], audit.classes[codes].tolist())
-
-
-def _draw_angles(ax: Any, audit: Audit) -> None:
-    from ..plots import draw_angles
-
-    codes, ranks, angles = audit._mapped
-    draw_angles(ax, angles, ranks, audit.classes[codes].tolist(), "smallest")
 
 
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:

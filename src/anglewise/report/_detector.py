@@ -2,8 +2,10 @@
 
 from .._text import percent
 from ..diagnostics import Audit, LabelFinding, Rate
+from ._columns import columns_section
 from ._document import Document, Section, Table, names, samples, span
 from ._drift import drift_section
+from ._rows import mistakes_sections
 from ._verdict import GOOD_ERROR, seen_note, verdict
 
 
@@ -21,8 +23,9 @@ def detector_document(audit: Audit) -> Document:
         ]
         if (found := [one for one in audit.per_label if one.foreign == foreign])
     ]
+    sections += [*mistakes_sections(audit), columns_section(audit)]
     if audit.drift is not None and audit.drift.classes:
-        sections.append(drift_section(audit.drift))
+        sections.append(drift_section(audit, audit.drift))
     tone, text = verdict(audit)
     sections.append(Section("What to do next", _advice(audit, tone)))
     return Document("Validation of a class model", text, summary + seen_note(audit), sections, tone)

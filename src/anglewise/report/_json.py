@@ -6,13 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnostics import HORIZON, Audit, Plan
+from ..diagnostics import HORIZON, Audit, Plan, RowExplanations, Screening
+from ._json_rows import Tree, audit_rows, explanations_tree, screening_tree
 
-Tree = dict[str, Any]
+Result = Audit | Plan | Screening | RowExplanations
 
 
-def as_json(record: Audit | Plan, verdict: str) -> str:
-    tree = _audit(record) if isinstance(record, Audit) else _plan(record)
+def as_json(record: Result, verdict: str) -> str:
+    match record:
+        case Audit():
+            tree = _audit(record) | audit_rows(record)
+        case Plan():
+            tree = _plan(record)
+        case Screening():
+            tree = screening_tree(record)
+        case RowExplanations():
+            tree = explanations_tree(record)
     return json.dumps({"verdict": verdict} | tree, default=_plain, allow_nan=False, indent=2)
 
 
@@ -75,6 +84,8 @@ def _plan(plan: Plan) -> Tree:
         "labels_per_class": plan.labels_per_class,
         "labels_low": plan.labels_low,
         "labels_high": plan.labels_high,
+        "needs": [need._asdict() for need in plan.needs],
+        "more_in_all": dict(zip(("more", "low", "high"), plan._more_in_all, strict=True)),
         "pilot_size": plan.pilot_size,
         "grouped": plan.grouped,
         "measured": [

@@ -1,21 +1,26 @@
 """From a record to its document, and on to a page."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Audit, Plan
+from ..diagnostics import Audit, Plan, RowExplanations, Screening
 from ..files import replacing
 from ._audit import audit_document
 from ._detector import detector_document
 from ._document import Document
 from ._drift import drift_document
+from ._explanations import explanations_document
+from ._json import Result
 from ._plan import plan_document
+from ._provenance import Invocation
+from ._screening import screening_document
 from ._terminal import rendered
 
 
-def write_report(result: Audit | Plan, path: str | os.PathLike[str]) -> None:
-    """Write the result of `audit` or `plan_labels` as one HTML file that works offline.
+def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+    """Write the result of `screen`, `explain`, `audit` or `plan_labels` as one offline page.
 
     Parameters
     ----------
@@ -33,8 +38,15 @@ def write_report(result: Audit | Plan, path: str | os.PathLike[str]) -> None:
     >>> "Pairs at risk" in path.read_text(encoding="utf-8")
     True
     """
-    page = as_html(result, whole_page=True)
-    with replacing(Path(path)) as file:
+    write_page(document_of(result), Path(path))
+
+
+def write_page(document: Document, path: Path, invocation: Invocation | None = None) -> None:
+    """Without an `invocation`, the page says that the rows were given in memory."""
+    from ._html import render  # Importing matplotlib would slow every command down.
+
+    page = render(document, invocation, whole_page=True)
+    with replacing(path) as file:
         file.write(page.encode())
 
 
@@ -43,16 +55,27 @@ def as_text(result: Any) -> str:
 
 
 def as_html(result: Any, *, whole_page: bool) -> str:
-    from ._html import render  # Importing matplotlib would slow every command down.
+    from ._html import render
 
-    return render(document_of(result), whole_page=whole_page)
+    return render(document_of(result), None, whole_page=whole_page)
 
 
 def document_of(result: Any) -> Document:
+    return replace(_findings(result), method=result._method)
+
+
+def _findings(result: Any) -> Document:
     if isinstance(result, Plan):
         return plan_document(result)
+    if isinstance(result, Screening):
+        return screening_document(result)
+    if isinstance(result, RowExplanations):
+        return explanations_document(result)
     if not isinstance(result, Audit):
-        raise TypeError(f"A report shows an audit or a plan, not a {type(result).__name__}.")
+        raise TypeError(
+            "A report shows an audit or a plan, or the result of screen or explain; not a "
+            f"{type(result).__name__}."
+        )
     if result._validates_detector:
         return detector_document(result)
     if result.observed is not None and result.explanation is not None:

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from .._text import counted, percent
 from ..diagnostics import STRANGER_RATE, Audit, Drift, chance_accuracy
+from ._columns import column_findings
 from ._document import names
 
 Tone = Literal["bad", "unsure", "good"]
@@ -121,10 +122,12 @@ def _drift(audit: Audit) -> list[Finding]:
     gone = _vanished(drift) if drift is not None and unlabelled else []
     if drift is not None and drift.alarm:
         cause = _cause(drift) or "they do not look like the training rows"
-        return [Finding("bad", text) for text in [f"{rows} have drifted: {cause}.", *gone]]
+        texts = [f"{rows} have drifted: {cause}.", *column_findings(audit), *gone]
+        return [Finding("bad", text) for text in texts]
     if drift is not None and _doubted(drift):
         cause = f": {_cause(drift)}" if _cause(drift) else ""
         doubts.append(f"{rows} may have drifted{cause}. It takes more samples to be sure.")
+    doubts += column_findings(audit)
     if changed := [one.label for one in audit.per_class if one.change.moved or one.change.turned]:
         doubts.append(f"{counted(len(changed), 'class')} changed: {names(changed)}.")
     if drift is not None and unlabelled and (drift.proportions_changed or gone):

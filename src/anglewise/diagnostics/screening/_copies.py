@@ -63,7 +63,7 @@ class Projection:
         self._points = np.empty((n_rows, min(width, first.shape[1])), dtype=np.float32)
 
     def add(self, X: Array, place: slice) -> None:
-        for block in row_blocks(*X.shape, cells=2**18):
+        for block in row_blocks(len(X), X.shape[1], cells=2**18):
             # Far outliers are drawn in, so that their squares stay within float32.
             scaled = ((X[block] - self._centre) / self._scales).clip(-1e6, 1e6).astype(np.float32)
             scaled[np.isnan(scaled)] = 0

@@ -49,11 +49,11 @@ def far_rows(deviations: Floats) -> Array:
 
 def _standardised(scores: Floats, members: list[Array]) -> Floats:
     """Classes differ in width and in their tails, so each has its own median and spread."""
-    centred, common = scores.copy(), np.median(scores)
+    centred, common = scores.copy(), float(np.median(scores))
     for rows in members:
         # Two votes for the common median keep a class of one or two rows from excusing itself.
         centred[rows] -= np.median(np.append(scores[rows], [common] * 2))
-    common = max(np.quantile(centred, _ONE_DEVIATION), tuning.LEAST_SCORE_DEVIATION)
+    common = max(float(np.quantile(centred, _ONE_DEVIATION)), tuning.LEAST_SCORE_DEVIATION)
     for rows in members:
         own = max(np.quantile(centred[rows], _ONE_DEVIATION), common)
         centred[rows] /= np.average([own, common], weights=[len(rows), _COMMON_ROWS])

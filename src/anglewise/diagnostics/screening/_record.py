@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from ..._arrays import Array, Floats, Integers
-from ._copies import Copies
 from .._display import Displayed
+from .._method import Method
 from .._naming import Naming
 from .._observed import Rate
+from ._copies import Copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,4 +56,6 @@ class Screening(Displayed):
     _classes: Array = field(repr=False)
     _deviations: Floats = field(repr=False)
     _n_sampled: int = field(repr=False)
+    _n_features: int = field(repr=False)
+    _method: Method = field(repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)

@@ -21,6 +21,7 @@ from ..._devices import to_host
 from ..._encoding import encode_labels, group_numbers
 from ...estimators import SubspaceClassifier
 from ...fitting import tuning
+from .._method import method_of
 from .._naming import Naming
 from .._observed import Rate, chance_accuracy
 from ._far_rows import deviations_of, far_rows
@@ -82,7 +83,7 @@ def screen_blocks(
     outliers = _worst_first(outlying := far_rows(deviations), deviations)
 
     wrong, accuracy, chance = np.zeros(n_rows), None, None
-    if (n_learnt := np.count_nonzero(sizes > 1)) > 1:
+    if (n_learnt := int(np.count_nonzero(sizes > 1))) > 1:
         wrong = wrong_label_probabilities(found, n_learnt)
         judged = ~np.isnan(wrong)
         sides = codes[judged], found.predicted[judged]
@@ -111,6 +112,8 @@ def screen_blocks(
         classes,
         deviations,
         len(survey.sample),
+        survey.sample.X.shape[1],
+        method_of(classifier, labels=bool(len(classes)), groups=groups is not None),
     )
 
 

@@ -1,7 +1,9 @@
 """Data files, as people keep them. Each format is an adapter that gives a `Table`."""
 
 from ._archive import read_arrays
+from ._axis import axis_in
 from ._dataset import Dataset, read
+from ._digests import Digest, Digests
 from ._errors import FileError, blamed_on
 from ._gathering import Contents, gap_notes, gather
 from ._labels import tidy_labels, typed_labels

@@ -29,7 +29,7 @@ _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min
 class Contents:
     """What a file holds. `X` is None for large data, whose rows `blocks` reads again.
 
-    `places` says where each row stands in the file.
+    `places` says where each row stands in the file, and `ids` what the user calls it.
     """
 
     source: DataFile
@@ -40,6 +40,7 @@ class Contents:
     notes: list[str]
     n_blocks: int
     weights: Floats | None
+    ids: Array | None
 
     def __len__(self) -> int:
         return len(self.places)
@@ -48,7 +49,8 @@ class Contents:
         """Only the rows that are marked."""
         if chosen.all():
             return self
-        columns = {name: getattr(self, name) for name in ("X", "y", "groups", "weights", "places")}
+        names = "X", "y", "groups", "weights", "places", "ids"
+        columns = {name: getattr(self, name) for name in names}
         return replace(self, **{name: v[chosen] for name, v in columns.items() if v is not None})
 
     @property
@@ -80,6 +82,9 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
     y = None if roles.label is None else texts.pop(0)
     groups = None if roles.group is None else texts.pop(0)
     weights = None if roles.weight is None else texts.pop()
+    ids = None if roles.id is None else texts.pop(0)
+    if ids is None and source.table.row_names:
+        ids = np.array(source.table.row_names, dtype=object)[places - 1]
     if source.label_file is not None and source.options.labels is not None:
         with blamed_on(source.options.labels):
             y, listed_groups = source.label_file.labels(len(places), texts[-1] if texts else None)
@@ -101,6 +106,7 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         notes + gap_notes(tally.n_gaps),
         tally.n_blocks,
         None if weights is None else source.weights_of(weights[rows], places[rows]),
+        None if ids is None else ids[rows],
     )
     if source.for_training:
         names, first = roles.columns.features, tally.first[: len(contents)]

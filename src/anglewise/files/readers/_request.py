@@ -11,7 +11,9 @@ class Request:
     """See `read`. With `like`, the features are a model's.
 
     `numeric_names` are those of a model that was fitted in Python to columns named by numbers.
-    With `impute`, gaps are let through, for the model to fill.
+    With `impute`, gaps are let through, for the model to fill. `identify` asks for the ids of the
+    rows, from the column that it names or else from an evident one. Without `needs_label`, a table
+    in which nothing looks like a label is read without one.
     """
 
     label: str | bool = True
@@ -23,11 +25,13 @@ class Request:
     numeric_names: Sequence[str] = ()
     weight: str | None = None
     impute: bool = False
+    identify: str | bool = False
+    needs_label: bool = True
 
     @property
     def names(self) -> list[str]:
         """The columns that are looked for, other than a model's named features."""
-        sought = [self.label, self.group, self.weight, *self.ignore, *self.keep]
+        sought = [self.label, self.group, self.weight, self.identify, *self.ignore, *self.keep]
         if (like := self.like) is not None and like.named:
             sought += [like.label, like.group, like.weight]
         elif like is not None:

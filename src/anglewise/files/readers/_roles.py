@@ -23,7 +23,8 @@ _LEAST_SPECTRUM, _MOST_BESIDE = 20, 0.1
 class Roles:
     """Positions in a table, and what the user should know about them.
 
-    With a `resampling`, the model's features are interpolated from `features`.
+    With a `resampling`, the model's features are interpolated from `features`. The `id` column is
+    also the first that is `kept`.
     """
 
     features: list[int]
@@ -34,6 +35,7 @@ class Roles:
     notes: list[str]
     weight: int | None = None
     resampling: Resampling | None = None
+    id: int | None = None
 
 
 def assign_roles(table: Table, request: Request) -> Roles:
@@ -62,7 +64,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
 
     if request.label is True:
         label = _evident_label(table, free)
-        if label is None:
+        if label is None and (request.needs_label or table.doubt or _label_candidates(table, free)):
             raise ValueError(_no_label_message(table, free))
     _require_one_role(names, label=label, group=group, weight=weight)
     numeric = numeric_columns(table, label, group, weight)
@@ -149,16 +151,20 @@ def _repeating(table: Table, columns: list[int]) -> list[int]:
     return [k for k, cells in zip(columns, previews, strict=True) if not nearly_all_differ(cells)]
 
 
-def _no_label_message(table: Table, free: list[int]) -> str:
+def _label_candidates(table: Table, free: list[int]) -> list[int]:
     words = [k for k in free if table.kinds[k] in ("text", "side")]
     candidates = _repeating(table, words)
     ends = [k for k in dict.fromkeys([*free[:5], *free[-5:]]) if table.kinds[k] == "number"]
     ends = [] if "side" in table.kinds else ends
-    candidates += [
+    return candidates + [
         k
         for k, cells in zip(ends, table.preview(ends), strict=True)
         if not any(number(cell) % 1 > 0 for cell in cells) and not nearly_all_differ(cells)
     ]
+
+
+def _no_label_message(table: Table, free: list[int]) -> str:
+    candidates = _label_candidates(table, free)
     turn = (
         "" if table.samples_in_columns else " If each sample is a column, add --samples-in columns."
     )

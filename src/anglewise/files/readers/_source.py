@@ -11,7 +11,9 @@ from ..._arrays import Array, Floats
 from ._axis import axis_in
 from ._errors import blamed_on
 from ._formats import open_table
+from ._ids import evident_id
 from ._label_file import LabelFile, LabelTable, open_label_file
+from ._names import choose
 from ._numbers import MISSING, number
 from ._request import Request
 from ._roles import Roles, assign_roles
@@ -42,6 +44,8 @@ class DataFile:
                 self.label_file = open_label_file(options.labels, self.table, request, self.options)
         with blamed_on(path):
             self.roles: Roles = self._roles(request)
+            if request.identify:
+                self.roles = self._with_id(request.identify)
         if not (weighs or self.for_training):
             self.roles = replace(self.roles, weight=None)
 
@@ -130,8 +134,18 @@ class DataFile:
                 raise ValueError(f"{place}: the weight is {what}.\nA weight of 0 leaves a row out.")
         return weights
 
+    def _with_id(self, name: str | bool) -> Roles:
+        table, roles = self.table, self.roles
+        if isinstance(name, str):
+            column: int | None = choose(name, table.names)
+        else:
+            column = None if table.row_names else evident_id(table, roles)
+        return roles if column is None else replace(roles, id=column, kept=[column, *roles.kept])
+
     def _roles(self, request: Request) -> Roles:
         """The ids by which labels are joined are the last kept column, and no feature."""
+        if isinstance(request.identify, str):
+            request = replace(request, ignore=[*request.ignore, request.identify])
         if self.label_file is None:
             return assign_roles(self.table, request)
         if not isinstance(sheet := self.label_file, LabelTable):

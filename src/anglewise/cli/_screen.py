@@ -1,0 +1,38 @@
+from typing import Any
+
+from ._options import Data, Id, Json, Learning, Reading, Report, with_option_sets
+
+
+@with_option_sets
+def screen(
+    data: Data,
+    reading: Reading,
+    learning: Learning,
+    report: Report = None,
+    json: Json = False,
+    id_column: Id = None,
+) -> None:
+    """Find outliers, likely wrong labels, duplicates and unfit columns, before a fit."""
+    from ._estimators import build
+    from ._inputs import check_output, columns_to_learn, read_data
+    from ._results import give
+
+    check_output(report, data, reading.labels)
+    estimator, request = build(learning), columns_to_learn(learning)
+    found = read_data(data, reading, True, identify=id_column or True, needs_label=False, **request)
+    give(screened(estimator, found), report, json)
+
+
+def screened(estimator: Any, found: Any) -> Any:
+    """What `screen` finds in a file's contents, for an estimator that has yet to be fitted."""
+    import warnings
+    from dataclasses import replace
+
+    from ..diagnostics import screen_blocks
+    from ._inputs import naming_of
+
+    with warnings.catch_warnings():
+        # A fold may hold out the few values of a column, and then does without that column.
+        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+        result = screen_blocks(estimator, found.blocks, len(found), found.y, found.groups)
+    return replace(result, _naming=naming_of(found))

@@ -1,0 +1,136 @@
+"""The validation report of a fit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._text import counted, percent
+from ..diagnostics import Rate, Screening, Validation
+from ._document import Chart, Document, Section, Table, names, span
+from ._maps import confusion_parts
+from ._model import model_document
+from ._places import numbering
+from ._screening import screening_sections, screening_verdict
+from ._verdict import GOOD_ERROR
+
+# More points than this only make the page heavy. All that are outside or wrong are drawn besides.
+_MOST_POINTS = 1000
+
+
+def validation_document(
+    found: Validation, reading: Sequence[str], screening: Screening | str
+) -> Document:
+    """`reading` has the notes on the file, and `screening` may say why there was none."""
+    described, model = found.description, model_document(found.description, every_class=False)
+    data = [model.verdict, *reading]
+    if described.features and not reading:
+        data.append(f"Features: {names(described.features)}.")
+    steps = [] if described.steps else ["No step is applied first."]
+    sections = [
+        Section("Data", data),
+        Section("Steps and settings", [*steps, *model.sections[0].parts]),
+        Section("Each class, out of fold", _classes(found), "measured"),
+        Section("Confusions", _confusions(found), "measured"),
+        Section("Acceptance", _acceptance(found), "measured"),
+    ]
+    verdict, doubted = _verdict(found)
+    if isinstance(screening, str):
+        sections.append(Section("Screening", [screening]))
+    else:
+        tone, text = screening_verdict(screening)
+        sections.append(Section("Screening", [text + numbering(screening._naming)]))
+        sections += screening_sections(screening, "anglewise screen --json")
+        verdict += " Screening has findings." * (tone != "good")
+        doubted |= tone != "good"
+    summary = f"{model.summary} Only an audit on new samples shows how it does in the field."
+    sections = [section for section in sections if section.parts]
+    return Document(
+        "Validation report",
+        verdict,
+        summary,
+        sections,
+        "unsure" if doubted else "good",
+        found.method,
+    )
+
+
+def _verdict(found: Validation) -> tuple[str, bool]:
+    """The sentences, and whether they leave a doubt."""
+    if (error := found.description.error) is None:
+        detects = found.description.false_alarm is not None
+        foreign = "This detector has not been tested on foreign samples."
+        return foreign if detects else "No row could be held out, so nothing is validated.", True
+    text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
+    lost = [one.label for one in found.per_class if one.sensitivity and one.sensitivity.value < 0.5]
+    untested = [one.label for one in found.per_class if one.n_rows and one.sensitivity is None]
+    text += f" Most rows of {names(lost)} are given another class." * bool(lost)
+    text += f" No row of {names(untested)} could be held out." * bool(untested)
+    return text, bool(lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR)
+
+
+def _rate(rate: Rate | None) -> list[str]:
+    return ["–", "–"] if rate is None else [percent(rate.value), span(rate.low, rate.high)]
+
+
+def _classes(found: Validation) -> list[str | Table | Chart]:
+    grouped = any(one.n_samples < one.n_rows for one in found.per_class)
+    header = ["Class", "Rows", *["Samples"] * grouped, "Sensitivity", "95% interval"]
+    rows = [
+        [one.label, f"{one.n_rows:,}", *[f"{one.n_samples:,}"] * grouped, *_rate(one.sensitivity)]
+        for one in found.per_class
+    ]
+    if found.description.false_alarm is None:
+        text = "Sensitivity is the share of a class's held-out rows that were given to it."
+    else:
+        text = "Sensitivity is the share of a class's held-out rows that are accepted. The limit "
+        text += "was set on those very rows. To test it, audit on new and on foreign samples."
+    if len(rows) > 1:
+        text += " Specificity is the share of the other classes' rows that were not given to it."
+        header += ["Specificity", "95% interval"]
+        rows = [
+            [*row, *_rate(one.specificity)] for row, one in zip(rows, found.per_class, strict=True)
+        ]
+    if found.description.settings.optimism:
+        text += " These are plain counts; only the overall accuracy is corrected for the choice of"
+        text += " settings."
+    return [text + " Intervals count replicates once." * grouped, Table(header, rows, 1, "inspect")]
+
+
+def _confusions(found: Validation) -> list[str | Table | Chart]:
+    labels, wrong = found.description.classes, found.truth != found.predicted
+    if len(labels) < 2 or not len(wrong):
+        return []
+    if not wrong.any():
+        return [f"None of the {counted(len(wrong), 'held-out row')} was given another class."]
+    pairs, counts = np.unique(
+        np.array([found.truth, found.predicted])[:, wrong], axis=1, return_counts=True
+    )
+    mistakes = np.column_stack([*pairs, counts])[np.argsort(-counts, kind="stable")]
+    rows = [[labels[true], labels[given], count] for true, given, count in mistakes.tolist()]
+    maps = [part for part in confusion_parts(mistakes, labels) if isinstance(part, Chart)]
+    return [
+        f"{wrong.sum():,} of {counted(len(wrong), 'held-out row')} got another class.",
+        Table(["True class", "Taken for", "Rows"], rows, 2, "cross_validation_.confusions"),
+        *maps,
+    ]
+
+
+def _acceptance(found: Validation) -> list[str | Table | Chart]:
+    if (points := found.acceptance) is None:
+        return ["There are too few held-out samples to set a limit."]
+    caption = (
+        "Each held-out row's two distances from its own class, as shares of that class's limit. "
+        f"The dashed limit is set to leave out {points.false_alarm:.0%} of such rows."
+    )
+    outside, wrong = points.within + points.off > 1, found.truth != found.predicted
+    shown = outside | wrong | (np.arange(len(wrong)) % (len(wrong) // _MOST_POINTS + 1) == 0)
+    caption += " Of the ordinary rows, a sample is drawn." * (not shown.all())
+
+    def draw(ax: Any) -> None:
+        from ..plots import draw_acceptance
+
+        kinds = np.where(wrong, "wrong class", "own class")[shown] if wrong.any() else None
+        draw_acceptance(ax, points.within[shown], points.off[shown], 1.0, kinds)
+
+    return [Chart(draw, caption)]

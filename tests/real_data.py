@@ -61,6 +61,13 @@ def load(name):
     return np.asarray(X, dtype=float), y
 
 
+def olive_oils():
+    """The training and the test table of seven fatty acids, each as (X, y)."""
+    paths = (DATA / f"tables/olive_{part}.csv" for part in ("training", "test"))
+    tables = (pd.read_csv(path, sep=";", keep_default_na=False) for path in paths)
+    return [(table.iloc[:, 1:].to_numpy(), table["Category"].to_numpy(str)) for table in tables]
+
+
 def queries(name):
     """Embedded queries: rows, labels, and which rows are for training. Out of scope is -1."""
     file = np.load(DATA / f"embeddings/{name}.npz")

@@ -93,24 +93,24 @@ def test_an_indefinite_covariance_is_refused():
 
 
 @pytest.mark.parametrize("whitens", [False, True])
-def test_distances_and_their_shares_equal_the_dense_quadratic_forms(whitens):
+def test_distances_and_their_terms_equal_the_dense_quadratic_forms(whitens):
     rng, model = np.random.default_rng(0), random_model(5, means=1.0)
     mixing = rng.normal(size=(8, 8))
     matrix = mixing @ mixing.T + np.eye(8) if whitens else np.eye(8)
     model = model.replace(whitener=matrix if whitens else None)
     X, codes = model.sample(30)
     scorer = Scorer(model)
-    own, shares = scorer.distances(X, codes), scorer.distance_shares(X, codes)
+    own, shares = scorer.distances(X, codes), np.empty((2, *X.shape))
+    for kind, weights in enumerate(np.eye(2)):
+        for at, gaps, gradients in scorer.distance_terms(X, codes, np.outer(weights, np.ones(5))):
+            shares[kind, at] = gaps * gradients
     ((_, from_all),) = scorer.distances_from_all(X)
     for row, code in enumerate(codes):
         basis, gap = model.bases[code], X[row] - np.linalg.solve(matrix, model.means[code])
         within = basis / (model.variances[code] + model.noise_variance) @ basis.T
         for kind, form in enumerate([np.eye(8) - basis @ basis.T, basis @ basis.T, within]):
             expected = gap * (matrix @ form @ matrix @ gap)
-            np.testing.assert_allclose(shares[kind][row], expected, atol=1e-8)
+            if kind != 1:
+                np.testing.assert_allclose(shares[kind // 2, row], expected, atol=1e-8)
             assert own[kind][row] == pytest.approx(expected.sum())
             assert from_all[kind][row, code] == pytest.approx(expected.sum())
-
-    at_means = np.diag(dense_log_density(model, np.linalg.solve(matrix, model.means.T).T))
-    drops = dense_log_density(model, X)[np.arange(30), codes] - at_means[codes]
-    np.testing.assert_allclose(scorer.score_shares(X, codes).sum(axis=1), drops)

@@ -9,7 +9,7 @@ import numpy as np
 from .._arrays import Array, Floats, Integers
 from .._devices import column_squares
 from .._labels import class_members
-from ..fitting import Fit
+from ..fitting import Fit, fixed_random_keys, lowest
 from ._changes import group_means
 from ._column_tests import ColumnTests, critical_value
 from ._field import Field
@@ -98,7 +98,7 @@ def changed_columns(estimator: Any, data: Field, counted: Array) -> ChangedColum
             comparison = _Comparison(fit, UserColumns(estimator, data.example), data, labelled)
     except ValueError:
         return ChangedColumns(None, caveat="A step mixes the columns in a way that is not linear.")
-    some = np.sort(np.random.default_rng(0).permutation(usable)[:_ENOUGH_SAMPLES])
+    some = usable[lowest(fixed_random_keys(len(usable)), _ENOUGH_SAMPLES)]
     return comparison.of(some, usable, codes, groups)
 
 

@@ -18,9 +18,8 @@ from ..fitting import leading_eigenpairs, tuning
 # So many directions hold the common variation of spectra and images. They come from up to so many
 # rows of the training sketches.
 _DIRECTIONS, _MOST_ROWS = 20, 500
-# The robust fit takes so many rounds, and halves the weight of a column so many errors out. In
-# the first rounds it only comes down towards that limit.
-_ROUNDS, _HALF_WEIGHT, _GRADUAL_ROUNDS = 12, 2.5, 9
+# The robust fit takes so many rounds, and halves the weight of a column so many errors out.
+_ROUNDS, _HALF_WEIGHT = 12, 2.5
 # The variance of few field rows is drawn towards that of all of them, as if by so many rows.
 _PRIOR_ROWS = 5
 # Real columns are skewed, and classes have rare forms. With Bonferroni's limit as it is, a tenth of
@@ -106,15 +105,12 @@ def critical_value(level: float, n_tests: int, freedom: float) -> float:
 def _beyond_factors(mean: Floats, factors: Floats, noise: Floats) -> tuple[Floats, Floats]:
     """What the other columns leave of each, and its variance, in a factor model of the mean."""
     weights = 1 / noise
-    for step in range(_ROUNDS):
+    for _ in range(_ROUNDS):
         weighted = factors * weights
         covariance = np.linalg.inv(np.eye(len(factors)) + weighted @ factors.T)
         fitted = covariance @ (weighted @ mean) @ factors
         reach = np.einsum("kd,kd->d", covariance @ factors, factors)
         unexplained = np.maximum(1 - weights * reach, 1e-9)
         local, variances = (mean - fitted) / unexplained, noise + reach / unexplained
-        # One changed column makes its neighbours look changed too, so the clearest go first.
-        squares = local**2 / variances
-        limit = max(_HALF_WEIGHT**2, squares.max() / 2 ** (step + 1) * (step < _GRADUAL_ROUNDS))
-        weights = 1 / noise / (1 + (squares / limit) ** 2)
+        weights = 1 / noise / (1 + (local**2 / variances / _HALF_WEIGHT**2) ** 2)
     return local, variances

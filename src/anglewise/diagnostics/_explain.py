@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from .._dask import gathered
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
-from ..fitting import tuning
+from ..fitting import steps_of, tuning
 from ..model import Terms
 from ._baseline import honest_held_out
 from ._display import Displayed
@@ -77,6 +77,11 @@ class RowExplanations(Displayed):
     @property
     def _method(self) -> Method:
         return method_of(self._estimator)
+
+    def _is_training_row(self, row: int) -> bool:
+        fingerprints = final_step(self._estimator)._fit.fingerprints
+        given = self._columns.stages(self._rows[[row]])[len(steps_of(self._estimator)) - 1]
+        return bool(fingerprints and not fingerprints.chance and fingerprints.matches(given)[0])
 
     @property
     def _mixed(self) -> bool:

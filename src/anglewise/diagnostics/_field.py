@@ -15,7 +15,7 @@ from .._devices import joined_rows
 from .._encoding import group_numbers
 from .._labels import matched_codes
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
-from ..fitting import filled_up, lowest, sample_size, transformed
+from ..fitting import filled_up, fixed_random_keys, lowest, sample_size, transformed
 from ._baseline import honest_held_out
 from ._class_model import own_codes
 from ._pipelines import false_alarm_of, final_step, given_rows, input_rows
@@ -74,7 +74,7 @@ class Field:
         last, has_baseline = final_step(estimator), honest_held_out(estimator) is not None
         fit, detects = last._fit, isinstance(last, SubspaceNoveltyDetector)
         labels, codes = _coded(last, y, n_rows)
-        units, random_keys = group_numbers(groups, n_rows), np.random.default_rng(0).random(n_rows)
+        units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)
         count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
         kept, predicted = filled_up(random_keys, codes, count), np.empty(n_rows, np.intp)
         scores, p_values, surprise = np.full((3, n_rows), np.nan)

@@ -17,7 +17,7 @@ from ._pooled import PooledScatter
 from ._priors import by_label
 from ._route import fit
 from ._rows import Rows
-from ._sample import filled_up, lowest, sample_size
+from ._sample import filled_up, fixed_random_keys, lowest, sample_size
 from ._search import Search, Settings, Whitening
 from ._self_training import self_train
 from ._sets import class_sets, surprise_limit

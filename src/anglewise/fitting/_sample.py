@@ -19,6 +19,11 @@ def with_random_keys(rows: Rows, seed: Sequence[int]) -> Rows:
     return replace(rows, random_keys=np.random.default_rng(seed).random(len(rows)))
 
 
+def fixed_random_keys(n_rows: int) -> Floats:
+    """For work that takes no seed. Data are often simulated from seed 0, so these are not."""
+    return np.random.default_rng([0, 0, 1]).random(n_rows)
+
+
 def in_sample(rows: Rows) -> Array:
     """Which rows belong to the sample. A row left out would be left out of more rows too."""
     assert rows.random_keys is not None

@@ -32,6 +32,7 @@ class ExplainedRow:
     score: float
     p_value: float | None
     rejected: bool | None
+    seen: bool
     values: Floats
     residuals: Floats
     usual_deviations: Floats
@@ -49,6 +50,7 @@ class ExplainedRow:
                 float(found.scores[row]),
                 None if p_values is None else float(p_values[row]),
                 None if p_values is None else bool(p_values[row] <= found._false_alarm),
+                found._is_training_row(row),
                 found._rows[row].astype(float),
                 found.residuals[row],
                 found.usual_deviations(row),
@@ -115,10 +117,11 @@ def _decision(row: ExplainedRow) -> str:
 
 def _parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[str | Table | Chart]:
     parts: list[str | Table | Chart] = [f"It {_decision(row)}"] * with_decision
+    parts += ["The model has learnt from this row, so it fits better than a new one."] * row.seen
     unusual = row.unusual
     odd = np.argsort(-abs(unusual), kind="stable")[: np.count_nonzero(abs(unusual) > _UNUSUAL)]
     if bands := features.bands(odd, np.sign(unusual[odd])):
-        header = ["Unusual at", "Value", "Residual", "In usual deviations"]
+        header = ["Unusual at", "Value", "Residual", "Deviations"]
         figures = [(features.band_name(odd[band]), odd[band[0]]) for band in bands[:_MOST_LISTED]]
         cells = [
             [name, _value(row.values[k]), f"{row.residuals[k]:+.3g}", f"{unusual[k]:+.1f}"]

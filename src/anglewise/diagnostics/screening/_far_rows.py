@@ -11,8 +11,10 @@ from ...model import Distances
 # number of deviations only if it is among this share of the farthest, and always beyond the second.
 FAR_DEVIATIONS, _MOST_FAR_SHARE, _GROSS_DEVIATIONS = 3.2, 0.015, 6.0
 # A tail thins out. Where so many times more rows lie beyond a limit than within so many deviations
-# under it, they are a population of their own, and all are listed.
-_TAIL_RATIO, _TAIL_WIDTH = 2, 1.5
+# under it, and at least so many, they are a population of their own, and all are listed.
+_TAIL_RATIO, _TAIL_WIDTH, _LEAST_POPULATION = 2, 1.5, 3
+# Where the share that is listed is under one row, the farthest must lie this far out.
+_LONE_DEVIATIONS = 4.5
 # The common spread counts for so many rows of a class.
 _COMMON_ROWS = 20
 # Of normal values, this share lies under the median plus one standard deviation.
@@ -40,11 +42,11 @@ def far_rows(deviations: Floats) -> Array:
     ascending = np.sort(deviations)
     limits = np.append(np.arange(FAR_DEVIATIONS, _GROSS_DEVIATIONS, 0.25), _GROSS_DEVIATIONS)
     under, far_under = np.searchsorted(ascending, [limits, limits - _TAIL_WIDTH], "right")
-    beyond = len(ascending) - under
-    gross = np.count_nonzero(deviations > _GROSS_DEVIATIONS)
-    apart = (beyond - gross > _TAIL_RATIO * (under - far_under)) | (limits == _GROSS_DEVIATIONS)
-    farthest = ascending[-1 - max(int(_MOST_FAR_SHARE * len(ascending)), 1)]
-    return deviations > min(limits[apart][0], max(farthest, FAR_DEVIATIONS))
+    beyond = under[-1] - under
+    apart = (beyond > _TAIL_RATIO * (under - far_under)) & (beyond >= _LEAST_POPULATION)
+    count = int(_MOST_FAR_SHARE * len(ascending))
+    farthest = max(ascending[-1 - max(count, 1)], FAR_DEVIATIONS if count else _LONE_DEVIATIONS)
+    return deviations > min(*limits[apart], _GROSS_DEVIATIONS, farthest)
 
 
 def _standardised(scores: Floats, members: list[Array]) -> Floats:

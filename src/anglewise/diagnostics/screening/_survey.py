@@ -8,7 +8,7 @@ import numpy as np
 from ..._arrays import Array, Integers
 from ..._column_ranges import ColumnRanges
 from ..._devices import joined_rows
-from ...fitting import Fingerprints, Rows, filled_up, row_hashes, sample_size
+from ...fitting import Fingerprints, Rows, filled_up, fixed_random_keys, row_hashes, sample_size
 from ._copies import Copies, Projection, find_copies, replicate_run
 
 # Each call gives all rows anew, in blocks, each with its place among them.
@@ -27,7 +27,7 @@ class Survey(NamedTuple):
 
 def surveyed(blocks: Blocks, codes: Integers, n_classes: int, groups: Integers) -> Survey:
     n_rows, pieces = len(codes), []
-    hashes, random_keys = np.empty(n_rows, np.uint64), np.random.default_rng(0).random(n_rows)
+    hashes, random_keys = np.empty(n_rows, np.uint64), fixed_random_keys(n_rows)
     for X, place in blocks():
         if not place.start:
             ranges, projection = ColumnRanges.empty(n_classes, X.shape[1]), Projection(X, n_rows)

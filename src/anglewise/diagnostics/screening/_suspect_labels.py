@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit, logsumexp
 
 from ..._arrays import Floats
-from ...fitting import Measured, tuning
+from ...fitting import Measured, fixed_random_keys, lowest, tuning
 
 # The search for the rate of wrong labels starts here, and keeps within these bounds.
 _FIRST_RATE, _RATE_BOUNDS = 0.02, (1e-4, 0.4)
@@ -26,7 +26,7 @@ def wrong_label_probabilities(found: Measured, n_classes: int) -> Floats:
         return np.where(judged, 0.0, np.nan)
     unit = np.median(leads)
     gaps, true_gaps = found.gaps[judged] / unit, found.true_gaps[judged] / unit
-    some = np.random.default_rng(0).permutation(len(gaps))[: tuning.SAMPLE_ROWS]
+    some = lowest(fixed_random_keys(len(gaps)), tuning.SAMPLE_ROWS)
 
     def accounts(parameters: Floats, gaps: Floats, true_gaps: Floats) -> tuple[Floats, Floats]:
         """The chance of each label as the right one, and as a wrong one."""

@@ -62,9 +62,7 @@ if "unchanged" in PARTS:
             rows = [test, rng.permutation(test)[:50], skewed][seed % 3]
             audits = (aw.audit(classifier, X[rows], labels) for labels in (y[rows], None))
             alarms.append([found.changed_features.size > 0 for found in audits])
-    print(
-        f"Of {len(alarms)} audits of no change, with and without labels, these name a column:"
-    )
+    print(f"Of {len(alarms)} audits of no change, with and without labels, these name a column:")
     print(np.sum(alarms, axis=0))
 
 if "cost" in PARTS:

@@ -10,6 +10,7 @@ import pytest
 from browser import check_pages
 from PIL import Image
 from planted import random_model
+from sklearn.metrics import recall_score
 
 import anglewise as aw
 from anglewise.files.readers import _gathering
@@ -165,8 +166,6 @@ def test_the_new_pages_fit_phones_and_paper(cli):
 
 
 def test_the_report_counts_sensitivity_and_specificity_as_scikit_learn_does(cli):
-    from sklearn.metrics import recall_score
-
     rows = table(150, 0)
     rows[AXIS] += np.random.default_rng(0).normal(scale=3, size=(150, 48))
     cli("fit", write(rows, "hard.csv"), *QUICK, "-o", "m.npz", "--report", "fit.html")

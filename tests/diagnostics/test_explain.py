@@ -8,6 +8,7 @@ import real_data
 import spoilt
 from planted import dense_log_density, random_model
 from sklearn.base import clone
+from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import Nystroem
@@ -144,5 +145,17 @@ def test_bad_input_is_refused():
         aw.explain(classifier, FRESH, image_size=(8, 8))
     with pytest.raises(IndexError, match="from 0 to 199"):
         aw.explain(classifier, FRESH).usual_deviations(200)
-    with pytest.raises(ValueError, match="Nystroem mixes the columns"):
+    with pytest.raises(ValueError, match="traced back through Nystroem"):
         aw.explain(make_pipeline(Nystroem(n_components=20), clone(classifier)).fit(X, Y), FRESH)
+
+
+@pytest.mark.parametrize(
+    "estimator", [aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()], ids=str
+)
+def test_the_report_on_a_small_table_names_the_wrong_value_first(estimator):
+    rows, y = load_iris(return_X_y=True, as_frame=True)
+    fitted = clone(estimator).fit(rows[::2], y[::2])
+    for name in rows:
+        wrong = rows[1:2].copy()
+        wrong[name] += 10 * rows[name].std()
+        assert str(aw.explain(fitted, wrong)).split("─\n")[1].startswith(name)

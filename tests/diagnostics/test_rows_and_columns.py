@@ -6,9 +6,11 @@ import pytest
 import real_data
 import spoilt
 from planted import random_model
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import Binarizer, FunctionTransformer, OneHotEncoder, StandardScaler
 
 import anglewise as aw
 
@@ -127,3 +129,29 @@ def test_rows_that_are_no_numbers_are_audited_without_their_columns():
     found = aw.audit(fitted, texts[60:], y[60:])
     assert found.observed_error == 0
     assert "Not tested" in str(found)
+
+
+@pytest.mark.parametrize("gain", [1.05, 1.2])
+def test_a_gain_on_all_columns_is_never_called_a_fall(gain):
+    X, y = load_breast_cancer(return_X_y=True)
+    found = aw.audit(aw.SubspaceClassifier().fit(X[::2], y[::2]), gain * X[1::2], y[1::2])
+    assert set(found.columns.overall.kinds) == {"higher"}
+
+
+def test_a_code_for_missing_values_in_some_rows_is_named(classifier):
+    X, _ = sample(200, 1)
+    X[::5, 1] = -9999
+    found = aw.audit(classifier, X).columns.overall
+    assert (found.features.tolist(), found.kinds.tolist()) == ([1], ["erratic"])
+
+
+def test_steps_that_refuse_probes_or_hide_changes_get_a_caveat():
+    X, y = sample(200, 0)
+    table = pd.DataFrame(X).add_prefix("c").assign(site=(y % 2).astype(str))
+    encoder = make_column_transformer((OneHotEncoder(), ["site"]), remainder=StandardScaler())
+    for step, rows, words in [
+        (encoder, table, "traced back"),
+        (Binarizer(threshold=20), X, "not linear"),
+    ]:
+        fitted = make_pipeline(step, aw.SubspaceClassifier(2, center=True)).fit(rows[::2], y[::2])
+        assert words in aw.audit(fitted, rows[1::2], y[1::2]).columns.caveat

@@ -6,6 +6,7 @@ import pytest
 import real_data
 import spoilt
 from planted import random_model
+from sklearn.datasets import load_digits, load_wine
 
 import anglewise as aw
 from anglewise.fitting import tuning
@@ -131,3 +132,26 @@ def test_bad_input_is_refused():
     X[3, 2] = np.nan
     with pytest.raises(ValueError, match="NaN at row 3, column 2"):
         aw.screen(X, y)
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("columns", [[5], slice(None)], ids=["a code for a gap", "blank"])
+def test_a_tenth_of_the_rows_with_one_gross_fault_are_all_listed(labelled, columns):
+    X, y = load_wine(return_X_y=True)
+    X[::10, columns] = 9999 if columns == [5] else 0
+    found = aw.screen(X, y if labelled else None)
+    assert set(found.outliers[:18]) == set(range(0, 178, 10))
+    assert (found.duplicates, found.replicate_run) == ((), None)
+
+
+def test_labels_that_are_all_wrong_in_one_way_are_listed():
+    X, y = load_digits(return_X_y=True)
+    X, y = X[y % 2 == 0], y[y % 2 == 0]
+    y[wrong := np.flatnonzero(y == 6)[::6]] = 2
+    assert np.isin(wrong, aw.screen(X, y).suspect_labels).mean() > 0.8
+
+
+def test_one_wrong_label_does_not_hide_a_giveaway():
+    X, y = planted()
+    X[:, 9], y[0] = y, (y[0] + 1) % 3
+    assert aw.screen(X, y).giveaway_features.tolist() == [9]

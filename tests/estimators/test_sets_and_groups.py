@@ -64,3 +64,10 @@ def test_a_group_gets_the_class_of_highest_mean_probability():
     assert np.mean(answers == [int(group[0]) for group in distinct]) > classifier.score(X, y)
     with pytest.raises(ValueError, match="groups must have shape"):
         classifier.predict_groups(X, groups[1:])
+
+
+def test_sets_warn_of_a_class_that_an_update_brought_with_few_rows():
+    X, y = HARD.sample(400)
+    classifier = aw.SubspaceClassifier().fit(X[y > 0], y[y > 0]).partial_fit(X[y == 0][:3], [0] * 3)
+    with pytest.warns(UserWarning, match="such as 0, have far fewer samples"):
+        classifier.predict_set(X)

@@ -56,14 +56,14 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
     found = classes_found(source, data.y)
     if data.groups is not None:
         found += f", {counted(len(set(data.groups.tolist())), 'group')}"
-    say_read(source, len(data), found, data.notes)
     if source.for_training and data.groups is not None and data.y is not None:
         pairs = pd.DataFrame({"group": data.groups, "label": data.y})[data.labelled]
         if shared := int((pairs.groupby("group")["label"].nunique() > 1).sum()):
-            say(
+            data.notes.append(
                 f"Found several classes in {counted(shared, 'group')}. Each counts as one sample; "
                 "if every class numbers its samples afresh, give them ids of their own."
             )
+    say_read(source, len(data), found, data.notes)
     return data
 
 

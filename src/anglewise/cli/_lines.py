@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._encoding import group_hashes
+from .._text import counted
 from ..diagnostics import GroupPredictor, Predictor
 from ..files import DataFile, csv_lines
 from ._inputs import table_for
+from ._messages import say
 
 
 class Lines(NamedTuple):
@@ -44,6 +46,7 @@ def group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool) 
     """A line for each group, in the order of their first rows, whose kept cells it has."""
     pooled, roles = GroupPredictor(predictor), source.roles
     numbers: dict[int, int] = {}
+    mixed: set[int] = set()
     cells: list[list[str]] = []
     for block, complete in source.blocks(allow_incomplete):
         typed, *copied = block.texts[len(block.texts) - len(roles.kept) - 1 :]
@@ -53,11 +56,19 @@ def group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool) 
             if key not in numbers:
                 numbers[key] = len(cells)
                 cells.append([groups[row], *(column[row] for column in copied)])
+            elif cells[numbers[key]][1:] != [column[row] for column in copied]:
+                mixed.add(key)
         if complete.any():
             members = np.array([numbers[key] for key in hashes])[complete]
             pooled.add(table_for(roles.columns, block.numbers[complete]), members)
         yield Lines(b"", len(complete), int((~complete).sum()), source.n_gaps(block, complete))
-    lines = (
-        [*first, *result] for first, result in zip(cells, pooled.lines(len(cells)), strict=True)
-    )
+    results = pooled.lines(len(cells))
+    if mixed:
+        say(f"The kept cells differ within {counted(len(mixed), 'group')}; the first are given.")
+    if split := sum(result[-1] != result[-2] for result in results):
+        say(
+            f"In {counted(split, 'group')} the rows get different classes. Check that each group "
+            "is one sample, and not a number that every class uses."
+        )
+    lines = ([*first, *result] for first, result in zip(cells, results, strict=True))
     yield Lines(csv_lines(lines), 0, 0, 0)

@@ -4,6 +4,7 @@ from ._audit import audit, audit_field
 from ._audit_record import Audit, ClassFinding
 from ._changed_columns import ColumnChanges
 from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
+from ._departures import UNUSUAL_DEVIATIONS
 from ._description import Description, describe
 from ._drift import ALARM_LEVEL, Drift
 from ._explain import RowExplanations, explain, rows_in_doubt

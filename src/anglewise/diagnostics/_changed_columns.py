@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from .._arrays import Array, Floats, Integers
 from .._devices import column_squares
@@ -31,6 +32,10 @@ _STRAY_SHARE, _STRAY_DIRECTIONS = 0.2, 20
 _BIAS_OF_AN_ERROR = 0.5
 # A change also changes the predictions, so it is taken out and the rows classified again so often.
 _REPREDICTIONS = 2
+# Chance explains a difference of so many standard errors.
+_AGREEMENT = 3
+# At most 1% of any values lie 10 deviations out; Chebyshev. A column is erratic if more do, by far.
+_ERRATIC, _ERRATIC_SHARE, _ERRATIC_LEVEL = 10, 0.01, 1e-4
 # A column is noisier at this multiple of its old spread. Spreads take so many samples to compare.
 _NOISIER, _SAMPLES_FOR_A_SPREAD = 2.5, 20
 # A change is given in per cent if the old mean lies so many deviations from 0.
@@ -49,7 +54,7 @@ class ColumnChanges:
         The class; None for all rows.
     features : ndarray
         Their positions.
-    kinds : ndarray of {"higher", "lower", "noisier", "stuck"}
+    kinds : ndarray of {"higher", "lower", "noisier", "erratic", "stuck"}
     changes : ndarray
         Of the mean, in the user's units.
     relative : ndarray
@@ -96,8 +101,8 @@ def changed_columns(estimator: Any, data: Field, counted: Array) -> ChangedColum
     try:
         with warnings.catch_warnings(action="ignore"):  # Other libraries' steps may dislike probes.
             comparison = _Comparison(fit, UserColumns(estimator, data.example), data, labelled)
-    except ValueError:
-        return ChangedColumns(None, caveat="A step mixes the columns in a way that is not linear.")
+    except Exception:  # They may also take only some values, and refuse others in any way.
+        return ChangedColumns(None, caveat="No finding can be traced back through the steps.")
     some = usable[lowest(fixed_random_keys(len(usable)), _ENOUGH_SAMPLES)]
     return comparison.of(some, usable, codes, groups)
 
@@ -122,7 +127,9 @@ class _Comparison:
         repeats = _REPREDICTIONS * (not self._labelled and self._columns.is_identity)
         for repeat in range(repeats + 1):
             gaps, given = self._gaps(rows[some], codes[some], groups[some])
-            tests = ColumnTests(self._sketches, self._freedoms / self._freedoms.sum(), gaps)
+            tests = ColumnTests(
+                self._sketches, self._freedoms / self._freedoms.sum(), gaps[_tame(gaps)]
+            )
             overall = self._changes(tests, gaps, given, None)
             if repeat == repeats or not overall.features.size:
                 break
@@ -138,8 +145,7 @@ class _Comparison:
         changed = sorted(
             (one for one in by_class if one.features.size), key=lambda one: -one.features.size
         )
-        mixed = "A step mixes the columns, so a change of one may show in others, or not at all."
-        return ChangedColumns(overall, tuple(changed), mixed if self._columns.mixes else None)
+        return ChangedColumns(overall, tuple(changed), self._columns.caveat)
 
     def _mapped(self, changes: Floats) -> Floats:
         return self._columns.changes(self._stages, [0], changes)
@@ -151,14 +157,14 @@ class _Comparison:
         )
         gaps = rows - self._fit.summary.means[codes]
         gaps = self._mapped(gaps[first] if len(first) == len(rows) else group_means(gaps, samples))
-        lengths = np.linalg.norm(gaps, axis=1)
-        tame = lengths <= _WILD * np.quantile(lengths, 0.75)
-        return gaps[tame], codes[first][tame]
+        return gaps, codes[first]
 
     def _changes(
         self, tests: ColumnTests, gaps: Floats, codes: Integers, label: Any
     ) -> ColumnChanges:
         fit, n_classes = self._fit, len(self._sketches)
+        all_gaps, tame = gaps, _tame(gaps)
+        gaps, codes = gaps[tame], codes[tame]
         shares = np.bincount(codes, minlength=n_classes) / len(codes)
         mean = shares[shares > 0] @ fit.summary.means[shares > 0]
         by_training, doubt = shares**2 / fit.group_counts.clip(1, _ENOUGH_SAMPLES), 0.0
@@ -168,15 +174,21 @@ class _Comparison:
         n_tests = gaps.shape[1] * (1 if label is None else n_classes)
         limit = critical_value(_LEVEL, 2 * n_tests, found.freedom)
         plain, local = abs(found.plain) / found.plain_errors, abs(found.local) / found.local_errors
-        # The local figure is the more exact, where it can be all that has changed.
-        is_local = (local > limit) & (abs(found.plain - found.local) < limit * found.plain_errors)
-        is_local |= plain <= limit
-        changes, clarity = np.where(is_local, found.local, found.plain), np.maximum(plain, local)
+        # The local figure is the more exact, but is the change only where chance explains the rest.
+        agrees = abs(found.plain - found.local) < _AGREEMENT * found.plain_errors
+        agrees &= (found.plain * found.local > 0) | (plain < _AGREEMENT / 2) & (local > 2 * limit)
+        changes = np.where(agrees & (local > limit), found.local, found.plain)
+        clarity = np.maximum(plain, local * agrees)
         kinds = np.where(changes > 0, "higher", "lower").astype(object)
-        if label is None and max(1 / len(gaps), by_training.sum()) <= 1 / _SAMPLES_FOR_A_SPREAD:
-            stuck, noisier = self._spreads(gaps, shares)
-            kinds[noisier & (clarity <= limit)], kinds[stuck] = "noisier", "stuck"
-            clarity = np.where(stuck | noisier, np.maximum(clarity, 2 * limit), clarity)
+        if label is None and len(gaps) >= _SAMPLES_FOR_A_SPREAD:
+            stuck, noisier, erratic = self._spreads(all_gaps, shares)
+            known = by_training.sum() <= 1 / _SAMPLES_FOR_A_SPREAD
+            noisier, erratic = noisier & known, erratic & known
+            for kind, marked in [("noisier", noisier), ("erratic", erratic)]:
+                kinds[marked & (clarity <= limit)] = kind
+            kinds[stuck] = "stuck"
+            changes = np.where(kinds == "erratic", all_gaps.mean(axis=0), changes)
+            clarity = np.where(stuck | noisier | erratic, np.maximum(clarity, 2 * limit), clarity)
         features = np.argsort(-clarity, kind="stable")[: np.count_nonzero(clarity > limit)]
         changes, spreads = changes[features], np.sqrt(tests.variances[features])
         levels = (self._origin + self._mapped(mean[None])[0])[features]
@@ -196,19 +208,31 @@ class _Comparison:
         nearest = gaps[np.argsort(np.vecdot(gaps, gaps))[: _STRAY_DIRECTIONS + 1]]
         return self._mapped(nearest) * _STRAY_SHARE / np.sqrt(len(nearest))
 
-    def _spreads(self, gaps: Floats, shares: Floats) -> tuple[Array, Array]:
-        """Marks the columns that no longer vary, and those that vary far more."""
+    def _spreads(self, gaps: Floats, shares: Floats) -> tuple[Array, Array, Array]:
+        """Marks the columns that no longer vary, that vary far more, and that have wild values."""
         summary, ranges = self._fit.summary, self._data.ranges
         sketched = shares @ np.array(list(map(column_squares, self._sketches)))
         # What the sketches leave out may lie in any column.
         left_out = np.sqrt(shares @ (summary.unsketched / self._freedoms) / summary.means.shape[1])
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (16, summary.means.shape[1]))
         most = sketched + np.square(self._mapped(left_out * signs)).mean(axis=0)
-        low, high = np.quantile(gaps, [0.25, 0.75], axis=0)
-        noisier = (high - low) / _QUARTILE_RANGE > _NOISIER * np.sqrt(most)
+        low, middle, high = np.quantile(gaps, [0.25, 0.5, 0.75], axis=0)
+        # Classes differ too, so rows of the wrong one must not count as noisy or wild.
+        between = self._mapped(summary.means[summary.counts > 0] - summary.means[shares.argmax()])
+        apart = np.ptp(between, axis=0)
+        reach = _ERRATIC * np.sqrt(most) + apart
+        n_wild = np.count_nonzero(abs(gaps - middle) > reach, axis=0)
+        erratic = n_wild > stats.binom.isf(_ERRATIC_LEVEL, len(gaps), _ERRATIC_SHARE)
+        noisier = (high - low) / _QUARTILE_RANGE > _NOISIER * np.sqrt(most) + apart / 2
         assert ranges is not None
         stuck, values = np.zeros(len(most), dtype=bool), ranges.low[0]
         stuck[ranges.dead()] = True
         # A sparse column can rest at the background by chance.
         background = (values == 0) | (values == values.min()) | (values == ranges.high.max())
-        return stuck & ~background & (sketched > 0), noisier & (sketched > 0)
+        varied = sketched > 0
+        return stuck & ~background & varied, noisier & varied, erratic & varied
+
+
+def _tame(gaps: Floats) -> Array:
+    lengths = np.linalg.norm(gaps, axis=1)
+    return lengths <= _WILD * np.quantile(lengths, 0.75)

@@ -25,6 +25,8 @@ _PRIOR_ROWS = 5
 # Real columns are skewed, and classes have rare forms. With Bonferroni's limit as it is, a tenth of
 # the audits of unchanged data named a column, so it is raised by this factor.
 _HEAVY_TAILS = 1.25
+# Chance seldom moves a mean along the directions by so many times its expected square.
+_CHANCE_ALLOWANCE = 2
 # The directions are taken to leave at least this share of a column's variance, and the second
 # share of its own noise.
 _LEAST_REST, _LEAST_KEPT = 1e-6, 0.01
@@ -113,4 +115,8 @@ def _beyond_factors(mean: Floats, factors: Floats, noise: Floats) -> tuple[Float
         unexplained = np.maximum(1 - weights * reach, 1e-9)
         local, variances = (mean - fitted) / unexplained, noise + reach / unexplained
         weights = 1 / noise / (1 + (local**2 / variances / _HALF_WEIGHT**2) ** 2)
-    return local, variances
+    # A shift along the factors that is beyond chance leaves more beside them too.
+    excess = np.square(covariance @ (weighted @ mean)).sum() / (
+        _CHANCE_ALLOWANCE * max(len(factors), 1)
+    )
+    return local, variances * max(excess, 1)

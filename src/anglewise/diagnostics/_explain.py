@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import steps_of, tuning
 from ..model import Terms
 from ._baseline import honest_held_out
+from ._departures import MOST_COLUMNS, departures
 from ._display import Displayed
 from ._method import Method, method_of
 from ._naming import Naming
@@ -83,9 +84,19 @@ class RowExplanations(Displayed):
         given = self._columns.stages(self._rows[[row]])[len(steps_of(self._estimator)) - 1]
         return bool(fingerprints and not fingerprints.chance and fingerprints.matches(given)[0])
 
+    def _departures(self, row: int) -> tuple[Floats, Floats] | None:
+        """For a table of a few columns, which then says more than the residuals do."""
+        if self._rows.shape[1] > MOST_COLUMNS:
+            return None
+        stages = self._columns.stages(self._rows[[row]])
+        mapped, fit = partial(self._columns.changes, stages, [0]), final_step(self._estimator)._fit
+        return departures(fit.summary, int(self._codes[row]), stages[-1], mapped)
+
     @property
-    def _mixed(self) -> bool:
-        return self._columns.mixes
+    def _caveats(self) -> list[str]:
+        novelty = None if self.p_values is None else final_step(self._estimator)._fit.novelty
+        few = novelty and novelty.caveat(self._false_alarm)
+        return [text for text in (self._columns.caveat, few) if text]
 
     @property
     def _false_alarm(self) -> float:
@@ -131,7 +142,11 @@ def explain(
     (X,), last = gathered(X), final_step(estimator)
     rows, naming = given_rows(estimator, X), Naming.for_estimator(estimator, X)
     if image_size is not None:
-        if len(image_size) != 2 or min(image_size) < 1 or np.prod(image_size) != rows.shape[1]:
+        if (
+            np.shape(image_size) != (2,)
+            or min(image_size) < 1
+            or np.prod(image_size) != rows.shape[1]
+        ):
             raise ValueError(
                 f"image_size must be the width and height of {rows.shape[1]:,} pixels, "
                 f"not {image_size!r}."

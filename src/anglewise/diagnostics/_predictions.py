@@ -16,8 +16,6 @@ from ._pipelines import final_step, model_rows
 
 # A fitted curve is trusted for a rate that would take up to this many times the held-out samples.
 _FURTHEST_REACH = 5
-# A class with under this share of the mean number of samples is described worse than the others.
-_SMALL_SHARE = 0.5
 
 
 class Figures(NamedTuple):
@@ -56,6 +54,7 @@ class Predictor:
             if not 0 < set_error < 1:
                 raise ValueError(f"--set-error takes a share, such as 0.05, not {set_error:g}.")
             self._set_limit = surprise_limit(honest_held_out(estimator), set_error)
+            last._fit.warn_of_small_classes(set_error, "missed")
             self.names += ["set", "set_size"]
 
     def __call__(self, X: Any) -> list[tuple[object, ...]]:
@@ -122,11 +121,4 @@ def _check_rate(fit: Fit, rate: float) -> None:
         )
     if caveat := fit.novelty.caveat(rate):
         warnings.warn(caveat, stacklevel=2)
-    counts = fit.group_counts
-    small = fit.model.classes[(counts > 0) & (counts < min(needed, _SMALL_SHARE * counts.mean()))]
-    if small.size:
-        warnings.warn(
-            f"{len(small)} class(es), such as {small.tolist()[0]!r}, have far fewer samples than "
-            f"the others, so more than {rate:g} of their own rows may be rejected.",
-            stacklevel=2,
-        )
+    fit.warn_of_small_classes(rate, "rejected")

@@ -35,21 +35,44 @@ class UserColumns:
 
     def __init__(self, estimator: Any, example: Array) -> None:
         inner = filter(None, steps_of(final_step(estimator).transformer_))
-        self._steps, self._matrices = [*steps_of(estimator)[:-1], *inner], []
+        self._steps = [*steps_of(estimator)[:-1], *inner]
+        # For each step that mixes the columns: its matrix, and the pseudo-inverse of that.
+        self._matrices: list[tuple[Array, Array] | None] = []
+        self.caveat: str | None = None
         for step in self._steps:
-            after = _apply(step, example)
-            matrix = None if _keeps_columns(step, example, after) else _matrix_of(step, example)
-            self._matrices.append(None if matrix is None else (matrix, np.linalg.pinv(matrix)))
-            example = after
+            try:
+                example = self._measure(step, example)
+            except Exception as error:
+                if isinstance(step, BaseRowTransformer):
+                    raise
+                # Another library's step may take only some values, and refuse others in any way.
+                raise ValueError(
+                    f"No finding can be traced back through {type(step).__name__}: it neither "
+                    "keeps the columns nor mixes them linearly. Pass its output, with the steps "
+                    "that follow it."
+                ) from error
 
-    @property
-    def mixes(self) -> bool:
-        return any(self._matrices)
+    def _measure(self, step: Any, rows: Array) -> Array:
+        """Note what the step does to changes of these rows, and give its output."""
+        after, name = _apply(step, rows), type(step).__name__
+        matrix = None if _keeps_columns(step, rows, after) else _matrix_of(step, rows)
+        self._matrices.append(None if matrix is None else (matrix, np.linalg.pinv(matrix)))
+        if matrix is not None:
+            self.caveat = f"{name} mixes the columns, so a change of one may show in others."
+        elif not isinstance(step, BaseRowTransformer | SimpleImputer | Normalizer):
+            slopes = _slopes(step, rows, after)
+            if not (slopes.all() and np.allclose(slopes, slopes[0], _LINEAR_TOLERANCE, 0)):
+                self.caveat = (
+                    f"{name} is not linear, so sizes are rough and a change may be missed."
+                )
+        return after
 
     @property
     def is_identity(self) -> bool:
         """Whether the model's features are the user's columns, but for gaps that are filled."""
-        return not self.mixes and all(isinstance(step, SimpleImputer) for step in self._steps)
+        return not any(self._matrices) and all(
+            isinstance(step, SimpleImputer) for step in self._steps
+        )
 
     def stages(self, rows: Array) -> list[Array]:
         """The rows before each step, and at last as the model takes them."""
@@ -125,8 +148,5 @@ def _matrix_of(step: Any, example: Array) -> Floats | None:
     if np.linalg.norm((others - rows[0]) @ matrix - found) > _LINEAR_TOLERANCE * np.linalg.norm(
         found
     ):
-        raise ValueError(
-            f"{type(step).__name__} mixes the columns in a way that is not linear, so no finding "
-            "can be traced back to them. Pass its output, with the steps that follow it."
-        )
+        raise ValueError("No matrix describes this step.")
     return matrix

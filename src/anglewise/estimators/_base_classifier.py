@@ -173,6 +173,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         """
         check_arguments({"error": error})
         limit = surprise_limit(self._fit.held_out, error)
+        self._fit.warn_of_small_classes(error, "missed")
         return self._apply(partial(_sets, self._fit.scorer, limit), X)
 
     def predict_groups(self, X: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """The result of a fit: all that an estimator learns, and so all that a model file holds."""
 
+import warnings
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,11 @@ import numpy as np
 
 from .._arrays import Array, Integers
 from ..model import Scorer, SubspaceModel
+from . import _tuning as tuning
 from ._estimate import estimate
 from ._fingerprints import Fingerprints
 from ._held_out import HeldOut
-from ._limits import ClassTests
+from ._limits import ClassTests, samples_needed
 from ._novelty import Novelty, class_model_settings
 from ._search import Settings
 from ._summary import Summary
@@ -95,6 +97,17 @@ class Fit:
     def novelty(self) -> Novelty:
         second = [] if self.class_model is self.model else [self.class_model._scorer]
         return Novelty([self.scorer, *second], self.baseline, self.model.n_features)
+
+    def warn_of_small_classes(self, rate: float, failure: str) -> None:
+        """A rate holds on average over the training rows, of which such a class has hardly any."""
+        counts = self.group_counts
+        few = min(samples_needed(rate), tuning.SMALL_CLASS_SHARE * counts.mean())
+        if small := self.model.classes[(counts > 0) & (counts < few)].tolist():
+            warnings.warn(
+                f"{len(small)} class(es), such as {small[0]!r}, have far fewer samples than the "
+                f"others, so more than {rate:g} of their own rows may be {failure}.",
+                stacklevel=3,
+            )
 
     def class_tests(self, false_alarm: float) -> ClassTests:
         if false_alarm not in self._tests:

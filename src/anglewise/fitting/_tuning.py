@@ -122,6 +122,8 @@ MOST_HIDDEN_SHARE = 0.01
 # The p-values of each class. A limit from few rows is erratic, so a class needs this many times the
 # least number of samples to get one of its own.
 OWN_LIMIT_FACTOR = 5
+# A class with under this share of the mean number of samples is described worse than the others.
+SMALL_CLASS_SHARE = 0.5
 # The common mean distance counts for at most this many rows of a class.
 MOST_PRIOR_ROWS = 20
 # A distance that hardly varies must not outweigh the other without bound.

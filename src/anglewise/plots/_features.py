@@ -58,6 +58,7 @@ def draw_image(
     """In the grey scale of `like`; without it, blue above 0 and orange under it."""
     reach = np.nanmax(np.abs(values), initial=0.0) or 1.0
     low, high = (-reach, reach) if like is None else (np.nanmin(like), np.nanmax(like))
+    high = high if high > low else low + 1
     colours = _SIGNED if like is None else "gray"
     pixels = values.reshape(size[::-1])
     image = ax.imshow(pixels, cmap=colours, vmin=low, vmax=high, interpolation="none")

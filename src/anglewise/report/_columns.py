@@ -62,9 +62,11 @@ def column_findings(audit: Audit) -> list[str]:
     size = f"{abs(found.changes[first]):.3g}"
     if np.isfinite(relative := abs(found.relative[first])) and relative >= 0.01:
         size = f"{relative:.0%}"
-    how = {"stuck": "stuck at one value", "noisier": "much noisier"}.get(
-        found.kinds[first], f"{'up to ' * (len(band) > 1)}{size} {found.kinds[first]}"
-    )
+    how = {
+        "stuck": "stuck at one value",
+        "noisier": "much noisier",
+        "erratic": "wild in some rows",
+    }.get(found.kinds[first], f"{'up to ' * (len(band) > 1)}{size} {found.kinds[first]}")
     what = f"{features.band_name(found.features[band])} {'is' if len(band) == 1 else 'are'} {how}"
     if len(band) == len(found.features):
         return [f"{'One column' if len(band) == 1 else 'One band'} changed{scope}: {what}."]

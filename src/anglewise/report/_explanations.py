@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Floats, Integers
 from .._text import counted
-from ..diagnostics import RowExplanations
+from ..diagnostics import UNUSUAL_DEVIATIONS, RowExplanations
 from ._document import Chart, Document, Section, Table, names, p_value
 from ._places import Features, numbering, row_name
 
@@ -16,15 +16,16 @@ _MOST_LISTED, _MOST_BARS = 5, 12
 # Along a curve, contributions are added up in so many stretches. Neighbours vary together, so the
 # sum over a stretch is far steadier than each one's share.
 _STRETCHES = 30
-# A residual is called unusual beyond so many of its deviations, which few of a thousand reach.
-_UNUSUAL = 4
 # The probabilities of two classes are called close within this ratio.
 _CLOSE_ODDS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class ExplainedRow:
-    """`position` is among all the user's rows. `unusual` is each residual over its deviation."""
+    """`position` is among all the user's rows.
+
+    For a small table, `departures` are the values less what the other columns predict.
+    """
 
     position: int
     predicted: Any
@@ -37,11 +38,17 @@ class ExplainedRow:
     residuals: Floats
     usual_deviations: Floats
     contributions: Floats
+    departures: Floats | None
+    departure_deviations: Floats | None
 
     @classmethod
-    def all_of(cls, found: RowExplanations) -> list[Self]:
+    def all_of(cls, found: RowExplanations, features: Features) -> list[Self]:
         """Those that a report shows."""
         p_values, rivals = found.p_values, found.runner_up
+
+        def departures(row: int) -> tuple[Floats | None, Floats | None]:
+            return (found._departures(row) if features.kind == "table" else None) or (None, None)
+
         return [
             cls(
                 row if found._picked is None else int(found._picked[row]),
@@ -55,18 +62,26 @@ class ExplainedRow:
                 found.residuals[row],
                 found.usual_deviations(row),
                 found.contributions[row],
+                *departures(row),
             )
             for row in found._shown.tolist()
         ]
 
     @property
+    def oddities(self) -> Floats:
+        return self.residuals if self.departures is None else self.departures
+
+    @property
     def unusual(self) -> Floats:
+        """The oddities in their standard deviations."""
+        if self.departure_deviations is not None:
+            return self.oddities / self.departure_deviations
         return self.residuals / np.where(self.usual_deviations > 0, self.usual_deviations, np.inf)
 
 
 def explanations_document(found: RowExplanations) -> Document:
-    rows, naming = ExplainedRow.all_of(found), found._naming
-    features = Features.of(naming, found.residuals.shape[1])
+    features = Features.of(naming := found._naming, found.residuals.shape[1])
+    rows = ExplainedRow.all_of(found, features)
     headings = [_capitalised(row_name(naming, row.position), naming.line) for row in rows]
     n_rows, n_rejected = (
         found._picked_from or len(found.scores),
@@ -80,13 +95,15 @@ def explanations_document(found: RowExplanations) -> Document:
             n_rejected
         )
     summary = "The residual is the row less its reconstruction by its class. "
+    if rows[0].departures is not None:
+        summary = "A residual is a value less what its class and the row's other values predict. "
     summary += (
         "Contributions add up to the row's distance over its limit, which rejects it above 1."
         if found.runner_up is None
         else "Contributions add up to the logarithm of the odds of its class over the runner-up."
     )
     summary += " They show what the model uses, which need not be a cause."
-    summary += " A step mixes the columns, so a feature of one may show in others." * found._mixed
+    summary += "".join(f" {text}" for text in found._caveats)
     sections = [
         Section(heading, _parts(row, features, len(rows) > 1), "modelled")
         for heading, row in zip(headings, rows, strict=True)
@@ -107,9 +124,15 @@ def _decision(row: ExplainedRow) -> str:
             f"is rejected; its nearest class is {label}" if row.rejected else f"passes as {label}"
         )
         return f"{fate} ({row.score:.3g} times the limit; {novelty})."
-    odds = f"{np.exp(row.score):,.1f}" if row.score < np.log(1e4) else "over 10,000"
+    odds = (
+        format(float(f"{np.exp(row.score):.2g}"), ",g")
+        if row.score < np.log(1e4)
+        else "over 10,000"
+    )
     close = "narrowly " * bool(row.score < np.log(_CLOSE_ODDS))
-    text = f"is {close}classified as {label}, at odds of {odds} to 1 over {names([row.runner_up])}"
+    text = (
+        f"is {close}classified as {label} and not {names([row.runner_up])}, at odds of {odds} to 1"
+    )
     if row.rejected:
         return f"{text}. But it fits no class ({novelty}), so do not trust that."
     return f"{text} ({novelty})." if novelty else f"{text}."
@@ -118,29 +141,35 @@ def _decision(row: ExplainedRow) -> str:
 def _parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[str | Table | Chart]:
     parts: list[str | Table | Chart] = [f"It {_decision(row)}"] * with_decision
     parts += ["The model has learnt from this row, so it fits better than a new one."] * row.seen
+    if len(row.values) > 2 and (row.values == row.values[0]).all():
+        parts.append(f"The row is blank: every value is {row.values[0]:g}.")
     unusual = row.unusual
-    odd = np.argsort(-abs(unusual), kind="stable")[: np.count_nonzero(abs(unusual) > _UNUSUAL)]
+    odd = np.argsort(-abs(unusual), kind="stable")[
+        : np.count_nonzero(abs(unusual) > UNUSUAL_DEVIATIONS)
+    ]
     if bands := features.bands(odd, np.sign(unusual[odd])):
         header = ["Unusual at", "Value", "Residual", "Deviations"]
         figures = [(features.band_name(odd[band]), odd[band[0]]) for band in bands[:_MOST_LISTED]]
         cells = [
-            [name, _value(row.values[k]), f"{row.residuals[k]:+.3g}", f"{unusual[k]:+.1f}"]
+            [name, _value(row.values[k]), f"{row.oddities[k]:+.4g}", f"{unusual[k]:+.1f}"]
             for name, k in figures
         ]
         parts.append(Table(header, cells))
     else:
-        parts.append(f"No single residual lies beyond {_UNUSUAL} of its usual deviations.")
+        parts.append(
+            f"No single residual lies beyond {UNUSUAL_DEVIATIONS} of its usual deviations."
+        )
     stretches = _stretches(features)
     sums = np.array([row.contributions[stretch].sum() for stretch in stretches])
     largest = np.argsort(-abs(sums), kind="stable")[:_MOST_LISTED].tolist()
     sides = ("rejecting", "accepting") if row.runner_up is None else (row.predicted, row.runner_up)
     shares = [
-        [features.band_name(stretches[k]), sides[int(sums[k] < 0)], f"{sums[k]:+.3g}"]
+        [features.band_name(stretches[k]), sides[int(sums[k] < 0)], f"{sums[k]:+,.2f}"]
         for k in largest
     ]
     if len(sums) > len(largest):
         rest = sums.sum() - sums[largest].sum()
-        shares.append(["all others", sides[int(rest < 0)], f"{rest:+.3g}"])
+        shares.append(["all others", sides[int(rest < 0)], f"{rest:+,.2f}"])
     return [
         *parts,
         Table(["Column", "Speaks for", "Contribution"], shares, 2),

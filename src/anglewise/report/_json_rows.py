@@ -77,9 +77,10 @@ def explanations_tree(found: RowExplanations) -> Tree:
         }
         return row_tree(found._naming, row.position) | figures
 
+    features = Features.of(found._naming, found.residuals.shape[1])
     return {
-        "features": Features.of(found._naming, found.residuals.shape[1]).names,
-        "rows": list(map(tree, ExplainedRow.all_of(found))),
+        "features": features.names,
+        "rows": list(map(tree, ExplainedRow.all_of(found, features))),
     }
 
 

@@ -34,7 +34,7 @@ def row_name(naming: Naming, position: int) -> str:
     if naming.line == "file" and ids:
         return str(ids[0])
     line = "position" if naming.places is None else naming.line
-    return f"{line} {number}" + "".join(f" ({name})" for name in ids if name != "")
+    return f"{line} {number}" + "".join(f" (id {name})" for name in ids if name != "")
 
 
 def row_names(naming: Naming, positions: Integers, most: int = 8) -> str:

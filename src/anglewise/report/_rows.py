@@ -52,7 +52,7 @@ def _table(audit: Audit, found: ListedRows) -> Table:
     n_names = len(row_header(audit._naming)) + sum(map(bool, columns.values()))
     if np.isfinite(found.probabilities).all():
         columns["Probability"] = list(map(percent, found.probabilities[shown]))
-    if np.isfinite(found.p_values).all():
+    if audit.strangers is not None:
         columns["p-value"] = list(map(p_value, found.p_values[shown]))
     columns = {name: cells for name, cells in columns.items() if cells}
     lines = zip(found.positions[shown].tolist(), *columns.values(), strict=True)

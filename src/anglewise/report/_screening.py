@@ -26,7 +26,7 @@ def screening_document(found: Screening) -> Document:
         summary += f" Those models learnt from a sample of {found._n_sampled:,} rows."
     if (rate := found.accuracy) is not None:
         summary += f" They agree with {percent(rate.value)} of the labels"
-        summary += f" ({span(rate.low, rate.high)})."
+        summary += f" (95% interval: {span(rate.low, rate.high)})."
     sections = [*screening_sections(found, "--json"), Section("What to do next", _advice(found))]
     return Document("Screening", text, summary + numbering(found._naming), sections, tone)
 
@@ -53,7 +53,7 @@ def screening_verdict(found: Screening) -> Finding:
         sentences.append(doubt)
     if sentences:
         return Finding("unsure", " ".join(sentences))
-    labels = "" if found.accuracy is None else "wrong labels, "
+    labels = "" if found.accuracy is None else "likely wrong labels, "
     return Finding("good", f"Found no outliers, {labels}duplicates or unfit columns.")
 
 
@@ -106,7 +106,7 @@ def _outliers(found: Screening, whole_in: str) -> list[str | Table | Chart]:
     text += "standard deviations of the logarithm of the distance."
     if others := np.count_nonzero(found._deviations > FAR_DEVIATIONS) - len(found.outliers):
         text += (
-            f" Beyond {FAR_DEVIATIONS:g} lie {others:,} more, which merge into the ordinary rows."
+            f" Not listed, as the tail of the ordinary rows: {others:,} beyond {FAR_DEVIATIONS:g}."
         )
     parts: list[str | Table | Chart] = [
         text + _shown(len(found.outliers), whole_in),

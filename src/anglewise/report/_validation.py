@@ -39,7 +39,8 @@ def validation_document(
         sections.append(Section("Screening", [screening]))
     else:
         tone, text = screening_verdict(screening)
-        sections.append(Section("Screening", [text + numbering(screening._naming)]))
+        scope = f" This is of the {counted(screening.n_rows, 'row')} in the file."
+        sections.append(Section("Screening", [text + scope + numbering(screening._naming)]))
         sections += screening_sections(screening, "anglewise screen --json")
         verdict += " Screening has findings." * (tone != "good")
         doubted |= tone != "good"
@@ -62,11 +63,15 @@ def _verdict(found: Validation) -> tuple[str, bool]:
         foreign = "This detector has not been tested on foreign samples."
         return foreign if detects else "No row could be held out, so nothing is validated.", True
     text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
+    if no_signal := 1 - error.high <= (found.description.majority_accuracy or 0):
+        text += " That is not clearly better than always guessing the largest class."
     lost = [one.label for one in found.per_class if one.sensitivity and one.sensitivity.value < 0.5]
     untested = [one.label for one in found.per_class if one.n_rows and one.sensitivity is None]
     text += f" Most rows of {names(lost)} are given another class." * bool(lost)
     text += f" No row of {names(untested)} could be held out." * bool(untested)
-    return text, bool(lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR)
+    return text, bool(
+        no_signal or lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR
+    )
 
 
 def _rate(rate: Rate | None) -> list[str]:
@@ -75,9 +80,15 @@ def _rate(rate: Rate | None) -> list[str]:
 
 def _classes(found: Validation) -> list[str | Table | Chart]:
     grouped = any(one.n_samples < one.n_rows for one in found.per_class)
-    header = ["Class", "Rows", *["Samples"] * grouped, "Sensitivity", "95% interval"]
+    header = ["Class", "Rows", *["Samples"] * grouped, "Held out", "Sensitivity", "95% interval"]
     rows = [
-        [one.label, f"{one.n_rows:,}", *[f"{one.n_samples:,}"] * grouped, *_rate(one.sensitivity)]
+        [
+            one.label,
+            f"{one.n_rows:,}",
+            *[f"{one.n_samples:,}"] * grouped,
+            f"{one.sensitivity.n_rows if one.sensitivity else 0:,}",
+            *_rate(one.sensitivity),
+        ]
         for one in found.per_class
     ]
     if found.description.false_alarm is None:

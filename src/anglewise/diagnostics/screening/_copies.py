@@ -103,11 +103,15 @@ def replicate_run(points: Array, codes: Integers, groups: Integers) -> int | Non
     steps = np.flatnonzero((codes[1:] == codes[:-1]) & (groups[1:] != groups[:-1]))[:10_000]
     lengths, p_values = np.linalg.norm(points[steps + 1] - points[steps], axis=1), {}
     for run in range(2, _LONGEST_RUN + 1):
-        between = (steps + 1) % run == 0
-        if between.any() and not between.all():
-            test = stats.mannwhitneyu(lengths[between], lengths[~between], alternative="greater")
-            if test.statistic > _SHORTER_SHARE * between.sum() * (~between).sum():
-                p_values[run] = test.pvalue, -test.statistic / between.sum() / (~between).sum()
+        phases = (steps + 1) % run
+        between, within = lengths[phases == 0], [lengths[phases == k] for k in range(1, run)]
+        if between.size and all(map(len, within)):
+            test = stats.mannwhitneyu(between, np.concatenate(within), alternative="greater")
+            share = test.statistic / len(between) / (len(lengths) - len(between))
+            # A fault in every tenth row makes two long steps, and replicates make only one.
+            medians = list(map(np.median, within))
+            if share > _SHORTER_SHARE and 2 * max(medians) < min(medians) + np.median(between):
+                p_values[run] = test.pvalue, -share
     best = min(p_values, key=lambda run: p_values[run], default=None)
     return best if best and p_values[best][0] < _RUN_LEVEL else None
 

@@ -23,16 +23,19 @@ _ONE_DEVIATION = 0.841
 _WEAK_SHARE = 0.1
 
 
-def deviations_of(found: Measured, n_features: int) -> Floats:
-    """How far out each row lies in its best class, in robust deviations of the log-distances."""
+def deviations_of(found: Measured, n_features: int, usual: Array) -> Floats:
+    """How far out each row lies in its best class, in robust deviations of the log-distances.
+
+    The rows that are marked as `usual` set the scale.
+    """
     views = [view for view in (found.chosen, found.plain) if view.any()] or [found.chosen]
     members = list(filter(len, class_members(found.predicted, found.predicted.max() + 1)))
     scores = []
     for view in views:
-        weights = distance_weights(Distances(*np.median(view, axis=0)[:, None]))
-        scores.append(_standardised(log_scores(Distances(*view.T), weights), members))
+        weights = distance_weights(Distances(*np.median(view[usual], axis=0)[:, None]))
+        scores.append(_standardised(log_scores(Distances(*view.T), weights), members, usual))
     # A blank row can lie at the very centre of a class, where no real row ever does.
-    blank = found.strengths < tuning.BLANK_SHARE * np.quantile(found.strengths, _WEAK_SHARE)
+    blank = found.strengths < tuning.BLANK_SHARE * np.quantile(found.strengths[usual], _WEAK_SHARE)
     blank &= n_features >= tuning.FEATURES_OF_A_BLANK
     return np.where(blank, np.inf, np.max(scores, axis=0))
 
@@ -49,14 +52,15 @@ def far_rows(deviations: Floats) -> Array:
     return deviations > min(*limits[apart], _GROSS_DEVIATIONS, farthest)
 
 
-def _standardised(scores: Floats, members: list[Array]) -> Floats:
+def _standardised(scores: Floats, members: list[Array], usual: Array) -> Floats:
     """Classes differ in width and in their tails, so each has its own median and spread."""
-    centred, common = scores.copy(), float(np.median(scores))
+    centred, common = scores.copy(), float(np.median(scores[usual]))
     for rows in members:
         # Two votes for the common median keep a class of one or two rows from excusing itself.
-        centred[rows] -= np.median(np.append(scores[rows], [common] * 2))
-    common = max(float(np.quantile(centred, _ONE_DEVIATION)), tuning.LEAST_SCORE_DEVIATION)
+        centred[rows] -= np.median(np.append(scores[rows][usual[rows]], [common] * 2))
+    common = max(float(np.quantile(centred[usual], _ONE_DEVIATION)), tuning.LEAST_SCORE_DEVIATION)
     for rows in members:
-        own = max(np.quantile(centred[rows], _ONE_DEVIATION), common)
-        centred[rows] /= np.average([own, common], weights=[len(rows), _COMMON_ROWS])
+        own = centred[rows][usual[rows]]
+        spread = max(np.quantile(own, _ONE_DEVIATION), common) if own.size else common
+        centred[rows] /= np.average([spread, common], weights=[len(own), _COMMON_ROWS])
     return centred

@@ -33,8 +33,8 @@ class Screening(Displayed):
         The labels that have only one sample, and so cannot be learnt and tested.
     accuracy : Rate or None
     chance_accuracy : float or None
-        The share of the labels that the out-of-fold predictions agree with, and that guessing
-        would. None unless two classes can be learnt.
+        The share of the labels, outliers aside, that the out-of-fold predictions agree with, and
+        that guessing would. None unless two classes can be learnt.
     """
 
     n_rows: int

@@ -1,12 +1,13 @@
 """The two rounds of cross-validation that give every row its out-of-fold results."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._arrays import Array, Integers
+from ..._arrays import Array, Floats, Integers
 from ...estimators import SubspaceNoveltyDetector
 from ...fitting import (
     Measured,
@@ -18,6 +19,7 @@ from ...fitting import (
     transformed,
 )
 from ._far_rows import deviations_of
+from ._gross_rows import grossness
 from ._out_of_fold import OutOfFold
 from ._survey import Blocks, Survey
 from ._suspect_labels import wrong_label_probabilities
@@ -25,6 +27,10 @@ from ._suspect_labels import wrong_label_probabilities
 # Bad rows hide each other while they are learnt from. So the second round does without the rows
 # beyond so many deviations and those whose label is probably wrong, up to this share of a class.
 DOUBTED_DEVIATIONS, _MOST_DOUBTED_SHARE = 2.0, 0.4
+# A class learns rows that were mislabelled alike, and then loses them only narrowly. So rows are
+# doubted too if their class is taken for another so many times as often as the reverse. That shows
+# nothing if more than this share of all rows are mistaken.
+_LOPSIDED, _MOST_ERRORS = 3, 0.15
 # Without labels to choose by, columns are standardised if the widest varies so many times as much
 # as the median one. Most spectra and images stay under that, and tables in mixed units do not.
 _UNLIKE_UNITS = 3
@@ -32,8 +38,11 @@ _UNLIKE_UNITS = 3
 
 def measure_all(
     classifier: Any, blocks: Blocks, survey: Survey, codes: Integers, learnable: Array
-) -> Measured:
-    """`learnable` marks the classes that the folds learn. Fewer than two make one class of all."""
+) -> tuple[Measured, Floats]:
+    """The results of every row, and how far out it lies.
+
+    `learnable` marks the classes that the folds learn. Fewer than two make one class of all.
+    """
     *steps, last = steps_of(classifier)
 
     def prepared(X: Array) -> Array:
@@ -52,7 +61,9 @@ def measure_all(
         learnt = (rows if usable.all() else rows[usable]).over(np.flatnonzero(learnable))
     arguments = last.get_params(deep=False) | last._fixed() | {"calibrate": False}
     search = Search.of(rows.X.shape[1], **arguments)
-    settings = choose_settings(search, learnt)
+    gross = _worst_of_each_class(grossness(rows), rows)
+    spared = np.isin(learnt.positions, rows.positions[gross])
+    settings = choose_settings(search, learnt[~spared] if spared.any() else learnt)
     if not search.detects:
         width = transformed(settings.transformer, learnt.X[:1]).shape[1]
         settings = replace(settings, novelty_rank=class_model_rank(learnt, width))
@@ -60,14 +71,20 @@ def measure_all(
     def folds_without(skipped: Integers) -> OutOfFold:
         return OutOfFold(learnt, search, settings, rows.classes, units, skipped)
 
-    first = folds_without(np.empty(0, np.intp)).measure(rows.X, rows.positions, rows.codes)
-    folds = folds_without(rows.positions[_doubted(first, rows, len(learnt.classes))])
+    first = folds_without(rows.positions[gross]).measure(rows.X, rows.positions, rows.codes)
+    doubt = deviations_of(first, rows.X.shape[1], ~gross) / DOUBTED_DEVIATIONS
+    if len(learnt.classes) > 1:
+        doubt = np.fmax(doubt, _doubt_on_labels(first, rows.codes, len(learnt.classes)))
+    folds = folds_without(rows.positions[_worst_of_each_class(doubt, rows)])
+    usual = np.zeros(len(units), dtype=bool)
+    usual[rows.positions[~gross]] = True
     if len(rows) == len(units):
-        return folds.measure(rows.X, rows.positions, rows.codes)
-    everyone = np.arange(len(units))
-    return Measured.joined(
-        [folds.measure(prepared(X), everyone[place], codes[place]) for X, place in blocks()]
-    )
+        found = folds.measure(rows.X, rows.positions, rows.codes)
+    else:
+        everyone = np.arange(len(units))
+        parts = [folds.measure(prepared(X), everyone[at], codes[at]) for X, at in blocks()]
+        found = Measured.joined(parts)
+    return found, deviations_of(found, rows.X.shape[1], usual)
 
 
 def _detector_like(classifier: Any, X: Array) -> SubspaceNoveltyDetector:
@@ -79,12 +96,24 @@ def _detector_like(classifier: Any, X: Array) -> SubspaceNoveltyDetector:
     )
 
 
-def _doubted(found: Measured, rows: Rows, n_classes: int) -> Array:
-    """Marks the rows that the second round does not learn from. A doubt above 1 is enough."""
-    doubt = deviations_of(found, rows.X.shape[1]) / DOUBTED_DEVIATIONS
-    if n_classes > 1:
-        doubt = np.fmax(doubt, 2 * wrong_label_probabilities(found, n_classes))
-    marked = np.zeros(len(rows), dtype=bool)
+def _doubt_on_labels(found: Measured, codes: Integers, n_classes: int) -> Floats:
+    """Above 1 if a label is probably wrong, or is one of many that are all taken for one class."""
+    doubt = 2 * wrong_label_probabilities(found, n_classes)
+    wrong = np.flatnonzero((found.predicted != codes) & ~np.isnan(doubt))
+    if len(wrong) > _MOST_ERRORS * len(codes):
+        return doubt
+    pairs = list(zip(codes[wrong].tolist(), found.predicted[wrong].tolist(), strict=True))
+    counts = Counter(pairs)
+    lopsided = [
+        counts[ours, theirs] > _LOPSIDED * (counts[theirs, ours] + 1) for ours, theirs in pairs
+    ]
+    doubt[wrong[np.array(lopsided, dtype=bool)]] = 2
+    return doubt
+
+
+def _worst_of_each_class(doubt: Floats, rows: Rows) -> Array:
+    """Marks the rows whose doubt is above 1, as far as their class can spare them."""
+    marked = rows.codes < 0
     for members in rows.members:
         worst = members[np.argsort(-doubt[members], kind="stable")]
         marked[worst[: int(_MOST_DOUBTED_SHARE * len(members))]] = True

@@ -16,6 +16,7 @@ from ..._arrays import (
     one_for_each_row,
     require_finite_rows,
 )
+from ..._column_ranges import ColumnRanges
 from ..._dask import gathered
 from ..._devices import to_host
 from ..._encoding import encode_labels, group_numbers
@@ -24,10 +25,10 @@ from ...fitting import tuning
 from .._method import method_of
 from .._naming import Naming
 from .._observed import Rate, chance_accuracy
-from ._far_rows import deviations_of, far_rows
+from ._far_rows import far_rows
 from ._record import Screening
 from ._rounds import DOUBTED_DEVIATIONS, measure_all
-from ._survey import Blocks, surveyed
+from ._survey import Blocks, Survey, surveyed
 from ._suspect_labels import wrong_label_probabilities
 
 
@@ -78,21 +79,20 @@ def screen_blocks(
             f"what is usual, and there are {n_samples}; copies and replicates count once."
         )
     sizes = pd.Series(survey.units).groupby(codes).nunique().drop(-1, errors="ignore").to_numpy()
-    found = measure_all(classifier, blocks, survey, codes, sizes > 1)
-    deviations = deviations_of(found, survey.sample.X.shape[1])
+    found, deviations = measure_all(classifier, blocks, survey, codes, sizes > 1)
     outliers = _worst_first(outlying := far_rows(deviations), deviations)
 
     wrong, accuracy, chance = np.zeros(n_rows), None, None
     if (n_learnt := int(np.count_nonzero(sizes > 1))) > 1:
         wrong = wrong_label_probabilities(found, n_learnt)
-        judged = ~np.isnan(wrong)
+        judged = ~np.isnan(wrong) & ~outlying
         sides = codes[judged], found.predicted[judged]
         accuracy = Rate.of(sides[0] == sides[1], survey.units[judged])
         chance = chance_accuracy(*(np.bincount(side, minlength=len(classes)) for side in sides))
         # A lone label on a row that is ordinary for another class is most likely misspelt.
         wrong[(codes >= 0) & (sizes[codes] == 1) & (deviations < DOUBTED_DEVIATIONS)] = 1
-    # Probabilities reach 1 long before scores stop telling the rows apart.
     suspected = (wrong > 0.5) & ~outlying & (found.predicted != codes)
+    # Probabilities reach 1 long before scores stop telling the rows apart.
     suspects = _worst_first(suspected, -found.true_gaps)
     return Screening(
         n_rows,
@@ -101,10 +101,10 @@ def screen_blocks(
         suspects,
         classes[found.predicted[suspects]],
         wrong[suspects],
-        survey.duplicates,
+        tuple(one for one in survey.duplicates if not outlying[one.rows].all()),
         survey.replicate_run,
         survey.ranges.dead(),
-        survey.ranges.giveaways(),
+        _giveaways(survey, suspected | outlying),
         tuple(classes[sizes == 1].tolist()),
         accuracy,
         chance,
@@ -125,6 +125,14 @@ def _coded(y: ArrayLike | None, n_rows: int) -> tuple[Array, Integers]:
         return np.empty(0, dtype=object), codes
     classes, codes[labelled] = encode_labels(labels.to_numpy()[labelled])
     return classes, codes
+
+
+def _giveaways(survey: Survey, listed: Array) -> Integers:
+    """One wrong label hides such a column, so the sample is tried without the listed rows too."""
+    sample = survey.sample
+    codes = np.where(listed[sample.positions], -1, sample.codes)
+    ranges = ColumnRanges.empty(len(sample.classes), sample.X.shape[1]).add(sample.X, codes)
+    return np.union1d(survey.ranges.giveaways(), ranges.giveaways())
 
 
 def _worst_first(marked: Array, badness: Floats) -> Integers:

@@ -24,6 +24,8 @@ from ._usual_residuals import usual_residuals
 
 # Of more rows than this, a report shows those most in doubt.
 _MOST_SHOWN = 6
+# Contributions that miss their sum by under this share of it have only been rounded.
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +164,9 @@ def explain(
         for at, gaps, gradients in _terms(last, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
             # What no column accounts for, such as a prior that outweighs them all, is shared.
-            shares += ((scores[block][at] - shares.sum(axis=1)) / shares.shape[1])[:, None]
+            rest = scores[block][at] - shares.sum(axis=1)
+            if (abs(rest) > _ROUNDING * scores[block][at]).any():
+                shares += rest[:, None] / shares.shape[1]
             contributions[block][at] = shares
         for at, found in fit.class_model._scorer.residuals(stages[-1], codes[block]):
             residuals[block][at] = columns.changes(stages, at, found)

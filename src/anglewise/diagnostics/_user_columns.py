@@ -98,10 +98,13 @@ class UserColumns:
         return changes
 
     def shares(self, gaps: Floats, gradients: Floats) -> Floats:
-        """Each column's share of the products of the two, which are in the model's features."""
+        """Each column's share of the products of the two, which are in the model's features.
+
+        The gaps may be overwritten.
+        """
         for matrix, inverse in filter(None, reversed(self._matrices)):
             gaps, gradients = gaps @ inverse, gradients @ matrix.T
-        return gaps * gradients
+        return np.multiply(gaps, gradients, out=gaps)
 
 
 def _apply(step: Any, rows: Array) -> Array:

@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import stats
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.neighbors import NearestNeighbors
 
 from ..._arrays import Array, Floats, Integers, row_blocks
 from ..._labels import class_members
@@ -126,11 +125,30 @@ def _near_pairs(points: Array) -> Integers:
     pairs, size = [np.empty((2, 0), dtype=np.intp)], _COMPARED_PAIRS // len(points)
     for patch in _patches(points, np.arange(len(points)), max(size, _LEAST_PATCH)):
         if len(patch) > _NEIGHBOURS:
-            search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute")
-            distances, neighbours = search.fit(points[patch]).kneighbors()
-            counts = _copy_counts(distances.astype(float), len(points))
-            rows, ranks = np.nonzero(np.arange(_NEIGHBOURS) < counts[:, None])
-            pairs.append(patch[np.array([rows, neighbours[rows, ranks]])])
+            pairs.append(patch[_near_pairs_in(points[patch].astype(float), len(points))])
+    return np.hstack(pairs)
+
+
+def _near_pairs_in(points: Floats, n_rows: int) -> Integers:
+    lengths = np.vecdot(points, points)
+
+    def squares_from(rows: Integers) -> Floats:
+        squares = (-2 * points[rows]) @ points.T
+        squares += lengths
+        squares[np.arange(len(rows)), rows] = np.inf
+        return squares
+
+    everyone, nearest = np.arange(len(points)), np.empty((len(points), _NEIGHBOURS))
+    for block in row_blocks(len(points), len(points), cells=2**18):
+        squares = squares_from(everyone[block])
+        squares.partition(_NEIGHBOURS - 1)
+        nearest[block] = np.sort(squares[:, :_NEIGHBOURS]) + lengths[block, None]
+    counts = _copy_counts(np.sqrt(nearest.clip(0)), n_rows)
+    pairs, copied = [np.empty((2, 0), dtype=np.intp)], np.flatnonzero(counts)
+    for block in row_blocks(len(copied), len(points)):
+        neighbours = np.argsort(squares_from(rows := copied[block]))[:, :_MOST_COPIES]
+        places, ranks = np.nonzero(np.arange(_MOST_COPIES) < counts[rows, None])
+        pairs.append(np.array([rows[places], neighbours[places, ranks]]))
     return np.hstack(pairs)
 
 

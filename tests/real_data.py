@@ -111,3 +111,14 @@ def shifts():
     for batch in (2, 6, 9):
         found[f"gas batch {batch}"] = source, part(X, y, file["batch"] == batch)
     return found
+
+
+def corn():
+    """The same 80 samples on three instruments, and whether each has over the median protein."""
+    folder = DATA / "shift/corn"
+    spectra = {
+        name: pd.read_csv(folder / f"{name}_spectra.csv").to_numpy()
+        for name in ("m5", "mp5", "mp6")
+    }
+    protein = pd.read_csv(folder / "property_values.csv")["Protein"].to_numpy()
+    return spectra, (protein > np.median(protein)).astype(int)

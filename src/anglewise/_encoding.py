@@ -43,7 +43,7 @@ def encode_labels(labels: Array) -> tuple[Array, Integers]:
         raise ValueError("y mixes labels of different types, or has missing ones.") from None
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise ValueError("Input y contains NaN or infinity, which is no class.")
-    kind = type_of_target(np.array(classes[:20].tolist()))
+    kind = "binary" if not len(classes) else type_of_target(np.array(classes[:20].tolist()))
     if kind not in ("binary", "multiclass"):
         raise ValueError(f"Unknown label type: {kind}. y must hold class labels.")
     kept, recoding = np.unique(respelt(classes, classes), return_inverse=True)

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ._adapt import adapt
 from ._audit import audit
 from ._demo import demo
 from ._explain import explain
@@ -18,6 +19,7 @@ from ._messages import say
 from ._plan import plan
 from ._predict import predict
 from ._screen import screen
+from ._suggest import suggest
 
 app = typer.Typer(
     add_completion=False,
@@ -26,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (screen, fit, predict, explain, audit, plan, inspect, demo):
+for command in (screen, fit, predict, explain, audit, suggest, adapt, plan, inspect, demo):
     app.command(cls=RecordedCommand)(command)
 
 

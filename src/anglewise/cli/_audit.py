@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Exit, Option
@@ -55,6 +56,7 @@ def audit(
     blocks = ((table_for(columns, X), at) for X, at in found.blocks())
     field = Field.of(estimator, blocks, len(found), labels, found.groups, found.X is not None)
     result = audit_field(estimator, field, naming_of(found))
+    result = replace(result, _arguments=[str(model), str(data), *reading.words()])
     give(result, report, json)
     if max_error is not None:
         met = result._highest_error < max_error

@@ -32,8 +32,6 @@ def explain(
     """Show why a row got its class and not the runner-up, or why it was rejected."""
     from dataclasses import replace
 
-    import numpy as np
-
     from .. import diagnostics
     from ._inputs import check_output, columns_for, naming_of, open_model, read_data, table_for
     from ._results import give
@@ -46,11 +44,7 @@ def explain(
     if not asked.size:
         tables = (table_for(columns, X) for X, _ in found.blocks())
         picked = diagnostics.rows_in_doubt(estimator, tables)
-    rows = np.empty((len(picked), len(columns.features)))
-    for X, place in found.blocks():
-        here = (picked >= place.start) & (picked < place.stop)
-        rows[here] = X[picked[here] - place.start]
-    result = diagnostics.explain(estimator, table_for(columns, rows))
+    result = diagnostics.explain(estimator, table_for(columns, found.rows(picked)))
     picked_from = None if asked.size else len(found)
     give(replace(result, _naming=naming, _picked=picked, _picked_from=picked_from), report, json)
 

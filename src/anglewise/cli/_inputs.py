@@ -144,6 +144,13 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
             raise ValueError(f"{output} is also an input. Write to another file.")
 
 
+def check_outputs(model: Path, report: Path | None, *inputs: Path | None) -> None:
+    check_output(model, *inputs)
+    check_output(report, *inputs)
+    if report is not None and report.resolve() == model.resolve():
+        raise ValueError(f"{report} is named for both the model and the report.")
+
+
 def _size(text: str) -> tuple[int, int]:
     if not (match := re.fullmatch(r"\s*([0-9]+)(?:\s*[x×,]\s*([0-9]+))?\s*", text.lower())):
         raise ValueError(f'--resize takes WIDTHxHEIGHT, such as 32x32, not "{text}".')

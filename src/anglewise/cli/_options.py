@@ -66,6 +66,18 @@ class Reading:
     resize: Annotated[str | None, Option(metavar="WxH", help="Resize images, as in 32x32.")] = None
     max_gb: MaxGb = 4.0
 
+    def words(self) -> list[str]:
+        """What one would type to give these options."""
+        found = []
+        for field in fields(self):
+            value, flag = getattr(self, field.name), field.name.replace("_", "-")
+            if isinstance(value, bool) and value != field.default:
+                found.append(f"--{flag}" if value else f"--no-{flag}")
+            elif value != field.default:
+                values = value if isinstance(value, list) else [value]
+                found += [word for one in values for word in (f"--{flag}", str(one))]
+        return found
+
 
 @dataclass(frozen=True)
 class Learning:

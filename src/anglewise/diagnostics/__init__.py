@@ -1,5 +1,7 @@
-"""Screen, explain, audit and plan: an estimator and data in, a result record out."""
+"""Screen, explain, audit, plan, suggest and adapt: an estimator and data in, a result out."""
 
+from ._adapt import adapt
+from ._adaptation import Adaptation
 from ._audit import audit, audit_field
 from ._audit_record import Audit, ClassFinding
 from ._changed_columns import ColumnChanges
@@ -14,11 +16,20 @@ from ._listed_rows import ListedRows
 from ._method import Method, method_of
 from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy
-from ._pipelines import STRANGER_RATE, fills_gaps, final_step, fit_of, model_rows
+from ._pipelines import (
+    STRANGER_RATE,
+    classifier_of,
+    fills_gaps,
+    final_step,
+    fit_of,
+    input_rows,
+    model_rows,
+)
 from ._plan import HORIZON, ClassNeed, Plan, plan_labels
 from ._predictions import Predictor
 from ._risk import Explanation
+from ._suggest import candidates, suggest, worth_labelling
 from ._validation import Validation, validation_of
 from .screening import FAR_DEVIATIONS, Screening, screen, screen_blocks
 
-__all__ = ["audit", "explain", "plan_labels", "screen"]
+__all__ = ["adapt", "audit", "explain", "plan_labels", "screen", "suggest"]

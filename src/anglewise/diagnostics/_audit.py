@@ -14,7 +14,7 @@ from .._labels import class_members, count_confusions
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..geometry import angles_between_bases, smallest_angles
 from ._audit_record import Audit, ClassFinding
-from ._baseline import honest_held_out
+from ._baseline import has_honest_baseline, honest_held_out
 from ._changed_columns import changed_columns
 from ._changes import change_of
 from ._class_model import validated
@@ -90,8 +90,8 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
             f"An audit with labels takes up to {_MOST_CLASSES:,} classes, and the model has "
             f"{len(last.classes_):,}. Audit without labels, and count errors with score or predict."
         )
-    held = honest_held_out(classifier)
-    if data.labels is None and held is None:
+    held, has_baseline = honest_held_out(classifier), has_honest_baseline(classifier)
+    if data.labels is None and not has_baseline:
         raise ValueError(
             "Without labels, an audit compares with rows that were held out in training, and "
             "this classifier has none. Fit it with calibrate=True, and give it any supervised "
@@ -101,9 +101,9 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
     validates_detector = isinstance(last, SubspaceNoveltyDetector) and data.labels is not None
     # Rows that are known to be foreign are meant to look strange.
     tested = fresh & (data.codes >= 0) if validates_detector else fresh
-    drift = None if held is None else find_drift(last._fit, data, tested)
+    drift = find_drift(last._fit, data, tested) if has_baseline else None
     has_limit = isinstance(last, SubspaceNoveltyDetector) or (
-        held is not None and not last._fit.novelty.caveat(false_alarm_of(last))
+        has_baseline and not last._fit.novelty.caveat(false_alarm_of(last))
     )
     found = Audit(
         last.classes_,
@@ -117,6 +117,7 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
         strangers=strangers(data, last.classes_) if has_limit else None,
         columns=changed_columns(classifier, data, tested),
         _naming=naming,
+        _adaptable=not isinstance(last, SubspaceNoveltyDetector),
         _false_alarm=false_alarm_of(last),
         _validates_detector=validates_detector,
         _method=method_of(
@@ -171,7 +172,9 @@ def _with_labels(
             model.classes[[code]].tolist()[0],
             Rate.of(predicted[members] != code, groups[members]),
             before,
-            change_of(classifier._fit, code, rows[kept], kept_groups[kept], held is not None),
+            change_of(
+                classifier._fit, code, rows[kept], kept_groups[kept], found.drift is not None
+            ),
             angles_between_bases(*bases) if members.size else np.empty(0),
         )
         per_class.append(finding)

@@ -116,6 +116,9 @@ class Audit(Displayed):
     columns: ChangedColumns = field(default=ChangedColumns(None), repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)
     _false_alarm: float = field(default=STRANGER_RATE, repr=False)
+    # Whether `adapt` takes the model, and the words that give a command the same model and data.
+    _adaptable: bool = field(default=False, repr=False)
+    _arguments: list[str] | None = field(default=None, repr=False)
     _validates_detector: bool = field(default=False, repr=False)
     # For the classes with most errors: their positions, ranks, and smallest angles.
     _mapped: tuple[Array, ...] = field(default=(), repr=False)

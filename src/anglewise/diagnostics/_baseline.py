@@ -12,8 +12,13 @@ from ._pipelines import fit_of
 
 def honest_held_out(estimator: Any) -> HeldOut | None:
     """The final step's out-of-fold results, unless an earlier step had seen their labels."""
+    return fit_of(estimator).held_out if has_honest_baseline(estimator) else None
+
+
+def has_honest_baseline(estimator: Any) -> bool:
+    """The same for the distances of held-out rows, which need not come with an error figure."""
     leaky = any(map(learns_from_labels, steps_of(estimator)[:-1]))
-    return None if leaky else fit_of(estimator).held_out
+    return fit_of(estimator).has_baseline and not leaky
 
 
 def learns_from_labels(step: Any) -> bool:

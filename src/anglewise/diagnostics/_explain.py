@@ -13,7 +13,7 @@ from .._dask import gathered
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import steps_of, tuning
 from ..model import Terms
-from ._baseline import honest_held_out
+from ._baseline import has_honest_baseline
 from ._departures import MOST_COLUMNS, departures
 from ._display import Displayed
 from ._method import Method, method_of
@@ -72,7 +72,7 @@ class RowExplanations(Displayed):
     @cached_property
     def p_values(self) -> Floats | None:
         """The novelty p-value of each row. None if no rows were held out in training."""
-        if honest_held_out(self._estimator) is None:
+        if not has_honest_baseline(self._estimator):
             return None
         blocks = (self._columns.stages(self._rows[at])[-1] for at in row_blocks(*self._rows.shape))
         return np.concatenate(list(map(final_step(self._estimator)._novelty_p_values, blocks)))
@@ -179,7 +179,7 @@ def explain(
 
 def rows_in_doubt(estimator: Any, tables: Iterable[Any]) -> Integers:
     """Those of all the tables' rows that a report would show, without explaining the others."""
-    last, has_baseline = final_step(estimator), honest_held_out(estimator) is not None
+    last, has_baseline = final_step(estimator), has_honest_baseline(estimator)
     scores, p_values = [], []
     for table in tables:
         rows = model_rows(estimator, table)

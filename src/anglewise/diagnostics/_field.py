@@ -16,7 +16,7 @@ from .._encoding import group_numbers
 from .._labels import matched_codes
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import filled_up, fixed_random_keys, lowest, sample_size, transformed
-from ._baseline import honest_held_out
+from ._baseline import has_honest_baseline
 from ._class_model import own_codes
 from ._pipelines import false_alarm_of, final_step, given_rows, input_rows
 from ._user_columns import example_of
@@ -71,7 +71,7 @@ class Field:
         in_memory: bool,
     ) -> Self:
         """From blocks of the estimator's input, each with its place among all rows."""
-        last, has_baseline = final_step(estimator), honest_held_out(estimator) is not None
+        last, has_baseline = final_step(estimator), has_honest_baseline(estimator)
         fit, detects = last._fit, isinstance(last, SubspaceNoveltyDetector)
         labels, codes = _coded(last, y, n_rows)
         units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)

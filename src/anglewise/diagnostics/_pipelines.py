@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array
 from .._devices import to_host
-from ..estimators import BaseSubspaceEstimator, checked_rows
+from ..estimators import BaseSubspaceClassifier, BaseSubspaceEstimator, checked_rows
 from ..fitting import Fit, steps_of, takes_gaps, transformed
 
 # A classifier has no false-alarm rate of its own, so reports call its rows strangers at this one.
@@ -22,6 +22,15 @@ def final_step(estimator: Any) -> BaseSubspaceEstimator:
             f"Pipeline, not {type(last).__name__}."
         )
     check_is_fitted(last)
+    return last
+
+
+def classifier_of(estimator: Any, task: str) -> BaseSubspaceClassifier:
+    if not isinstance(last := final_step(estimator), BaseSubspaceClassifier):
+        raise ValueError(
+            f"{task} takes a classifier, and this model is a detector. Fit a new detector to "
+            "genuine samples from the field."
+        )
     return last
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from .._arrays import Array, Floats, row_blocks
 from ..estimators import SubspaceNoveltyDetector, check_arguments
 from ..fitting import Fit, class_sets, samples_needed, surprise_limit
-from ._baseline import honest_held_out
+from ._baseline import has_honest_baseline, honest_held_out
 from ._pipelines import final_step, model_rows
 
 # A fitted curve is trusted for a rate that would take up to this many times the held-out samples.
@@ -40,7 +40,7 @@ class Predictor:
         self._rate = last.false_alarm if self.detects and false_alarm is None else false_alarm
         if self._rate is not None:
             check_arguments({"false_alarm": self._rate})
-            if honest_held_out(estimator) is None:
+            if not has_honest_baseline(estimator):
                 raise ValueError("--reject needs a model that was fitted with calibrate=True.")
             _check_rate(last._fit, self._rate)
         pair = ["predicted", "p_value" if self.detects else "probability"]

@@ -43,7 +43,7 @@ def _beyond_basis(fit: Fit, code: int) -> Floats:
 def _usual_distance(fit: Fit, code: int) -> float:
     """The mean squared distance of a fresh row from the class's subspace."""
     model = fit.class_model
-    if fit.held_out is None:
+    if not fit.has_baseline:
         return float(model.noise_variance * (model.n_features - model.ranks[code]))
     held = fit.baseline
     distances = (held.chosen if model is fit.model else held.plain).off

@@ -97,6 +97,7 @@ class BaseSubspaceEstimator(BaseEstimator):
     def _adopt(self, state: Fit | Accumulator) -> None:
         """Take on a fitted state, from a fit or from a file."""
         self._state = state
+        self.__dict__.pop("adaptation_", None)
         self.classes_ = state.classes if isinstance(state, Accumulator) else state.model.classes
 
     def _fit_anew(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
@@ -183,7 +184,7 @@ class BaseSubspaceEstimator(BaseEstimator):
 
     def _novelty_p_values(self, rows: Array, scores: Floats | None = None) -> Floats:
         """For rows as `model_` takes them, whose novelty scores may be known already."""
-        if self._fit.held_out is None:
+        if not self._fit.has_baseline:
             raise ValueError(
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."

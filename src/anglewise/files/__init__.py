@@ -5,6 +5,7 @@ from ._columns import columns_of, remember_columns
 from ._csv import csv_lines
 from ._model_file import load, save
 from .readers import (
+    SHEET_LABEL,
     Contents,
     DataFile,
     Digest,
@@ -16,6 +17,7 @@ from .readers import (
     gap_notes,
     gather,
     read,
+    row_heading,
     tidy_labels,
     typed_labels,
 )

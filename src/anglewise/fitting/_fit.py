@@ -58,6 +58,7 @@ class Fit:
         How many rows have been given so far. The positions of later ones count on from there.
     reference : HeldOut or None
         After self-training, the held-out results of all rows; `held_out` has the labelled ones'.
+        After an adaptation without labels there is only this, and so no error figure.
     outliers : ndarray
         The positions of the rows that a robust fit has set aside.
     """
@@ -79,6 +80,10 @@ class Fit:
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.model, self.settings.nearest, float(self.temperature))
+
+    @property
+    def has_baseline(self) -> bool:
+        return self.reference is not None or self.held_out is not None
 
     @property
     def baseline(self) -> HeldOut:

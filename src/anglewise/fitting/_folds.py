@@ -114,7 +114,7 @@ class Folds:
     def _splits(self) -> Iterable[Split]:
         rows, cv = self._rows, self._cv
         if isinstance(cv, Integral):
-            return _deal(rows.codes, rows.units, int(cv), self._rng)
+            return deal(rows.codes, rows.units, int(cv), self._rng)
         if isinstance(cv, list):
             return [(self._numbers(train), self._numbers(held)) for train, held in cv]
         splitter = check_cv(cv, rows.codes, classifier=True)
@@ -144,7 +144,7 @@ class Folds:
         return np.union1d(self._rows.codes[train], known)
 
 
-def _deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:
+def deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:
     """Deal whole groups to the folds like cards, one class after another.
 
     Unlike scikit-learn's stratified splitters, this takes classes with fewer groups than folds.

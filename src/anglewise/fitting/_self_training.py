@@ -3,7 +3,9 @@
 Cross-validating on predicted labels would only confirm them, so open settings follow fixed rules.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import softmax
@@ -11,7 +13,7 @@ from scipy.special import softmax
 from .._arrays import Array, Floats, Integers
 from .._labels import class_members
 from .._progress import tracked
-from ..model import Scorer
+from ..model import Scorer, SubspaceModel
 from . import _tuning as tuning
 from ._choose import class_model_rank
 from ._estimate import estimate
@@ -21,28 +23,22 @@ from ._rows import Rows
 from ._search import Search, Settings, Whitening
 from ._steps import transformed_rows
 from ._summarise import summarise
+from ._summary import Summary
 from ._updates import groups_of
 from ._validate import validate
 
 
 def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     """Improve the fit to the labelled rows on the others, whose code is -1."""
-    rows = given = transformed_rows(fit.settings.transformer, rows)
-    pool, model, start = given.codes < 0, fit.model, fit.settings
+    rows = transformed_rows(fit.settings.transformer, rows)
+    pool, model, start = rows.codes < 0, fit.model, fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
-    if shifted := _is_shifted(fit, rows.X[pool]):
-        start = _plain(start, search, rows)
+    if shifted := fit.has_baseline and is_shifted(fit, rows.X[pool]):
+        start = plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
-
-    rounds = tuning.SELF_TRAINING_SHARES
-    for share in tracked(rounds, "Self-training", len(rounds)):
-        scores, codes = Scorer(model, start.nearest).scores(rows.X[pool]), given.codes.copy()
-        if shifted and share < 1:
-            scores = _balanced(scores, fit.model.priors, rows.masses[pool])
-        codes[pool] = _surest(scores, share)
-        rows = replace(rows, codes=codes)
-        settings = _grown(start, search, rows)
-        model = estimate(summary := summarise(rows, settings), settings)
+    grown, shares = partial(_grown, start, search), fit.model.priors if shifted else None
+    rows = pseudo_labelled(rows, model, grown, tuning.SELF_TRAINING_SHARES, shares)
+    model = estimate(summary := summarise(rows, settings := grown(rows)), settings)
 
     settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
     reference, score_scale = None, model.noise_variance
@@ -62,17 +58,55 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     )
 
 
-def _is_shifted(fit: Fit, rows: Array) -> bool:
-    if fit.held_out is None:
-        return False
-    held = np.sort(fit.held_out.chosen.off)
-    off = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
-    beyond = np.searchsorted(held, off).mean() / len(held)
+def pseudo_labelled(
+    rows: Rows,
+    model: SubspaceModel,
+    settings_for: Callable[[Rows], Settings],
+    rounds: Sequence[float],
+    class_shares: Floats | None,
+    known: Summary | None = None,
+) -> Rows:
+    """The rows with a code for each that had none, from a first model and then from themselves.
+
+    Each round takes in its share of each predicted class, and learns from the `known` rows too.
+    Until the last rounds, the classes are kept near any `class_shares`.
+    """
+    given, pool, settings = rows.codes, rows.codes < 0, settings_for(rows)
+    for number, share in enumerate(tracked(rounds, "Self-training", len(rounds))):
+        if number:
+            model = estimate(summarise(rows, settings := settings_for(rows), known), settings)
+        scores, codes = Scorer(model, settings.nearest).scores(rows.X[pool]), given.copy()
+        if class_shares is not None and share < 1:
+            scores = _balanced(scores, class_shares, rows.masses[pool])
+        codes[pool] = _surest(scores, share)
+        rows = replace(rows, codes=codes)
+    return rows
+
+
+def is_shifted(fit: Fit, rows: Array) -> bool:
+    """Whether the rows lie further from their subspaces than fresh training rows would."""
+    if not fit.has_baseline:
+        return excess_distance(fit, rows) > tuning.SHIFTED_DISTANCE
+    held = np.sort(fit.baseline.chosen.off)
+    beyond = np.searchsorted(held, _distances(fit, rows)).mean() / len(held)
     return bool(beyond > tuning.SHIFTED_SHARE + tuning.SHIFTED_ALLOWANCE / np.sqrt(len(held)))
 
 
-def _plain(chosen: Settings, search: Search, rows: Rows) -> Settings:
-    rank = max(min(_median_class_size(rows) - 1, tuning.PLAIN_RANK, rows.X.shape[1] // 2), 1)
+def excess_distance(fit: Fit, rows: Array) -> float:
+    """The median squared distance of the rows from their subspaces, over the usual one."""
+    model = fit.model
+    usual = model.noise_variance * (model.n_features - model.ranks.mean())
+    usual = np.median(fit.baseline.chosen.off) if fit.has_baseline else usual
+    return float(np.median(_distances(fit, rows)) / usual) if usual else 1.0
+
+
+def _distances(fit: Fit, rows: Array) -> Floats:
+    return fit.scorer.distances(rows, fit.scorer.winners(rows)).off
+
+
+def plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:
+    """Those of a model that survives a shift, as far as the estimator's arguments allow them."""
+    rank = max(min(class_size - 1, tuning.PLAIN_RANK, n_features // 2), 1)
     # Features in unlike units still need their scales.
     scaling = Whitening(1.0, True) if chosen.whitening and chosen.whitening.standardize else None
     allowed = search.resumed(Settings(rank, False, scaling)).given

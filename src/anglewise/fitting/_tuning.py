@@ -138,9 +138,35 @@ SELF_TRAINING_SHRINKAGE = 0.3
 # Rows are of another domain if on average they lie further out than this share of the held-out
 # ones. A handful of those can all lie close by luck, so the second over √(their number) is added.
 SHIFTED_SHARE, SHIFTED_ALLOWANCE = 0.7, 0.8
+# Without held-out rows, they must lie this many times as far out as the model expects.
+SHIFTED_DISTANCE = 3.0
 # Class sizes need only come near their priors. So many rounds of scaling do that, with scores
 # softened until the median lead is the second number.
 BALANCING_ROUNDS, BALANCING_LEAD = 30, 2
+
+# Adaptation. Recipes are tried in so many dimensions, found from so many old and new rows; with so
+# many rows without a label; in so many folds. More of any costs time and changed little.
+ADAPTING_WIDTH, PROJECTING_ROWS, ADAPTING_ROWS, ADAPTING_FOLDS = 256, 1000, 3000, 3
+# With labels to start from, self-training needs fewer rounds.
+ADAPTING_SHARES = (0.25, 0.5, 0.75, 1.0, 1.0)
+# The training rows of a class count for one of these numbers of field rows, or in full. Where no
+# label can correct self-training, they count for the last.
+OLD_ROWS, UNCHECKED_OLD_ROWS = (1.0, 6.0), 10.0
+# A subspace of this rank has room for the old directions and for new ones.
+ADAPTING_RANK = 16
+# A few labels choose mostly by luck, so the likeliest recipe stands unless another has a lower loss
+# by so many standard errors. That error is at least the loss of this share of a row.
+PATIENCE, LEAST_LOSS_ERROR = 1.0, 0.3
+# An alignment mends a change if it leaves under this share of the rise in distance.
+UNMENDED_SHARE = 0.05
+# The classes are taken to have their old shares, unless rows then lie so many times further out
+# than with the predicted ones.
+CLEARLY_NEARER = 1.5
+# Fewer samples without labels cannot show what the classes share, nor fewer rows a spread.
+LEAST_UNCHECKED_SAMPLES, ROWS_FOR_A_SPREAD = 10, 20
+# A mean shows a gain if it lies so many deviations from 0. No gain is further than this factor from
+# the median one.
+CLEAR_MEAN, MOST_GAIN = 0.5, 10.0
 
 # Transforms. TRAIT's ridges run from leaving the data alone to nearly the poster's objective.
 TRAIT_RIDGES = (float("inf"), 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)

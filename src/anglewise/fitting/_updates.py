@@ -67,10 +67,10 @@ def groups_of(sample: Rows, rest: Summary | None, is_new: Array) -> tuple[Intege
     if sample.groups is None:
         return counts + (rest.over(sample.classes).counts if rest else 0), np.empty(0, np.uint64)
     # Only the sample's groups are counted, since a count of all would need memory for each.
-    return counts, None if rest else _remembered(sample.groups)
+    return counts, None if rest else remembered(sample.groups)
 
 
-def _remembered(*sets: Array | None) -> Array | None:
+def remembered(*sets: Array | None) -> Array | None:
     known = [groups for groups in sets if groups is not None]
     groups = np.unique(np.concatenate(known)) if len(known) == len(sets) else None
     return groups if groups is not None and len(groups) <= tuning.REMEMBERED_GROUPS else None
@@ -100,10 +100,10 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     return replace(
         later,
         group_counts=group_counts,
-        groups=_remembered(earlier.groups, later.groups),
+        groups=remembered(earlier.groups, later.groups),
         n_given=earlier.n_given + later.n_given,
         held_out=(held_out := joined(earlier.held_out)),
-        temperature=float(temperature) if held_out else 1.0,
+        temperature=float(temperature) if held_out or earlier.reference else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,
         fingerprints=fingerprints,

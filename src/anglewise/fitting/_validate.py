@@ -1,5 +1,8 @@
 """The fifth stage: what the chosen settings do on held-out rows, and the temperature."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
@@ -16,6 +19,9 @@ from ._sample import lowest, sample_size
 from ._search import Search, Settings
 from ._summarise import merged
 from ._summary import Summary
+
+# The results of a fold's held-out rows; and their positions, groups, weights and codes.
+FoldResult = tuple[Measured, tuple[Array, ...]]
 
 
 def final_folds(
@@ -44,13 +50,23 @@ def validate(
     the full fit. Squared distances carry over better, so the temperature is fitted to those. If
     some labels were predicted, only the rows at the `trusted` positions set it.
     """
+    evaluate = partial(measured_in, settings=settings, classes=classes)
+    return held_out_of(
+        folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS), settings, len(classes), trusted
+    )
 
-    def evaluate(fold: Fold) -> tuple[Measured, tuple[Array, ...]]:
-        held = fold.held.over(classes)
-        measured = FoldModel(fold, settings, classes).measure(held.X, held.codes)
-        return measured, (held.positions, held.sample_ids, held.masses, held.codes)
 
-    if not (results := folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS)):
+def measured_in(fold: Fold, settings: Settings, classes: Array) -> FoldResult:
+    held = fold.held.over(classes)
+    measured = FoldModel(fold, settings, classes).measure(held.X, held.codes)
+    return measured, (held.positions, held.sample_ids, held.masses, held.codes)
+
+
+def held_out_of(
+    results: Sequence[FoldResult], settings: Settings, n_classes: int, trusted: Array | None = None
+) -> tuple[HeldOut | None, float]:
+    """What `validate` gives, from the results of the folds."""
+    if not results:
         return None, 1.0
     parts, columns = zip(*results, strict=True)
     found = Measured.joined(parts)
@@ -61,7 +77,7 @@ def validate(
     score_scale = _fit_temperature(found.gaps[used], right[used], weights[used])
     log_totals = logsumexp(found.gaps / score_scale, axis=1)
     held_out = HeldOut(
-        len(classes),
+        n_classes,
         positions,
         pd.factorize(groups)[0],
         truth,

@@ -11,6 +11,7 @@ from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 from ._drift import drift_section
 from ._maps import angle_parts, confusion_parts
+from ._next_steps import repair_advice
 from ._rows import mistakes_sections
 from ._verdict import seen_note, verdict
 
@@ -199,7 +200,9 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             f"a rise of {100 * TOLERATED_RISE:.0f} points is ruled out, which also takes enough "
             "training samples."
         )
-    if audit.relabel and audit.outcome == "worse":
+    if repair := repair_advice(audit):
+        advice += repair
+    elif audit.relabel and audit.outcome == "worse":
         advice.append(
             f"Label new rows from the field and fit again, starting with {names(audit.relabel)}, "
             "where most of the errors are. “anglewise plan” estimates how many you need."

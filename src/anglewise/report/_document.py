@@ -11,6 +11,10 @@ from .._text import counted, percent, printable
 from ..diagnostics import Method
 
 
+class Command(str):
+    """A line to copy, which is never broken in a terminal."""
+
+
 @dataclass(frozen=True)
 class Table:
     """The first `n_names` columns hold names; the others, figures.

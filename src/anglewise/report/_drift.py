@@ -9,6 +9,7 @@ from ..diagnostics import ALARM_LEVEL, STRANGER_RATE, Audit, Drift
 from ..fitting import samples_needed
 from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, names, p_value, samples, span
+from ._next_steps import repair_advice
 from ._rows import stranger_parts
 from ._verdict import seen_note, verdict
 
@@ -54,9 +55,10 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
     places = audit._places_to_label
     numbering = "Positions, from 0" if places is None else "Numbered as in the file"
     advice = [
-        "Label these rows and audit them. They were drawn at random, so their error is an unbiased "
-        "estimate of the error on all rows.",
+        "To measure the error, label these rows and audit them. They were drawn at random, so "
+        "their error is an unbiased estimate of the error on all rows.",
         f"{numbering}: {names((drift.rows_to_label if places is None else places).tolist(), 300)}.",
+        *repair_advice(audit),
     ]
     return Document(
         "Audit without labels",

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from .._text import printable
 from ..plots import name_key
-from ._document import Chart, Document, Table
+from ._document import Chart, Command, Document, Table
 from ._page_tables import laid_out, widths_of
 from ._provenance import Invocation, provenance
 
@@ -29,7 +29,9 @@ def render(document: Document, invocation: Invocation | None, *, whole_page: boo
         lstrip_blocks=True,
     )
     environment.filters.update(svg=_svg, printable=printable, laid_out=laid_out, name_key=name_key)
-    environment.tests.update(table=lambda part: isinstance(part, Table))
+    environment.tests.update(
+        table=lambda part: isinstance(part, Table), command=lambda part: isinstance(part, Command)
+    )
     template = environment.get_template("page.html" if whole_page else "report.html")
     return template.render(
         document=document,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..diagnostics import HORIZON, Audit, Plan, RowExplanations, Screening
 from ._json_rows import Tree, audit_rows, explanations_tree, screening_tree
+from ._next_steps import repair_commands
 
 Result = Audit | Plan | Screening | RowExplanations
 
@@ -16,6 +17,7 @@ def as_json(record: Result, verdict: str) -> str:
     match record:
         case Audit():
             tree = _audit(record) | audit_rows(record)
+            tree["next_commands"] = repair_commands(record)
         case Plan():
             tree = _plan(record)
         case Screening():

@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..diagnostics import Audit, Plan, RowExplanations, Screening
+from ..diagnostics import Adaptation, Audit, Plan, RowExplanations, Screening
 from ..files import replacing
+from ._adaptation import adaptation_document
 from ._audit import audit_document
 from ._detector import detector_document
 from ._document import Document
@@ -19,7 +20,7 @@ from ._screening import screening_document
 from ._terminal import rendered
 
 
-def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+def write_report(result: Result | Adaptation, path: str | os.PathLike[str]) -> None:
     """Write the result of `screen`, `explain`, `audit` or `plan_labels` as one offline page.
 
     Parameters
@@ -67,6 +68,8 @@ def document_of(result: Any) -> Document:
 def _findings(result: Any) -> Document:
     if isinstance(result, Plan):
         return plan_document(result)
+    if isinstance(result, Adaptation):
+        return adaptation_document(result)
     if isinstance(result, Screening):
         return screening_document(result)
     if isinstance(result, RowExplanations):

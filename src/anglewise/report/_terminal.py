@@ -8,7 +8,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from .._text import printable
-from ._document import Document, Table
+from ._document import Command, Document, Table
 
 _MOST_ROWS = 25
 _STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold"}
@@ -25,7 +25,7 @@ def show(document: Document, console: Console | None = None) -> None:
         console.print(Text(f"\n{section.heading}{source}", "bold"))
         for part in section.parts:
             if isinstance(part, str):
-                console.print(Text(printable(part)))
+                console.print(Text(printable(part)), soft_wrap=isinstance(part, Command))
             elif isinstance(part, Table):
                 console.print(_grid(part))
                 if (n_cut := len(part.rows) - _MOST_ROWS) > 0:

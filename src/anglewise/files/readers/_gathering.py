@@ -59,6 +59,16 @@ class Contents:
             return np.zeros(len(self), dtype=bool)
         return self.y != "" if self.y.dtype == object else np.ones(len(self), dtype=bool)
 
+    def rows(self, positions: Array) -> Array:
+        """Those at these positions, read again if they are not in memory."""
+        if self.X is not None:
+            return self.X[positions]
+        found = np.empty((len(positions), len(self.source.roles.columns.features)))
+        for X, place in self.blocks():
+            here = (positions >= place.start) & (positions < place.stop)
+            found[here] = X[positions[here] - place.start]
+        return found
+
     def blocks(self) -> Iterator[tuple[Array, slice]]:
         """Rows, and which of all rows they are."""
         if self.X is not None:
@@ -87,7 +97,7 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         ids = np.array(source.table.row_names, dtype=object)[places - 1]
     if source.label_file is not None and source.options.labels is not None:
         with blamed_on(source.options.labels):
-            y, listed_groups = source.label_file.labels(len(places), texts[-1] if texts else None)
+            y, listed_groups = source.label_file.labels(places, texts[-1] if texts else None)
         groups = groups if listed_groups is None else listed_groups
     notes = source.notes
     end = len(places) - (_named_summary_rows(y) or int(tally.ends_with_total()))

@@ -17,20 +17,22 @@ from ._labels import nearly_all_differ
 from ._names import ID_NAME, LABEL_NAMES, choose, key, positions
 from ._numbers import number
 from ._request import Request
+from ._row_sheet import RowSheet
 from ._table import Options, Table, as_texts, listed
 from ._variables import label_vector
 
 
 class LabelFile(Protocol):
-    def labels(self, n_rows: int, ids: Array | None) -> tuple[Array, Array | None]:
-        """The label of each row of the data, and its group if the file gives those."""
+    def labels(self, places: Array, ids: Array | None) -> tuple[Array, Array | None]:
+        """The label of the data's rows at these places, and their group if the file gives those."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Vectors:
     variables: dict[str, Array]
 
-    def labels(self, n_rows: int, ids: Array | None) -> tuple[Array, None]:
+    def labels(self, places: Array, ids: Array | None) -> tuple[Array, None]:
+        n_rows = len(places)
         vectors = [label_vector(value, n_rows) for value in self.variables.values()]
         found = [vector for vector in vectors if vector is not None]
         if len(found) != 1:
@@ -42,7 +44,8 @@ class _Vectors:
 class _List:
     cells: list[str]
 
-    def labels(self, n_rows: int, ids: Array | None) -> tuple[Array, None]:
+    def labels(self, places: Array, ids: Array | None) -> tuple[Array, None]:
+        n_rows = len(places)
         has_header = len(self.cells) == n_rows + 1 and self.cells[0] not in self.cells[1:]
         _require_count(len(self.cells) - has_header, n_rows)
         return np.array(self.cells[has_header:], dtype=object), None
@@ -58,10 +61,10 @@ class LabelTable:
     label: int
     group: int | None
 
-    def labels(self, n_rows: int, ids: Array | None) -> tuple[Array, Array | None]:
+    def labels(self, places: Array, ids: Array | None) -> tuple[Array, Array | None]:
         columns = [self.body[:, k] for k in (self.label, self.group) if k is not None]
         if self.join is None or ids is None:
-            _require_count(len(self.body), n_rows)
+            _require_count(len(self.body), len(places))
             return columns[0], None if self.group is None else columns[1]
         rows = self.join.rows(ids, self.body[:, self.join.theirs], columns)
         labels = np.where(rows < 0, "", columns[0][rows])
@@ -93,7 +96,8 @@ def open_label_file(path: Path, table: Table, request: Request, options: Options
         )
     cells = _table_cells(rows)
     if len(cells) > 1 and cells.shape[1] > 1:
-        if (found := _label_table(cells, table, request)) is not None:
+        found = RowSheet.of(cells, table, request.label) or _label_table(cells, table, request)
+        if found is not None:
             return found
         if separator in ",\t" or (separator != " " and any(map(nearly_all_differ, cells.T))):
             raise ValueError(

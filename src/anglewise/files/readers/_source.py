@@ -17,6 +17,7 @@ from ._names import choose
 from ._numbers import MISSING, number
 from ._request import Request
 from ._roles import Roles, assign_roles
+from ._row_sheet import RowSheet
 from ._table import Block, Options, Table
 
 
@@ -148,7 +149,11 @@ class DataFile:
             request = replace(request, ignore=[*request.ignore, request.identify])
         if self.label_file is None:
             return assign_roles(self.table, request)
-        if not isinstance(sheet := self.label_file, LabelTable):
+        if isinstance(sheet := self.label_file, RowSheet):
+            ids = [] if sheet.id_column is None else [self.table.names[sheet.id_column]]
+            keep = [*request.keep, *ids]
+            return assign_roles(self.table, replace(request, label=False, keep=keep))
+        if not isinstance(sheet, LabelTable):
             return assign_roles(self.table, replace(request, label=False))
         ids = [] if sheet.join is None else [self.table.names[sheet.join.ours]]
         group = request.group if sheet.group is None else None

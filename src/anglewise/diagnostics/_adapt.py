@@ -1,0 +1,120 @@
+"""A classifier for the field, from the old one and a few labels."""
+
+import copy
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .._arrays import Array, one_for_each_row
+from .._dask import gathered
+from .._labels import matched_codes, warn_of_letter_case
+from .._text import counted
+from ..fitting import Rows, adapt_fit, takes_gaps, with_text_labels
+from ._adaptation import Adaptation
+from ._method import method_of
+from ._pipelines import classifier_of, input_rows
+
+
+def adapt(
+    classifier: Any,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    groups: ArrayLike | None = None,
+    unlabelled: Any = -1,
+) -> Any:
+    """Give a new classifier for the field, from a fitted one and rows of that field.
+
+    The training rows are not needed, and the old classifier is not changed. Held-out labels choose
+    how far the field's rows outweigh the old ones, what shift or gains all classes share, and
+    whether to learn from the rows without a label. Without any label the result is unchecked.
+
+    Parameters
+    ----------
+    classifier : estimator
+        A fitted classifier of anglewise, alone or as the last step of a Pipeline. The steps before
+        the model stay as they are.
+    X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), optional
+        A label that the classifier does not know becomes a new class.
+    groups : array-like of shape (n_samples,), optional
+        Rows of one group, such as replicates, are held out together.
+    unlabelled : default=-1
+        The value in `y` that marks a row without a label. So do None, NaN and "".
+
+    Returns
+    -------
+    estimator
+        Of the same kind. The `adaptation_` of its last step says what was changed, and gives the
+        errors before and after.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier, suggest
+    >>> X, y = load_digits(return_X_y=True)
+    >>> old, field = SubspaceClassifier().fit(X[:500], y[:500]), np.roll(X, 1, axis=1)
+    >>> few, picked = np.full(500, -1), suggest(old, field[500:1000], 30)
+    >>> few[picked] = y[500:1000][picked]
+    >>> new = adapt(old, field[500:1000], few)
+    >>> old.score(field[1000:], y[1000:]) < 0.7 < 0.85 < new.score(field[1000:], y[1000:])
+    True
+    """
+    classifier = getattr(classifier, "best_estimator_", classifier)
+    last, (X, y, groups) = classifier_of(classifier, "adapt"), gathered(X, y, groups)
+    given, old = input_rows(classifier, X), last._fit
+    labels, labelled = _labels(y, len(given), last.classes_, unlabelled)
+    if labels.dtype == object and not isinstance(last.classes_.tolist()[0], str):
+        old = with_text_labels(old)
+    gaps = takes_gaps(old.settings.transformer)
+    rows = Rows.of(given, labels, groups, labelled=labelled, allow_nan=gaps)
+    warn_of_letter_case(old.model.classes, rows.classes)
+    found = adapt_fit(last._search(), old, rows)
+
+    new_last = copy.copy(last)
+    new_last.__dict__.pop("transduction_", None)
+    new_last._adopt(found.fit)
+    # The copy of a Pipeline gets the new last step in the place of the old one.
+    new = copy.deepcopy(classifier, {id(last): new_last})
+    method = method_of(new, labels=bool(labelled.any()), groups=groups is not None)
+    new_last.adaptation_ = record = Adaptation.of(old, found, rows, method)
+    if record.new_classes:
+        warnings.warn(
+            f"The labels add {counted(len(record.new_classes), 'class')} to the model, such as "
+            f"{record.new_classes[0]!r}.",
+            stacklevel=2,
+        )
+    return new
+
+
+def _labels(y: ArrayLike | None, n_rows: int, classes: Array, marker: Any) -> tuple[Array, Array]:
+    """The labels that there are, as the classes spell them; and which rows have them."""
+    if y is None:
+        return classes[:0], np.zeros(n_rows, dtype=bool)
+    markers = np.array(["" if pd.isna(marker) else marker], dtype=object)
+    if matched_codes(markers, classes)[0] >= 0:
+        raise ValueError(
+            f"{marker!r} marks the rows without a label, but is also one of the model's classes. "
+            "Give another marker, such as unlabelled=None, with y of dtype=object."
+        )
+    codes, distinct = pd.factorize(one_for_each_row(y, n_rows, "y"))
+    distinct = distinct.astype(object)
+    marks = (matched_codes(distinct, markers) == 0) | (distinct == "")
+    labelled, known = ~np.append(marks, True)[codes], classes.tolist()
+    matches = zip(distinct.tolist(), matched_codes(distinct, classes), strict=True)
+    spelt = [_new_label(label, known[0]) if code < 0 else known[code] for label, code in matches]
+    labels = [spelt[code] for code in codes[labelled]]
+    if any(isinstance(label, str) for label in labels):
+        return np.array(list(map(str, labels)), dtype=object), labelled
+    return np.array(labels) if labels else classes[:0], labelled
+
+
+def _new_label(label: Any, example: Any) -> Any:
+    """Text beside classes that are text. Beside numbers, a whole number if it is written as one."""
+    text = str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
+    if isinstance(example, str):
+        return text
+    return int(text) if text.removeprefix("-").isdecimal() and str(int(text)) == text else label

@@ -1,0 +1,123 @@
+"""Which rows of the field are worth labelling?"""
+
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
+
+from .._arrays import Array, Floats, Integers, require_finite_rows
+from .._dask import gathered
+from .._encoding import group_numbers
+from ..fitting import Fit, Projection, fixed_random_keys, row_hashes, transformed
+from ._pipelines import classifier_of, input_rows
+
+# Rows are picked from a random sample of so many samples, or so many for each that is asked for.
+_CANDIDATES, _CANDIDATES_FOR_EACH = 2000, 5
+# The field is clustered along so many of its leading directions.
+_DIRECTIONS = 40
+# Beside those, rows that the model gives to different classes are set this far apart, so that each
+# class gets labels. Its scores are softened until the median lead is the second number.
+_CLASS_DISTANCE, _MEDIAN_LEAD = 0.7, 2
+# A row this many times as far from the middle as most would get a label that helps no other.
+_WILD = 6
+
+
+def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None = None) -> Integers:
+    """Pick the rows whose labels would help `adapt` most.
+
+    They are the most typical rows of `n` clusters of the field, of which the classes that the
+    model is unsure of get more. They are no fair sample, so their error is not the field's.
+
+    Parameters
+    ----------
+    classifier : estimator
+        A fitted classifier of anglewise, alone or as the last step of a Pipeline.
+    X : array-like of shape (n_samples, n_features)
+    n : int
+        About three for each class is a good start.
+    groups : array-like of shape (n_samples,), optional
+        No two rows of one group are picked, and no two that are equal.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        Positions in `X`, that of the largest cluster first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> rows = suggest(SubspaceClassifier().fit(X[:300], y[:300]), X[300:], 20)
+    >>> len(set(y[300:][rows]))
+    10
+    """
+    classifier = getattr(classifier, "best_estimator_", classifier)
+    fit, (X, _, groups) = classifier_of(classifier, "suggest")._fit, gathered(X, None, groups)
+    rows = input_rows(classifier, X)
+    if fit.settings.transformer is None:
+        require_finite_rows(rows)
+    some = candidates(len(rows), n, groups)
+    return some[worth_labelling(fit, rows[some], n)]
+
+
+def candidates(n_rows: int, n: int, groups: ArrayLike | None) -> Integers:
+    """A row of each sample, or of a random part of the samples, in order."""
+    if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
+        raise ValueError(
+            f"The number of rows to label must be a whole number from 1 up, not {n!r}."
+        )
+    first = np.unique(group_numbers(groups, n_rows), return_index=True)[1]
+    count = max(_CANDIDATES, _CANDIDATES_FOR_EACH * n)
+    return np.sort(first[np.argsort(fixed_random_keys(len(first)))[:count]])
+
+
+def worth_labelling(fit: Fit, given: Array, n: int) -> Integers:
+    """The numbers of `n` of the candidates' rows, which are as the final step takes them."""
+    distinct = np.sort(np.unique(row_hashes(given), return_index=True)[1])
+    if len(distinct) < n:
+        raise ValueError(
+            f"{n:,} rows were asked for, but there are only {len(distinct):,} to pick from; "
+            "replicates and copies count once."
+        )
+    rows = transformed(fit.settings.transformer, given[distinct])
+    lengths = np.linalg.norm(rows - np.median(rows[:: len(rows) // 200 + 1], axis=0), axis=1)
+    tame = (lengths <= _WILD * np.quantile(lengths, 0.75)) & rows.any(axis=1)
+    if tame.sum() >= n:
+        distinct, rows = distinct[tame], rows[tame]
+    probabilities = _softened(fit.scorer.scores(rows, leads=True))
+    points = np.hstack([_directions(fit, rows), _CLASS_DISTANCE * probabilities])
+    weights = 2 - probabilities.max(axis=1)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        clusters = KMeans(n, n_init=1, random_state=0).fit(points, sample_weight=weights)
+    sizes, picked = np.bincount(clusters.labels_, weights, n), []
+    distances = clusters.transform(points)
+    for cluster in np.argsort(-sizes, kind="stable"):
+        picked.append(distances[:, cluster].argmin())
+        distances[picked[-1]] = np.inf
+    return distinct[picked]
+
+
+def _softened(scores: Floats) -> Floats:
+    """After a change, the model's own probabilities are far too sure."""
+    leads = -np.sort(scores, axis=1)[:, -2:][:, 0]
+    usual = np.median(leads[np.isfinite(leads)]) if np.isfinite(leads).any() else 1.0
+    return softmax(scores * _MEDIAN_LEAD / (usual or 1.0), axis=1)
+
+
+def _directions(fit: Fit, rows: Array) -> Floats:
+    """Unit rows, whose strongest directions are damped: those hold light and gain, not class."""
+    standardize = bool(fit.settings.whitening and fit.settings.whitening.standardize)
+    projected = rows @ Projection.of(fit.summary, rows, standardize, _DIRECTIONS).matrix
+    left, sizes, _ = np.linalg.svd(projected, full_matrices=False)
+    points = left * np.sqrt(sizes)
+    # With few columns, the length of a row is too much of what there is to know of it.
+    if rows.shape[1] > _DIRECTIONS:
+        points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
+    points -= points.mean(axis=0)
+    return points / (np.sqrt(np.square(points).sum(axis=1).mean()) or 1.0)

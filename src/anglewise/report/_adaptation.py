@@ -1,0 +1,94 @@
+"""An adaptation, in words."""
+
+import numpy as np
+
+from .._text import counted, percent
+from ..diagnostics import Adaptation
+from ..fitting import Settings
+from ._document import Document, Section, Table, names, samples, span
+from ._verdict import Finding
+
+# The level at which held-out labels are said to tell two classifiers apart.
+_LEVEL = 0.05
+
+
+def adaptation_document(found: Adaptation) -> Document:
+    tone, verdict = _verdict(found)
+    summary = f"It had {counted(found.n_rows, 'field row')}, {found.n_labelled:,} with a label. "
+    summary += "Only an audit on fresh, randomly drawn rows measures the result."
+    sections = [Section("What changed", _changes(found))]
+    if found.before is not None and found.after is not None:
+        rows = [
+            [name, percent(rate.value), span(rate.low, rate.high)]
+            for name, rate in [("Before", found.before), ("After", found.after)]
+        ]
+        text = (
+            f"From {samples(found.after.n_rows, found.after.n_groups)}, each held out in turn. The "
+            "same labels chose how to adapt, which flatters the second figure. Rows that were "
+            "suggested are no fair sample either. Later audits compare with that figure."
+        )
+        table = Table(["Model", "Error", "95% interval"], rows)
+        sections.append(Section("Held-out field labels", [table, text], "measured"))
+    return Document("Adaptation", verdict, summary, sections, tone)
+
+
+def _verdict(found: Adaptation) -> Finding:
+    if found.before is None or found.after is None or found.p_value is None:
+        why = (
+            "The labels are too few to hold any out" if found.n_labelled else "There are no labels"
+        )
+        return Finding(
+            "unsure", f"{why}, so the new model is unchecked, and has no error baseline."
+        )
+    before, after = percent(found.before.value), percent(found.after.value)
+    text = f"On held-out field labels the error went from {before} to {after}."
+    if found.p_value >= _LEVEL:
+        return Finding("unsure", f"{text} These labels are too few to tell whether it has changed.")
+    if found.after.value > found.before.value:
+        return Finding("bad", f"{text} Keep the old model.")
+    return Finding("unsure", f"{text} That fall is beyond chance.")
+
+
+def _changes(found: Adaptation) -> list[str]:
+    lines = [
+        "The rows lie further from their classes than training rows did."
+        if found.shifted
+        else "The rows lie about as near to their classes as training rows did."
+    ]
+    low, high = np.quantile(found.gains, [0.05, 0.95])
+    gains = f"Each column was given a gain, most from {low:.2g} to {high:.2g}, and a shift"
+    lines += {
+        "none": [],
+        "shift": ["All classes were moved by one common shift."],
+    }.get(found.alignment, [f"{gains}, for all classes alike."])
+    if found.old_rows < np.inf:
+        weight = counted(round(found.old_rows), "field row")
+        lines.append(f"The training rows of a class now count for {weight} at most.")
+    elif found.n_labelled:
+        lines.append("The training rows keep their full weight.")
+    old, new = map(_in_words, found._settings)
+    lines += [f"The settings are now {new}; they were {old}."] * (old != new)
+    if found.n_self_trained:
+        lines.append(
+            f"It learnt from {counted(found.n_self_trained, 'row')} under predicted labels."
+        )
+    elif found.n_labelled < found.n_rows:
+        lines.append("It did not learn from predicted labels.")
+    if found._balanced:
+        lines.append(
+            "This takes the classes to be about as frequent in the field as in training. If they "
+            "are not, the new model can be worse than the old."
+        )
+    if found.new_classes:
+        lines.append(f"New classes: {names(found.new_classes)}. Check that none is misspelt.")
+    if found.n_labelled and found.unlabelled_classes:
+        lines.append(f"No field label checks {names(found.unlabelled_classes)}.")
+    if found._n_seen:
+        lines.append(f"The old model had learnt from {found._n_seen:,} of these rows already.")
+    return lines
+
+
+def _in_words(settings: Settings) -> str:
+    shrinkage = settings.whitening.shrinkage if settings.whitening else 1
+    whitening = f"whitened at shrinkage {shrinkage:g}" if shrinkage < 1 else "not whitened"
+    return f"rank {settings.rank}, {'centred' if settings.center else 'not centred'}, {whitening}"

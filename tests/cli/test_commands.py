@@ -141,7 +141,8 @@ def test_plan(cli, fitted):
 
 
 def test_demo(cli):
-    assert "does worse here" in cli("demo").out
+    out = cli("demo").out
+    assert out.index("does worse here") < out.index("What changed") < out.index("classifier holds")
     assert Path("anglewise-demo.html").stat().st_size < 1e6
 
 

@@ -159,9 +159,9 @@ ADAPTING_RANK = 16
 PATIENCE, LEAST_LOSS_ERROR = 1.0, 0.3
 # An alignment mends a change if it leaves under this share of the rise in distance.
 UNMENDED_SHARE = 0.05
-# The classes are taken to have their old shares, unless rows then lie so many times further out
-# than with the predicted ones.
-CLEARLY_NEARER = 1.5
+# A plainer alignment, or one at the old class shares, stands unless it leaves so many times as much
+# of that rise, and this share of the usual distance besides.
+CLEARLY_NEARER, SAME_DISTANCE = 2.0, 0.2
 # Fewer samples without labels cannot show what the classes share, nor fewer rows a spread.
 LEAST_UNCHECKED_SAMPLES, ROWS_FOR_A_SPREAD = 10, 20
 # A mean shows a gain if it lies so many deviations from 0. No gain is further than this factor from

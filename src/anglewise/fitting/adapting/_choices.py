@@ -48,7 +48,7 @@ def with_labels(
         return codes, np.concatenate([bench.margins(recipe, *pair) for pair in pairs])
 
     # What the alignment has not mended calls for a model that is mostly the field's.
-    unmended = shifted and not _mends(fit, alignment, rows.X)
+    unmended = shifted and _mending(fit, [alignment], rows.X) is None
     recipes = _recipes(search, fit.settings, old, rows, unmended)
     results = list(map(tried, recipes))
     best = best_of([margins for _, margins in results], groups, tuning.PATIENCE)
@@ -73,12 +73,10 @@ def without_labels(search: Search, fit: Fit, old: Summary, rows: Rows, shifted: 
     if not shifted or len(np.unique(rows.units)) < tuning.LEAST_UNCHECKED_SAMPLES:
         return Choice(nothing, False, as_it_was, rows.codes, [], False)
     predicted = _in_all(fit, old, fit.scorer.winners(rows.X))
-    for kind in KINDS[1:]:
-        both = [Alignment.of(kind, old, rows.X, codes) for codes in (None, predicted)]
-        left = [excess_distance(fit, one.undone(rows.X)) for one in both]
-        balanced = left[0] < tuning.CLEARLY_NEARER * left[1]
-        if _mends(fit, alignment := both[not balanced], rows.X):
-            return Choice(alignment, False, as_it_was, rows.codes, [], balanced)
+    sources = [(kind, codes) for kind in KINDS[1:] for codes in (None, predicted)]
+    alignments = [Alignment.of(kind, old, rows.X, codes) for kind, codes in sources]
+    if (best := _mending(fit, alignments, rows.X)) is not None:
+        return Choice(alignments[best], False, as_it_was, rows.codes, [], sources[best][1] is None)
     alignment = Alignment.of("gains", old, rows.X, None)
     bench = Workbench.of(rows, moved(old, alignment.gains, alignment.shift), _standardizes(fit))
     recipe = Recipe(_mild(search, fit.settings, old, rows), tuning.UNCHECKED_OLD_ROWS, True)
@@ -87,12 +85,21 @@ def without_labels(search: Search, fit: Fit, old: Summary, rows: Rows, shifted: 
     return Choice(alignment, False, recipe, codes, [], True)
 
 
-def _mends(fit: Fit, alignment: Alignment, X: Array) -> bool:
-    """Whether the rows lie about as near to their classes as in training, once it is undone."""
-    before, after = (excess_distance(fit, rows) for rows in (X, alignment.undone(X)))
-    # Gains can bring rows nearer just by shrinking them.
-    ordinary = alignment.kind == "shift" and not is_shifted(fit, alignment.undone(X))
-    return ordinary or abs(after - 1) < tuning.UNMENDED_SHARE * (before - 1)
+def _mending(fit: Fit, alignments: list[Alignment], X: Array) -> int | None:
+    """The one after which the rows lie about as near to their classes as in training, if any.
+
+    A later one must leave clearly less to replace an earlier one.
+    """
+    before, best, least = excess_distance(fit, X) - 1, None, np.inf
+    for place, alignment in enumerate(alignments):
+        left = abs(excess_distance(fit, undone := alignment.undone(X)) - 1)
+        # Gains can bring rows nearer just by shrinking them, and those from spreads always do.
+        ordinary = alignment.kind == "shift" and not is_shifted(fit, undone)
+        if best is not None and alignment.kind == "gains and shift":
+            continue
+        if (ordinary or left < tuning.UNMENDED_SHARE * before) and left < least:
+            best, least = place, (left - tuning.SAME_DISTANCE) / tuning.CLEARLY_NEARER
+    return best
 
 
 def _alignment_by_labels(
@@ -113,11 +120,12 @@ def _alignment_by_labels(
             parts.append(margins_of(scores, rows.codes[held]))
         margins.append(np.concatenate(parts))
     order = np.arange(len(candidates))
-    for place, (kind, by_labels) in enumerate(candidates[1:] * shifted, 1):
-        # Labels cannot tell an alignment from none while both make no errors, but distances can.
-        if _mends(fit, Alignment.of(kind, old, rows.X, rows.codes if by_labels else None), rows.X):
-            order = np.append(place, np.delete(order, place))
-            break
+    # Labels cannot tell an alignment from none while both make no errors, but distances can.
+    whole = [
+        Alignment.of(kind, old, rows.X, rows.codes if own else None) for kind, own in candidates[1:]
+    ]
+    if shifted and (best := _mending(fit, whole, rows.X)) is not None:
+        order = np.append(best + 1, np.delete(order, best + 1))
     groups = rows.units[np.concatenate([held for _, held in splits])]
     return candidates[order[best_of([margins[k] for k in order], groups, tuning.PATIENCE)]]
 

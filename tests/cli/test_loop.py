@@ -1,0 +1,120 @@
+"""From an audit that finds a mismatch to a model that is mended, by the commands that it prints."""
+
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from browser import check_pages
+from planted import random_model
+
+from anglewise.files.readers import _gathering
+
+TRUE = random_model(1, (2, 2, 2), n_features=16, noise=0.1, means=1.0)
+
+
+def table(n_rows, seed, shift=0):
+    X, y = TRUE.sample(n_rows, seed)
+    found = pd.DataFrame(X + shift * np.cos(np.arange(16))).add_prefix("x")
+    found.insert(0, "id", [f"{k:03}-{seed}" for k in range(n_rows)])
+    return found.assign(label=np.array(["pork", "beef", "lamb"])[y])
+
+
+@pytest.fixture
+def field(cli):
+    """Its labels, by the number of the row in the file."""
+    table(150, 0).to_csv("train.csv", index=False)
+    cli("fit", "train.csv", "--rank", 3, "--no-whiten", "-o", "old.npz")
+    rows = table(120, 1, shift=6)
+    rows.drop(columns="label").to_csv("my field.csv", index=False)
+    table(200, 2, shift=6).to_csv("fresh.csv", index=False)
+    return rows.label.set_axis(range(2, 122))
+
+
+def error_of(cli, model):
+    return json.loads(cli("audit", model, "fresh.csv", "--json").out)["observed_error"]
+
+
+def filled_sheet(cli, field):
+    sheet = cli("suggest", "old.npz", "my field.csv", "-n", 9).table
+    assert (sheet.columns.tolist(), set(sheet.label)) == (["row", "id", "label"], {""})
+    return sheet.assign(label=field[sheet.row.astype(int)].to_numpy())
+
+
+@pytest.mark.parametrize("in_blocks", [False, True])
+def test_the_printed_commands_mend_the_mismatch(cli, field, monkeypatch, in_blocks):
+    if in_blocks:
+        monkeypatch.setattr(_gathering, "LARGE_CELLS", 500)
+    before = Path("old.npz").read_bytes()
+    lines = cli("audit", "old.npz", "my field.csv", "--no-label").out.splitlines()
+    suggest, adapt = (shlex.split(line)[1:] for line in lines if line.startswith("anglewise "))
+    cli(*suggest)
+    sheet = pd.read_csv("to-label.csv")
+    sheet.assign(label=field[sheet.row].to_numpy()).to_csv("to-label.csv", index=False)
+    result = cli(*adapt, "--report", "adapt.html")
+    assert "120 field rows, 9 with a label" in " ".join(result.out.split())
+    assert error_of(cli, "adapted.npz") < 0.03 < 0.2 < error_of(cli, "old.npz")
+    assert not json.loads(cli("audit", "adapted.npz", "fresh.csv", "--json").out)["next_commands"]
+    assert Path("old.npz").read_bytes() == before
+    if in_blocks:
+        cli("audit", "old.npz", "fresh.csv", "--report", "audit.html")
+        check_pages([Path("adapt.html"), Path("audit.html")])
+
+
+def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
+    sheet = filled_sheet(cli, field)
+    sheet.loc[0, "label"] = ""
+    sheet.to_csv("plain.csv", index=False)
+    sheet[::-1].rename(columns=str.title).to_csv("semicolons.csv", index=False, sep=";")
+    sheet[1:].drop(columns="id").astype({"row": int}).assign(note="ok").to_excel(
+        "b.xlsx", index=False
+    )
+    names = "plain.csv", "semicolons.csv", "b.xlsx"
+    outs = {
+        cli("adapt", "old.npz", "my field.csv", "--labels", n, "-o", "new.npz").out for n in names
+    }
+    assert len(outs) == 1
+    assert "8 with a label" in outs.pop()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda sheet: sheet.assign(label=""), "no label is filled in"),
+        (lambda sheet: sheet.assign(row=sheet.row[::-1].to_numpy()), "for this very file"),
+        (lambda sheet: sheet.assign(row=[500, *sheet.row[1:]]), "no sample in row 500"),
+        (lambda sheet: pd.concat([sheet, sheet[:1].assign(label="goat")]), "two labels"),
+    ],
+)
+def test_a_sheet_that_does_not_fit_is_refused(cli, field, spoil, message):
+    spoil(filled_sheet(cli, field)).to_csv("sheet.csv", index=False)
+    result = cli(
+        "adapt", "old.npz", "my field.csv", "--labels", "sheet.csv", "-o", "new.npz", status=2
+    )
+    assert message in result.err
+    assert not Path("new.npz").exists()
+
+
+def test_empty_labels_mean_unlabelled_and_minus_one_is_a_class(cli, field):
+    rows = table(120, 1, shift=6)
+    rows.loc[12:, "label"] = ""
+    rows.loc[118:, "label"] = "-1"
+    rows.to_csv("mixed.csv", index=False)
+    assert "New classes: -1" in cli("adapt", "old.npz", "mixed.csv", "-o", "new.npz").out
+    assert "unchecked" in cli("adapt", "old.npz", "my field.csv", "-o", "new.npz").out
+    assert "rejected" in cli("predict", "new.npz", "fresh.csv", "--reject", 0.05).table
+
+
+def test_bad_input_writes_no_file(cli, field):
+    table(50, 1).drop(columns="x3").to_csv("narrow.csv", index=False)
+    table(0, 1).to_csv("empty.csv", index=False)
+    for data in ("narrow.csv", "empty.csv"):
+        cli("adapt", "old.npz", data, "-o", "new.npz", status=2)
+    assert "also an input" in cli("adapt", "old.npz", "fresh.csv", "-o", "old.npz", status=2).err
+    assert (
+        "only 120"
+        in cli("suggest", "old.npz", "my field.csv", "-n", 500, "-o", "s.csv", status=2).err
+    )
+    assert not [*Path().glob("new.npz"), *Path().glob("s.csv")]

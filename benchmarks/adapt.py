@@ -1,12 +1,13 @@
 """`adapt` and `suggest`: on ten real shifts, on none, on corn, and what they cost.
 
-Usage: python -m benchmarks.adapt [shifts | unshifted | corn | cost]
+Usage: python -m benchmarks.adapt [shifts | gas | unshifted | corn | cost]
 """
 
 import copy
 import sys
 import warnings
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from tests import real_data
 
 from .measure import compare, planted, seconds
 
-PARTS = sys.argv[1:] or ["shifts", "unshifted", "corn", "cost"]
+PARTS = sys.argv[1:] or ["shifts", "gas", "unshifted", "corn", "cost"]
 LABELS_A_CLASS = 3
 
 
@@ -62,6 +63,17 @@ def print_errors(tasks: dict, seeds: tuple, with_peer: bool) -> None:
 if "shifts" in PARTS:
     print("Per cent wrong after a shift")
     print_errors(real_data.shifts(), (10, 11), with_peer=True)
+
+if "gas" in PARTS:
+    gas, tasks = np.load(real_data.DATA / "shift/gas_drift.npz"), {}
+    for first, second in pairwise(np.unique(gas["batch"])[1:]):
+        source = gas["batch"] == first
+        field = (gas["batch"] == second) & np.isin(gas["gas"], gas["gas"][source])
+        tasks[f"{first} to {second}"] = [
+            (gas["X"][rows], gas["gas"][rows]) for rows in (source, field)
+        ]
+    print("Per cent wrong from each gas batch to the next, whose class shares differ")
+    print_errors(tasks, (10, 11), with_peer=True)
 
 if "unshifted" in PARTS:
     tasks = {}

@@ -39,8 +39,8 @@ def error_of(cli, model):
 
 def filled_sheet(cli, field):
     sheet = cli("suggest", "old.npz", "my field.csv", "-n", 9).table
-    assert (sheet.columns.tolist(), set(sheet.label)) == (["row", "id", "label"], {""})
-    return sheet.assign(label=field[sheet.row.astype(int)].to_numpy())
+    assert (sheet.columns.tolist(), set(sheet.label)) == (["file_row", "id", "label"], {""})
+    return sheet.assign(label=field[sheet.file_row.astype(int)].to_numpy())
 
 
 @pytest.mark.parametrize("in_blocks", [False, True])
@@ -51,12 +51,15 @@ def test_the_printed_commands_mend_the_mismatch(cli, field, monkeypatch, in_bloc
     lines = cli("audit", "old.npz", "my field.csv", "--no-label").out.splitlines()
     suggest, adapt = (shlex.split(line)[1:] for line in lines if line.startswith("anglewise "))
     cli(*suggest)
-    sheet = pd.read_csv("to-label.csv")
-    sheet.assign(label=field[sheet.row].to_numpy()).to_csv("to-label.csv", index=False)
+    sheet = pd.read_csv("labels-my field.csv")
+    sheet.assign(label=field[sheet.file_row].to_numpy()).to_csv("labels-my field.csv", index=False)
+    assert "has been filled in" in cli(*suggest, status=2).err
     result = cli(*adapt, "--report", "adapt.html")
     assert "120 field rows, 9 with a label" in " ".join(result.out.split())
-    assert error_of(cli, "adapted.npz") < 0.03 < 0.2 < error_of(cli, "old.npz")
-    assert not json.loads(cli("audit", "adapted.npz", "fresh.csv", "--json").out)["next_commands"]
+    assert error_of(cli, "old-adapted.npz") < 0.03 < 0.2 < error_of(cli, "old.npz")
+    assert not json.loads(cli("audit", "old-adapted.npz", "fresh.csv", "--json").out)[
+        "next_commands"
+    ]
     assert Path("old.npz").read_bytes() == before
     if in_blocks:
         cli("audit", "old.npz", "fresh.csv", "--report", "audit.html")
@@ -68,7 +71,7 @@ def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
     sheet.loc[0, "label"] = ""
     sheet.to_csv("plain.csv", index=False)
     sheet[::-1].rename(columns=str.title).to_csv("semicolons.csv", index=False, sep=";")
-    sheet[1:].drop(columns="id").astype({"row": int}).assign(note="ok").to_excel(
+    sheet[1:].drop(columns="id").astype({"file_row": int}).assign(note="ok").to_excel(
         "b.xlsx", index=False
     )
     names = "plain.csv", "semicolons.csv", "b.xlsx"
@@ -83,8 +86,11 @@ def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
     ("spoil", "message"),
     [
         (lambda sheet: sheet.assign(label=""), "no label is filled in"),
-        (lambda sheet: sheet.assign(row=sheet.row[::-1].to_numpy()), "for this very file"),
-        (lambda sheet: sheet.assign(row=[500, *sheet.row[1:]]), "no sample in row 500"),
+        (
+            lambda sheet: sheet.assign(file_row=sheet.file_row[::-1].to_numpy()),
+            "for this very file",
+        ),
+        (lambda sheet: sheet.assign(file_row=[500, *sheet.file_row[1:]]), "no sample in row 500"),
         (lambda sheet: pd.concat([sheet, sheet[:1].assign(label="goat")]), "two labels"),
     ],
 )
@@ -102,7 +108,9 @@ def test_empty_labels_mean_unlabelled_and_minus_one_is_a_class(cli, field):
     rows.loc[12:, "label"] = ""
     rows.loc[118:, "label"] = "-1"
     rows.to_csv("mixed.csv", index=False)
-    assert "New classes: -1" in cli("adapt", "old.npz", "mixed.csv", "-o", "new.npz").out
+    assert "New classes: -1" in " ".join(
+        cli("adapt", "old.npz", "mixed.csv", "-o", "new.npz").out.split()
+    )
     assert "unchecked" in cli("adapt", "old.npz", "my field.csv", "-o", "new.npz").out
     assert "rejected" in cli("predict", "new.npz", "fresh.csv", "--reject", 0.05).table
 
@@ -118,3 +126,13 @@ def test_bad_input_writes_no_file(cli, field):
         in cli("suggest", "old.npz", "my field.csv", "-n", 500, "-o", "s.csv", status=2).err
     )
     assert not [*Path().glob("new.npz"), *Path().glob("s.csv")]
+
+
+def test_a_sheet_for_rows_without_ids_knows_its_file(cli, field):
+    rows = table(120, 1, shift=6).drop(columns=["id", "label"])
+    rows.to_csv("bare.csv", index=False), rows[::-1].to_csv("sorted.csv", index=False)
+    sheet = cli("suggest", "old.npz", "bare.csv", "-n", 9).table
+    sheet.assign(label=field[sheet.file_row.astype(int)].to_numpy()).to_csv("s.csv", index=False)
+    options = "--labels", "s.csv", "-o", "new.npz"
+    assert "that was suggested" in cli("adapt", "old.npz", "sorted.csv", *options, status=2).err
+    assert "9 with a label" in cli("adapt", "old.npz", "bare.csv", *options).out

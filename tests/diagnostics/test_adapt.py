@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 import real_data
 from planted import random_model
+from scipy.ndimage import shift
+from sklearn.datasets import load_digits
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
@@ -201,3 +203,48 @@ def test_suggest_says_how_many_rows_there_are_to_pick(old):
         aw.suggest(old, np.tile(X, (3, 1)), 11)
     with pytest.raises(ValueError, match="from 1 up"):
         aw.suggest(old, X, 0)
+
+
+@pytest.fixture(scope="module")
+def digits():
+    X, y = load_digits(return_X_y=True)
+    moved = shift(X.reshape(-1, 8, 8), (0, 0, 0.6), order=1, mode="grid-constant").reshape(-1, 64)
+    return aw.SubspaceClassifier().fit(X[::2], y[::2]), X[1::2], moved[1::2], y[1::2]
+
+
+@pytest.mark.parametrize("classes", [[3], [3, 7], range(10)], ids=str)
+@pytest.mark.parametrize("change", ["noise", "gain"])
+def test_without_labels_a_harmless_change_of_other_classes_does_no_harm(digits, classes, change):
+    old, X, _, y = digits
+    X = 1.5 * X if change == "gain" else X + np.random.default_rng(0).normal(0, 2, X.shape)
+    X, y = X[np.isin(y, classes)], y[np.isin(y, classes)]
+    assert aw.adapt(old, X[::2]).score(X[1::2], y[1::2]) >= old.score(X[1::2], y[1::2]) - 0.025
+
+
+def test_a_wild_row_is_passed_over(digits):
+    old, _, X, y = digits
+    field = X[::2].copy()
+    field[50] *= 1e4
+    new = aw.adapt(old, field)
+    assert new.score(X[1::2], y[1::2]) > old.score(X[1::2], y[1::2])
+    assert "far from all others: 1 row" in words(new.adaptation_)
+    with pytest.raises(ValueError, match="every row is blank"):
+        aw.adapt(old, 0 * field)
+
+
+def test_labels_of_one_class_are_learnt_but_prove_nothing(digits):
+    old, _, X, y = digits
+    new = aw.adapt(old, X[::2], np.where(y[::2] == 8, 8, -1))
+    assert new.score(X[1::2], y[1::2]) > old.score(X[1::2], y[1::2])
+    assert "unchecked" in words(new.adaptation_)
+
+
+def test_the_training_rows_again_set_no_baseline(old):
+    new = aw.adapt(old, *sample(400, 1))
+    assert new.cross_validation_ is None
+    assert not aw.audit(new, sample(400, 3)[0]).drift.alarm
+
+
+def test_labels_of_other_rows_are_doubted(old):
+    X, y = sample(200, 2, "shift")
+    assert "near guessing" in words(aw.adapt(old, X, few(y[::-1], 40)).adaptation_)

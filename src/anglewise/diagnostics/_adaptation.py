@@ -13,6 +13,9 @@ from ._display import Displayed
 from ._method import Method
 from ._observed import Rate
 
+# The old and the new predictions are compared on about so many rows.
+_COMPARED_ROWS = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class Adaptation(Displayed):
@@ -34,6 +37,8 @@ class Adaptation(Displayed):
         The errors of the old and the new classifier on held-out field labels.
     p_value : float or None
         Of McNemar's test that the two are equally good. Replicates count once.
+    changed_share : float
+        Of the field's rows, those that now get another class.
     new_classes, unlabelled_classes : tuple
     """
 
@@ -48,13 +53,16 @@ class Adaptation(Displayed):
     before: Rate | None
     after: Rate | None
     p_value: float | None
+    changed_share: float
     new_classes: tuple[Any, ...]
     unlabelled_classes: tuple[Any, ...] = field(repr=False)
     # The old and the new settings; whether the classes were taken to keep their shares; and how
-    # many of the rows the old classifier was trained on.
+    # many of the rows the old classifier was trained on, and how many were passed over.
     _settings: tuple[Settings, Settings] = field(repr=False)
     _balanced: bool = field(repr=False)
     _n_seen: int = field(repr=False)
+    _n_wild: int = field(repr=False)
+    _n_classes: int = field(repr=False)
     _method: Method = field(repr=False)
 
     @classmethod
@@ -68,10 +76,10 @@ class Adaptation(Displayed):
             gains = np.bincount(held.groups, was_wrong.astype(float) - held.wrong)
             changed = np.count_nonzero(gains)
             p_value = float(stats.binomtest((gains > 0).sum(), changed).pvalue) if changed else 1.0
-        n_seen = 0
-        if old.fingerprints is not None:
-            n_seen = int(old.fingerprints.matches(rows.X).sum())
-            n_seen *= not old.fingerprints.by_chance(n_seen, len(rows))
+        some = transformed(old.settings.transformer, rows.X[:: len(rows) // _COMPARED_ROWS + 1])
+        changed_share = np.mean(
+            class_codes(old.scorer.labels(some), classes) != found.fit.scorer.winners(some)
+        )
         return cls(
             len(rows),
             int(np.count_nonzero(labelled >= 0)),
@@ -82,10 +90,13 @@ class Adaptation(Displayed):
             before,
             after,
             p_value,
+            float(changed_share),
             tuple(classes[class_codes(classes, old.model.classes) < 0].tolist()),
             tuple(np.delete(classes, labelled[labelled >= 0]).tolist()),
             (old.settings, found.fit.settings),
             found.balanced,
-            n_seen,
+            found.n_seen,
+            found.n_wild,
+            len(classes),
             method,
         )

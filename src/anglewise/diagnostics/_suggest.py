@@ -13,18 +13,14 @@ from sklearn.exceptions import ConvergenceWarning
 from .._arrays import Array, Floats, Integers, require_finite_rows
 from .._dask import gathered
 from .._encoding import group_numbers
-from ..fitting import Fit, Projection, fixed_random_keys, row_hashes, transformed
+from ..fitting import Fit, field_map, fixed_random_keys, row_hashes, tame_rows, transformed
 from ._pipelines import classifier_of, input_rows
 
 # Rows are picked from a random sample of so many samples, or so many for each that is asked for.
 _CANDIDATES, _CANDIDATES_FOR_EACH = 2000, 5
-# The field is clustered along so many of its leading directions.
-_DIRECTIONS = 40
-# Beside those, rows that the model gives to different classes are set this far apart, so that each
-# class gets labels. Its scores are softened until the median lead is the second number.
+# On the map of the field, rows that the model gives to different classes are set this far apart, so
+# that each class gets labels. Its scores are softened to the second number as their median lead.
 _CLASS_DISTANCE, _MEDIAN_LEAD = 0.7, 2
-# A row this many times as far from the middle as most would get a label that helps no other.
-_WILD = 6
 
 
 def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None = None) -> Integers:
@@ -86,12 +82,11 @@ def worth_labelling(fit: Fit, given: Array, n: int) -> Integers:
             "replicates and copies count once."
         )
     rows = transformed(fit.settings.transformer, given[distinct])
-    lengths = np.linalg.norm(rows - np.median(rows[:: len(rows) // 200 + 1], axis=0), axis=1)
-    tame = (lengths <= _WILD * np.quantile(lengths, 0.75)) & rows.any(axis=1)
+    tame = tame_rows(rows)
     if tame.sum() >= n:
         distinct, rows = distinct[tame], rows[tame]
     probabilities = _softened(fit.scorer.scores(rows, leads=True))
-    points = np.hstack([_directions(fit, rows), _CLASS_DISTANCE * probabilities])
+    points = np.hstack([field_map(fit, rows), _CLASS_DISTANCE * probabilities])
     weights = 2 - probabilities.max(axis=1)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         clusters = KMeans(n, n_init=1, random_state=0).fit(points, sample_weight=weights)
@@ -108,16 +103,3 @@ def _softened(scores: Floats) -> Floats:
     leads = -np.sort(scores, axis=1)[:, -2:][:, 0]
     usual = np.median(leads[np.isfinite(leads)]) if np.isfinite(leads).any() else 1.0
     return softmax(scores * _MEDIAN_LEAD / (usual or 1.0), axis=1)
-
-
-def _directions(fit: Fit, rows: Array) -> Floats:
-    """Unit rows, whose strongest directions are damped: those hold light and gain, not class."""
-    standardize = bool(fit.settings.whitening and fit.settings.whitening.standardize)
-    projected = rows @ Projection.of(fit.summary, rows, standardize, _DIRECTIONS).matrix
-    left, sizes, _ = np.linalg.svd(projected, full_matrices=False)
-    points = left * np.sqrt(sizes)
-    # With few columns, the length of a row is too much of what there is to know of it.
-    if rows.shape[1] > _DIRECTIONS:
-        points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
-    points -= points.mean(axis=0)
-    return points / (np.sqrt(np.square(points).sum(axis=1).mean()) or 1.0)

@@ -5,7 +5,9 @@ from ._columns import columns_of, remember_columns
 from ._csv import csv_lines
 from ._model_file import load, save
 from .readers import (
+    SHEET_CHECK,
     SHEET_LABEL,
+    SHEET_ROW,
     Contents,
     DataFile,
     Digest,
@@ -17,7 +19,7 @@ from .readers import (
     gap_notes,
     gather,
     read,
-    row_heading,
+    row_checks,
     tidy_labels,
     typed_labels,
 )

@@ -28,4 +28,4 @@ from ._summarise import summarise
 from ._summary import Summary
 from ._trials import soft_errors
 from ._updates import with_text_labels, without_classes
-from .adapting import Adapted, Projection, adapt_fit, sampled_rows
+from .adapting import Adapted, adapt_fit, field_map, sampled_rows, tame_rows

@@ -37,6 +37,10 @@ class Settings:
     novelty_rank: int | None = None
     optimism: float = 0.0
 
+    @property
+    def standardizes(self) -> bool:
+        return self.whitening is not None and self.whitening.standardize
+
 
 @dataclass(frozen=True, eq=False)
 class Search:

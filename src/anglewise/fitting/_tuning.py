@@ -167,6 +167,27 @@ LEAST_UNCHECKED_SAMPLES, ROWS_FOR_A_SPREAD = 10, 20
 # A mean shows a gain if it lies so many deviations from 0. No gain is further than this factor from
 # the median one.
 CLEAR_MEAN, MOST_GAIN = 0.5, 10.0
+# A change does harm if the old model's error on the labels has risen by this much. Without other
+# rows, labels of under the second share of the classes do not justify new settings for all.
+HARMFUL_RISE, COVERED_CLASSES = 0.03, 0.75
+# Labels are one-sided if they cover under this share of the classes that random ones would, and the
+# other rows are given to the remaining classes more often by the second share.
+FEW_CLASSES, UNLIKE_SHARE = 0.55, 0.25
+# A row is wild at so many times the distance from the middle that three quarters keep within.
+WILD_DISTANCE = 6
+# The field is mapped along so many of its directions, and each row is compared with so many others.
+MAP_DIRECTIONS, NEIGHBOURS = 40, 5
+# The rest was set on 61 real and planted shifts, half of them with other class shares. A field with
+# under this share of the spread between the training classes is not taken to hold them all.
+LEAST_CLASS_SPREAD = 0.3
+# The old model has failed if a plain one agrees with it on under the first share of the rows, or
+# neighbours on under the second. A gentle run must keep that first share of its predictions.
+LEAST_STEADINESS, LEAST_AGREEMENT = 0.53, 0.5
+# If a plain model agrees on this share, the change has not hurt, and self-training only can.
+FULL_STEADINESS = 0.97
+# Two shares of agreeing neighbours are the same within the first number, and clearly differ by the
+# second.
+SAME_AGREEMENT, CLEARLY_MORE_AGREEMENT = 0.01, 0.05
 
 # Transforms. TRAIT's ridges run from leaving the data alone to nearly the poster's objective.
 TRAIT_RIDGES = (float("inf"), 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)

@@ -10,6 +10,9 @@ from ._verdict import Finding
 
 # The level at which held-out labels are said to tell two classifiers apart.
 _LEVEL = 0.05
+# So many labels show a difference of a few points. An error over this share of that of guessing
+# suggests that the labels are not those of the rows.
+_MANY_LABELS, _NEAR_GUESSING = 200, 0.75
 
 
 def adaptation_document(found: Adaptation) -> Document:
@@ -33,17 +36,32 @@ def adaptation_document(found: Adaptation) -> Document:
 
 
 def _verdict(found: Adaptation) -> Finding:
+    tone, text = _outcome(found)
+    if found.n_labelled and 2 * len(found.unlabelled_classes) >= found._n_classes:
+        text += f" {len(found.unlabelled_classes):,} of {found._n_classes:,} classes have no label."
+    if found.new_classes:
+        text += f" New classes: {names(found.new_classes)}."
+    return Finding(tone, text)
+
+
+def _outcome(found: Adaptation) -> Finding:
     if found.before is None or found.after is None or found.p_value is None:
-        why = (
-            "The labels are too few to hold any out" if found.n_labelled else "There are no labels"
-        )
+        why = "There are no labels"
+        if found.n_labelled:
+            why = "The labels are too few, too one-sided or not new enough to test on"
         return Finding(
-            "unsure", f"{why}, so the new model is unchecked, and has no error baseline."
+            "unsure",
+            f"{why}, so the new model is unchecked, and has no error baseline. It gives "
+            f"{percent(found.changed_share)} of these rows another class than the old one.",
         )
     before, after = percent(found.before.value), percent(found.after.value)
     text = f"On held-out field labels the error went from {before} to {after}."
-    if found.p_value >= _LEVEL:
+    if found.after.value > _NEAR_GUESSING * (1 - 1 / found._n_classes):
+        return Finding("bad", f"{text} That is near guessing: are the labels those of these rows?")
+    if found.p_value >= _LEVEL and found.after.n_groups < _MANY_LABELS:
         return Finding("unsure", f"{text} These labels are too few to tell whether it has changed.")
+    if found.p_value >= _LEVEL:
+        return Finding("unsure", f"{text} That is within chance.")
     if found.after.value > found.before.value:
         return Finding("bad", f"{text} Keep the old model.")
     return Finding("unsure", f"{text} That fall is beyond chance.")
@@ -74,17 +92,28 @@ def _changes(found: Adaptation) -> list[str]:
         )
     elif found.n_labelled < found.n_rows:
         lines.append("It did not learn from predicted labels.")
+    if (
+        found.shifted
+        and found.after is None
+        and found.alignment == "none"
+        and not found.n_self_trained
+    ):
+        lines.append("No step measured as safe. Label some rows from all classes, and adapt again.")
     if found._balanced:
         lines.append(
             "This takes the classes to be about as frequent in the field as in training. If they "
             "are not, the new model can be worse than the old."
         )
     if found.new_classes:
-        lines.append(f"New classes: {names(found.new_classes)}. Check that none is misspelt.")
+        lines.append("Check that no new class is misspelt, or a mark for a missing label.")
     if found.n_labelled and found.unlabelled_classes:
         lines.append(f"No field label checks {names(found.unlabelled_classes)}.")
     if found._n_seen:
         lines.append(f"The old model had learnt from {found._n_seen:,} of these rows already.")
+    if found._n_wild:
+        lines.append(
+            f"Passed over, as blank or far from all others: {counted(found._n_wild, 'row')}."
+        )
     return lines
 
 

@@ -1,6 +1,7 @@
 """The commands that mend a mismatch which an audit has found."""
 
 import shlex
+from pathlib import Path
 
 from ..diagnostics import Audit
 from ._document import Command
@@ -29,12 +30,17 @@ def repair_commands(audit: Audit) -> list[str]:
         audit.mistakes is not None,
     )
     if audit._arguments is None:
-        adapt = "new = anglewise.adapt(classifier, X, y)"
-        return [adapt] if labelled else [f"rows = anglewise.suggest(classifier, X, {count})", adapt]
-    given = shlex.join(audit._arguments)
+        if labelled:
+            return ["new = anglewise.adapt(classifier, X, y)"]
+        return [
+            f"rows = anglewise.suggest(classifier, X, {count})",
+            "new = anglewise.adapt(classifier, X, y)  # y has the labels of those rows, else -1",
+        ]
+    given, (model, data) = shlex.join(audit._arguments), map(Path, audit._arguments[:2])
+    new, sheet = shlex.quote(f"{model.stem}-adapted.npz"), shlex.quote(f"labels-{data.stem}.csv")
     if labelled:
-        return [f"anglewise adapt {given} -o adapted.npz"]
+        return [f"anglewise adapt {given} -o {new}"]
     return [
-        f"anglewise suggest {given} -n {count} -o to-label.csv",
-        f"anglewise adapt {given} --labels to-label.csv -o adapted.npz",
+        f"anglewise suggest {given} -n {count} -o {sheet}",
+        f"anglewise adapt {given} --labels {sheet} -o {new}",
     ]

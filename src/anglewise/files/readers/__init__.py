@@ -8,7 +8,7 @@ from ._errors import FileError, blamed_on
 from ._gathering import Contents, gap_notes, gather
 from ._labels import tidy_labels, typed_labels
 from ._request import Request
-from ._row_sheet import SHEET_LABEL, row_heading
+from ._row_sheet import SHEET_CHECK, SHEET_LABEL, SHEET_ROW, row_checks
 from ._source import DataFile
 from ._table import Options, as_text
 

@@ -14,6 +14,7 @@ from ..._progress import tracked
 from ._cautions import giveaway_notes, warn_of_identifiers, warn_of_lone_groups
 from ._errors import blamed_on
 from ._labels import tidy_labels
+from ._row_sheet import RowSheet
 from ._source import DataFile
 from ._table import listed
 
@@ -118,6 +119,9 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         None if weights is None else source.weights_of(weights[rows], places[rows]),
         None if ids is None else ids[rows],
     )
+    if isinstance(source.label_file, RowSheet) and not source.for_training:
+        with blamed_on(source.options.labels or source.path):
+            source.label_file.verify(contents.places, contents.rows)
     if source.for_training:
         names, first = roles.columns.features, tally.first[: len(contents)]
         warn_of_identifiers(first, names, contents.y, source.label_name)

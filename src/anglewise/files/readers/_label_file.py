@@ -96,7 +96,7 @@ def open_label_file(path: Path, table: Table, request: Request, options: Options
         )
     cells = _table_cells(rows)
     if len(cells) > 1 and cells.shape[1] > 1:
-        found = RowSheet.of(cells, table, request.label) or _label_table(cells, table, request)
+        found = RowSheet.of(cells, table, request) or _label_table(cells, table, request)
         if found is not None:
             return found
         if separator in ",\t" or (separator != " " and any(map(nearly_all_differ, cells.T))):

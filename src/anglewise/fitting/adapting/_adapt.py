@@ -27,13 +27,18 @@ from .._summary import Summary
 from .._updates import groups_of, remembered
 from .._validate import held_out_of, measured_in, validate
 from ._alignment import Alignment
-from ._choices import Choice, with_labels, without_labels
-from ._old_rows import moved, pooled_of, weighed
-from ._recipes import Split
+from ._choices import with_labels
+from ._field_shape import tame_rows
+from ._old_rows import codes_in, moved, pooled_of, weighed
+from ._recipes import Choice, Split
+from ._unchecked import without_check
 
 
 class Adapted(NamedTuple):
-    """The new fit, and how it came about. `n_learnt` rows had no label and were given one."""
+    """The new fit, and how it came about. `n_learnt` rows had no label and were given one.
+
+    `n_wild` rows were passed over, and the earlier fit had learnt from `n_seen`.
+    """
 
     fit: Fit
     shifted: bool
@@ -41,6 +46,8 @@ class Adapted(NamedTuple):
     old_rows: float
     n_learnt: int
     balanced: bool
+    n_wild: int
+    n_seen: int
 
 
 def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
@@ -51,14 +58,20 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     old = earlier.summary.over(classes)
     old = replace(old, pooled=pooled_of(old) if any(search.whitenings) else old.pooled)
     everything = transformed_rows(fit.settings.transformer, given).over(classes)
-    sampled = sampled_rows(everything.codes, len(classes))
+    usable, fresh = _usable(everything, old), ~_seen(earlier, given)
+    everything = replace(everything, codes=np.where(usable, everything.codes, -1))
+    sampled = usable.copy()
+    sampled[usable] = sampled_rows(everything.codes[usable], len(classes))
     rows = with_copies_grouped(everything if sampled.all() else everything[sampled])
-    of_old_classes = (rows.codes < 0) | (old.counts[rows.codes] > 0)
-    shifted = bool(of_old_classes.any()) and is_shifted(earlier, rows.X[of_old_classes])
-    if splits := _splits(rows, old, search):
+    # A row that the old summary holds already, or a replicate of it, cannot be held out.
+    new = ~np.isin(rows.units, rows.units[~fresh[sampled]])
+    compared = new & ((rows.codes < 0) | (old.counts[rows.codes] > 0))
+    shifted = bool(compared.any()) and is_shifted(earlier, rows.X[compared])
+    splits = [] if _is_one_sided(earlier, old, rows) else _splits(rows, old, new, search)
+    if splits:
         choice = with_labels(search, fit, old, rows, splits, shifted)
     else:
-        choice = without_labels(search, fit, old, rows, shifted)
+        choice = without_check(search, fit, old, rows, shifted)
 
     settings = replace(choice.recipe.settings, optimism=0.0)
     known, codes = _known(old, choice, choice.alignment), everything.codes.copy()
@@ -67,12 +80,11 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     found = replace(fit, model=estimate(summary, settings), settings=settings, summary=summary)
 
     held_out, score_scale = _held_out(old, rows, splits, choice, settings)
-    reference, unchecked_scale = _reference(search, found, rows, choice, known)
+    reference, unchecked_scale = _reference(search, found, rows, new, choice, known)
     unchanged = not shifted and choice.recipe.settings is fit.settings
     # While nothing has changed, a few field rows set worse limits than many training rows do.
-    if unchanged and earlier.has_baseline and len(earlier.baseline) > len(rows):
-        recoding = class_codes(earlier.model.classes, classes)
-        reference = earlier.baseline.recoded(recoding, len(classes))
+    if unchanged and earlier.has_baseline and len(earlier.baseline) > new.sum():
+        reference = earlier.baseline.recoded(codes_in(old, earlier), len(classes))
     if held_out is not None or choice.recipe.self_trains:
         score_scale = unchecked_scale if held_out is None else score_scale
         found = replace(found, temperature=score_scale / found.model.noise_variance)
@@ -81,7 +93,14 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     )
     n_learnt = int(np.count_nonzero(codes != everything.codes))
     return Adapted(
-        found, shifted, choice.alignment, choice.recipe.old_rows, n_learnt, choice.balanced
+        found,
+        shifted,
+        choice.alignment,
+        choice.recipe.old_rows,
+        n_learnt,
+        choice.balanced,
+        int((~usable).sum()),
+        int((~fresh).sum()),
     )
 
 
@@ -105,6 +124,40 @@ def _with_past(found: Fit, earlier: Fit, learnt: Rows, known: Summary, given: Ro
     )
 
 
+def _usable(rows: Rows, old: Summary) -> Array:
+    """Marks the tame rows, and the wild ones that their labels vouch for."""
+    tame, counts = tame_rows(rows.X), np.bincount(rows.codes + 1, minlength=len(old.counts) + 1)
+    n_wild = np.bincount(rows.codes + 1, ~tame, len(counts))
+    vouched = np.append(False, old.counts == 0) | (n_wild > 1) & (2 * n_wild >= counts)
+    usable = tame | vouched[rows.codes + 1] & (rows.codes >= 0) & rows.X.any(axis=1)
+    if not usable.any():
+        raise ValueError("There are no rows to adapt to: every row is blank.")
+    return usable
+
+
+def _seen(earlier: Fit, given: Rows) -> Array:
+    if (fingerprints := earlier.fingerprints) is None:
+        return np.zeros(len(given), dtype=bool)
+    matched = fingerprints.matches(given.X)
+    return matched & (not fingerprints.by_chance(int(matched.sum()), len(given)))
+
+
+def _is_one_sided(earlier: Fit, old: Summary, rows: Rows) -> bool:
+    """Whether the labels are of a few classes, and many other rows seem to be of the rest.
+
+    Such labels reward any model that gives every row to those few.
+    """
+    labelled = rows.codes >= 0
+    if labelled.all():
+        return False
+    shares, covered = old.masses / old.masses.sum(), np.unique(rows.codes[labelled])
+    expected = np.sum(1 - (1 - shares) ** len(np.unique(rows.units[labelled])))
+    predicted = codes_in(old, earlier)[earlier.scorer.winners(rows.X)]
+    of_the_rest = np.mean(~np.isin(predicted[~labelled], covered))
+    unlike = of_the_rest - np.mean(~np.isin(predicted[labelled], covered)) if len(covered) else 0
+    return bool(len(covered) < tuning.FEW_CLASSES * expected and unlike > tuning.UNLIKE_SHARE)
+
+
 def sampled_rows(codes: Integers, n_classes: int) -> Array:
     """Marks the labelled rows that choose and validate, and the others that may be learnt from."""
     labelled, keys = codes >= 0, fixed_random_keys(len(codes))
@@ -115,15 +168,16 @@ def sampled_rows(codes: Integers, n_classes: int) -> Array:
     return marked
 
 
-def _splits(rows: Rows, old: Summary, search: Search) -> list[Split]:
+def _splits(rows: Rows, old: Summary, new: Array, search: Search) -> list[Split]:
     """Of the labelled rows. A row is held out only where its class is known without it."""
     labelled = np.flatnonzero(rows.codes >= 0)
-    if len(np.unique(rows.units[labelled])) < tuning.ADAPTING_FOLDS:
+    if len(np.unique(rows.units[labelled[new[labelled]]])) < tuning.ADAPTING_FOLDS:
         return []
     rng, splits = np.random.default_rng([search.seed, 4]), []
     for train, held in deal(rows.codes[labelled], rows.units[labelled], tuning.ADAPTING_FOLDS, rng):
         train, held = labelled[train], labelled[held]
         known = (old.counts > 0)[rows.codes[held]] | np.isin(rows.codes[held], rows.codes[train])
+        known &= new[held]
         splits += [(train, held[known])] * bool(known.any())
     return splits
 
@@ -149,13 +203,13 @@ def _held_out(
 
 
 def _reference(
-    search: Search, found: Fit, rows: Rows, choice: Choice, known: Summary
+    search: Search, found: Fit, rows: Rows, new: Array, choice: Choice, known: Summary
 ) -> tuple[HeldOut | None, float]:
-    """Where the field's rows lie out of fold, if some have no label. Limits then come from them."""
-    if (rows.codes >= 0).all():
+    """Where the field's rows lie out of fold, for limits, unless the held-out labels show that."""
+    if choice.fold_codes and (rows.codes >= 0).all():
         return None, found.model.noise_variance
     codes = np.where(choice.codes < 0, found.scorer.winners(rows.X), choice.codes)
     search = replace(search, transformer=None, cv=tuning.ADAPTING_FOLDS)
     skipped = rows.positions[choice.codes < 0]
-    folds = Folds(replace(rows, codes=codes), search, 1, known, skipped=skipped)
+    folds = Folds(replace(rows, codes=codes), search, 1, known, new, skipped)
     return validate(folds, found.settings, rows.classes)

@@ -6,6 +6,8 @@ import numpy as np
 
 from ..._arrays import Array, Floats, Integers
 from .. import _tuning as tuning
+from .._fit import Fit
+from .._self_training import excess_distance, is_shifted
 from .._summary import Summary
 from ._old_rows import variances_of
 
@@ -47,3 +49,20 @@ class Alignment(NamedTuple):
     def undone(self, X: Array) -> Floats:
         """Field rows as they would have been in training."""
         return (X - self.shift) / self.gains
+
+
+def mending(fit: Fit, alignments: list[Alignment], X: Array) -> int | None:
+    """The one after which the rows lie about as near to their classes as in training, if any.
+
+    A later one must leave clearly less to replace an earlier one.
+    """
+    before, best, least = excess_distance(fit, X) - 1, None, np.inf
+    for place, alignment in enumerate(alignments):
+        left = abs(excess_distance(fit, undone := alignment.undone(X)) - 1)
+        # Gains can bring rows nearer just by shrinking them, and those from spreads always do.
+        ordinary = alignment.kind == "shift" and not is_shifted(fit, undone)
+        if best is not None and alignment.kind == "gains and shift":
+            continue
+        if (ordinary or left < tuning.UNMENDED_SHARE * before) and left < least:
+            best, least = place, (left - tuning.SAME_DISTANCE) / tuning.CLEARLY_NEARER
+    return best

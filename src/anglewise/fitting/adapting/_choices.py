@@ -1,36 +1,19 @@
-"""Choosing how to adapt: by held-out labels, or without any by what measures as safe."""
+"""Choosing how to adapt: by held-out labels."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Array, Integers
-from ..._labels import class_codes
 from .. import _tuning as tuning
 from .._fit import Fit
 from .._rows import Rows
-from .._search import Search, Settings, Whitening
-from .._self_training import excess_distance, is_shifted, plain_settings
+from .._search import Search, Settings
+from .._self_training import plain_settings
 from .._summary import Summary
-from ._alignment import KINDS, Alignment, Kind
-from ._old_rows import moved
-from ._recipes import Recipe, Split, Workbench, best_of, margins_of
-
-
-class Choice(NamedTuple):
-    """`codes` are the classes to learn the rows as, or -1; `fold_codes` the same for each split.
-
-    `by_labels` says whether the alignment comes from the labelled rows alone, and `balanced`
-    whether the choice has taken the classes to be as frequent as in training.
-    """
-
-    alignment: Alignment
-    by_labels: bool
-    recipe: Recipe
-    codes: Integers
-    fold_codes: list[Integers]
-    balanced: bool
+from ._alignment import KINDS, Alignment, Kind, mending
+from ._old_rows import codes_in, moved
+from ._recipes import Choice, Recipe, Split, Workbench, best_of, margins_of, mild_settings
 
 
 def with_labels(
@@ -38,7 +21,9 @@ def with_labels(
 ) -> Choice:
     kind, by_labels = _alignment_by_labels(fit, old, rows, splits, shifted)
     alignment = Alignment.of(kind, old, rows.X, rows.codes if by_labels else None)
-    bench = Workbench.of(rows, moved(old, alignment.gains, alignment.shift), _standardizes(fit))
+    bench = Workbench.of(
+        rows, moved(old, alignment.gains, alignment.shift), fit.settings.standardizes
+    )
     helds = [held for _, held in splits]
     groups = rows.units[np.concatenate(helds)]
 
@@ -47,9 +32,17 @@ def with_labels(
         pairs = zip(codes, helds, strict=True)
         return codes, np.concatenate([bench.margins(recipe, *pair) for pair in pairs])
 
-    # What the alignment has not mended calls for a model that is mostly the field's.
-    unmended = shifted and _mending(fit, [alignment], rows.X) is None
+    # A change that does harm, and that the alignment has not mended, calls for a model that is
+    # mostly the field's. That is unsafe for the classes that no label and no other row speaks for.
+    labelled = rows.codes >= 0
+    error = np.mean(
+        codes_in(old, fit)[fit.scorer.winners(rows.X[labelled])] != rows.codes[labelled]
+    )
+    harmed = error > tuning.HARMFUL_RISE + (fit.held_out.error if fit.held_out else 0)
+    unmended = bool(shifted and harmed and mending(fit, [alignment], rows.X) is None)
     recipes = _recipes(search, fit.settings, old, rows, unmended)
+    if labelled.all() and len(np.unique(rows.codes)) < tuning.COVERED_CLASSES * len(old.classes):
+        recipes = [Recipe(fit.settings, count) for count in (np.inf, tuning.OLD_ROWS[-1])]
     results = list(map(tried, recipes))
     best = best_of([margins for _, margins in results], groups, tuning.PATIENCE)
     recipe, (fold_codes, margins) = recipes[best], results[best]
@@ -66,42 +59,6 @@ def with_labels(
     return Choice(alignment, by_labels, recipe, codes, fold_codes, kind != "none" and not by_labels)
 
 
-def without_labels(search: Search, fit: Fit, old: Summary, rows: Rows, shifted: bool) -> Choice:
-    """Also for labels that are too few to hold any out."""
-    as_it_was = Recipe(fit.settings, np.inf)
-    nothing = Alignment.of("none", old, rows.X, None)
-    if not shifted or len(np.unique(rows.units)) < tuning.LEAST_UNCHECKED_SAMPLES:
-        return Choice(nothing, False, as_it_was, rows.codes, [], False)
-    predicted = _in_all(fit, old, fit.scorer.winners(rows.X))
-    sources = [(kind, codes) for kind in KINDS[1:] for codes in (None, predicted)]
-    alignments = [Alignment.of(kind, old, rows.X, codes) for kind, codes in sources]
-    if (best := _mending(fit, alignments, rows.X)) is not None:
-        return Choice(alignments[best], False, as_it_was, rows.codes, [], sources[best][1] is None)
-    alignment = Alignment.of("gains", old, rows.X, None)
-    bench = Workbench.of(rows, moved(old, alignment.gains, alignment.shift), _standardizes(fit))
-    recipe = Recipe(_mild(search, fit.settings, old, rows), tuning.UNCHECKED_OLD_ROWS, True)
-    start = plain_settings(fit.settings, search, _usual_size(old), rows.X.shape[1])
-    codes = bench.codes(recipe, np.empty(0, dtype=np.intp), start)
-    return Choice(alignment, False, recipe, codes, [], True)
-
-
-def _mending(fit: Fit, alignments: list[Alignment], X: Array) -> int | None:
-    """The one after which the rows lie about as near to their classes as in training, if any.
-
-    A later one must leave clearly less to replace an earlier one.
-    """
-    before, best, least = excess_distance(fit, X) - 1, None, np.inf
-    for place, alignment in enumerate(alignments):
-        left = abs(excess_distance(fit, undone := alignment.undone(X)) - 1)
-        # Gains can bring rows nearer just by shrinking them, and those from spreads always do.
-        ordinary = alignment.kind == "shift" and not is_shifted(fit, undone)
-        if best is not None and alignment.kind == "gains and shift":
-            continue
-        if (ordinary or left < tuning.UNMENDED_SHARE * before) and left < least:
-            best, least = place, (left - tuning.SAME_DISTANCE) / tuning.CLEARLY_NEARER
-    return best
-
-
 def _alignment_by_labels(
     fit: Fit, old: Summary, rows: Rows, splits: list[Split], shifted: bool
 ) -> tuple[Kind, bool]:
@@ -116,7 +73,7 @@ def _alignment_by_labels(
             X, codes = (rows.X[train], rows.codes[train]) if by_labels else (rows.X, None)
             scores = np.full((len(held), len(old.classes)), -np.inf)
             undone = Alignment.of(kind, old, X, codes).undone(rows.X[held])
-            scores[:, _in_all(fit, old, slice(None))] = fit.scorer.scores(undone)
+            scores[:, codes_in(old, fit)] = fit.scorer.scores(undone)
             parts.append(margins_of(scores, rows.codes[held]))
         margins.append(np.concatenate(parts))
     order = np.arange(len(candidates))
@@ -124,7 +81,7 @@ def _alignment_by_labels(
     whole = [
         Alignment.of(kind, old, rows.X, rows.codes if own else None) for kind, own in candidates[1:]
     ]
-    if shifted and (best := _mending(fit, whole, rows.X)) is not None:
+    if shifted and (best := mending(fit, whole, rows.X)) is not None:
         order = np.append(best + 1, np.delete(order, best + 1))
     groups = rows.units[np.concatenate([held for _, held in splits])]
     return candidates[order[best_of([margins[k] for k in order], groups, tuning.PATIENCE)]]
@@ -134,34 +91,10 @@ def _recipes(
     search: Search, chosen: Settings, old: Summary, rows: Rows, unmended: bool
 ) -> list[Recipe]:
     """The likeliest first."""
-    mild = _mild(search, chosen, old, rows)
+    mild = mild_settings(search, chosen, old, rows)
     plain = replace(mild, whitening=plain_settings(chosen, search, 1, 1).whitening)
     light, middling = tuning.OLD_ROWS
     for_the_field = [Recipe(mild, light), Recipe(plain, light), Recipe(mild, middling)]
     as_chosen = [Recipe(chosen, rows_a_class) for rows_a_class in (np.inf, middling, light)]
     found = for_the_field + as_chosen if unmended else as_chosen + for_the_field
     return [one for k, one in enumerate(found) if one not in found[:k]]
-
-
-def _mild(search: Search, chosen: Settings, old: Summary, rows: Rows) -> Settings:
-    """Settings that suit most data, as far as the estimator's arguments allow them."""
-    size = _usual_size(old) + len(rows) // len(old.classes)
-    rank = max(min(tuning.ADAPTING_RANK, size // 2, rows.X.shape[1] // 2), 1)
-    whitening = Whitening(
-        tuning.SELF_TRAINING_SHRINKAGE, bool(chosen.whitening and chosen.whitening.standardize)
-    )
-    allowed = search.resumed(Settings(rank, False, whitening)).given
-    return replace(chosen, rank=allowed.rank, center=allowed.center, whitening=allowed.whitening)
-
-
-def _standardizes(fit: Fit) -> bool:
-    return bool(fit.settings.whitening and fit.settings.whitening.standardize)
-
-
-def _usual_size(old: Summary) -> int:
-    return int(np.median(old.counts[old.counts > 0]))
-
-
-def _in_all(fit: Fit, old: Summary, codes: Integers | slice) -> Integers:
-    """The old model's codes, among the classes that the field has added to."""
-    return class_codes(fit.model.classes, old.classes)[codes]

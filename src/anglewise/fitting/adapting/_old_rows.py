@@ -6,12 +6,23 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ..._arrays import Array, Floats
+from ..._arrays import Array, Floats, Integers
 from ..._devices import column_squares
+from ..._labels import class_codes
 from .. import _tuning as tuning
+from .._fit import Fit
 from .._pooled import PooledScatter
 from .._sketch import sketch
 from .._summary import Summary
+
+
+def codes_in(summary: Summary, fit: Fit) -> Integers:
+    """Those of the fit's classes, in a summary to which the field may have added some."""
+    return class_codes(fit.model.classes, summary.classes)
+
+
+def usual_size(summary: Summary) -> int:
+    return int(np.median(summary.counts[summary.counts > 0]))
 
 
 def variances_of(summary: Summary) -> Floats:

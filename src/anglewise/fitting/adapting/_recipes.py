@@ -11,12 +11,13 @@ from ...model import Scorer, SubspaceModel
 from .. import _tuning as tuning
 from .._estimate import estimate
 from .._rows import Rows
-from .._search import Settings
+from .._search import Search, Settings, Whitening
 from .._self_training import pseudo_labelled
 from .._summarise import summarise
 from .._summary import Summary
 from .._trials import soft_errors
-from ._old_rows import Projection, weighed
+from ._alignment import Alignment
+from ._old_rows import Projection, usual_size, weighed
 
 Split = tuple[Integers, Integers]
 
@@ -27,6 +28,21 @@ class Recipe(NamedTuple):
     settings: Settings
     old_rows: float
     self_trains: bool = False
+
+
+class Choice(NamedTuple):
+    """`codes` are the classes to learn the rows as, or -1; `fold_codes` the same for each split.
+
+    `by_labels` says whether the alignment comes from the labelled rows alone, and `balanced`
+    whether the choice has taken the classes to be as frequent as in training.
+    """
+
+    alignment: Alignment
+    by_labels: bool
+    recipe: Recipe
+    codes: Integers
+    fold_codes: list[Integers]
+    balanced: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +60,26 @@ class Workbench:
         projection = Projection.of(old, rows.X, standardize, tuning.ADAPTING_WIDTH)
         return cls(replace(rows, X=rows.X @ projection.matrix), projection.summary(old), True)
 
-    def codes(self, recipe: Recipe, hidden: Integers, start: Settings | None = None) -> Integers:
+    def codes(
+        self, recipe: Recipe, hidden: Integers, start: Recipe | None = None, balance: bool = False
+    ) -> Integers:
         """The class that the recipe learns each row as, or -1.
 
-        It sees neither the `hidden` rows nor their replicates. With a `start`, the first model has
-        those settings, and the classes are kept near their shares in training.
+        It sees neither the `hidden` rows nor their replicates. Without labels to go by, it takes
+        its first model from a `start`, and more rounds. `balance` keeps the classes near their
+        shares in training.
         """
         rows, used = self.rows, ~np.isin(self.rows.units, self.rows.units[hidden])
         codes = np.where(used, rows.codes, -1)
         if recipe.self_trains:
             known, settings = weighed(self.old, recipe.old_rows), self._here(recipe.settings)
-            first = self._model(recipe._replace(settings=start or recipe.settings), codes)
+            first = self._model(start or recipe, codes)
             codes[used] = pseudo_labelled(
                 rows if used.all() else rows[used],
                 first,
                 lambda _: settings,
                 tuning.ADAPTING_SHARES if start is None else tuning.SELF_TRAINING_SHARES,
-                None if start is None else first.priors,
+                first.priors if balance else None,
                 known,
             ).codes
         return codes
@@ -78,6 +97,15 @@ class Workbench:
         if not (self.projected and settings.whitening):
             return settings
         return replace(settings, whitening=settings.whitening._replace(standardize=False))
+
+
+def mild_settings(search: Search, chosen: Settings, old: Summary, rows: Rows) -> Settings:
+    """Settings that suit most data, as far as the estimator's arguments allow them."""
+    size = usual_size(old) + len(rows) // len(old.classes)
+    rank = max(min(tuning.ADAPTING_RANK, size // 2, rows.X.shape[1] // 2), 1)
+    whitening = Whitening(tuning.SELF_TRAINING_SHRINKAGE, chosen.standardizes)
+    allowed = search.resumed(Settings(rank, False, whitening)).given
+    return replace(chosen, rank=allowed.rank, center=allowed.center, whitening=allowed.whitening)
 
 
 def margins_of(scores: Floats, truth: Integers) -> Floats:

@@ -62,12 +62,10 @@ def _self_trained(
         return nothing
     recipe = Recipe(mild_settings(search, fit.settings, old, rows), tuning.UNCHECKED_OLD_ROWS, True)
     gains, nobody = Alignment.of("gains", old, rows.X, None), np.empty(0, dtype=np.intp)
-    bold = Workbench.of(
-        rows, moved(old, gains.gains, gains.shift), fit.settings.standardizes
-    ).codes(recipe, nobody, Recipe(plain, recipe.old_rows), balance=True)
-    gentle = Workbench.of(rows, old, fit.settings.standardizes).codes(
-        recipe, nobody, nothing.recipe
-    )
+    aligned = Workbench.of(rows, moved(old, gains.gains, gains.shift), fit.settings.standardizes)
+    unaligned = Workbench.of(rows, old, fit.settings.standardizes)
+    bold = aligned.codes(recipe, nobody, Recipe(plain, recipe.old_rows), balance=True)
+    gentle = unaligned.codes(recipe, nobody, nothing.recipe)
     by_bold, by_gentle = agreement(bold, neighbours), agreement(gentle, neighbours)
 
     slack = tuning.SAME_AGREEMENT

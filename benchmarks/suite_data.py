@@ -52,6 +52,8 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
         return features.fillna(features.median()).to_numpy(), table["Class"].to_numpy(int), None
     with warnings.catch_warnings(action="ignore"):  # These old files do not name their encoding.
         table = rdata.read_rda(FOLDER / f"{name}.rda")[name]
+    if name == "LetterRecognition":
+        return table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str), 16_000
     labels = table.iloc[:, -1].to_numpy(str)
     if name == "Vowel":
         n_training = int((table["V1"].astype(int) < 8).sum())  # The first eight speakers.

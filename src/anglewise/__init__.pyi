@@ -17,6 +17,7 @@ from .estimators import SavitzkyGolay as SavitzkyGolay
 from .estimators import SemiSupervisedSubspaceClassifier as SemiSupervisedSubspaceClassifier
 from .estimators import StandardNormalVariate as StandardNormalVariate
 from .estimators import SubspaceClassifier as SubspaceClassifier
+from .estimators import SubspaceEnsembleClassifier as SubspaceEnsembleClassifier
 from .estimators import SubspaceNoveltyDetector as SubspaceNoveltyDetector
 from .files import load as load
 from .files import read as read

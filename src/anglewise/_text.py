@@ -1,5 +1,6 @@
 """Users' text, and numbers, on their way to a person."""
 
+import re
 import unicodedata
 
 
@@ -27,3 +28,8 @@ def _steers(character: str) -> bool:
     overrides = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
     category = unicodedata.category(character)
     return category in ("Cc", "Cs") or unicodedata.bidirectional(character) in overrides
+
+
+def on_one_line(value: object) -> str:
+    """The repr on one line, without the memory addresses that differ from run to run."""
+    return re.sub(r" at 0x[0-9A-Fa-f]+", "", " ".join(repr(value).split()))

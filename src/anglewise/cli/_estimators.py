@@ -5,7 +5,6 @@ from itertools import takewhile
 from typing import Any
 
 from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
 from ..estimators import (
@@ -18,7 +17,9 @@ from ..estimators import (
     SavitzkyGolay,
     StandardNormalVariate,
     SubspaceClassifier,
+    SubspaceEnsembleClassifier,
 )
+from ..fitting import chained, steps_of
 from ._options import Learning
 
 _PLAIN_STEPS = {
@@ -39,7 +40,13 @@ def build(learning: Learning, kind: Any = None, **arguments: Any) -> Any:
     """
     if kind is not None and learning.nearest:
         raise ValueError("--nearest takes two or more classes, and a label for every row.")
+    named, chooses = _named_steps(learning)
+    _check_choices(learning, kind, chooses)
+    if learning.ensemble:
+        kind = SubspaceEnsembleClassifier
+        arguments.pop("calibrate", None)
     kind = kind or (NearestSubspaceClassifier if learning.nearest else SubspaceClassifier)
+    arguments |= {"preprocessing": "spectra"} if chooses else {}
     given = {"rank": learning.rank, "center": learning.center, "whiten": learning.whiten}
     arguments |= {name: value for name, value in given.items() if value is not None}
     if "whiten" in arguments and "whiten" not in kind().get_params():
@@ -47,21 +54,48 @@ def build(learning: Learning, kind: Any = None, **arguments: Any) -> Any:
     # The nearest subspace and the detector have no priors, so they are balanced as they are.
     if learning.balanced and "priors" in kind().get_params():
         arguments["priors"] = "uniform"
-    steps = _steps(learning)
-    fixed = list(takewhile(lambda step: not isinstance(step, _LEARNING_STEPS), steps))
-    return _chained([*fixed, kind(transformer=_chained(steps[len(fixed) :]), **arguments)])
-
-
-def _chained(steps: list[Any]) -> Any:
-    """Make a Pipeline of several steps. One step stays as it is, and none gives None."""
-    return make_pipeline(*steps) if len(steps) > 1 else next(iter(steps), None)
-
-
-def _steps(learning: Learning) -> list[Any]:
-    """List every step before the estimator. The imputer is first, since no other takes gaps."""
+    # The imputer is first, since no other step takes gaps.
     imputer = SimpleImputer(strategy="median") if learning.impute else None
-    named = [_step(text) for given in learning.preprocess or [] for text in given.split(",")]
-    return [step for step in (imputer, *named, _transform(learning)) if step is not None]
+    steps = [step for step in (imputer, *named, _transform(learning)) if step is not None]
+    fixed = list(takewhile(lambda step: not isinstance(step, _LEARNING_STEPS), steps))
+    return chained([*fixed, kind(transformer=chained(steps[len(fixed) :]), **arguments)])
+
+
+def chosen_steps(estimator: Any) -> str:
+    """What `--preprocess auto` chose for a single model, as that option spells it; or nothing."""
+    last = steps_of(estimator)[-1]
+    given, fitted = (list(filter(None, steps_of(t))) for t in (last.transformer, last.transformer_))
+    plain = {kind: name for name, kind in _PLAIN_STEPS.items()}
+    return ",".join(
+        plain.get(type(step)) or f"savgol:{step.window}:{step.order}:{step.derivative}"
+        for step in fitted[len(given) :]
+    )
+
+
+def _named_steps(learning: Learning) -> tuple[list[Any], bool]:
+    """The steps of --preprocess, and whether a further one is to be chosen."""
+    words = [text for given in learning.preprocess or [] for text in given.split(",")]
+    automatic = [text.strip().lower() == "auto" for text in words]
+    if any(automatic[:-1]):
+        raise ValueError("--preprocess takes auto once, as its last step, such as log,auto.")
+    chooses = any(automatic)
+    return list(map(_step, words[: len(words) - chooses])), chooses
+
+
+def _check_choices(learning: Learning, kind: Any, chooses: bool) -> None:
+    """Refuse what does not go with --ensemble or with --preprocess auto."""
+    if not (learning.ensemble or chooses):
+        return
+    option = "--ensemble" if learning.ensemble else "--preprocess auto"
+    if kind is not None:
+        raise ValueError(f"{option} takes two or more classes, and a label for every row.")
+    given: dict[str, object] = {"--nearest": learning.nearest or None}
+    if learning.ensemble:
+        given |= {"--rank": learning.rank, "--center": learning.center, "--whiten": learning.whiten}
+    if clashes := [name for name, value in given.items() if value is not None]:
+        raise ValueError(f"{option} makes its own choices, and does not go with {clashes[0]}.")
+    if chooses and learning.transform is not None:
+        raise ValueError("--preprocess auto does not go with --transform. Name the steps.")
 
 
 def _transform(learning: Learning) -> Any:
@@ -85,5 +119,6 @@ def _step(text: str) -> Any:
             return _STEPS_WITH_A_NUMBER[name](*map(float, numbers))
     raise ValueError(
         f'--preprocess has no step "{text}". The steps are snv, msc, norm, log[:OFFSET], '
-        "baseline[:SMOOTHNESS] and savgol[:WINDOW[:ORDER[:DERIVATIVE]]], such as savgol:11:2:1."
+        "baseline[:SMOOTHNESS] and savgol[:WINDOW[:ORDER[:DERIVATIVE]]], such as savgol:11:2:1. "
+        "auto chooses among the usual ones."
     )

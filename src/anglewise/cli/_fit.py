@@ -56,7 +56,7 @@ def fit(
     from ._cluster import connected
     from ._inputs import check_output, check_outputs
     from ._invocation import current_invocation
-    from ._training import new_estimator, updated_estimator
+    from ._training import curvature_advice, new_estimator, updated_estimator
     from ._validation import give_validation
 
     check_outputs(output, report, data, reading.labels, unlabelled)
@@ -75,5 +75,7 @@ def fit(
         save(estimator, output)
     say(f"Wrote {output}.")
     show(model_document(describe(estimator), every_class=False))
+    if update is None and unlabelled is None and (advice := curvature_advice(estimator, rows)):
+        say(advice)
     if report is not None:
         give_validation(estimator, rows, report, invocation)

@@ -92,7 +92,7 @@ class Learning:
         Option(
             metavar="STEPS",
             help="In order, with commas: snv, msc, norm, log[:OFFSET], baseline[:SMOOTHNESS], "
-            "savgol[:WINDOW[:ORDER[:DERIVATIVE]]].",
+            "savgol[:WINDOW[:ORDER[:DERIVATIVE]]]. Or auto, last, to choose among the usual ones.",
         ),
     ] = None
     transform: Annotated[
@@ -112,6 +112,9 @@ class Learning:
     ] = False
     impute: Annotated[
         bool, Option("--impute", help="Fill each gap with its column's median in training.")
+    ] = False
+    ensemble: Annotated[
+        bool, Option("--ensemble", help="Average several models: slower, and often more accurate.")
     ] = False
 
 

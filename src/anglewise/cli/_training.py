@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Array
+from .._encoding import group_numbers
 from .._labels import warn_of_letter_case
-from .._text import counted, printable
-from ..diagnostics import UNNAMED_CLASS, fills_gaps, final_step, fit_of
+from .._text import counted, percent, printable
+from ..diagnostics import UNNAMED_CLASS, curvature, fills_gaps, final_step, fit_of
 from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector, checked_rows
 from ..files import Contents, DataFile, gather, remember_columns, typed_labels
 from ..fitting import Columns, Fit, fit_steps, steps_of, with_text_labels, without_classes
-from ._estimators import build
+from ._estimators import build, chosen_steps
 from ._inputs import (
     as_classes,
     columns_for,
@@ -68,6 +70,7 @@ def new_estimator(
     _require_values(estimator, columns, path)
     remember_columns(estimator, columns)
     _say_outliers(fit_of(estimator).outliers, rows)
+    _say_preprocessing(estimator)
     return estimator, rows.contents if isinstance(rows, LocalRows) else None
 
 
@@ -82,6 +85,12 @@ def updated_estimator(
     """The estimator, and the file's contents if they were read here."""
     estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
+    if last._fit.ensemble is not None:
+        raise ValueError(
+            f"{model} is an ensemble, which cannot be updated: its members, their weights and "
+            "their kernels were chosen for the rows and classes that it has.\nFit again on all "
+            "rows, or use “anglewise adapt” for rows from new conditions or of new classes."
+        )
     dropped = last._to_drop(as_classes(np.array(drop, dtype=object), last.classes_))
     if path is None:
         last._drop(dropped)
@@ -104,6 +113,34 @@ def updated_estimator(
     last._fit_to(rows.blocks(labels, estimator), earlier)
     _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
     return estimator, rows.contents if isinstance(rows, LocalRows) else None
+
+
+def curvature_advice(estimator: Any, found: Contents | None) -> str | None:
+    """What to say if the held-out rows of a new classifier suggest curved classes."""
+    if found is None or found.y is None or not found.labelled.all():
+        return None
+    if isinstance(final_step(estimator), SubspaceNoveltyDetector):
+        return None
+    columns = found.source.roles.columns
+
+    def rows_at(positions: Array) -> Any:
+        return table_for(columns, found.rows(positions))
+
+    groups = group_numbers(found.groups, len(found))
+    if (seen := curvature(estimator, rows_at, pd.factorize(found.y)[0], groups)) is None:
+        return None
+    return (
+        f"The classes look curved: of the held-out rows, the nearest neighbour gets "
+        f"{percent(seen.neighbours)} right, and this model {percent(seen.model)}. Try --ensemble."
+        + " If rows are replicates, which looks the same, name them with --group first."
+        * (found.groups is None)
+    )
+
+
+def _say_preprocessing(estimator: Any) -> None:
+    last = final_step(estimator)
+    if getattr(last, "preprocessing", None) and last._fit.ensemble is None:
+        say(f"--preprocess auto chose {chosen_steps(estimator) or 'no further step'}.")
 
 
 def _note_columns(estimator: Any, columns: Columns) -> None:

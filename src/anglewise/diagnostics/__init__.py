@@ -6,6 +6,7 @@ from ._audit import audit, audit_field
 from ._audit_record import Audit, ClassFinding
 from ._changed_columns import ColumnChanges
 from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
+from ._curvature import curvature
 from ._departures import UNUSUAL_DEVIATIONS
 from ._description import Description, describe
 from ._drift import ALARM_LEVEL, Drift
@@ -13,7 +14,7 @@ from ._explain import RowExplanations, explain, rows_in_doubt
 from ._field import Field
 from ._group_predictions import GroupPredictor
 from ._listed_rows import ListedRows
-from ._method import Method, method_of
+from ._method import MemberSummary, Method, method_of
 from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy
 from ._pipelines import (

@@ -12,7 +12,7 @@ from .._arrays import Array, one_for_each_row
 from .._dask import gathered
 from .._labels import matched_codes, warn_of_letter_case
 from .._text import counted
-from ..fitting import Rows, adapt_fit, takes_gaps, with_text_labels
+from ..fitting import Rows, adapt_ensemble, adapt_fit, takes_gaps, with_text_labels
 from ._adaptation import Adaptation
 from ._method import method_of
 from ._pipelines import classifier_of, input_rows
@@ -72,7 +72,10 @@ def adapt(
     gaps = takes_gaps(old.settings.transformer)
     rows = Rows.of(given, labels, groups, labelled=labelled, allow_nan=gaps)
     warn_of_letter_case(old.model.classes, rows.classes)
-    found = adapt_fit(last._search(), old, rows)
+    if old.ensemble is None:
+        found = adapt_fit(last._search(), old, rows)
+    else:
+        found = adapt_ensemble(last._search(), old, rows, last.progress)
 
     new_last = copy.copy(last)
     new_last.__dict__.pop("transduction_", None)

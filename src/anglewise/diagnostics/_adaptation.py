@@ -71,14 +71,14 @@ class Adaptation(Displayed):
         before = after = p_value = None
         if (held := found.fit.held_out) is not None:
             X = transformed(old.settings.transformer, rows.X[held.positions])
-            was_wrong = class_codes(old.scorer.labels(X), classes) != held.truth
+            was_wrong = class_codes(old.decider.labels(X), classes) != held.truth
             before, after = Rate.of(was_wrong, held.groups), Rate.of(held.wrong, held.groups)
             gains = np.bincount(held.groups, was_wrong.astype(float) - held.wrong)
             changed = np.count_nonzero(gains)
             p_value = float(stats.binomtest((gains > 0).sum(), changed).pvalue) if changed else 1.0
         some = transformed(old.settings.transformer, rows.X[:: len(rows) // _COMPARED_ROWS + 1])
         changed_share = np.mean(
-            class_codes(old.scorer.labels(some), classes) != found.fit.scorer.winners(some)
+            class_codes(old.decider.labels(some), classes) != found.fit.decider.winners(some)
         )
         return cls(
             len(rows),

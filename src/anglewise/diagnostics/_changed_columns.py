@@ -91,7 +91,7 @@ class ChangedColumns:
 def changed_columns(estimator: Any, data: Field, counted: Array) -> ChangedColumns:
     """Compare those of the field's rows that are marked with the training summaries."""
     fit, labelled = fit_of(estimator), data.labels is not None
-    codes = (data.codes if labelled else data.predicted)[data.kept]
+    codes = (data.codes if labelled else data.nearest)[data.kept]
     usable = np.flatnonzero(counted[data.kept] & (codes >= 0) & (fit.summary.counts[codes] > 0))
     groups = data.groups[data.kept]
     if len(np.unique(groups[usable])) < _LEAST_SAMPLES:

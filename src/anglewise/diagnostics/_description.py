@@ -7,10 +7,12 @@ import numpy as np
 
 from .._arrays import Floats
 from .._labels import count_confusions
+from .._text import on_one_line
 from ..fitting import Fit, HeldOut, Settings, steps_of
 from ..geometry import angles_between_bases
 from ..model import Scorer, SubspaceModel
 from ._baseline import honest_held_out
+from ._method import MemberSummary, members_of
 from ._observed import Rate, chance_accuracy
 from ._pipelines import final_step
 
@@ -41,6 +43,7 @@ class Description:
     false_alarm: float | None
     limit_is_counted: bool
     closest: list[tuple[Any, Any, int | None, Floats]]
+    members: tuple[MemberSummary, ...]
 
 
 def describe(estimator: Any) -> Description:
@@ -56,7 +59,7 @@ def describe(estimator: Any) -> Description:
     ]
     return Description(
         type(last).__name__,
-        [" ".join(repr(step).split()) for step in steps],
+        list(map(on_one_line, steps)),
         estimator.n_features_in_,
         None if features is None else features.tolist(),
         getattr(last._fit.columns, "label", None),
@@ -73,6 +76,7 @@ def describe(estimator: Any) -> Description:
         false_alarm,
         false_alarm is not None and last._fit.novelty.caveat(false_alarm) is None,
         closest,
+        members_of(last._fit),
     )
 
 

@@ -111,10 +111,10 @@ def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
     if not chosen.any():
         return Drift(1.0, 1.0, None, (), np.empty(0, dtype=np.intp))
     tested = data.kept[chosen]
-    predicted, groups = data.predicted[tested], data.groups[tested]
+    predicted, groups = data.nearest[tested], data.groups[tested]
     held, novelty, labels = fit.baseline, fit.novelty, fit.model.classes.tolist()
     # Measuring the few rows that are not chosen costs less than a copy of all the others.
-    winners = data.predicted[data.kept]
+    winners = data.nearest[data.kept]
     after = measures(fit.scorer.distances(data.rows, winners))[chosen]
     scores = data.novelty_scores[tested]
     before, far_rows = measures(held.chosen), FarRows(novelty.held_scores, held)
@@ -153,9 +153,9 @@ def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
     )
     classes = map(ClassDrift, labels, *(column.tolist() for column in columns))
     strangers = Rate.of(novelty.p_values(scores) <= STRANGER_RATE, groups)
-    remoteness = np.full(len(data.predicted), 0.5)
+    remoteness = np.full(len(data.nearest), 0.5)
     remoteness[tested] = ranks[:, 0]
-    order = np.lexsort((remoteness, data.predicted))
+    order = np.lexsort((remoteness, data.nearest))
     return Drift(
         float(p_value),
         proportions_p_value([(predicted, groups), (held.predicted, held.groups)], len(labels)),

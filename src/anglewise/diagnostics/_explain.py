@@ -41,7 +41,8 @@ class RowExplanations(Displayed):
         For a classifier, how far the predicted class leads in `predict_log_proba`. For a detector,
         minus `score_samples`: the row's distance over its limit.
     contributions : ndarray of shape (n_samples, n_features)
-        Each column's share of `scores`. Those of a row add up to it.
+        Each column's share of `scores`. Those of a row add up to it. For an ensemble they are the
+        first member's, and what that member leaves of the score is shared evenly.
     residuals : ndarray of shape (n_samples, n_features)
         Each row minus its reconstruction by the predicted class, in the units of `X`.
     """
@@ -80,6 +81,14 @@ class RowExplanations(Displayed):
     @property
     def _method(self) -> Method:
         return method_of(self._estimator)
+
+    def _first_member_lead(self, row: int) -> float | None:
+        """How far an ensemble's first member puts the predicted class ahead of the runner-up."""
+        last = final_step(self._estimator)
+        if last._fit.ensemble is None or self.runner_up is None:
+            return None
+        (leads,) = last._fit.scorer.leads(self._columns.stages(self._rows[[row]])[-1])
+        return float(leads[self._codes[row]] - leads[last.classes_ == self.runner_up[row]][0])
 
     def _is_training_row(self, row: int) -> bool:
         fingerprints = final_step(self._estimator)._fit.fingerprints
@@ -163,6 +172,10 @@ def explain(
         codes[block], rivals[block], scores[block] = _decisions(last, stages[-1])
         for at, gaps, gradients in _terms(last, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
+            if fit.ensemble is not None:
+                # The terms are the first member's, which may be surer than the ensemble.
+                sums, wanted = abs(shares.sum(axis=1)), scores[block][at]
+                shares *= np.divide(wanted, sums, np.ones(len(at)), where=sums > wanted)[:, None]
             # What no column accounts for, such as a prior that outweighs them all, is shared.
             rest = scores[block][at] - shares.sum(axis=1)
             if (abs(rest) > _ROUNDING * scores[block][at]).any():
@@ -198,11 +211,11 @@ def _decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers,
         return codes, codes, -estimator._scores(rows)
     if np.count_nonzero(fit.model.priors) < 2:
         raise ValueError("The classifier knows only one class, so it has no choice to explain.")
-    scores = fit.scorer.scores(rows, leads=True)
+    scores = fit.decider.leads(rows)
     codes = scores.argmax(axis=1)
     scores[everyone, codes] = -np.inf
     rivals = scores.argmax(axis=1)
-    return codes, rivals, -scores[everyone, rivals] / fit.temperature
+    return codes, rivals, -scores[everyone, rivals]
 
 
 def _most_in_doubt(scores: Floats, p_values: Floats | None, detects: bool) -> Integers:

@@ -33,6 +33,9 @@ class Field:
     ----------
     uniform : ndarray
         Marks those of `rows` that form a fair sample; the others fill up rare classes.
+    nearest : ndarray
+        The class that distances are measured from. It is the predicted one, except in an ensemble,
+        where it is that of the first member.
     codes : ndarray
         -1 where the model has no such class.
     recognised, rejected : ndarray
@@ -49,6 +52,7 @@ class Field:
     kept: Integers
     uniform: Array
     predicted: Integers
+    nearest: Integers
     groups: Integers
     labels: Array | None
     codes: Integers
@@ -76,23 +80,25 @@ class Field:
         labels, codes = _coded(last, y, n_rows)
         units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)
         count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
-        kept, predicted = filled_up(random_keys, codes, count), np.empty(n_rows, np.intp)
+        kept = filled_up(random_keys, codes, count)
+        predicted, nearest = np.empty((2, n_rows), np.intp)
         scores, p_values, surprise = np.full((3, n_rows), np.nan)
         recognised, pieces, example, ranges = np.zeros(n_rows, dtype=bool), [], None, None
         for table, place in blocks:
             rows = transformed(fit.settings.transformer, given := input_rows(estimator, table))
-            predicted[place] = fit.scorer.winners(rows)
+            nearest[place] = fit.scorer.winners(rows)
+            predicted[place] = fit.ensemble.winners(rows) if fit.ensemble else nearest[place]
             if fit.fingerprints is not None:
                 recognised[place] = fit.fingerprints.matches(given)
             if has_baseline:
-                scores[place] = fit.novelty.scores(rows, predicted[place])
+                scores[place] = fit.novelty.scores(rows, nearest[place])
                 p_values[place] = last._novelty_p_values(rows, scores[place])
             elif detects:
                 p_values[place] = last._novelty_p_values(rows)
             if labels is not None and not detects:
                 wrong = np.flatnonzero(predicted[place] != codes[place])
                 for part in row_blocks(len(wrong), max(rows.shape[1], len(fit.model.classes))):
-                    found = fit.scorer.log_probabilities(rows[wrong[part]])
+                    found = fit.decider.log_probabilities(rows[wrong[part]])
                     surprise[place][wrong[part]] = -found.max(axis=1)
             with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
                 raw = given if estimator is last else given_rows(estimator, table)
@@ -106,6 +112,7 @@ class Field:
             np.flatnonzero(kept),
             lowest(random_keys, count)[kept],
             predicted,
+            nearest,
             units,
             labels,
             codes,

@@ -1,14 +1,41 @@
 """The estimator and the options behind a result, which its page names."""
 
 import copy
-import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sklearn import config_context
 
+from .._text import on_one_line
 from ..estimators import BaseSubspaceEstimator
-from ..fitting import Settings, steps_of
+from ..fitting import Fit, Settings, steps_of
+
+
+class MemberSummary(NamedTuple):
+    """A member of an ensemble. `shrinkage` is None without whitening."""
+
+    view: str
+    weight: float
+    rank: int
+    center: bool
+    shrinkage: float | None
+    standardize: bool
+
+
+def members_of(fit: Fit) -> tuple[MemberSummary, ...]:
+    """Empty unless the fit is an ensemble's."""
+    return tuple(
+        MemberSummary(
+            member.view,
+            member.weight,
+            int(member.model.ranks.max()),
+            settings.center,
+            settings.whitening.shrinkage if settings.whitening else None,
+            settings.standardizes,
+        )
+        for member in (fit.ensemble.members if fit.ensemble else ())
+        for settings in [member._fit.settings]
+    )
 
 
 class Fitted(NamedTuple):
@@ -20,6 +47,7 @@ class Fitted(NamedTuple):
     settings: Settings
     ranks: list[int]
     noise_variance: float
+    members: tuple[MemberSummary, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +58,10 @@ class Method:
     steps: list[str]
     fitted: Fitted | None
     options: dict[str, str]
+
+    @property
+    def members(self) -> tuple[MemberSummary, ...]:
+        return self.fitted.members if self.fitted else ()
 
 
 def method_of(estimator: Any, **options: object) -> Method:
@@ -47,6 +79,7 @@ def method_of(estimator: Any, **options: object) -> Method:
                 replace(fit.settings, transformer=None),
                 fit.model.ranks.tolist(),
                 fit.model.noise_variance,
+                members_of(fit),
             )
         steps += [step for step in steps_of(transformer) if step is not None]
         last = copy.copy(last)
@@ -56,6 +89,5 @@ def method_of(estimator: Any, **options: object) -> Method:
 
 
 def _written(value: object) -> str:
-    """The repr on one line, without the memory addresses that differ from run to run."""
     with config_context(print_changed_only=True):
-        return re.sub(r" at 0x[0-9A-Fa-f]+", "", " ".join(repr(value).split()))
+        return on_one_line(value)

@@ -256,8 +256,8 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
             "X has NaN, and a plan needs those gaps filled. Fill them first, or plan for a "
             'classifier of anglewise with transformer=SimpleImputer(strategy="median").'
         )
-    if isinstance(last.rank, Integral):
-        return sample, max(int(last.rank), 1)
+    if isinstance(rank := getattr(last, "rank", "auto"), Integral):
+        return sample, max(int(rank), 1)
     chooser = NearestSubspaceClassifier(calibrate=False)
     return sample, max(chooser.fit(sample.X, sample.codes, sample.groups).rank_, 1)
 

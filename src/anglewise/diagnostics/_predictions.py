@@ -95,7 +95,7 @@ class Predictor:
     def _figures(self, rows: Array) -> Figures:
         fit, last = self._last._fit, self._last
         p_values = np.ones(len(rows)) if self._rate is None else last._novelty_p_values(rows)
-        shown = logs = fit.scorer.log_probabilities(rows)
+        shown = logs = fit.decider.log_probabilities(rows)
         if self.detects and (self._top > 1 or last._tests_each_class):
             tests = fit.class_tests(self._rate or last.false_alarm)
             shown = np.log(tests.p_values(rows))

@@ -6,6 +6,7 @@ from ._base_classifier import BaseSubspaceClassifier
 from ._baseline_correction import BaselineCorrection
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
 from ._detector import SubspaceNoveltyDetector
+from ._ensemble import SubspaceEnsembleClassifier
 from ._inputs import checked_rows
 from ._lrt import LRT
 from ._preprocessing import BaseRowTransformer, LogTransform, StandardNormalVariate
@@ -25,5 +26,6 @@ __all__ = [
     "SemiSupervisedSubspaceClassifier",
     "StandardNormalVariate",
     "SubspaceClassifier",
+    "SubspaceEnsembleClassifier",
     "SubspaceNoveltyDetector",
 ]

@@ -1,8 +1,6 @@
 """What the classifiers and the detector share: the way into the route, and the fitted state."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,21 +25,11 @@ from ..fitting import (
 )
 from ..model import SubspaceModel
 from ._arguments import check_arguments
-from ._inputs import checked_dask, checked_rows, training_rows
+from ._inputs import all_or_nothing, checked_dask, checked_rows, training_rows
+from ._step_choices import step_choices
 
 # With metadata routing on, these reach an estimator from a Pipeline or a search unasked.
 REQUESTED = {"groups": True, "sample_weight": True}
-
-
-@contextmanager
-def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
-    """If the block fails, the estimator is left as it was."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        estimator.__dict__ = before
-        raise
 
 
 class BaseSubspaceEstimator(BaseEstimator):
@@ -90,9 +78,14 @@ class BaseSubspaceEstimator(BaseEstimator):
     def _fixed(self) -> dict[str, Any]:
         return {}
 
-    def _search(self) -> Search:
+    def _search(self, n_features: int | None = None) -> Search:
         check_arguments(arguments := self.get_params(deep=False))
-        return Search.of(self.n_features_in_, **arguments | self._fixed())
+        width = n_features or self.n_features_in_
+        arguments["preprocessing"] = step_choices(arguments.get("preprocessing"), width)
+        return Search.of(width, **arguments | self._fixed())
+
+    def _route(self, search: Search, source: Source, earlier: Fit | None) -> Fit:
+        return fit(search, source, earlier)
 
     def _adopt(self, state: Fit | Accumulator) -> None:
         """Take on a fitted state, from a fit or from a file."""
@@ -116,7 +109,7 @@ class BaseSubspaceEstimator(BaseEstimator):
         self, source: Source, earlier: Fit | None = None, search: Search | None = None
     ) -> None:
         search = search or self._search()
-        found = fit(search, source, earlier)
+        found = self._route(search, source, earlier)
         if earlier is None:
             self._check_new_fit(search, found)
         self._adopt(found)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,19 +13,17 @@ from sklearn.metrics import accuracy_score
 from .._arrays import Array, Floats, require_finite_rows, row_blocks
 from .._dask import dask_map, gathered, is_dask
 from .._devices import to_host
-from .._encoding import distinct_groups, encode_labels
+from .._encoding import distinct_groups
 from .._labels import respelt
-from ..fitting import Fit, Search, class_sets, surprise_limit, takes_gaps, transformed
-from ..model import Scorer
+from ..fitting import Fit, Search, class_sets, surprise_limit, transformed
+from ..model import Decider
 from ._arguments import check_arguments
-from ._base import REQUESTED, BaseSubspaceEstimator, all_or_nothing
+from ._base import BaseSubspaceEstimator
 from ._cross_validation import CrossValidation
-from ._inputs import checked_dask, checked_rows, training_rows
+from ._inputs import checked_dask, checked_rows
 
 
 class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
-    __metadata_request__partial_fit: ClassVar[dict[str, bool]] = REQUESTED
-
     def fit(
         self,
         X: ArrayLike,
@@ -48,69 +46,6 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         self._fit_anew(X, y, groups, sample_weight)
         return self
 
-    def partial_fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        classes: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-        sample_weight: ArrayLike | None = None,
-    ) -> Self:
-        """Learn from more rows, in any order, of known classes or of new ones.
-
-        Open settings are chosen on a bounded sample of the rows so far, when the model is next
-        used. After `fit` or `load` they stay as they were. A block that is refused changes nothing.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-        y : array-like of shape (n_samples,)
-        classes : array-like, optional
-            Labels to list in `classes_` from now on. One without rows has probability 0.
-        groups : array-like of shape (n_samples,), optional
-            A group may span blocks.
-        sample_weight : array-like of shape (n_samples,), optional
-            On one scale for all blocks. A row that came without a weight has 1.
-
-        Examples
-        --------
-        >>> from anglewise import NearestSubspaceClassifier
-        >>> classifier = NearestSubspaceClassifier(1).partial_fit([[1, 0], [2, 0]], ["x", "x"])
-        >>> classifier.partial_fit([[0, 1]], ["y"]).predict([[0.1, -3]]).tolist()
-        ['y']
-        """
-        first = not self.__sklearn_is_fitted__()
-        if first and self.transformer is not None:
-            raise ValueError(
-                "A transformer cannot be learnt block by block. Call fit on rows of all kinds "
-                "first; partial_fit then keeps the transformer as it is."
-            )
-        with all_or_nothing(self):
-            allow_nan = takes_gaps(self._current_transformer)
-            rows = training_rows(self, X, y, groups, sample_weight, first, allow_nan=allow_nan)
-            if not len(rows):
-                raise ValueError("The weight of every row is zero, so there is nothing to learn.")
-            listed = rows.classes if classes is None else np.asarray(to_host(classes))
-            self._adopt(self._accumulator().added(self._search(), rows, encode_labels(listed)[0]))
-        return self
-
-    def drop_classes(self, labels: ArrayLike) -> Self:
-        """Forget some classes, without the rows of the others.
-
-        Parameters
-        ----------
-        labels : label or array-like of labels
-
-        Examples
-        --------
-        >>> from anglewise import NearestSubspaceClassifier
-        >>> classifier = NearestSubspaceClassifier(1).fit([[1, 0], [0, 1], [1, 1]], ["x", "y", "z"])
-        >>> classifier.drop_classes(["y"]).classes_.tolist()
-        ['x', 'z']
-        """
-        self._drop(labels)
-        return self
-
     def predict(self, X: ArrayLike) -> Array:
         """The class of each row.
 
@@ -123,7 +58,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         array of shape (n_samples,)
             Of the library of `X` if that is Dask; or PyTorch or CuPy, and the labels are numbers.
         """
-        return self._apply(self._fit.scorer.labels, X)
+        return self._apply(self._fit.decider.labels, X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, calibrated by `temperature_`.
@@ -136,15 +71,15 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         -------
         array of shape (n_samples, n_classes)
         """
-        return self._apply(self._fit.scorer.probabilities, X)
+        return self._apply(self._fit.decider.probabilities, X)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
-        return self._apply(self._fit.scorer.log_probabilities, X)
+        return self._apply(self._fit.decider.log_probabilities, X)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`predict_log_proba`; for two classes, the log-odds of the second, of shape (n,)."""
-        return self._apply(self._fit.scorer.log_odds, X)
+        return self._apply(self._fit.decider.log_odds, X)
 
     def predict_set(self, X: ArrayLike, error: float = 0.05) -> Array:
         """For each row, a set of classes that holds the true one for all but a share of the rows.
@@ -174,7 +109,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         check_arguments({"error": error})
         limit = surprise_limit(self._fit.held_out, error)
         self._fit.warn_of_small_classes(error, "missed")
-        return self._apply(partial(_sets, self._fit.scorer, limit), X)
+        return self._apply(partial(_sets, self._fit.decider, limit), X)
 
     def predict_groups(self, X: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
         """One class for the replicates of each sample: the one of the highest mean probability.
@@ -205,7 +140,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         sums = np.zeros((len(distinct), len(self.classes_)))
         require_finite_rows(rows)
         for block in row_blocks(len(rows), len(self.classes_)):
-            np.add.at(sums, numbers[block], self._fit.scorer.probabilities(rows[block]))
+            np.add.at(sums, numbers[block], self._fit.decider.probabilities(rows[block]))
         return distinct, self.classes_[sums.argmax(axis=1)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -213,7 +148,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         method: Callable[[Array], Array] = self.predict
         if is_dask(X):
             X = checked_dask(self, X, "no_validation", reset=False)
-            method = partial(_after, self.transformer_, self._fit.scorer.labels)
+            method = partial(_after, self.transformer_, self._fit.decider.labels)
         found, y, _, weights = map(to_host, gathered(X, y, None, sample_weight, method=method))
         return accuracy_score(respelt(np.asarray(y), self.classes_), found, sample_weight=weights)
 
@@ -267,8 +202,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
             )
 
 
-def _sets(scorer: Scorer, limit: float, rows: Array) -> Array:
-    return class_sets(scorer.log_probabilities(rows), limit)
+def _sets(decider: Decider, limit: float, rows: Array) -> Array:
+    return class_sets(decider.log_probabilities(rows), limit)
 
 
 def _after(transformer: Any, method: Callable[[Array], Array], rows: Array) -> Array:

@@ -6,13 +6,14 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from ..model import Seed
-from ._base_classifier import BaseSubspaceClassifier
+from ._step_choices import GivenPreprocessing
+from ._updatable import UpdatableClassifier
 
 Auto = Literal["auto"]
 GivenPriors = ArrayLike | Literal["uniform"] | Mapping[Any, float] | None
 
 
-class SubspaceClassifier(BaseSubspaceClassifier):
+class SubspaceClassifier(UpdatableClassifier):
     """The MAP classifier for Gaussian classes that lie near subspaces.
 
     Whatever is left at "auto" is chosen by cross-validation. With
@@ -44,6 +45,9 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         Such as `TRAIT()`. It is fitted first, and again inside every fold, so that the out-of-fold
         figures are honest. As an earlier step of a Pipeline it would have seen the held-out rows.
         X may hold NaN if the transformer begins with an imputer, such as `SimpleImputer`.
+    preprocessing : "spectra" or list of transformers, optional
+        Steps of which at most one is chosen, to follow `transformer`. "spectra" gives the usual
+        derivatives and scatter corrections. `transformer_` ends with the one that was chosen.
     cv : int, splitter or iterable of splits, default=5
         A number gives stratified folds that keep groups whole.
     n_jobs : int, optional
@@ -90,6 +94,7 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         priors: GivenPriors = None,
         calibrate: bool | Auto = "auto",
         transformer: Any = None,
+        preprocessing: GivenPreprocessing = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -103,12 +108,13 @@ class SubspaceClassifier(BaseSubspaceClassifier):
         self.priors = priors
         self.calibrate = calibrate
         self.transformer = transformer
+        self.preprocessing = preprocessing
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
 
 
-class NearestSubspaceClassifier(BaseSubspaceClassifier):
+class NearestSubspaceClassifier(UpdatableClassifier):
     """Gives each row the class whose subspace is nearest; the rule of Huang et al.
 
     It takes no account of priors, nor of how far along a subspace a row lies. That makes it

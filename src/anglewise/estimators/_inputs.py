@@ -1,17 +1,35 @@
 """What users pass as X and y, checked as scikit-learn does and made into rows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
+from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from .._arrays import Array, as_device_rows, checked_table
 from .._dask import gathered
 from .._devices import on_device, to_host
 from ..fitting import Rows
+
+# A sparse matrix is made dense up to this many cells, which take 4 GB.
+_MOST_DENSE_CELLS = 500_000_000
+
+
+@contextmanager
+def all_or_nothing(estimator: BaseEstimator) -> Iterator[None]:
+    """If the block fails, the estimator is left as it was."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 def training_rows(
@@ -48,8 +66,19 @@ def checked_dask(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
     return X
 
 
+def dense(X: Any) -> Array:
+    if np.prod(X.shape, dtype=float) > _MOST_DENSE_CELLS:
+        raise ValueError(
+            f"X is sparse and of shape {X.shape}, but at most {_MOST_DENSE_CELLS:,} cells can be "
+            "made dense. Keep fewer columns, as with CountVectorizer(max_features=10_000), or "
+            "predict fewer rows at a time."
+        )
+    return X.toarray()
+
+
 def _validated(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
     X = _in_fitted_order(estimator, X, reset)
+    X = dense(X) if issparse(X) and get_tags(estimator).input_tags.sparse else X
     # Of an array on a device, scikit-learn gets the shape without the memory.
     X = np.broadcast_to(0.0, tuple(X.shape)) if on_device(X) else X
     return checked_table(partial(validate_data, estimator), X, y, reset=reset)

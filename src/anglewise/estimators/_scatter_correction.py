@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import EPS, Array, Floats, checked_weights
-from ._base import all_or_nothing
+from ._inputs import all_or_nothing
 from ._preprocessing import BaseRowTransformer, centred
 
 

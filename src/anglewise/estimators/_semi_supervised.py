@@ -16,9 +16,8 @@ from .._devices import to_host
 from .._encoding import encode_labels
 from ..fitting import Rows, Source, self_train, takes_gaps
 from ..model import Seed
-from ._base import all_or_nothing
 from ._classifiers import Auto, GivenPriors, SubspaceClassifier
-from ._inputs import training_rows
+from ._inputs import all_or_nothing, training_rows
 
 
 class SemiSupervisedSubspaceClassifier(SubspaceClassifier):

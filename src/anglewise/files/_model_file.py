@@ -23,7 +23,8 @@ FORMAT_VERSION = 2
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. An existing file is replaced whole or not at all.
 
-    The file holds no training rows, but the summary of a small class reveals much about them.
+    The file of a single model holds no training rows, but the summary of a small class reveals
+    much about them. An ensemble with kernel members holds up to 1,500 of the rows, rescaled.
 
     Parameters
     ----------

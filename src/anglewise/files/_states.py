@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import estimators
 from ..estimators import BaseSubspaceEstimator
+from ._ensemble_state import restored_ensemble, stored_ensemble
 from ._fit_states import restored_fit, restored_priors, stored_fit, stored_priors
 from ._imputer_state import restore_imputer, store_imputer
 from ._stored import (
@@ -64,6 +65,8 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
                 None if transformer is None else store(transformer, arrays / "transformer")
             )
             tree["fit"] = stored_fit(fit, arrays) | {"transformer": transformer}
+            if fit.ensemble is not None:
+                tree["ensemble"] = stored_ensemble(fit.ensemble, arrays / "ensemble", store)
     return tree
 
 
@@ -112,7 +115,12 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) ->
             transformer = restore(transformer, arrays / "transformer", version)
         with checked_as_input():
             given = replace(estimator._search().given, transformer=transformer)
-        estimator._adopt(fit := restored_fit(state, arrays, given, version))
+        fit = restored_fit(state, arrays, given, version)
+        if isinstance(estimator, estimators.SubspaceEnsembleClassifier):
+            stored = entry(tree, "ensemble", dict)
+            ensemble = restored_ensemble(stored, arrays / "ensemble", fit, version, restore)
+            fit = replace(fit, ensemble=ensemble)
+        estimator._adopt(fit)
         if transformer is None and fit.model.n_features != width:
             raise Damaged("its header and its arrays disagree")
 
@@ -126,6 +134,8 @@ def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
         return value
     if isinstance(value, BaseEstimator):
         return store(value, arrays, fitted=False)
+    if name == "preprocessing":
+        return {"choices": [store(step, arrays, fitted=False) for step in value]}
     if name == "priors" and isinstance(value, Mapping):
         return stored_priors(value)
     if name == "priors":
@@ -142,6 +152,8 @@ def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
 def _restore_value(value: Any, version: int) -> Any:
     if not isinstance(value, dict):
         return value
+    if "choices" in value:
+        return [restore(one, Arrays({}), version, False) for one in entries(value, "choices", dict)]
     if "float" in value:
         with checked_as_input():
             return float(entry(value, "float", str))

@@ -57,6 +57,11 @@ class Arrays:
     def put(self, **arrays: Any) -> None:
         self._all.update({self._prefix + name: np.asarray(a) for name, a in arrays.items()})
 
+    def copy(self, name: str, new_name: str) -> None:
+        if name not in self:
+            raise Damaged(f'it lacks "{self._prefix}{name}"')
+        self.put(**{new_name: self._all[self._prefix + name]})
+
     def put_ragged(self, name: str, parts: Sequence[Array]) -> None:
         self.put(**{name: np.concatenate(parts), f"{name}_sizes": [len(part) for part in parts]})
 

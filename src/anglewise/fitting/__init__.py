@@ -4,6 +4,7 @@ from . import _tuning as tuning
 from ._accumulator import Accumulator
 from ._choose import choose_settings, class_model_rank
 from ._dask_source import DaskBlocks, dask_source
+from ._ensemble import Ensemble, Member, Steps
 from ._estimate import estimate, refit
 from ._fingerprints import Fingerprints, row_hashes, with_copies_grouped
 from ._fit import Columns, Fit
@@ -23,9 +24,10 @@ from ._self_training import self_train
 from ._sets import class_sets, surprise_limit
 from ._sketch import leading_eigenpairs
 from ._sources import Blocks, Source
-from ._steps import fit_steps, for_fold, steps_of, transformed
+from ._steps import chained, fit_steps, for_fold, steps_of, transformed
 from ._summarise import summarise
 from ._summary import Summary
 from ._trials import soft_errors
 from ._updates import with_text_labels, without_classes
 from .adapting import Adapted, adapt_fit, field_map, sampled_rows, tame_rows
+from .averaging import FEATURE_STEPS, adapt_ensemble, fit_ensemble

@@ -4,8 +4,9 @@ In the eigenbasis of the pooled covariance every whitening is a rescaling of the
 all ranks share their projections. A candidate then costs a small part of a fit.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -27,23 +28,38 @@ def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats, 
     A margin is the true class's score less the best other score. A misfit is the negative
     log-density under the true class, comparable between candidates of one whitening.
     """
-    training, truth = fold.training, fold.held.codes
-    masses = np.array([training.masses[members].sum() for members in training.members])
-    priors = class_priors(search.given.priors, training.classes, masses)
-    results: list[tuple[Floats, Floats]] = []
+    margins, misfits = judge_candidates(fold, search, partial(_margins, truth=fold.held.codes))
+    return margins, misfits, held_weights(fold, search), fold.held.sample_ids
+
+
+def judge_candidates(
+    fold: Fold, search: Search, judge: Callable[["AllRanks"], tuple[Array, ...]]
+) -> list[Array]:
+    """The arrays that `judge` gives with a row for each rank, joined in the candidates' order."""
+    priors, n_features = _priors_and_shares(fold, search)[0], fold.training.X.shape[1]
+    results: list[tuple[Array, ...]] = []
     for view in _whitened_views(fold, search):
         if view is None:
             results += results[-len(search.centers) :]
             continue
         white, rows = view
         for center in search.centers:
-            components = Components.of(white, max(search.ranks), center, training.X.shape[1])
-            results.append(_try_ranks(components, rows, truth, search, priors))
+            components = Components.of(white, max(search.ranks), center, n_features)
+            results.append(judge(AllRanks(components, rows, search, priors)))
             del components
-    margins, misfits = map(np.vstack, zip(*results, strict=True))
-    # Given priors say how much each class matters, however many rows it has.
-    weights = fold.held.masses * (priors / (masses / masses.sum()))[truth]
-    return margins, misfits, weights, fold.held.sample_ids
+    return list(map(np.concatenate, zip(*results, strict=True)))
+
+
+def held_weights(fold: Fold, search: Search) -> Floats:
+    """Given priors say how much each class matters, however many rows it has."""
+    priors, shares = _priors_and_shares(fold, search)
+    return fold.held.masses * (priors / shares)[fold.held.codes]
+
+
+def _priors_and_shares(fold: Fold, search: Search) -> tuple[Floats, Floats]:
+    training = fold.training
+    masses = np.array([training.masses[members].sum() for members in training.members])
+    return class_priors(search.given.priors, training.classes, masses), masses / masses.sum()
 
 
 def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Floats] | None]:
@@ -104,43 +120,54 @@ def _coordinates(vectors: Floats, means: slice, spectrum: PooledSpectrum, spare:
     return np.column_stack([along, towards_means, np.sqrt(np.maximum(left, 0))])
 
 
-def _try_ranks(
-    components: Components, rows: Floats, truth: Integers, search: Search, priors: Floats
-) -> tuple[Floats, Floats]:
-    """The scorer's scores for all ranks at once, from two matrix products.
+class AllRanks:
+    """The scorer's scores of the held-out rows for all ranks at once, from two matrix products.
 
     The first gives each class's terms: a row's coordinates along its directions, which are then
     squared; the squared distance from its mean, less the row's own length; and a 1. The second
     weighs those terms as each rank does.
     """
-    given, (n_classes, max_rank, width) = search.given, components.directions.shape
-    ranks = np.array(search.ranks)[:, None]
-    variances, noises = components.variances(ranks, given.noise_variance)
-    noises = noises[:, None]
-    ratios = variances.swapaxes(0, 1) / noises  # class, rank, vector
-    densities = np.empty((n_classes, len(noises), max_rank + 2))
-    densities[:, :, :-2] = ratios / (1 + ratios) / (2 * noises)
-    densities[:, :, -2:-1] = -1 / (2 * noises)
-    densities[:, :, -1] = -0.5 * np.log1p(ratios).sum(axis=2)
-    weights = densities.copy()
-    weights[:, :, -1] += np.log(np.maximum(priors, np.finfo(float).tiny))[:, None]
-    if given.nearest:
-        weights[:, :, :-2], weights[:, :, -1] = (ratios > 0) / (2 * noises), 0
 
-    middle = components.means.mean(axis=0)
-    rows, means = rows - middle, components.means - middle
-    stack = components.directions.reshape(n_classes * max_rank, width)
-    centres = np.vecdot(components.directions, means[:, None])[:, :, None]
+    def __init__(self, components: Components, rows: Floats, search: Search, priors: Floats):
+        given, (n_classes, max_rank, _) = search.given, components.directions.shape
+        ranks = np.array(search.ranks)[:, None]
+        variances, noises = components.variances(ranks, given.noise_variance)
+        self.noises = noises = noises[:, None]
+        ratios = variances.swapaxes(0, 1) / noises  # class, rank, vector
+        self.densities = densities = np.empty((n_classes, len(noises), max_rank + 2))
+        densities[:, :, :-2] = ratios / (1 + ratios) / (2 * noises)
+        densities[:, :, -2:-1] = -1 / (2 * noises)
+        densities[:, :, -1] = -0.5 * np.log1p(ratios).sum(axis=2)
+        self._weights = weights = densities.copy()
+        weights[:, :, -1] += np.log(np.maximum(priors, np.finfo(float).tiny))[:, None]
+        if given.nearest:
+            weights[:, :, :-2], weights[:, :, -1] = (ratios > 0) / (2 * noises), 0
+        middle = components.means.mean(axis=0)
+        self.rows, self._means = rows - middle, components.means - middle
+        self.n_features, self._directions = components.n_features, components.directions
+
+    def blocks(self) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Some rows, their terms, and their scores of shape (classes, ranks, rows)."""
+        (n_classes, max_rank, width), means = self._directions.shape, self._means
+        stack = self._directions.reshape(n_classes * max_rank, width)
+        centres = np.vecdot(self._directions, means[:, None])[:, :, None]
+        cells_of_a_row = n_classes * max(max_rank, len(self.noises))
+        for block in row_blocks(len(self.rows), cells_of_a_row, 2**20):
+            part = self.rows[block]
+            terms = np.empty((n_classes, max_rank + 2, len(part)))
+            along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
+            np.square(np.subtract(along, centres, out=along), out=terms[:, :-2])
+            terms[:, -2], terms[:, -1] = np.vecdot(means, means)[:, None] - 2 * means @ part.T, 1
+            yield block, terms, self._weights @ terms
+
+
+def _margins(ranks: AllRanks, truth: Integers) -> tuple[Floats, Floats]:
+    noises, rows = ranks.noises, ranks.rows
     margins, misfits = np.empty((2, len(noises), len(rows)))
-    for block in row_blocks(len(rows), n_classes * max(max_rank, len(noises)), 2**20):
-        part, own = rows[block], (truth[block], slice(None), np.arange(len(truth[block])))
-        terms = np.empty((n_classes, max_rank + 2, len(part)))
-        along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
-        np.square(np.subtract(along, centres, out=along), out=terms[:, :-2])
-        terms[:, -2], terms[:, -1] = np.vecdot(means, means)[:, None] - 2 * means @ part.T, 1
-        misfits[:, block] = -np.vecdot(densities[own[0]], terms[own][:, None]).T
-        scores = weights @ terms
+    for block, terms, scores in ranks.blocks():
+        own = truth[block], slice(None), np.arange(len(truth[block]))
+        misfits[:, block] = -np.vecdot(ranks.densities[own[0]], terms[own][:, None]).T
         margins[:, block], scores[own] = scores[own].T, -np.inf
         margins[:, block] -= scores.max(axis=0)
-    common = components.n_features * np.log(noises) + np.vecdot(rows, rows) / noises
+    common = ranks.n_features * np.log(noises) + np.vecdot(rows, rows) / noises
     return margins, misfits + common / 2

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
+from .._arrays import Array
 from . import _tuning as tuning
 from ._candidates import try_candidates
-from ._folds import Folds
+from ._folds import Fold, Folds
 from ._priors import by_label
 from ._rows import Rows
 from ._search import Search, Settings
-from ._steps import fit_transformer, transformed
+from ._steps import chained, fit_transformer, transformed
 from ._trials import Trials
 
 
 def choose_settings(search: Search, sample: Rows) -> Settings:
     """The given settings, with the transformer fitted and whatever is open chosen."""
+    if search.preprocessing:
+        return _with_preprocessing(search, sample)
     given = search.given
     if search.transformer is not None and len(sample):
         given = replace(given, transformer=fit_transformer(search.transformer, sample))
@@ -31,6 +34,25 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
     tried = replace(search, given=replace(given, priors=by_label(given.priors, sample.classes)))
     choose = _for_detector if search.detects else _for_classifier
     return replace(choose(tried, sample, n_features), priors=given.priors)
+
+
+def _with_preprocessing(search: Search, sample: Rows) -> Settings:
+    """All candidates are tried after each preprocessing, on the same folds."""
+    steps, search = [None, *search.preprocessing], replace(search, preprocessing=())
+    if len(sample.classes) < 2 or not (folds := Folds(sample, search)):
+        return choose_settings(search, sample)
+    priors = by_label(search.given.priors, sample.classes)
+    tried = replace(search, given=replace(search.given, priors=priors))
+    if len(search.ranks) > 1:
+        highest = min(search.n_features - search.given.nearest, max(map(len, sample.members)))
+        tried = replace(tried, ranks=ranks_up_to(highest, search.ranks, search.n_features))
+    trials = _tried(tried, folds, tuning.LEAST_CHOOSING_ROWS, steps)
+    step, candidate = divmod(trials.best(trials.weights), len(tried.candidates()))
+    transformer = chained([search.transformer, steps[step]])
+    fixed = search.resumed(tried.candidates()[candidate])
+    settings = choose_settings(replace(fixed, transformer=transformer, resumes=False), sample)
+    optimism = trials.optimism(sample.guessing_error) if search.validates else 0.0
+    return replace(settings, optimism=optimism)
 
 
 def class_model_rank(sample: Rows, n_features: int) -> int:
@@ -50,9 +72,9 @@ def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
         return _best(search, folds, sample)
     # A class may fill the space, unless only the distance from its subspace counts.
     highest = min(n_features - search.given.nearest, most_rows)
-    usual = replace(search, ranks=_up_to(highest, search.ranks, n_features))
+    usual = replace(search, ranks=ranks_up_to(highest, search.ranks, n_features))
     best = _best(usual, folds, sample)
-    higher = _up_to(highest, tuning.HIGH_RANKS, n_features)
+    higher = ranks_up_to(highest, tuning.HIGH_RANKS, n_features)
     # Rows that came in one pass were sketched for the usual ranks only.
     sketched = search.partial and len(sample) < sample.n_given
     if best.rank < search.ranks[-1] or len(higher) < 2 or sketched:
@@ -75,13 +97,17 @@ def _for_detector(search: Search, sample: Rows, n_features: int) -> Settings:
     return search.candidates()[(tried.misfits @ tried.weights).argmin()]
 
 
-def _up_to(highest: int, ranks: Sequence[int], n_features: int) -> list[int]:
+def ranks_up_to(highest: int, ranks: Sequence[int], n_features: int) -> list[int]:
     possible = {min(rank, n_features) for rank in ranks}
     return sorted(rank for rank in possible if rank <= max(highest, 1))
 
 
-def _tried(search: Search, folds: Folds, least_rows: int) -> Trials:
-    evaluate = partial(try_candidates, search=search)
+def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] = (None,)) -> Trials:
+    def evaluate(fold: Fold) -> tuple[Array, ...]:
+        results = [try_candidates(fold.after(step), search) for step in steps]
+        margins, misfits, weights, groups = zip(*results, strict=True)
+        return np.vstack(margins), np.vstack(misfits), weights[0], groups[0]
+
     results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, least_rows)
     margins, misfits, weights, groups = map(np.hstack, zip(*results, strict=True))
     return Trials(search, margins, misfits, weights, groups, folds.n_rows)
@@ -89,6 +115,5 @@ def _tried(search: Search, folds: Folds, least_rows: int) -> Trials:
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:
     tried = _tried(search, folds, tuning.LEAST_CHOOSING_ROWS)
-    guessing_error = 1 - max(map(len, sample.members)) / len(sample)
-    optimism = tried.optimism(guessing_error) if search.validates else 0.0
+    optimism = tried.optimism(sample.guessing_error) if search.validates else 0.0
     return replace(search.candidates()[tried.best(tried.weights)], optimism=optimism)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Integers
-from ..model import Scorer, SubspaceModel
+from ..model import Decider, Scorer, SubspaceModel
 from . import _tuning as tuning
+from ._ensemble import Ensemble
 from ._estimate import estimate
 from ._fingerprints import Fingerprints
 from ._held_out import HeldOut
@@ -61,6 +62,9 @@ class Fit:
         After an adaptation without labels there is only this, and so no error figure.
     outliers : ndarray
         The positions of the rows that a robust fit has set aside.
+    ensemble : Ensemble or None
+        If there is one, it decides. The model is then that of its first member, and `reference`
+        has that member's held-out results, so that all distances and limits are of one model.
     """
 
     model: SubspaceModel
@@ -75,11 +79,17 @@ class Fit:
     columns: Columns | None = None
     fingerprints: Fingerprints | None = None
     outliers: Integers = field(default_factory=lambda: np.empty(0, dtype=np.intp))
+    ensemble: Ensemble | None = None
     _tests: dict[float, ClassTests] = field(default_factory=dict, init=False)
 
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.model, self.settings.nearest, float(self.temperature))
+
+    @property
+    def decider(self) -> Decider:
+        """What gives classes and probabilities. It takes the same rows as `scorer`."""
+        return self.ensemble or self.scorer
 
     @property
     def has_baseline(self) -> bool:

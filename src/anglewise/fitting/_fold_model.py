@@ -14,6 +14,7 @@ from ._folds import Fold
 from ._novelty import class_model_settings, strengths
 from ._search import Settings
 from ._summarise import summarise
+from ._summary import Summary
 
 
 class Measured(NamedTuple):
@@ -47,16 +48,27 @@ class Measured(NamedTuple):
 
 
 class FoldModel:
-    """It takes and gives the codes of `classes`, of which the fold may have learnt only some."""
+    """It takes and gives the codes of `classes`, of which the fold may have learnt only some.
 
-    def __init__(self, fold: Fold, settings: Settings, classes: Array) -> None:
-        summary = summarise(fold.training, settings, fold.known)
+    Several models of one fold may share a `summary` of its training rows.
+    """
+
+    def __init__(
+        self, fold: Fold, settings: Settings, classes: Array, summary: Summary | None = None
+    ) -> None:
+        summary = summary or summarise(fold.training, settings, fold.known)
         model, second = estimate(summary, settings), class_model_settings(settings)
         self.transformer, self._noise = fold.transformer, model.noise_variance
         self._scorer = Scorer(model, settings.nearest)
         self._class_model = None if second is None else Scorer(estimate(summary, second))
         self._to_all = class_codes(model.classes, classes)
         self._from_all = np.append(class_codes(classes, model.classes), -1)
+
+    def gaps(self, X: Array) -> Floats:
+        """How far every class lies behind each transformed row's best, as in `Measured`."""
+        gaps = np.full((len(X), len(self._from_all) - 1), -np.inf)
+        gaps[:, self._to_all] = self._scorer.scores(X, leads=True) * self._noise
+        return gaps
 
     def measure(self, X: Array, truth: Integers, n_best: int = tuning.SCORED_CLASSES) -> Measured:
         """For transformed rows. A class that the fold lacks lies infinitely far behind."""

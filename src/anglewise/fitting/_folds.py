@@ -34,6 +34,21 @@ class Fold(NamedTuple):
     known: Summary | None
     transformer: Any
 
+    @property
+    def learnt(self) -> Rows:
+        return self.training[self.training.codes >= 0]
+
+    def after(self, step: Any) -> "Fold":
+        """With its rows after a further transformer, if one is given, which is fitted here."""
+        if step is None:
+            return self
+        return self.through(fit_transformer(step, self.learnt, in_fold=True))
+
+    def through(self, fitted: Any) -> "Fold":
+        """The same for one that has been fitted. No summary of other rows has been through it."""
+        training, held = (transformed_rows(fitted, rows) for rows in (self.training, self.held))
+        return Fold(training, held, None, self.transformer)
+
 
 class Folds:
     """Runs a function on folds that keep groups whole, and refits any transformer in each.

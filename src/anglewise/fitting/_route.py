@@ -35,11 +35,12 @@ def fit(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
     search = search if earlier is None else search.resumed(earlier.settings)
     sample = source.draw_sample(search)
     settings = source.run(choose_settings, search, sample)
+    search = search.with_steps_of(settings)
     rest = source.summarise_rest(sample, settings, earlier.summary if earlier else None)
-    return source.run(_finish, search, settings, sample, rest, earlier)
+    return source.run(finish, search, settings, sample, rest, earlier)
 
 
-def _finish(
+def finish(
     search: Search, settings: Settings, sample: Rows, rest: Summary | None, earlier: Fit | None
 ) -> Fit:
     """The stages that need only the sample, and the summaries of all other rows."""

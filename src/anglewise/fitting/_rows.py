@@ -120,6 +120,11 @@ class Rows:
         return self.classes[self.codes]
 
     @property
+    def guessing_error(self) -> float:
+        """The error of always guessing the largest class."""
+        return 1 - max(map(len, self.members)) / len(self)
+
+    @property
     def masses(self) -> Floats:
         """The weights, or ones if there are none."""
         return np.ones(len(self)) if self.weights is None else self.weights

@@ -64,6 +64,8 @@ class Search:
         Whether more rows may come. One class will then do, and fixed splits mean nothing.
     resumes : bool
         Whether `given` has an earlier fit's choices.
+    preprocessing : sequence
+        Transformers that may follow `transformer`, to be tried beside none.
     """
 
     n_features: int
@@ -80,6 +82,7 @@ class Search:
     robust: bool
     partial: bool = False
     resumes: bool = False
+    preprocessing: Sequence[Any] = ()
 
     @classmethod
     def of(cls, n_features: int, **arguments: Any) -> Self:
@@ -89,7 +92,8 @@ class Search:
         centers, whitenings = _open_choices(arguments["center"]), _whitenings(arguments)
         noise = None if noise in (None, "auto") else float(noise)
         nearest, priors = arguments.get("nearest", False), arguments.get("priors")
-        chooses = len(ranks) * len(centers) * len(whitenings) > 1
+        preprocessing = arguments.get("preprocessing") or ()
+        chooses = len(ranks) * len(centers) * len(whitenings) > 1 or bool(preprocessing)
         seed = seed if isinstance(seed, Integral) else np.random.default_rng(seed).integers(2**63)
         cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
         return cls(
@@ -105,11 +109,13 @@ class Search:
             int(seed),
             arguments.get("detects", False),
             bool(arguments.get("robust", False)),
+            preprocessing=preprocessing,
         )
 
     @property
     def chooses(self) -> bool:
-        return len(self.ranks) * len(self.centers) * len(self.whitenings) > 1
+        n_candidates = len(self.ranks) * len(self.centers) * len(self.whitenings)
+        return n_candidates > 1 or bool(self.preprocessing)
 
     @property
     def needs_sample(self) -> bool:
@@ -123,6 +129,12 @@ class Search:
             for center in self.centers
             for rank in self.ranks
         ]
+
+    def with_steps_of(self, chosen: Settings) -> Self:
+        """With the preprocessing no longer open, so that each fold refits the one chosen."""
+        if not self.preprocessing:
+            return self
+        return replace(self, transformer=chosen.transformer, preprocessing=())
 
     def resumed(self, earlier: Settings) -> Self:
         """With nothing open: the settings chosen earlier, as far as the arguments allow them."""
@@ -142,6 +154,7 @@ class Search:
             transformer=None,
             partial=True,
             resumes=True,
+            preprocessing=(),
         )
 
 

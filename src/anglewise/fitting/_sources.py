@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Floats, row_blocks
 from .._devices import to_host
 from . import _tuning as tuning
 from ._rows import Rows
 from ._sample import in_sample, with_random_keys
 from ._search import Search, Settings
-from ._steps import transformed_rows
+from ._steps import transformed, transformed_rows
 from ._summarise import Sketching, merged, pooled_scatter, summarise
 from ._summary import Summary
 
@@ -123,9 +123,20 @@ def _summarise_others(
     summary = None
     for batch in _batches(reader, seed):
         if (others := ~np.isin(np.asarray(batch.random_keys), sampled)).any():
-            rows = transformed_rows(settings.transformer, batch if others.all() else batch[others])
-            summary = summarise(rows, settings, summary, sketching=sketching)
+            given = batch if others.all() else batch[others]
+            for rows in _transformed(settings.transformer, given):
+                summary = summarise(rows, settings, summary, sketching=sketching)
     return summary
+
+
+def _transformed(transformer: Any, rows: Rows) -> Iterator[Rows]:
+    """In parts of bounded size, since a transformer may give far more features than it takes."""
+    if transformer is None:
+        yield rows
+        return
+    width = max(rows.X.shape[1], transformed(transformer, rows.X[:1, :]).shape[1])
+    for block in row_blocks(len(rows), width, 2 * tuning.BLOCK_CELLS):
+        yield transformed_rows(transformer, rows[np.arange(block.start, block.stop)])
 
 
 def _merge_summaries(sketching: Sketching, *pieces: Summary | None) -> Summary | None:

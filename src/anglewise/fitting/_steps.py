@@ -1,12 +1,13 @@
 """Fitting any estimator or Pipeline, with groups and weights."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._arrays import Array
@@ -20,6 +21,12 @@ def steps_of(estimator: Any) -> list[Any]:
         real = [step for _, step in estimator.steps if step not in (None, "passthrough")]
         return [inner for step in real for inner in steps_of(step)]
     return [estimator]
+
+
+def chained(steps: Sequence[Any]) -> Any:
+    """One estimator for all the steps that are not None, or None if there is no such step."""
+    real = [one for step in steps if step is not None for one in steps_of(step)]
+    return make_pipeline(*real) if len(real) > 1 else next(iter(real), None)
 
 
 def transformed(transformer: Any, rows: Array) -> Array:

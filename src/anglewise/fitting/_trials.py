@@ -1,15 +1,20 @@
 """From the held-out margins of all candidates to the best one, and to how far that flatters it."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit
 
-from .._arrays import Array, Floats
+from .._arrays import Array, Floats, Integers
 from . import _tuning as tuning
 from ._search import Search
 
 
 class Trials:
-    """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times."""
+    """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times.
+
+    The search's candidates may come several times over, once for each preprocessing.
+    """
 
     def __init__(
         self,
@@ -29,6 +34,7 @@ class Trials:
         self._n_distinct = self._n_effective * min(n_rows / len(weights), 1)
 
         candidates, self._n_ranks = search.candidates(), len(search.ranks)
+        candidates *= len(margins) // len(candidates)
         # Without a mean, rank 0 gives every class the same density.
         self._useless = [len(candidates) > 1 and not (one.rank or one.center) for one in candidates]
         # These vary least between samples: no means to estimate, and the pooled covariance in use.
@@ -63,22 +69,36 @@ class Trials:
         return int(plainest[(self.misfits[plainest] @ weights).argmin()])
 
     def optimism(self, guessing_error: float) -> float:
-        """How far the best candidate's accuracy is flattered by having been chosen on these rows.
+        def mistakes(weights: Floats) -> Floats:
+            return self._wrong[self.best(weights)]
 
-        The choice is made again on resamples of the groups, and its error there is compared with
-        that on all rows, as in Efron's optimism and in Tsamardinos et al. (2018).
-        """
-        rng, n_groups, errors = np.random.default_rng([self._seed, 3]), self._groups.max() + 1, []
-        for _ in range(tuning.BOOTSTRAPS):
-            counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
-            if (weights := self.weights * counts[self._groups]).any():
-                wrong = self._wrong[self.best(weights := weights / weights.sum())]
-                errors.append([wrong @ weights, wrong @ self.weights])
-        resampled, overall = np.mean(errors or [[0, 0]], axis=0)
-        # Folds learn from fewer rows than the full fit, which makes up for the luck of the choice
-        # as far as there is something to learn. Where guessing is as good, it makes up for none.
-        unlearnt = min(overall / guessing_error, 1.0) if guessing_error else 1.0
-        return float(tuning.SHARED_LUCK * max(overall - resampled, 0.0) * unlearnt)
+        return optimism_of(mistakes, self.weights, self._groups, self._seed, guessing_error)
+
+
+def optimism_of(
+    mistakes: Callable[[Floats], Array],
+    weights: Floats,
+    groups: Integers,
+    seed: int,
+    guessing_error: float,
+) -> float:
+    """How far the accuracy of a choice is flattered by having been made on these held-out rows.
+
+    `mistakes` makes the choice for rows of given weights, and marks the rows that it gets wrong.
+    The choice is made again on resamples of the groups, and its error there is compared with that
+    on all rows, as in Efron's optimism and in Tsamardinos et al. (2018).
+    """
+    rng, n_groups, errors = np.random.default_rng([seed, 3]), groups.max() + 1, []
+    for _ in range(tuning.BOOTSTRAPS):
+        counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
+        if (drawn := weights * counts[groups]).any():
+            wrong = mistakes(drawn := drawn / drawn.sum())
+            errors.append([wrong @ drawn, wrong @ weights])
+    resampled, overall = np.mean(errors or [[0, 0]], axis=0)
+    # Folds learn from fewer rows than the full fit, which makes up for the luck of the choice
+    # as far as there is something to learn. Where guessing is as good, it makes up for none.
+    unlearnt = min(overall / guessing_error, 1.0) if guessing_error else 1.0
+    return float(tuning.SHARED_LUCK * max(overall - resampled, 0.0) * unlearnt)
 
 
 def soft_errors(margins: Floats) -> Floats:

@@ -65,6 +65,43 @@ STREAM_SHRINKAGE = 0.1
 # only with so many samples for each direction.
 DETECTOR_RANK, DETECTOR_RANK_SHARE, DETECTOR_SAMPLES_PER_DIRECTION = 12, 0.6, 4
 
+# Ensembles. They were set on half of the suite and on the development sets.
+# Neighbouring ranks predict alike, so members are drawn from these. The high rank is for kernel
+# features of classes with so many rows for each direction.
+MEMBER_RANKS, HIGH_MEMBER_RANK, ROWS_PER_HIGH_DIRECTION = (0, 1, 2, 3, 5, 8, 12, 18, 32), 64, 4
+# An average is steadier than one choice, so its folds are dealt again only below this many rows.
+LEAST_AVERAGING_ROWS = 200
+# Members that differ in whitening share sketches as large as those that the candidates had.
+SHARED_SKETCH_RANK = 24
+# Kernel features take so many landmarks for each class, within these bounds. With 150 classes,
+# 1,500 gained a point over 600; with few classes, more than the least gained little for their cost.
+LANDMARKS_OF_A_CLASS, LEAST_LANDMARKS, MOST_LANDMARKS = 10, 1000, 1500
+# Gamma, over the mean squared distance between rows: nearly linear, local, and a mix of scales.
+WIDE_KERNEL, NARROW_KERNEL, MIXED_KERNEL = (0.3,), (2.0,), (0.5, 2.0, 8.0)
+# Landmarks may coincide. This ridge on their kernel matrix is far below any shrinkage.
+KERNEL_RIDGE = 1e-6
+# This share of a column's squared range is added to its variance before standardising, or a column
+# that is seldom other than 0 would be blown up.
+RANGE_FLOOR = 0.01
+# Clipping sets in at about so many mean absolute deviations from the median.
+CLIPPED_DEVIATIONS = 2
+# A column's relevance is its variance between the classes over that within, to which this share of
+# the median is added. Linear models take it to the first power, and kernels to the second.
+RELEVANCE_FLOOR, LINEAR_RELEVANCE_POWER, KERNEL_RELEVANCE_POWER = 0.1, 0.75, 0.25
+# The whitening before a kernel is not chosen, so it is a mild one.
+KERNEL_SHRINKAGE = 0.3
+# Of each held-out row, a candidate keeps so many classes. The others hold next to no probability.
+FORECAST_CLASSES = 5
+# Members come from at most so many candidates, with at least this share of the best one's weight.
+SHORTLIST, SHORTLIST_WEIGHT = 300, 0.01
+# So many draws of a member were as accurate as the average of all candidates.
+MEMBER_DRAWS = 10
+# The draws aim at that average, moved this share of the way to the truth. Aiming at the truth alone
+# fits the held-out rows' luck, and lost half a point.
+TRUTH_SHARE = 0.3
+# Folds take all rows in memory up to this many cells, of columns or of kernel features.
+ENSEMBLE_CELLS = 2**25
+
 # Validation. This many held-out rows measure an accuracy to within 1.6 points.
 MOST_HELD_OUT_ROWS = 4000
 # As in scikit-learn. These folds stand in when the user's splits were made for other rows.

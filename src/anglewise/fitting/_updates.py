@@ -9,6 +9,7 @@ from .._arrays import Array, Integers
 from .._devices import to_host
 from .._labels import class_codes
 from . import _tuning as tuning
+from ._ensemble import Ensemble
 from ._fingerprints import Fingerprints
 from ._fit import Fit
 from ._held_out import HeldOut, combined
@@ -23,9 +24,13 @@ def without_classes(earlier: Fit, dropped: Array) -> Fit:
 
 def with_text_labels(earlier: Fit) -> Fit:
     """The same, with labels that are numbers written out, so that words can join them."""
-    model, summary = earlier.model, earlier.summary
+    model, summary, ensemble = earlier.model, earlier.summary, earlier.ensemble
+    if ensemble is not None:
+        members = [replace(one, _fit=with_text_labels(one._fit)) for one in ensemble.members]
+        ensemble = Ensemble(members, ensemble.temperature)
     return replace(
         earlier,
+        ensemble=ensemble,
         model=model.replace(classes=model.classes.astype(str).astype(object)),
         summary=replace(summary, classes=summary.classes.astype(str).astype(object)),
     )

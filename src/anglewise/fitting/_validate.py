@@ -22,6 +22,8 @@ from ._summary import Summary
 
 # The results of a fold's held-out rows; and their positions, groups, weights and codes.
 FoldResult = tuple[Measured, tuple[Array, ...]]
+# Logarithms of score scales over the median lead, from certainty to doubt.
+SCALE_GRID = np.arange(-8, 4.1, 0.5)
 
 
 def final_folds(
@@ -57,8 +59,11 @@ def validate(
 
 
 def measured_in(fold: Fold, settings: Settings, classes: Array) -> FoldResult:
-    held = fold.held.over(classes)
-    measured = FoldModel(fold, settings, classes).measure(held.X, held.codes)
+    return measured_by(FoldModel(fold, settings, classes), fold.held.over(classes))
+
+
+def measured_by(model: FoldModel, held: Rows) -> FoldResult:
+    measured = model.measure(held.X, held.codes)
     return measured, (held.positions, held.sample_ids, held.masses, held.codes)
 
 
@@ -106,7 +111,7 @@ def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:
         top = softmax(gaps / np.exp(log_temperature), axis=1)[:, 0]
         return float(np.average((top - target) ** 2, weights=weights))
 
-    # The loss is flat far from its minimum, so a grid from certainty to doubt finds where to start.
-    grid = np.log(np.median(leads)) + np.arange(-8, 4.1, 0.5)
+    # The loss is flat far from its minimum, so a grid finds where to start.
+    grid = np.log(np.median(leads)) + SCALE_GRID
     start = min(grid, key=loss)
     return float(np.exp(minimize_scalar(loss, bounds=(start - 0.5, start + 0.5)).x))

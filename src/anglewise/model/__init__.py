@@ -1,5 +1,6 @@
 """SubspaceModel, its whitener, and the one scorer."""
 
+from ._decider import Decider
 from ._model import Seed, SubspaceModel
 from ._parameters import checked_priors
 from ._scorer import Distances, Scorer, Terms

@@ -28,6 +28,7 @@ from .._devices import (
 )
 from .._labels import class_members
 from ..geometry import padded_stack
+from ._decider import Decider
 
 if TYPE_CHECKING:
     from ._model import SubspaceModel
@@ -67,7 +68,7 @@ class Terms(NamedTuple):
     gradients: Floats
 
 
-class Scorer:
+class Scorer(Decider):
     """Measures raw rows against a model's classes, in blocks of bounded size.
 
     With `nearest`, only the distance to a subspace counts towards a score. Scores are divided by
@@ -86,11 +87,6 @@ class Scorer:
             weights = np.ones_like(weights)
         self._build_stack(weights)
         self._raw_subspaces: dict[int, tuple[Floats, Floats, Floats]] = {}
-
-    def labels(self, rows: Array) -> Array:
-        """The best class of each row; beside the rows if the labels are numbers."""
-        labels = self._classes[to_host(self.winners(rows))]
-        return beside(rows, labels) if labels.dtype.kind in "biuf" else labels
 
     def winners(self, rows: Array) -> Integers:
         """The index of each row's best class; the first of them in a tie.
@@ -141,18 +137,10 @@ class Scorer:
             term[block] = -xp.sum(white**2, axis=1) / (2 * self._noise)
         return term
 
-    def log_probabilities(self, rows: Array) -> Floats:
-        xp, scores = namespace(rows), self.scores(rows, leads=True)
+    def leads(self, rows: Array) -> Floats:
+        scores = self.scores(rows, leads=True)
         scores /= self._temperature
-        scores -= xp.log(xp.sum(xp.exp(scores), axis=1, keepdims=True))
         return scores
-
-    def probabilities(self, rows: Array) -> Floats:
-        return namespace(rows).exp(self.log_probabilities(rows))
-
-    def log_odds(self, rows: Array) -> Floats:
-        scores = self.log_probabilities(rows)
-        return scores[:, 1] - scores[:, 0] if len(self._classes) == 2 else scores
 
     def whitened(self, rows: Array) -> Floats:
         """Raw rows in the model's space."""

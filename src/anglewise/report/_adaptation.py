@@ -6,6 +6,7 @@ from .._text import counted, percent
 from ..diagnostics import Adaptation
 from ..fitting import Settings
 from ._document import Document, Section, Table, names, samples, span
+from ._members import first_member_note
 from ._verdict import Finding
 
 # The level at which held-out labels are said to tell two classifiers apart.
@@ -73,6 +74,16 @@ def _changes(found: Adaptation) -> list[str]:
         if found.shifted
         else "The rows lie about as near to their classes as training rows did."
     ]
+    if members := found._method.members:
+        weights = "new" if found.after else "their old"
+        lines.append(
+            f"Each member was adapted on its own, and they have {weights} weights. "
+            + first_member_note(members, "The changes that are listed here")
+        )
+        lines += [
+            "Any member with a kernel or with clipped columns was dropped, since no label could "
+            "show that it still works."
+        ] * (found.shifted and not found.after)
     low, high = np.quantile(found.gains, [0.05, 0.95])
     gains = f"Each column was given a gain, most from {low:.2g} to {high:.2g}, and a shift"
     lines += {

@@ -9,6 +9,7 @@ from .._arrays import Floats, Integers
 from .._text import counted
 from ..diagnostics import UNUSUAL_DEVIATIONS, RowExplanations
 from ._document import Chart, Document, Section, Table, names, p_value
+from ._members import first_member_note
 from ._places import Features, numbering, row_name
 
 # So many columns or bands are listed for a row, and so many have bars.
@@ -18,6 +19,8 @@ _MOST_LISTED, _MOST_BARS = 5, 12
 _STRETCHES = 30
 # The probabilities of two classes are called close within this ratio.
 _CLOSE_ODDS = 3
+# A row gets a remark if an ensemble's first member gives under this share of its score.
+_EXPLAINED_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class ExplainedRow:
     contributions: Floats
     departures: Floats | None
     departure_deviations: Floats | None
+    first_member_lead: float | None
 
     @classmethod
     def all_of(cls, found: RowExplanations, features: Features) -> list[Self]:
@@ -63,6 +67,7 @@ class ExplainedRow:
                 found.usual_deviations(row),
                 found.contributions[row],
                 *departures(row),
+                found._first_member_lead(row),
             )
             for row in found._shown.tolist()
         ]
@@ -103,7 +108,8 @@ def explanations_document(found: RowExplanations) -> Document:
         else "Contributions add up to the logarithm of the odds of its class over the runner-up."
     )
     summary += " They show what the model uses, which need not be a cause."
-    summary += "".join(f" {text}" for text in found._caveats)
+    note = first_member_note(found._method.members, "Residuals, novelty and contributions")
+    summary += "".join(f" {text}" for text in [note, *found._caveats] if text)
     sections = [
         Section(heading, _parts(row, features, len(rows) > 1), "modelled")
         for heading, row in zip(headings, rows, strict=True)
@@ -141,6 +147,12 @@ def _decision(row: ExplainedRow) -> str:
 def _parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[str | Table | Chart]:
     parts: list[str | Table | Chart] = [f"It {_decision(row)}"] * with_decision
     parts += ["The model has learnt from this row, so it fits better than a new one."] * row.seen
+    if (lead := row.first_member_lead) is not None and lead < _EXPLAINED_SHARE * row.score:
+        share = "none" if lead <= 0 else f"only {lead / row.score:.0%}"
+        parts.append(
+            f"Member 1 accounts for {share} of this decision. The rest is shared evenly among the "
+            "columns, so the contributions do not show what the other members saw."
+        )
     if len(row.values) > 2 and (row.values == row.values[0]).all():
         parts.append(f"The row is blank: every value is {row.values[0]:g}.")
     unusual = row.unusual

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnostics import HORIZON, Audit, Plan, RowExplanations, Screening
+from ..diagnostics import HORIZON, Audit, Method, Plan, RowExplanations, Screening
 from ._json_rows import Tree, audit_rows, explanations_tree, screening_tree
 from ._next_steps import repair_commands
 
@@ -18,17 +18,22 @@ def as_json(record: Result, verdict: str) -> str:
         case Audit():
             tree = _audit(record) | audit_rows(record)
             tree["next_commands"] = repair_commands(record)
+            tree["members"] = _members(record._method)
         case Plan():
             tree = _plan(record)
         case Screening():
             tree = screening_tree(record)
         case RowExplanations():
-            tree = explanations_tree(record)
+            tree = explanations_tree(record) | {"members": _members(record._method)}
     return json.dumps({"verdict": verdict} | tree, default=_plain, allow_nan=False, indent=2)
 
 
 def _plain(value: Any) -> Any:
     return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value.tolist()
+
+
+def _members(method: Method | None) -> list[Tree]:
+    return [member._asdict() for member in (method.members if method else ())]
 
 
 def _audit(audit: Audit) -> Tree:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from .._text import counted, percent
 from ..diagnostics import Description
 from ..fitting import Settings
-from ._document import Document, Section, Table, angle_span, names, span
+from ._document import Chart, Document, Section, Table, angle_span, names, span
+from ._members import first_member_note, members_parts, whitening_in_words
 
 
 def model_document(found: Description, *, every_class: bool) -> Document:
@@ -29,7 +30,11 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     else:
         summary = "No cross-validated accuracy is known."
     settings = found.settings
-    lines = [settings_in_words(settings, found.ranks, found.noise_variance)]
+    lines: list[str | Table | Chart] = (
+        members_parts(found.members)
+        if found.members
+        else [settings_in_words(settings, found.ranks, found.noise_variance)]
+    )
     if settings.priors is not None:
         lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
     if found.weighted:
@@ -44,22 +49,21 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     sections = [Section("Settings", lines)]
     if every_class:
         rows = zip(found.classes, found.counts, found.ranks, strict=True)
-        sections.append(Section("Classes", [Table(["Class", "Rows", "Rank"], list(rows))]))
+        header = ["Class", "Rows", "Rank in member 1" if found.members else "Rank"]
+        sections.append(Section("Classes", [Table(header, list(rows))]))
     if found.closest:
         header = ["Class", "Class", "Confused in cross-validation", "Principal angles"]
         pairs = [
             [first, second, "–" if count is None else count, angle_span(angles)]
             for first, second, count, angles in found.closest
         ]
-        sections.append(Section("Closest pairs", [Table(header, pairs, 2)]))
+        note = filter(None, [first_member_note(found.members, "The angles")])
+        sections.append(Section("Closest pairs", [Table(header, pairs, 2), *note]))
     return Document("Model", verdict, summary, sections)
 
 
 def settings_in_words(settings: Settings, ranks: Sequence[int], noise_variance: float) -> str:
-    whitening = "none"
-    if settings.whitening is not None:
-        whitening = f"shrinkage {settings.whitening.shrinkage:g}"
-        whitening += ", features standardised" * settings.whitening.standardize
+    whitening = whitening_in_words(*settings.whitening or (None, False))
     low, high = min(ranks), max(ranks)
     return (
         f"Rank {low if low == high else f'{low} to {high}'}, through "

@@ -14,6 +14,7 @@ from ._document import Document
 from ._drift import drift_document
 from ._explanations import explanations_document
 from ._json import Result
+from ._members import first_member_note
 from ._plan import plan_document
 from ._provenance import Invocation
 from ._screening import screening_document
@@ -62,7 +63,14 @@ def as_html(result: Any, *, whole_page: bool) -> str:
 
 
 def document_of(result: Any) -> Document:
-    return replace(_findings(result), method=result._method)
+    document, method = _findings(result), result._method
+    if isinstance(result, Audit) and method is not None and method.members:
+        figures = (
+            "Errors are the ensemble's. Drift, strangers, changes, angles and modelled figures"
+        )
+        note = first_member_note(method.members, figures)
+        document = replace(document, summary=f"{document.summary} {note}")
+    return replace(document, method=method)
 
 
 def _findings(result: Any) -> Document:

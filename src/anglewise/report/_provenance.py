@@ -60,6 +60,7 @@ def _method(method: Method) -> list[Entry]:
         remark = (
             f"Fitted to {counted(fit.n_rows, 'row')} of {counted(fit.n_features, 'feature')}, in "
             f"{counted(fit.n_classes, 'class')}. "
+            + f"It has {counted(len(fit.members), 'member')}. Member 1: " * bool(fit.members)
             + settings_in_words(fit.settings, fit.ranks, fit.noise_variance)
         )
     entries = [Entry("Model", [method.estimator], remark)]

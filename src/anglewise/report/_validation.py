@@ -9,6 +9,7 @@ from .._text import counted, percent
 from ..diagnostics import Rate, Screening, Validation
 from ._document import Chart, Document, Section, Table, names, span
 from ._maps import confusion_parts
+from ._members import first_member_note
 from ._model import model_document
 from ._places import numbering
 from ._screening import screening_sections, screening_verdict
@@ -137,6 +138,8 @@ def _acceptance(found: Validation) -> list[str | Table | Chart]:
     outside, wrong = points.within + points.off > 1, found.truth != found.predicted
     shown = outside | wrong | (np.arange(len(wrong)) % (len(wrong) // _MOST_POINTS + 1) == 0)
     caption += " Of the ordinary rows, a sample is drawn." * (not shown.all())
+
+    caption = f"{caption} {first_member_note(found.description.members, 'The distances')}".strip()
 
     def draw(ax: Any) -> None:
         from ..plots import draw_acceptance

@@ -12,7 +12,6 @@ from ...estimators import SubspaceNoveltyDetector
 from ...fitting import (
     Measured,
     Rows,
-    Search,
     choose_settings,
     class_model_rank,
     steps_of,
@@ -59,11 +58,11 @@ def measure_all(
     else:
         usable = np.append(learnable, False)[rows.codes]
         learnt = (rows if usable.all() else rows[usable]).over(np.flatnonzero(learnable))
-    arguments = last.get_params(deep=False) | last._fixed() | {"calibrate": False}
-    search = Search.of(rows.X.shape[1], **arguments)
+    search = replace(last._search(rows.X.shape[1]), validates=False)
     gross = _worst_of_each_class(grossness(rows), rows)
     spared = np.isin(learnt.positions, rows.positions[gross])
     settings = choose_settings(search, learnt[~spared] if spared.any() else learnt)
+    search = search.with_steps_of(settings)
     if not search.detects:
         width = transformed(settings.transformer, learnt.X[:1]).shape[1]
         settings = replace(settings, novelty_rank=class_model_rank(learnt, width))
@@ -92,7 +91,10 @@ def _detector_like(classifier: Any, X: Array) -> SubspaceNoveltyDetector:
     varying = deviations[deviations > 0]
     unlike = bool(varying.size and varying.max() > _UNLIKE_UNITS * np.median(varying))
     return SubspaceNoveltyDetector(
-        classifier.rank, standardize=unlike, transformer=classifier.transformer, cv=classifier.cv
+        getattr(classifier, "rank", "auto"),
+        standardize=unlike,
+        transformer=classifier.transformer,
+        cv=classifier.cv,
     )
 
 

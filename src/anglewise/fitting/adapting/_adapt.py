@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Array, Integers
+from ..._arrays import Array, Floats, Integers
 from ..._labels import class_codes, union_of
 from .. import _tuning as tuning
 from .._estimate import estimate
 from .._fingerprints import Fingerprints, with_copies_grouped
 from .._fit import Fit
+from .._fold_model import FoldModel
 from .._folds import Fold, Folds, deal
 from .._held_out import HeldOut
 from .._priors import by_label
@@ -25,7 +26,7 @@ from .._steps import transformed_rows
 from .._summarise import summarise
 from .._summary import Summary
 from .._updates import groups_of, remembered
-from .._validate import held_out_of, measured_in, validate
+from .._validate import FoldResult, held_out_of, measured_by, validate
 from ._alignment import Alignment
 from ._choices import with_labels
 from ._field_shape import tame_rows
@@ -37,7 +38,8 @@ from ._unchecked import without_check
 class Adapted(NamedTuple):
     """The new fit, and how it came about. `n_learnt` rows had no label and were given one.
 
-    `n_wild` rows were passed over, and the earlier fit had learnt from `n_seen`.
+    `n_wild` rows were passed over, and the earlier fit had learnt from `n_seen`. `folds` has the
+    results of the held-out labels, each with its rows' gaps for all classes.
     """
 
     fit: Fit
@@ -48,6 +50,7 @@ class Adapted(NamedTuple):
     balanced: bool
     n_wild: int
     n_seen: int
+    folds: list[tuple[FoldResult, Floats]]
 
 
 def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
@@ -79,7 +82,8 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     summary = summarise(learnt := replace(everything, codes=codes), settings, known)
     found = replace(fit, model=estimate(summary, settings), settings=settings, summary=summary)
 
-    held_out, score_scale = _held_out(old, rows, splits, choice, settings)
+    folds = _held_out(old, rows, splits, choice, settings)
+    held_out, score_scale = held_out_of([result for result, _ in folds], settings, len(classes))
     reference, unchecked_scale = _reference(search, found, rows, new, choice, known)
     unchanged = not shifted and choice.recipe.settings is fit.settings
     # While nothing has changed, a few field rows set worse limits than many training rows do.
@@ -101,6 +105,7 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
         choice.balanced,
         int((~usable).sum()),
         int((~fresh).sum()),
+        folds,
     )
 
 
@@ -189,7 +194,7 @@ def _known(old: Summary, choice: Choice, alignment: Alignment) -> Summary:
 
 def _held_out(
     old: Summary, rows: Rows, splits: list[Split], choice: Choice, settings: Settings
-) -> tuple[HeldOut | None, float]:
+) -> list[tuple[FoldResult, Floats]]:
     """The results of the labelled rows, in all dimensions. No step has seen a held-out label."""
     results = []
     for (train, held), codes in zip(splits, choice.fold_codes, strict=True):
@@ -198,8 +203,9 @@ def _held_out(
             alignment = Alignment.of(alignment.kind, old, rows.X[train], rows.codes[train])
         known = _known(old, choice, alignment)
         fold = Fold(replace(rows, codes=codes), rows[held], known, None)
-        results.append(measured_in(fold, settings, rows.classes))
-    return held_out_of(results, settings, len(rows.classes))
+        model = FoldModel(fold, settings, rows.classes)
+        results.append((measured_by(model, fold.held), model.gaps(fold.held.X)))
+    return results
 
 
 def _reference(

@@ -1,0 +1,68 @@
+"""Do a classifier's held-out rows suggest that its classes are curved?"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.metrics import euclidean_distances
+from sklearn.preprocessing import scale
+
+from .._arrays import Array, Integers, row_blocks
+from ..fitting import fixed_random_keys, lowest, row_hashes, sample_size
+from ._baseline import honest_held_out
+from ._pipelines import final_step, model_rows
+
+# Neighbours must be right more often by this share of the rows, and at this level of a sign test.
+_LEAST_GAIN, _LEVEL = 0.02, 0.01
+# A neighbour of the same fold could not have been learnt from, so this share of the rows is used.
+_LEARNT_SHARE = 0.8
+
+
+class Curvature(NamedTuple):
+    """The accuracies of the nearest neighbour and of the model, on the same held-out rows."""
+
+    neighbours: float
+    model: float
+
+
+def curvature(
+    estimator: Any, rows_at: Callable[[Integers], Any], labels: Integers, groups: Integers
+) -> Curvature | None:
+    """None unless the nearest row of another group clearly beats the model.
+
+    `labels` and `groups` have a number for each training row, and `rows_at` reads some of those.
+    """
+    held, last = honest_held_out(estimator), final_step(estimator)
+    if held is None or last._fit.ensemble is not None or held.error < _LEAST_GAIN:
+        return None
+    count = min(sample_size(last.n_features_in_), int(_LEARNT_SHARE * len(labels)))
+    known = np.flatnonzero(lowest(fixed_random_keys(len(labels)), count))
+    positions = np.union1d(known, held.positions)
+    rows = model_rows(estimator, rows_at(positions)).astype(float)
+    ours, theirs = np.searchsorted(positions, held.positions), np.searchsorted(positions, known)
+    rows -= rows.mean(axis=0)
+    hits = [
+        labels[known[_nearest(X[ours], X[theirs], groups[held.positions], groups[known])]]
+        == labels[held.positions]
+        for X in (rows, scale(rows, with_mean=False))
+    ]
+    right = max(hits, key=np.sum)
+    gains = np.bincount(held.groups, right.astype(float) - ~held.wrong)
+    if gains.sum() < _LEAST_GAIN * len(held):
+        return None
+    test = stats.binomtest((gains > 0).sum(), np.count_nonzero(gains), alternative="greater")
+    return Curvature(float(right.mean()), 1 - held.error) if test.pvalue < _LEVEL else None
+
+
+def _nearest(rows: Array, others: Array, groups: Integers, other_groups: Integers) -> Integers:
+    """For each row, the nearest of the others that is neither a replicate nor a copy of it."""
+    nearest = np.empty(len(rows), dtype=np.intp)
+    kinds = pd.factorize(np.append(row_hashes(rows), row_hashes(others)))[0]
+    for block in row_blocks(len(rows), len(others)):
+        distances = euclidean_distances(rows[block], others, squared=True)
+        distances[groups[block, None] == other_groups] = np.inf
+        distances[kinds[block, None] == kinds[len(rows) :]] = np.inf
+        nearest[block] = distances.argmin(axis=1)
+    return nearest

@@ -1,0 +1,104 @@
+"""Adapting an ensemble: member by member, and then with weights from the held-out field labels."""
+
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+from scipy.special import log_softmax
+
+from ..._arrays import Floats, Integers
+from ..._progress import tracked
+from .. import _tuning as tuning
+from .._ensemble import Member, log_mean
+from .._fit import Fit
+from .._fold_model import Measured
+from .._rows import Rows
+from .._search import Search
+from .._validate import FoldResult
+from ..adapting import Adapted, adapt_fit
+from ._assembly import assembled, decided_by
+from ._features import BOUND_TO_TRAINING
+from ._weights import effective_samples, weights_of_losses
+
+
+def adapt_ensemble(search: Search, earlier: Fit, given: Rows, progress: bool) -> Adapted:
+    """Beside the new fit, the record says how the first member was adapted."""
+    assert earlier.ensemble is not None
+    transformer, members = earlier.settings.transformer, list(earlier.ensemble.members)
+
+    def adapted(member: Member) -> Adapted:
+        settings = replace(member._fit.settings, transformer=member.transformer.after(transformer))
+        return adapt_fit(search, replace(member._fit, settings=settings), given)
+
+    results = [first := adapted(members[0])]
+    weights = np.array([member.weight for member in members])
+    if first.shifted and not first.folds:
+        # No label could show whether such steps still suit the rows.
+        weights[list(map(_is_bound_to_training, members))] = 0
+    others = [k for k in range(1, len(members)) if weights[k]]
+    results += [adapted(members[k]) for k in tracked(others, "Adapting", len(others), progress)]
+    members, weights = [members[k] for k in [0, *others]], weights[[0, *others]]
+
+    together: list[FoldResult] = []
+    if first.folds:
+        weights, together = _reweighed(results, weights)
+    weights[0] += not weights.any()
+    renewed = [
+        replace(member, weight=float(weight / weights.sum()), _fit=_without_steps(result.fit))
+        for member, weight, result in zip(members, weights, results, strict=True)
+        if weight or result is first
+    ]
+    fit = assembled(renewed, together, transformer, 0.0)
+    return first._replace(fit=replace(fit, columns=earlier.columns))
+
+
+def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldResult]]:
+    """New weights, and the results under them on the rows that all the members have held out.
+
+    A member that could hold out none goes, since nothing vouches for it.
+    """
+    checked = [k for k, result in enumerate(results) if result.folds]
+    common = reduce(np.intersect1d, (_positions(results[k]) for k in checked))
+    if not common.size:
+        checked, common = [0], _positions(results[0])
+    at = _places(results[0], common)
+    parts, columns = zip(*(result for result, _ in results[0].folds), strict=True)
+    first = (
+        Measured.joined(parts).taken(at),
+        tuple(np.hstack(c)[at] for c in zip(*columns, strict=True)),
+    )
+    _, groups, _, truth = first[1]
+
+    votes = np.array([_log_probabilities(results[k])[_places(results[k], common)] for k in checked])
+    errors = np.exp(votes)
+    errors[:, np.arange(len(truth)), truth] -= 1
+    even = np.full(len(truth), 1 / len(truth))
+    n_samples = effective_samples(even, np.unique(groups, return_inverse=True)[1])
+    # The first member is the plainest, so it may be the one that survives, whatever it weighed.
+    shares = weights_of_losses(np.square(errors).sum(axis=2), even, n_samples)
+    shares *= np.maximum(old[checked], 1 / tuning.MEMBER_DRAWS)
+    shares[shares < shares.max() / tuning.MEMBER_DRAWS] = 0
+    weights = np.zeros(len(results))
+    weights[checked] = shares / shares.sum()
+    return weights, [decided_by(log_mean(zip(weights[checked], votes, strict=True)), first)]
+
+
+def _is_bound_to_training(member: Member) -> bool:
+    return any(isinstance(step, BOUND_TO_TRAINING) for step in member.transformer.steps)
+
+
+def _positions(result: Adapted) -> Integers:
+    return np.concatenate([columns[0] for (_, columns), _ in result.folds])
+
+
+def _places(result: Adapted, positions: Integers) -> Integers:
+    return np.intersect1d(_positions(result), positions, return_indices=True)[1]
+
+
+def _log_probabilities(result: Adapted) -> Floats:
+    score_scale = result.fit.temperature * result.fit.model.noise_variance
+    return log_softmax(np.vstack([gaps for _, gaps in result.folds]) / score_scale, axis=1)
+
+
+def _without_steps(fit: Fit) -> Fit:
+    return replace(fit, settings=replace(fit.settings, transformer=None))

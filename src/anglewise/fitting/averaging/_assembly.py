@@ -1,0 +1,40 @@
+"""One `Fit` for an ensemble, from its members and from what they said of held-out rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Floats
+from .. import _tuning as tuning
+from .._ensemble import Ensemble, Member
+from .._fit import Fit
+from .._validate import FoldResult, held_out_of
+
+
+def decided_by(log_probabilities: Floats, first: FoldResult) -> FoldResult:
+    """The first member's results, with the ensemble's decisions in the place of its own."""
+    (measured, columns), truth = first, first[1][-1]
+    gaps = log_probabilities - log_probabilities.max(axis=1, keepdims=True)
+    decided = measured._replace(
+        predicted=gaps.argmax(axis=1),
+        gaps=np.sort(gaps, axis=1)[:, ::-1][:, : tuning.SCORED_CLASSES],
+        true_gaps=gaps[np.arange(len(truth)), truth],
+    )
+    return decided, columns
+
+
+def assembled(
+    members: Sequence[Member], results: Sequence[FoldResult], transformer: Any, optimism: float
+) -> Fit:
+    first = members[0]._fit
+    settings = replace(first.settings, transformer=transformer, optimism=optimism)
+    held_out, temperature = held_out_of(results, settings, len(first.model.classes))
+    return replace(
+        first,
+        settings=settings,
+        held_out=held_out,
+        reference=first.baseline if first.has_baseline else None,
+        ensemble=Ensemble(members, temperature),
+    )

@@ -1,0 +1,147 @@
+"""The fitted steps that views are made of, and the functions that fit them to training rows.
+
+Every field of a step is an array of numbers, so that a model file can hold it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from sklearn.preprocessing import normalize
+
+from ..._arrays import Array, Floats
+from ..._devices import as_float64
+from ...model import Whitener
+from .. import _tuning as tuning
+from .._rows import Rows
+from .._sample import fixed_random_keys, spread_over_groups
+from .._summarise import pooled_scatter
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    centres: Floats
+    factors: Floats
+
+    def transform(self, rows: Array) -> Floats:
+        return (rows - self.centres) * self.factors
+
+
+@dataclass(frozen=True, eq=False)
+class SoftClipping(Scaling):
+    def transform(self, rows: Array) -> Floats:
+        return np.tanh(super().transform(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class SquareRoots:
+    def transform(self, rows: Array) -> Floats:
+        return np.copysign(np.sqrt(np.abs(as_float64(rows))), rows)
+
+
+@dataclass(frozen=True, eq=False)
+class UnitRows:
+    """Weighs the columns, and then scales each row to length 1."""
+
+    factors: Floats
+
+    def transform(self, rows: Array) -> Floats:
+        return normalize(rows * self.factors) if len(rows) else rows
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianFeatures:
+    """Nyström features (Williams and Seeger, 2001) of the mean of some Gaussian kernels.
+
+    scikit-learn's take one kernel, and an SVD that costs more than all candidates of a fold.
+    `landmarks` are measured from `centre`, and `mixing` turns kernel values into features.
+    """
+
+    centre: Floats
+    landmarks: Floats
+    gammas: Floats
+    mixing: Floats
+
+    def transform(self, rows: Array) -> Floats:
+        return _kernel(rows - self.centre, self.landmarks, self.gammas) @ self.mixing
+
+
+FEATURE_STEPS = (Scaling, SoftClipping, SquareRoots, UnitRows, GaussianFeatures, Whitener)
+# These tell rows apart only near the training rows.
+BOUND_TO_TRAINING = (SoftClipping, GaussianFeatures)
+
+
+def standardising(rows: Rows) -> Scaling:
+    means, variances = _moments(rows)
+    ranges = np.ptp(as_float64(rows.X), axis=0)
+    spreads = np.sqrt(variances + tuning.RANGE_FLOOR * ranges**2)
+    return Scaling(means, _reciprocals(spreads * (ranges > 0)))
+
+
+def soft_clipping(rows: Rows) -> SoftClipping:
+    """Standardises in a way that neither long tails nor a few wild values can upset."""
+    medians = as_float64(np.median(rows.X, axis=0))
+    deviations = np.average(np.abs(rows.X - medians), axis=0, weights=rows.masses)
+    return SoftClipping(medians, _reciprocals(tuning.CLIPPED_DEVIATIONS * deviations))
+
+
+def square_roots(rows: Rows) -> SquareRoots:
+    """They even out the noise of counts and concentrations, which grows with the value."""
+    return SquareRoots()
+
+
+def by_rarity(rows: Rows) -> UnitRows:
+    """Inverse document frequencies, as for word counts. Without zeros they are all 1."""
+    return UnitRows(1 + np.log((len(rows) + 1) / (np.count_nonzero(rows.X, axis=0) + 1)))
+
+
+def by_relevance(rows: Rows, power: float) -> Scaling:
+    """Standardises, and weighs each column by how well it parts the classes on its own."""
+    standard, masses = standardising(rows), rows.masses / rows.masses.sum()
+    X = standard.transform(rows.X)
+    classes = filter(len, rows.members)
+    between = sum(np.square(masses[at] @ X[at]) / masses[at].sum() for at in classes)
+    within = np.maximum(masses @ np.square(X) - between, 0)
+    floor = tuning.RELEVANCE_FLOOR * (np.median(within[within > 0]) if within.any() else 1.0)
+    return Scaling(standard.centres, standard.factors * (between / (within + floor)) ** power)
+
+
+def whitening(rows: Rows) -> Whitener:
+    return pooled_scatter(rows).spectrum(False).whitener(tuning.KERNEL_SHRINKAGE)
+
+
+def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures:
+    """`gammas` are in units of one over the mean squared distance between two rows."""
+    centre, variances = _moments(rows)
+    chosen = spread_over_groups(fixed_random_keys(len(rows)), rows.codes, n_landmarks(rows))
+    landmarks, scaled = rows.X[chosen] - centre, np.divide(gammas, 2 * variances.sum() or 1.0)
+    identity = np.eye(len(landmarks))
+    gram = _kernel(landmarks, landmarks, scaled) + tuning.KERNEL_RIDGE * identity
+    mixing = solve_triangular(np.linalg.cholesky(gram), identity, lower=True).T
+    return GaussianFeatures(centre, landmarks, scaled, mixing)
+
+
+def n_landmarks(rows: Rows) -> int:
+    wanted = tuning.LANDMARKS_OF_A_CLASS * len(rows.classes)
+    return min(max(wanted, tuning.LEAST_LANDMARKS), tuning.MOST_LANDMARKS)
+
+
+def _kernel(rows: Floats, landmarks: Floats, gammas: Floats) -> Floats:
+    distances = rows @ (-2 * landmarks.T)
+    distances += np.vecdot(rows, rows)[:, None]
+    distances += np.vecdot(landmarks, landmarks)
+    np.maximum(distances, 0, out=distances)
+    return sum(np.exp(-gamma * distances) for gamma in gammas) / len(gammas)
+
+
+def _moments(rows: Rows) -> tuple[Floats, Floats]:
+    """Weighted means and variances. Measuring from one row leaves a constant column exactly 0."""
+    first = as_float64(rows.X[0])
+    deviations, masses = rows.X - first, rows.masses / rows.masses.sum()
+    deviations -= (shift := masses @ deviations)
+    return first + shift, masses @ np.square(deviations)
+
+
+def _reciprocals(spreads: Floats) -> Floats:
+    """A column that never varied in training counts for nothing."""
+    return 1 / np.where(spreads > 0, spreads, np.inf)

@@ -1,0 +1,102 @@
+"""The route for an ensemble. Members of one view share its steps and its summary.
+
+sample → choose members → for each view, summarise and estimate → validate all together → Fit
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import log_softmax
+
+from ..._arrays import Array, Floats
+from ..._progress import tracked
+from .. import _tuning as tuning
+from .._ensemble import Member, log_mean
+from .._estimate import estimate
+from .._fit import Fit
+from .._fold_model import FoldModel
+from .._folds import Fold
+from .._route import finish
+from .._rows import Rows
+from .._search import Search
+from .._sources import Blocks, Source
+from .._summarise import summarise
+from .._summary import Summary
+from .._validate import FoldResult, final_folds, held_out_of, measured_by
+from ._assembly import assembled, decided_by
+from ._members import Choice, Pick, choose_members
+
+
+def fit_ensemble(search: Search, source: Source, progress: bool) -> Fit:
+    source = _bounded(source)
+    sample = source.draw_sample(search)
+    choice = source.run(choose_members, search, sample, progress)
+    unvalidated, members, rests = replace(search, validates=False), [], []
+    for own in tracked(choice.views, "Fitting the members", len(choice.views), progress):
+        settings = replace(own.shared, transformer=own.steps.after(choice.transformer))
+        rests.append(source.summarise_rest(sample, settings, None))
+        shared = source.run(finish, unvalidated, settings, sample, rests[-1], None)
+        members += [
+            Member(own.view.name, pick.weight, own.steps, _estimated(shared, pick))
+            for pick in own.picks
+        ]
+    return source.run(_validated, search, choice, members, sample, rests[0])
+
+
+def _bounded(source: Source) -> Source:
+    """Rows in memory become blocks if all their kernel features at once would take too much."""
+    if isinstance(source, Blocks):
+        return source
+    rows = source.sample
+    if len(rows) * max(rows.X.shape[1], tuning.LEAST_LANDMARKS) <= tuning.ENSEMBLE_CELLS:
+        return source
+    return Blocks([lambda: [rows]], rows.groups is not None)
+
+
+def _estimated(shared: Fit, pick: Pick) -> Fit:
+    settings = replace(pick.settings, priors=shared.settings.priors)
+    model = estimate(shared.summary, settings)
+    return replace(
+        shared,
+        model=model,
+        settings=settings,
+        summary=shared.summary if settings.whitening else replace(shared.summary, pooled=None),
+        temperature=1.0 if pick.score_scale is None else pick.score_scale / model.noise_variance,
+    )
+
+
+def _validated(
+    search: Search, choice: Choice, members: list[Member], sample: Rows, rest: Summary | None
+) -> Fit:
+    """Each fold refits the views and the members, at the settings and weights that were chosen."""
+    classes, everyone = members[0].model.classes, np.ones(len(sample), dtype=bool)
+    folds = final_folds(sample.over(classes), search, None, rest, everyone, np.empty(0, np.intp))
+    evaluate = partial(_measured_in, choice=choice, members=members, classes=classes)
+    results = folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS)
+    for k, member in enumerate(members):
+        own = held_out_of([one[k] for one in results], member._fit.settings, len(classes))[0]
+        members[k] = replace(member, _fit=replace(member._fit, held_out=own))
+    together = [one[-1] for one in results]
+    return assembled(members, together, choice.transformer, choice.optimism)
+
+
+def _measured_in(
+    fold: Fold, choice: Choice, members: list[Member], classes: Array
+) -> list[FoldResult]:
+    """The results of each member, and last those of the ensemble."""
+    results: list[FoldResult] = []
+
+    def votes() -> Iterator[tuple[float, Floats]]:
+        priors = members[0]._fit.settings.priors
+        for own in choice.views:
+            seen = own.view.of_fold(fold)
+            summary, held = summarise(seen.training, own.shared), seen.held.over(classes)
+            for pick in own.picks:
+                model = FoldModel(seen, replace(pick.settings, priors=priors), classes, summary)
+                results.append(measured_by(model, held))
+                yield pick.weight, log_softmax(model.gaps(held.X) / (pick.score_scale or 1), axis=1)
+
+    mean = log_mean(votes())
+    return [*results, decided_by(mean, results[0])]

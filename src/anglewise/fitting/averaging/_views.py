@@ -1,0 +1,94 @@
+"""The views of the data in which an ensemble seeks its members."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._text import on_one_line
+from .. import _tuning as tuning
+from .._choose import ranks_up_to
+from .._ensemble import Steps
+from .._folds import Fold
+from .._rows import Rows
+from .._search import Search
+from .._steps import fit_transformer, steps_of, transformed_rows
+from . import _features as features
+
+Fitter = Callable[[Rows], Any]
+
+
+class View(NamedTuple):
+    """Each of the `fitters` gives a fitted step, from the training rows after the steps before."""
+
+    name: str
+    fitters: tuple[Fitter, ...] = ()
+    has_kernel: bool = False
+
+    def fitted(self, rows: Rows) -> Steps:
+        steps: list[Any] = []
+        for fitter in self.fitters:
+            rows = transformed_rows(steps[-1], rows) if steps else rows
+            steps.append(fitter(rows))
+        return Steps(tuple(steps))
+
+    def of_fold(self, fold: Fold) -> Fold:
+        return fold.through(self.fitted(fold.learnt) if self.fitters else None)
+
+    def then(self, name: str, *fitters: Fitter) -> "View":
+        return View(f"{self.name}, {name}", (*self.fitters, *fitters))
+
+    def with_kernel(self, name: str, gammas: tuple[float, ...]) -> "View":
+        kernel = partial(features.gaussian_features, gammas=gammas)
+        return self.then(f"{name} Gaussian kernel", kernel)._replace(has_kernel=True)
+
+    def narrowed(self, search: Search, sample: Rows) -> Search:
+        """The search, with the candidates that are worth trying in this view."""
+        sizes, ranks = list(map(len, sample.members)), tuning.MEMBER_RANKS
+        if not self.has_kernel:
+            return replace(search, ranks=ranks_up_to(max(sizes), ranks, sample.X.shape[1]))
+        if np.median(sizes) >= tuning.ROWS_PER_HIGH_DIRECTION * tuning.HIGH_MEMBER_RANK:
+            ranks = (*ranks, tuning.HIGH_MEMBER_RANK)
+        # Kernel features have neither units nor a meaningful origin.
+        return replace(
+            search,
+            ranks=ranks_up_to(max(sizes), ranks, len(sample)),
+            centers=[True],
+            whitenings=[one for one in search.whitenings if not (one and one.standardize)],
+        )
+
+
+PLAIN = View("the columns as they are")
+
+
+def views_for(search: Search, sample: Rows) -> list[View]:
+    """The first leaves the rows as they are. Its candidates include standardised columns."""
+    standardised = View("standardised", (features.standardising,))
+    clipped = View("softly clipped", (features.soft_clipping,))
+    linear, for_kernel = (
+        partial(features.by_relevance, power=power)
+        for power in (tuning.LINEAR_RELEVANCE_POWER, tuning.KERNEL_RELEVANCE_POWER)
+    )
+    views = [
+        PLAIN,
+        clipped,
+        View("weighted by relevance", (linear,)),
+        View("unscaled").with_kernel("narrow", tuning.NARROW_KERNEL),
+        standardised.with_kernel("wide", tuning.WIDE_KERNEL),
+        clipped.with_kernel("mixed", tuning.MIXED_KERNEL),
+        clipped.then("weighted by relevance", for_kernel).with_kernel("mixed", tuning.MIXED_KERNEL),
+        View("whitened", (features.standardising, features.whitening)).with_kernel(
+            "mixed", tuning.MIXED_KERNEL
+        ),
+    ]
+    if sample.X.min() >= 0:
+        roots = View("square roots", (features.square_roots,))
+        views += [roots, roots.then("rows of unit length", features.by_rarity)]
+    for transformer in search.preprocessing:
+        name = ", ".join(map(on_one_line, steps_of(transformer)))
+        view = View(name, (partial(fit_transformer, transformer, in_fold=True),))
+        curved = view.then("standardised", features.standardising)
+        views += [view, curved.with_kernel("mixed", tuning.MIXED_KERNEL)]
+    return views

@@ -1,0 +1,67 @@
+"""From the held-out probabilities of thousands of candidates to the weights of a few."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..._arrays import Array, Floats, Integers
+from .. import _tuning as tuning
+from ._forecasts import Forecasts
+
+
+def weights_of_losses(losses: Floats, weights: Floats, n_samples: float) -> Floats:
+    """exp(−(loss − best loss) / its standard error), for losses of shape (candidates, rows)."""
+    means = losses @ weights.astype(losses.dtype)
+    best = means.argmin()
+    error = np.sqrt(np.square(losses[best] - means[best]) @ weights / n_samples)
+    found = np.exp((means[best] - means) / max(error, tuning.LEAST_LOSS_ERROR / n_samples))
+    return found / found.sum()
+
+
+def effective_samples(weights: Floats, groups: Integers) -> float:
+    """Kish's number of independent samples, for weights that sum to 1."""
+    return 1 / float(np.square(np.bincount(groups, weights)).sum())
+
+
+class Weighing:
+    """Weighs candidates by their Brier losses, and finds a few that can stand for them all.
+
+    Those few are drawn one at a time, with replacement, each to bring their mean nearest to a
+    target: mostly the weighted mean of all candidates, and partly the truth. It lies between the
+    herding of Welling (2009) and the ensemble selection of Caruana et al. (2004).
+    """
+
+    def __init__(self, found: Forecasts, truth: Integers, n_classes: int, n_samples: float) -> None:
+        n_candidates, n_rows, few = found.codes.shape
+        self._truth, self._n_classes, self._n_samples = truth, n_classes, n_samples
+        self._squares = np.square(found.probabilities).sum(axis=2)
+        own = (found.probabilities * (found.codes == truth[:, None])).sum(axis=2)
+        self.losses = self._squares - 2 * own + 1
+        # A candidate's probabilities of all rows and classes make one long, mostly empty row.
+        cells = found.codes + n_classes * np.arange(n_rows, dtype=np.int32)[:, None]
+        starts = n_rows * few * np.arange(n_candidates + 1)
+        self._table = csr_array(
+            (found.probabilities.ravel(), cells.ravel(), starts), (n_candidates, n_rows * n_classes)
+        )
+
+    def member_weights(self, weights: Floats) -> Floats:
+        """The weight of each candidate, mostly 0, for held-out rows of these weights."""
+        shares = weights_of_losses(self.losses, weights, self._n_samples)
+        short = np.argsort(-shares, kind="stable")[: tuning.SHORTLIST]
+        short = short[shares[short] >= tuning.SHORTLIST_WEIGHT * shares.max()]
+        table, lengths = self._table[short], self._squares[short] @ weights
+        target = (1 - tuning.TRUTH_SHARE) * (shares[short] / shares[short].sum()) @ table
+        target[self._n_classes * np.arange(len(weights)) + self._truth] += tuning.TRUTH_SHARE
+        cell_weights = np.repeat(weights, self._n_classes)
+        drawn, excess = np.zeros(len(shares)), np.zeros(len(target))
+        for _ in range(tuning.MEMBER_DRAWS):
+            excess -= target
+            best = (2 * (table @ (cell_weights * excess).astype(np.float32)) + lengths).argmin()
+            excess += table[[best]].toarray()[0]
+            drawn[short[best]] += 1
+        return drawn / drawn.sum()
+
+    def mistakes(self, weights: Floats) -> Array:
+        """Marks the rows that the members for these weights get wrong."""
+        drawn = np.flatnonzero(shares := self.member_weights(weights))
+        mean = shares[drawn] @ self._table[drawn]
+        return mean.reshape(-1, self._n_classes).argmax(axis=1) != self._truth

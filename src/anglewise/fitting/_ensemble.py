@@ -15,6 +15,9 @@ from ._steps import transformed
 if TYPE_CHECKING:
     from ._fit import Fit
 
+# Sums of probabilities are exact to well within this.
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Steps:
@@ -67,31 +70,47 @@ class Ensemble(Decider):
     def __init__(self, members: Sequence[Member], temperature: float) -> None:
         self.members, self.temperature = tuple(members), temperature
         self._classes = members[0].model.classes
+        voters = groupby((one for one in members if one.weight), lambda one: one.transformer)
+        self._views = [(steps, list(own)) for steps, own in voters]
+        self._views.sort(key=lambda view: -sum(member.weight for member in view[1]))
         self._width = max(len(self._classes), *(one.model.n_features for one in members))
 
     def winners(self, rows: Array) -> Integers:
         host, winners = to_host(rows), np.empty(rows.shape[0], dtype=np.intp)
         for block in row_blocks(len(host), self._width):
-            winners[block] = self._log_mean(host[block], block.start).argmax(axis=1)
+            require_finite_rows(host[block], block.start)
+            winners[block] = self._votes_until_decided(host[block]).argmax(axis=1)
         return beside(rows, winners)
 
     def leads(self, rows: Array) -> Floats:
         host, leads = to_host(rows), np.empty((rows.shape[0], len(self._classes)))
         for block in row_blocks(len(host), self._width):
-            leads[block] = self._log_mean(host[block], block.start)
+            require_finite_rows(host[block], block.start)
+            leads[block] = log_mean(
+                (member.weight, member._fit.scorer.log_probabilities(features))
+                for steps, members in self._views
+                for features in [steps.transform(host[block])]
+                for member in members
+            )
         leads -= leads.max(axis=1, keepdims=True)
         leads /= self.temperature
         return beside(rows, leads)
 
-    def _log_mean(self, rows: Array, first_row: int) -> Floats:
-        require_finite_rows(rows, first_row)
-        voters = (member for member in self.members if member.weight)
-        return log_mean(
-            (member.weight, member._fit.scorer.log_probabilities(features))
-            for steps, members in groupby(voters, key=lambda member: member.transformer)
-            for features in [steps.transform(rows)]
-            for member in members
-        )
+    def _votes_until_decided(self, rows: Array) -> Floats:
+        """Weighted sums of probabilities, without the members that could not change the winner."""
+        votes, left = np.zeros((len(rows), len(self._classes))), 1.0
+        undecided = np.arange(len(rows))
+        for steps, members in self._views:
+            features = steps.transform(rows[undecided])
+            for member in members:
+                votes[undecided] += member.weight * member._fit.scorer.probabilities(features)
+                left -= member.weight
+                second, first = np.partition(votes[undecided], -2, axis=1)[:, -2:].T
+                if not (close := first - second <= left + _ROUNDING).any():
+                    return votes
+                if not close.all():
+                    undecided, features = undecided[close], features[close]
+        return votes
 
 
 def log_mean(votes: Iterable[tuple[float, Floats]]) -> Floats:

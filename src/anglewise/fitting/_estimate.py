@@ -1,5 +1,6 @@
 """The fourth stage: from a summary to bases, variances and the noise variance, at any rank."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
@@ -7,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, one_for_each_row, require_finite_rows
+from .._arrays import Array, Floats, Integers, one_for_each_row, require_finite_rows, row_blocks
 from .._devices import has_float64, take_rows, to_host
 from .._labels import class_codes, class_members
 from ..model import SubspaceModel
@@ -15,9 +16,12 @@ from . import _tuning as tuning
 from ._class_summary import ClassSummary
 from ._priors import class_priors
 from ._search import Settings
-from ._sketch import RESOLUTION, leading_eigenpairs
+from ._sketch import RESOLUTION
 from ._summarise import Sketching
 from ._summary import Summary
+
+# A batch of this many cells stays in the CPU's cache.
+_BATCH_CELLS = 2**16
 
 
 def estimate(summary: Summary, settings: Settings) -> SubspaceModel:
@@ -68,12 +72,14 @@ class Components:
         max_rank = min(max_rank, depth)
         directions, energies = np.zeros((n_classes, max_rank, width)), np.zeros((n_classes, depth))
         mean_rows = np.sqrt(summary.masses)[:, None] * summary.means
-        for code, rows in enumerate(summary.sketches):
-            rows = rows if center else np.vstack([mean_rows[code], rows])
-            found, mixtures = leading_eigenpairs(rows @ rows.T)
-            rank = min(max_rank, len(found))
-            energies[code, : len(found)] = found
-            directions[code, :rank] = (mixtures[:, :rank] / np.sqrt(found[:rank])).T @ rows
+        for codes in _batches_of_one_size(summary.sketches):
+            rows = np.stack([summary.sketches[code] for code in codes])
+            rows = rows if center else np.concatenate([mean_rows[codes, None], rows], axis=1)
+            found, mixtures = (part[..., ::-1] for part in np.linalg.eigh(rows @ rows.mT))
+            real = found > RESOLUTION * found.max(axis=1, keepdims=True, initial=0.0)
+            energies[codes, : found.shape[1]] = np.where(real, found, 0)
+            lengths = np.sqrt(np.where(real, found, np.inf))[:, None, :max_rank]
+            directions[codes, : lengths.shape[2]] = (mixtures[:, :, :max_rank] / lengths).mT @ rows
         return cls(summary, center, directions, energies, n_features or width)
 
     @property
@@ -134,6 +140,15 @@ class Components:
             np.linalg.qr(rows[:r].T)[0] for rows, r in zip(self.directions, ranks, strict=True)
         ]
         return bases, [row[:r] for row, r in zip(variances, ranks, strict=True)], float(noise)
+
+
+def _batches_of_one_size(sketches: Sequence[Floats]) -> Iterator[Integers]:
+    """Codes of classes that can be decomposed in one call, which is far quicker for small ones."""
+    sizes = np.array(list(map(len, sketches)))
+    for size in np.unique(sizes):
+        codes = np.flatnonzero(sizes == size)
+        for block in row_blocks(len(codes), sketches[codes[0]].size, _BATCH_CELLS):
+            yield codes[block]
 
 
 def refit(

@@ -96,9 +96,14 @@ FORECAST_CLASSES = 5
 SHORTLIST, SHORTLIST_WEIGHT = 300, 0.01
 # So many draws of a member were as accurate as the average of all candidates.
 MEMBER_DRAWS = 10
-# The draws aim at that average, moved this share of the way to the truth. Aiming at the truth alone
-# fits the held-out rows' luck, and lost half a point.
-TRUTH_SHARE = 0.3
+# The draws aim at that average, moved up to this share of the way to the truth, and half as far
+# with so many samples. Aiming at the truth alone fits the held-out rows' luck.
+TRUTH_SHARE, HALF_TRUTH_SAMPLES = 0.4, 150
+# No further member is drawn that would take a row's prediction past so many multiplications, or
+# past the second number times those of the first member drawn, if that is more.
+PREDICTION_BUDGET, LEAST_COSTLY_MEMBERS = 8_000_000, 3
+# Each fold refits all members, so an ensemble is validated on fewer rows than one model is.
+MOST_ENSEMBLE_HELD_OUT_ROWS = 2000
 # Folds take all rows in memory up to this many cells, of columns or of kernel features.
 ENSEMBLE_CELLS = 2**25
 

@@ -63,10 +63,8 @@ def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldRe
         checked, common = [0], _positions(results[0])
     at = _places(results[0], common)
     parts, columns = zip(*(result for result, _ in results[0].folds), strict=True)
-    first = (
-        Measured.joined(parts).taken(at),
-        tuple(np.hstack(c)[at] for c in zip(*columns, strict=True)),
-    )
+    measured = Measured.joined(parts).taken(at)
+    first = measured, tuple(np.hstack(column)[at] for column in zip(*columns, strict=True))
     _, groups, _, truth = first[1]
 
     votes = np.array([_log_probabilities(results[k])[_places(results[k], common)] for k in checked])

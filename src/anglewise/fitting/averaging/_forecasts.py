@@ -21,26 +21,33 @@ class Forecasts(NamedTuple):
     Attributes
     ----------
     codes, probabilities : ndarray of shape (n_candidates, n_rows, few)
-    score_scales : ndarray of shape (n_candidates,)
-        The temperature times the noise variance, as `validate` gives it.
+    losses : ndarray of shape (n_candidates, n_rows)
+        Brier's.
+    score_scales, ranks : ndarray of shape (n_candidates,)
+        The first are temperatures times noise variances, as `validate` gives them.
     """
 
     codes: Integers
     probabilities: Floats
+    losses: Floats
     score_scales: Floats
+    ranks: Integers
 
     @classmethod
-    def of(cls, codes: Integers, gaps: Floats, truth: Integers, weights: Floats) -> "Forecasts":
+    def of(
+        cls, codes: Integers, gaps: Floats, truth: Integers, weights: Floats, ranks: Integers
+    ) -> "Forecasts":
         """From what `best_classes` gave over all folds."""
         scales = _score_scales(gaps, codes[:, :, 0] == truth, weights)
-        return cls(codes, softmax(gaps / scales[:, None, None], axis=2).astype(np.float32), scales)
+        found = softmax(gaps / scales[:, None, None], axis=2).astype(np.float32)
+        losses = (found * (found - 2 * (codes == truth[:, None]).astype(np.float32))).sum(
+            axis=2
+        ) + 1
+        return cls(codes, found, losses, scales, ranks)
 
     @classmethod
     def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def taken(self, candidates: Array) -> "Forecasts":
-        return Forecasts._make(array[candidates] for array in self)
 
 
 def best_classes(fold: Fold, search: Search, classes: Array) -> tuple[Integers, Floats]:

@@ -1,9 +1,11 @@
 """The second stage for an ensemble: choosing its members and their weights, on the sample."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 
 from ..._arrays import Floats, Integers
@@ -19,8 +21,8 @@ from .._search import Search, Settings, Whitening
 from .._steps import fit_transformer, transformed_rows
 from .._trials import optimism_of
 from ._forecasts import Forecasts, best_classes
-from ._views import PLAIN, View, views_for
-from ._weights import Weighing, effective_samples
+from ._views import PLAIN, View, curved, preprocessed_views, usual_views
+from ._weights import Costs, Weighing, effective_samples
 
 
 class Pick(NamedTuple):
@@ -65,24 +67,26 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
     rows = transformed_rows(transformer, sample)
     priors = by_label(search.given.priors, sample.classes)
     trying = replace(search, given=replace(search.given, priors=priors))
-    dealt = folds.run(lambda fold: fold, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_AVERAGING_ROWS)
-    truth = np.concatenate([fold.held.over(rows.classes).codes for fold in dealt])
-    groups = np.unique(np.hstack([fold.held.sample_ids for fold in dealt]), return_inverse=True)[1]
-    weights = np.concatenate([held_weights(fold, trying) for fold in dealt])
-    weights = weights / weights.sum() if weights.any() else np.full(len(truth), 1 / len(truth))
+    bench = _Bench.of(folds, trying, rows)
 
-    views, parts, candidates = views_for(search, rows), [], []
-    for view in tracked(views, "Trying views of the data", len(views), progress):
-        narrow = view.narrowed(trying, rows)
-        # Without a mean, rank 0 gives every class the same density.
-        useful = np.array([bool(one.rank or one.center) for one in narrow.candidates()])
-        parts.append(_forecasts(view, narrow, dealt, rows, truth, weights).taken(useful))
-        candidates += [(view, one) for one in narrow.candidates() if one.rank or one.center]
-    forecasts, n_plain = Forecasts.joined(parts), len(parts[0].codes)
-    weighing = Weighing(forecasts, truth, len(rows.classes), effective_samples(weights, groups))
+    usual, preprocessed = usual_views(rows), preprocessed_views(search)
+    views = usual + preprocessed
+    tried = {v: bench.tried(v) for v in tracked(views, "Trying views", len(views), progress)}
+    if preprocessed:
+        # A kernel after each would cost more than all other views.
+        best = min(preprocessed, key=lambda view: (tried[view][1].losses @ bench.weights).min())
+        with_kernel = curved(best)
+        tried[with_kernel] = bench.tried(with_kernel)
+    candidates = [(view, one) for view, (settings, _) in tried.items() for one in settings]
+    forecasts = Forecasts.joined([found for _, found in tried.values()])
+    weights, groups, plain = bench.weights, bench.groups, tried[PLAIN][1]
+    n_samples = effective_samples(weights, groups)
+    numbers = {view: k for k, view in enumerate(tried)}
+    costs = np.transpose([(numbers[view], *view.costs(one.rank, rows)) for view, one in candidates])
+    weighing = Weighing(forecasts, Costs(*costs), bench.truth, len(rows.classes), n_samples)
     shares = weighing.member_weights(weights)
 
-    first = np.lexsort((weighing.losses[:n_plain] @ weights, -shares[:n_plain]))[0]
+    first = np.lexsort((plain.losses @ weights, -shares[: len(plain.losses)]))[0]
     picks: dict[View, list[Pick]] = {}
     for k in [first, *(k for k in np.argsort(-shares, kind="stable") if shares[k] and k != first)]:
         view, settings = candidates[k]
@@ -97,15 +101,41 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
     )
 
 
-def _forecasts(
-    view: View, search: Search, folds: list[Fold], rows: Rows, truth: Integers, weights: Floats
-) -> Forecasts:
-    def evaluate(fold: Fold) -> tuple[Integers, Floats]:
-        return best_classes(view.of_fold(fold), search, rows.classes)
+class _Bench(NamedTuple):
+    """The folds on which all views are tried. `rows` is the whole sample.
 
-    results = Parallel(search.n_jobs, prefer="threads")(map(delayed(evaluate), folds))
-    codes, gaps = (np.concatenate(part, axis=1) for part in zip(*results, strict=True))
-    return Forecasts.of(codes, gaps, truth, weights)
+    The arrays have an entry for each held-out row, one fold after another.
+    """
+
+    search: Search
+    rows: Rows
+    folds: list[Fold]
+    truth: Integers
+    weights: Floats
+    groups: Integers
+
+    @classmethod
+    def of(cls, folds: Folds, search: Search, rows: Rows) -> "_Bench":
+        dealt = folds.run(lambda fold: fold, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_AVERAGING_ROWS)
+        truth = np.concatenate([fold.held.over(rows.classes).codes for fold in dealt])
+        weights = np.concatenate([held_weights(fold, search) for fold in dealt])
+        weights = weights if weights.any() else weights + 1
+        groups = pd.factorize(np.concatenate([fold.held.sample_ids for fold in dealt]))[0]
+        return cls(search, rows, dealt, truth, weights / weights.sum(), groups)
+
+    def tried(self, view: View) -> tuple[list[Settings], Forecasts]:
+        search = view.narrowed(self.search, self.rows)
+        # Without a mean, rank 0 gives every class the same density.
+        useful = [bool(one.rank or one.center) for one in search.candidates()]
+        settings = list(compress(search.candidates(), useful))
+
+        def evaluate(fold: Fold) -> tuple[Integers, Floats]:
+            return best_classes(view.of_fold(fold), search, self.rows.classes)
+
+        results = Parallel(search.n_jobs, prefer="threads")(map(delayed(evaluate), self.folds))
+        codes, gaps = (np.concatenate(part, axis=1)[useful] for part in zip(*results, strict=True))
+        ranks = np.array([one.rank for one in settings])
+        return settings, Forecasts.of(codes, gaps, self.truth, self.weights, ranks)
 
 
 def _lone_member(search: Search, sample: Rows) -> Choice:

@@ -74,7 +74,7 @@ def _validated(
     classes, everyone = members[0].model.classes, np.ones(len(sample), dtype=bool)
     folds = final_folds(sample.over(classes), search, None, rest, everyone, np.empty(0, np.intp))
     evaluate = partial(_measured_in, choice=choice, members=members, classes=classes)
-    results = folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS)
+    results = folds.run(evaluate, tuning.MOST_ENSEMBLE_HELD_OUT_ROWS)
     for k, member in enumerate(members):
         own = held_out_of([one[k] for one in results], member._fit.settings, len(classes))[0]
         members[k] = replace(member, _fit=replace(member._fit, held_out=own))

@@ -44,18 +44,27 @@ class View(NamedTuple):
         kernel = partial(features.gaussian_features, gammas=gammas)
         return self.then(f"{name} Gaussian kernel", kernel)._replace(has_kernel=True)
 
+    def costs(self, rank: int, sample: Rows) -> tuple[int, int]:
+        """About how many multiplications a row takes for this view, and for a model of it."""
+        n_rows, n_columns = sample.X.shape
+        width = min(features.n_landmarks(sample), n_rows) if self.has_kernel else n_columns
+        return self.has_kernel * width * (width + n_columns), len(sample.classes) * (
+            rank + 1
+        ) * width
+
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""
         sizes, ranks = list(map(len, sample.members)), tuning.MEMBER_RANKS
+        # Subspaces through the origin double the cost, and in other views they added little.
+        search = replace(search, centers=[True]) if self.fitters else search
         if not self.has_kernel:
             return replace(search, ranks=ranks_up_to(max(sizes), ranks, sample.X.shape[1]))
         if np.median(sizes) >= tuning.ROWS_PER_HIGH_DIRECTION * tuning.HIGH_MEMBER_RANK:
             ranks = (*ranks, tuning.HIGH_MEMBER_RANK)
-        # Kernel features have neither units nor a meaningful origin.
+        # Kernel features have no units to standardise.
         return replace(
             search,
             ranks=ranks_up_to(max(sizes), ranks, len(sample)),
-            centers=[True],
             whitenings=[one for one in search.whitenings if not (one and one.standardize)],
         )
 
@@ -63,7 +72,7 @@ class View(NamedTuple):
 PLAIN = View("the columns as they are")
 
 
-def views_for(search: Search, sample: Rows) -> list[View]:
+def usual_views(sample: Rows) -> list[View]:
     """The first leaves the rows as they are. Its candidates include standardised columns."""
     standardised = View("standardised", (features.standardising,))
     clipped = View("softly clipped", (features.soft_clipping,))
@@ -86,9 +95,19 @@ def views_for(search: Search, sample: Rows) -> list[View]:
     if sample.X.min() >= 0:
         roots = View("square roots", (features.square_roots,))
         views += [roots, roots.then("rows of unit length", features.by_rarity)]
-    for transformer in search.preprocessing:
-        name = ", ".join(map(on_one_line, steps_of(transformer)))
-        view = View(name, (partial(fit_transformer, transformer, in_fold=True),))
-        curved = view.then("standardised", features.standardising)
-        views += [view, curved.with_kernel("mixed", tuning.MIXED_KERNEL)]
     return views
+
+
+def preprocessed_views(search: Search) -> list[View]:
+    return [
+        View(
+            ", ".join(map(on_one_line, steps_of(one))),
+            (partial(fit_transformer, one, in_fold=True),),
+        )
+        for one in search.preprocessing
+    ]
+
+
+def curved(view: View) -> View:
+    standardised = view.then("standardised", features.standardising)
+    return standardised.with_kernel("mixed", tuning.MIXED_KERNEL)

@@ -106,11 +106,23 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
     def evaluate(fold: Fold) -> tuple[Array, ...]:
         results = [try_candidates(fold.after(step), search) for step in steps]
         margins, misfits, weights, groups = zip(*results, strict=True)
-        return np.vstack(margins), np.vstack(misfits), weights[0], groups[0]
+        return (
+            np.vstack(margins),
+            np.vstack(misfits),
+            weights[0],
+            groups[0],
+            _mean_less_spread(fold.training.X),
+        )
 
     results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, least_rows)
-    margins, misfits, weights, groups = map(np.hstack, zip(*results, strict=True))
-    return Trials(search, margins, misfits, weights, groups, folds.n_rows)
+    margins, misfits, weights, groups, excess = map(np.hstack, zip(*results, strict=True))
+    return Trials(search, margins, misfits, weights, groups, folds.n_rows, excess.sum() > 0)
+
+
+def _mean_less_spread(X: Array) -> Array:
+    """The energy of the rows' common mean less that of their spread; above 0 for most spectra."""
+    some = X[:: len(X) // tuning.ROWS_FOR_A_MEAN + 1].astype(float)
+    return np.square(some.mean(axis=0)).sum() - some.var(axis=0).sum()
 
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:

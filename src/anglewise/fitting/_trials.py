@@ -24,6 +24,7 @@ class Trials:
         weights: Floats,
         groups: Array,
         n_rows: int,
+        far_from_origin: bool,
     ) -> None:
         weights = weights if weights.any() else weights + 1
         self.misfits, self.weights = misfits, weights / weights.sum()
@@ -38,9 +39,11 @@ class Trials:
         # Without a mean, rank 0 gives every class the same density.
         self._useless = [len(candidates) > 1 and not (one.rank or one.center) for one in candidates]
         # These vary least between samples: no means to estimate, and the pooled covariance in use.
+        # But a subspace through the origin cannot tell a mean from its opposite, and around the
+        # origin the means of classes point opposite ways.
         self._steady = np.array(
             [
-                [not one.center for one in candidates],
+                [far_from_origin and not one.center for one in candidates],
                 [bool(one.whitening and one.whitening.shrinkage < 1) for one in candidates],
             ]
         )

@@ -4,6 +4,7 @@ Every field of a step is an array of numbers, so that a model file can hold it.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -131,7 +132,7 @@ def _kernel(rows: Floats, landmarks: Floats, gammas: Floats) -> Floats:
     distances += np.vecdot(rows, rows)[:, None]
     distances += np.vecdot(landmarks, landmarks)
     np.maximum(distances, 0, out=distances)
-    return sum(np.exp(-gamma * distances) for gamma in gammas) / len(gammas)
+    return reduce(np.add, (np.exp(-gamma * distances) for gamma in gammas)) / len(gammas)
 
 
 def _moments(rows: Rows) -> tuple[Floats, Floats]:

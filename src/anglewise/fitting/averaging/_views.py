@@ -54,13 +54,13 @@ class View(NamedTuple):
 
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""
-        sizes, ranks = list(map(len, sample.members)), tuning.MEMBER_RANKS
+        sizes, ranks = list(map(len, sample.members)), list(tuning.MEMBER_RANKS)
         # Subspaces through the origin double the cost, and in other views they added little.
         search = replace(search, centers=[True]) if self.fitters else search
         if not self.has_kernel:
             return replace(search, ranks=ranks_up_to(max(sizes), ranks, sample.X.shape[1]))
         if np.median(sizes) >= tuning.ROWS_PER_HIGH_DIRECTION * tuning.HIGH_MEMBER_RANK:
-            ranks = (*ranks, tuning.HIGH_MEMBER_RANK)
+            ranks.append(tuning.HIGH_MEMBER_RANK)
         # Kernel features have no units to standardise.
         return replace(
             search,

@@ -20,6 +20,8 @@ from .measure import compare, seconds
 from .peers import peers, tuned_svc
 
 EMBEDDED_ROWS_A_CLASS = 10
+# The SVC is tuned on so many rows and then fitted to all. A search on all letters takes far longer.
+SVC_TUNING_ROWS = 4000
 
 
 def fitted(estimator: Any, split: suite_data.Split) -> tuple[float, float]:
@@ -65,10 +67,11 @@ def large_splits() -> Iterator[tuple[str, suite_data.Split]]:
 
 def large() -> None:
     for name, split in large_splits():
-        ensemble, svc = aw.SubspaceEnsembleClassifier(), tuned_svc(split[0])
-        (ours, our_fit), (theirs, their_fit) = fitted(ensemble, split), fitted(svc, split)
-        print(f"{name}: ensemble {ours:.1f}, tuned SVC {theirs:.1f}")
-        compare("  fit", our_fit, "tuning the SVC", their_fit)
+        X, y = (part[:SVC_TUNING_ROWS] for part in split[:2])
+        svc = tuned_svc(X).set_params(n_jobs=-1).fit(X, y).best_estimator_
+        ensemble = aw.SubspaceEnsembleClassifier()
+        (ours, our_fit), (theirs, _) = fitted(ensemble, split), fitted(svc, split)
+        print(f"{name}: ensemble {ours:.1f}, fitted in {our_fit:.0f} s; tuned SVC {theirs:.1f}")
         times = seconds(*(partial(one.predict, split[2]) for one in (ensemble, svc)), repeats=3)
         compare("  predict", times[0], "the SVC", times[1])
 

@@ -20,7 +20,9 @@ def expected_failures(estimator):
     reason = "Folds and limits count rows, not weight."
     if isinstance(estimator, aw.TRAIT | aw.LRT):
         reason = "By default there are as many components as rows, so copies add columns of zeros."
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -28,6 +30,7 @@ def expected_failures(estimator):
     [
         aw.SubspaceClassifier(),
         aw.NearestSubspaceClassifier(),
+        aw.SubspaceEnsembleClassifier(cv=2),
         aw.SemiSupervisedSubspaceClassifier(unlabelled=-9),
         aw.SubspaceNoveltyDetector(),
         aw.TRAIT(),

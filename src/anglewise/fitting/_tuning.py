@@ -101,6 +101,9 @@ MEMBER_DRAWS = 10
 # The draws aim at that average, moved up to this share of the way to the truth, and half as far
 # with so many samples. Aiming at the truth alone fits the held-out rows' luck.
 TRUTH_SHARE, HALF_TRUTH_SAMPLES = 0.4, 150
+# Resampling does not show the luck of the candidates' temperatures, which are fitted only once. So
+# an ensemble's correction is multiplied by this number too, which was set on pure noise.
+ENSEMBLE_LUCK = 1.3
 # No further member is drawn that would take a row's prediction past so many multiplications, or
 # past the second number times those of the first member drawn, if that is more.
 PREDICTION_BUDGET, LEAST_COSTLY_MEMBERS = 8_000_000, 3

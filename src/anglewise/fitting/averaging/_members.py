@@ -94,11 +94,9 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
         settings = replace(settings, priors=search.given.priors, novelty_rank=novelty_rank)
         pick = Pick(settings, float(shares[k]), float(forecasts.score_scales[k]))
         picks.setdefault(view, []).append(pick)
-    return Choice(
-        transformer,
-        [ViewPicks(view, view.fitted(rows), own) for view, own in picks.items()],
-        optimism_of(weighing.mistakes, weights, groups, search.seed, sample.guessing_error),
-    )
+    luck = optimism_of(weighing.mistakes, weights, groups, search.seed, sample.guessing_error)
+    chosen = [ViewPicks(view, view.fitted(rows), own) for view, own in picks.items()]
+    return Choice(transformer, chosen, tuning.ENSEMBLE_LUCK * luck)
 
 
 class _Bench(NamedTuple):

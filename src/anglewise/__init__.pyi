@@ -19,6 +19,7 @@ from .estimators import StandardNormalVariate as StandardNormalVariate
 from .estimators import SubspaceClassifier as SubspaceClassifier
 from .estimators import SubspaceEnsembleClassifier as SubspaceEnsembleClassifier
 from .estimators import SubspaceNoveltyDetector as SubspaceNoveltyDetector
+from .files import export_onnx as export_onnx
 from .files import load as load
 from .files import read as read
 from .files import save as save

@@ -12,6 +12,7 @@ from ._adapt import adapt
 from ._audit import audit
 from ._demo import demo
 from ._explain import explain
+from ._export import export
 from ._fit import fit
 from ._inspect import inspect
 from ._invocation import RecordedCommand
@@ -28,7 +29,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (screen, fit, predict, explain, audit, suggest, adapt, plan, inspect, demo):
+for command in (screen, fit, predict, explain, audit, suggest, adapt, plan, inspect, export, demo):
     app.command(cls=RecordedCommand)(command)
 
 

@@ -4,6 +4,7 @@ from ._adapt import adapt
 from ._adaptation import Adaptation
 from ._audit import audit, audit_field
 from ._audit_record import Audit, ClassFinding
+from ._baseline import has_honest_baseline
 from ._changed_columns import ColumnChanges
 from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
 from ._curvature import curvature

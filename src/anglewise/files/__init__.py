@@ -1,4 +1,4 @@
-"""Data readers, and the model file."""
+"""Data readers, the model file, and export to ONNX."""
 
 from ._atomic import locked, replacing, require_writable
 from ._columns import columns_of, remember_columns
@@ -23,5 +23,6 @@ from .readers import (
     tidy_labels,
     typed_labels,
 )
+from .serving import export_onnx
 
-__all__ = ["load", "read", "save"]
+__all__ = ["export_onnx", "load", "read", "save"]

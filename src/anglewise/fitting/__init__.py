@@ -30,4 +30,13 @@ from ._summary import Summary
 from ._trials import soft_errors
 from ._updates import with_text_labels, without_classes
 from .adapting import Adapted, adapt_fit, field_map, sampled_rows, tame_rows
-from .averaging import FEATURE_STEPS, adapt_ensemble, fit_ensemble
+from .averaging import (
+    FEATURE_STEPS,
+    GaussianFeatures,
+    Scaling,
+    SoftClipping,
+    SquareRoots,
+    UnitRows,
+    adapt_ensemble,
+    fit_ensemble,
+)

@@ -71,8 +71,8 @@ class Ensemble(Decider):
         self.members, self.temperature = tuple(members), temperature
         self._classes = members[0].model.classes
         voters = groupby((one for one in members if one.weight), lambda one: one.transformer)
-        self._views = [(steps, list(own)) for steps, own in voters]
-        self._views.sort(key=lambda view: -sum(member.weight for member in view[1]))
+        self.views = [(steps, list(own)) for steps, own in voters]
+        self.views.sort(key=lambda view: -sum(member.weight for member in view[1]))
         self._width = max(len(self._classes), *(one.model.n_features for one in members))
 
     def winners(self, rows: Array) -> Integers:
@@ -88,7 +88,7 @@ class Ensemble(Decider):
             require_finite_rows(host[block], block.start)
             leads[block] = log_mean(
                 (member.weight, member._fit.scorer.log_probabilities(features))
-                for steps, members in self._views
+                for steps, members in self.views
                 for features in [steps.transform(host[block])]
                 for member in members
             )
@@ -100,7 +100,7 @@ class Ensemble(Decider):
         """Weighted sums of probabilities, without the members that could not change the winner."""
         votes, left = np.zeros((len(rows), len(self._classes))), 1.0
         undecided = np.arange(len(rows))
-        for steps, members in self._views:
+        for steps, members in self.views:
             features = steps.transform(rows[undecided])
             for member in members:
                 votes[undecided] += member.weight * member._fit.scorer.probabilities(features)

@@ -52,13 +52,13 @@ class Novelty:
 
     def __init__(self, scorers: Sequence[Scorer], held_out: HeldOut, n_features: int) -> None:
         self._scorers, views = scorers, (held_out.chosen, held_out.plain)[: len(scorers)]
-        self._weights = [distance_weights(view) for view in views]
-        logs = np.array(list(map(log_scores, views, self._weights)))
+        self.weights = [distance_weights(view) for view in views]
+        logs = np.array(list(map(log_scores, views, self.weights)))
         # Each view counts by how well it pins down the rows of the classes.
         steadiness = 1 / np.maximum(logs.std(axis=1), tuning.LEAST_SCORE_DEVIATION)
-        self._shares = steadiness / steadiness.sum()
-        self._offsets = _class_offsets(self._shares @ logs, held_out.predicted, held_out.n_classes)
-        scores = self._shares @ logs - self._offsets[held_out.predicted]
+        self.shares = steadiness / steadiness.sum()
+        self.offsets = _class_offsets(self.shares @ logs, held_out.predicted, held_out.n_classes)
+        scores = self.shares @ logs - self.offsets[held_out.predicted]
 
         # The rows of a group share one vote.
         sizes = np.bincount(held_out.groups)
@@ -68,25 +68,25 @@ class Novelty:
         bulk = np.minimum(scores, np.median(scores) + (reach or np.inf))
         middle, n = np.average(bulk, weights=votes), max(self.n_groups, 2)
         variance = np.average((bulk - middle) ** 2, weights=votes) * (n + 1) / (n - 1)
-        self._middle, self._deviation = middle, max(np.sqrt(variance), tuning.LEAST_SCORE_DEVIATION)
+        self.middle, self.deviation = middle, max(np.sqrt(variance), tuning.LEAST_SCORE_DEVIATION)
 
         # A blank row can lie at the very centre of a class, where no real row ever does.
         blank, wide = blanks_among(held_out, n_features), n_features >= tuning.FEATURES_OF_A_BLANK
-        self._least_strength = wide * tuning.BLANK_SHARE * held_out.strengths[~blank].min()
-        self._blank_score = scores.max() + tuning.BLANK_DEVIATIONS * self._deviation
-        self.held_scores = np.where(blank, self._blank_score, scores)
+        self.least_strength = wide * tuning.BLANK_SHARE * held_out.strengths[~blank].min()
+        self.blank_score = scores.max() + tuning.BLANK_DEVIATIONS * self.deviation
+        self.held_scores = np.where(blank, self.blank_score, scores)
         order = self.held_scores.argsort()
-        self._sorted = self.held_scores[order]
-        self._votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
+        self.sorted_scores = self.held_scores[order]
+        self.votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
 
     def scores(self, rows: Array, codes: Integers | None = None) -> Floats:
         """The score of each row, whose best class `codes` may have already."""
         codes = self._scorers[0].winners(rows) if codes is None else codes
         views = (scorer.distances(rows, codes) for scorer in self._scorers)
-        found = self._shares @ list(map(log_scores, views, self._weights)) - self._offsets[codes]
+        found = self.shares @ list(map(log_scores, views, self.weights)) - self.offsets[codes]
         parts = np.array_split(rows, rows.size // 2**21 + 1)
-        blank = np.concatenate(list(map(strengths, parts))) < self._least_strength
-        return np.where(blank, np.maximum(found, self._blank_score), found)
+        blank = np.concatenate(list(map(strengths, parts))) < self.least_strength
+        return np.where(blank, np.maximum(found, self.blank_score), found)
 
     def p_values(self, scores: Floats) -> Floats:
         """The share of the held-out rows that score as high, smoothed by a curve fitted to them.
@@ -94,16 +94,18 @@ class Novelty:
         The curve is Student's prediction for a fresh row. It decides while rows are few, since a
         limit at the farthest of twenty is erratic, and the plain count takes over as they grow.
         """
-        freedom = max((self.n_groups - 1) / tuning.SAMPLES_PER_FREEDOM, 1)
-        curve = stats.t.sf((scores - self._middle) / self._deviation, freedom)
-        above = self._votes_above[np.searchsorted(self._sorted, scores)]
+        above = self.votes_above[np.searchsorted(self.sorted_scores, scores)]
         weight = tuning.CURVE_WEIGHT
-        return np.minimum((above + weight * curve) / (self.n_groups + weight), 1.0)
+        return np.minimum((above + weight * self.curve(scores)) / (self.n_groups + weight), 1.0)
+
+    def curve(self, scores: Floats) -> Floats:
+        freedom = max((self.n_groups - 1) / tuning.SAMPLES_PER_FREEDOM, 1)
+        return stats.t.sf((scores - self.middle) / self.deviation, freedom)
 
     def limit(self, false_alarm: float) -> float:
         """The highest score whose p-value is above the rate."""
-        reach = self._deviation * stats.t.isf(min(false_alarm, 1 - false_alarm) / 2, 1)
-        low, high = self._sorted[0] - reach, self._sorted[-1] + reach
+        reach = self.deviation * stats.t.isf(min(false_alarm, 1 - false_alarm) / 2, 1)
+        low, high = self.sorted_scores[0] - reach, self.sorted_scores[-1] + reach
         while low < (middle := (low + high) / 2) < high:
             low, high = (middle, high) if self.p_values(middle) > false_alarm else (low, middle)
         return float(low)
@@ -111,8 +113,8 @@ class Novelty:
     def limits(self, false_alarm: float) -> Limits:
         """For a detector, which has one view: that limit as a line in each class's distances."""
         with np.errstate(over="ignore"):
-            limits = np.exp(self.limit(false_alarm) + self._offsets) - tuning.SCORE_FLOOR
-        return Limits(self._scorers[0], np.outer(self._weights[0], np.ones(len(limits))), limits)
+            limits = np.exp(self.limit(false_alarm) + self.offsets) - tuning.SCORE_FLOOR
+        return Limits(self._scorers[0], np.outer(self.weights[0], np.ones(len(limits))), limits)
 
     def caveat(self, false_alarm: float) -> str | None:
         """What the limit rests on, if the held-out rows are too few to show this rate."""

@@ -3,5 +3,5 @@
 from ._decider import Decider
 from ._model import Seed, SubspaceModel
 from ._parameters import checked_priors
-from ._scorer import Distances, Scorer, Terms
+from ._scorer import Distances, Folded, Scorer, Terms
 from ._whitener import Whitener

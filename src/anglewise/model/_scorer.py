@@ -68,6 +68,19 @@ class Terms(NamedTuple):
     gradients: Floats
 
 
+class Folded(NamedTuple):
+    """All that calibrated scores take.
+
+    The products of `stack` with a row less the `reference` come as `rank` for each class, which are
+    squared, and then one for each class or none.
+    """
+
+    reference: Floats
+    stack: Floats
+    rank: int
+    constants: Floats
+
+
 class Scorer(Decider):
     """Measures raw rows against a model's classes, in blocks of bounded size.
 
@@ -141,6 +154,13 @@ class Scorer(Decider):
         scores = self.scores(rows, leads=True)
         scores /= self._temperature
         return scores
+
+    @property
+    def folded(self) -> Folded:
+        squared, linear = np.split(self._stack.values, [self._n_squared])
+        stack = np.vstack([squared / np.sqrt(self._temperature), linear / self._temperature])
+        constants = (self._constants + self._offsets) / self._temperature
+        return Folded(self._reference.values, stack, self._rank, constants - constants.max())
 
     def whitened(self, rows: Array) -> Floats:
         """Raw rows in the model's space."""

@@ -1,0 +1,3 @@
+"""A fitted estimator as an ONNX graph. Only `_export` is imported without the extra `onnx`."""
+
+from ._export import export_onnx

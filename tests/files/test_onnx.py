@@ -1,0 +1,163 @@
+"""Exported graphs, run in onnxruntime, against the estimators in Python."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+import real_data
+from planted import random_model
+from sklearn.datasets import make_moons
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+import anglewise as aw
+
+X, y = random_model(0, (2, 3, 1), n_features=24, noise=0.6, means=0.5).sample(500)
+X = (X + 9).astype(np.float32)
+TRAIN, TEST = slice(0, 200), slice(200, None)
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def export(estimator, **options):
+        aw.export_onnx(estimator, path := tmp_path / "model.onnx", **options)
+        onnx.checker.check_model(path, full_check=True)
+        session = onnxruntime.InferenceSession(path)
+        names = [output.name for output in session.get_outputs()]
+        return lambda rows: dict(zip(names, session.run(None, {"X": rows}), strict=True))
+
+    return export
+
+
+def assert_same(run, estimator, rows):
+    found = run(rows := np.asarray(rows, dtype=np.float32))
+    rows = rows.astype(float)
+    assert np.mean(found["label"] == estimator.predict(rows)) >= 0.999
+    if hasattr(estimator, "predict_proba"):
+        np.testing.assert_allclose(found["probabilities"], estimator.predict_proba(rows), atol=1e-3)
+    if "p_value" in found:
+        expected = estimator.novelty_p_value(rows)
+        np.testing.assert_allclose(found["p_value"], expected, rtol=1e-3, atol=1e-9)
+
+
+@pytest.mark.parametrize("offset", [0, 1e4])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        aw.SubspaceClassifier(),
+        aw.SubspaceClassifier(0, center=True),
+        aw.SubspaceClassifier(3, center=False, whiten=True, shrinkage=0.01),
+        aw.SubspaceClassifier(24, center=True),
+        aw.NearestSubspaceClassifier(),
+        aw.SubspaceNoveltyDetector(standardize=True),
+    ],
+    ids=repr,
+)
+def test_models_agree_on_ordinary_strange_and_blank_rows(exported, estimator, offset):
+    estimator.fit(X[TRAIN] + offset, y[TRAIN])
+    rows = np.vstack([X[TEST], X[:30, ::-1], 2 * X[:5], np.full((1, 24), 9)]) + offset
+    assert_same(exported(estimator, novelty=True), estimator, rows)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        aw.StandardNormalVariate(),
+        aw.MultiplicativeScatterCorrection(),
+        aw.LogTransform(1),
+        aw.SavitzkyGolay(),
+        aw.SavitzkyGolay(7, 3, 2),
+        aw.SavitzkyGolay(1, 0),
+        *map(Normalizer, ["l1", "l2", "max"]),
+    ],
+    ids=repr,
+)
+def test_steps_agree_before_and_inside_the_estimator(exported, step):
+    rows = np.vstack([X[TEST], np.zeros((1, 24))])
+    for estimator in (
+        make_pipeline(step, aw.SubspaceClassifier(2, whiten=False)),
+        aw.SubspaceClassifier(2, whiten=False, transformer=step),
+    ):
+        assert_same(exported(estimator.fit(X[TRAIN], y[TRAIN])), estimator, rows)
+
+
+@pytest.mark.filterwarnings("ignore:Skipping features")
+def test_gaps_are_filled_and_an_empty_column_is_left_out(exported):
+    rows = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
+    rows[TRAIN, 3] = np.nan
+    estimator = aw.SubspaceClassifier(transformer=SimpleImputer()).fit(rows[TRAIN], y[TRAIN])
+    assert_same(exported(estimator, novelty=True), estimator, rows[TEST])
+
+
+def test_an_ensemble_with_kernels_agrees(exported):
+    rows, labels = make_moons(500, noise=0.2, random_state=0)
+    ensemble = aw.SubspaceEnsembleClassifier().fit(rows[TRAIN] + 1e4, labels[TRAIN])
+    assert any("kernel" in member.view for member in ensemble.members_)
+    assert_same(exported(ensemble, novelty=True), ensemble, rows[TEST] + 1e4)
+
+
+@pytest.mark.parametrize("name", ["meats", "gas"])
+def test_real_data_agree(exported, data, name):
+    rows, labels = real_data.load(name)
+    train, test = real_data.split(labels, real_data.TRAINING_ROWS[name], 0)
+    for kind in (aw.SubspaceClassifier, aw.SubspaceEnsembleClassifier):
+        estimator = kind(preprocessing="spectra").fit(rows[train], labels[train])
+        assert_same(exported(estimator, novelty=True), estimator, rows[test])
+
+
+def test_a_detector_also_names_the_nearest_class(exported):
+    detector = aw.SubspaceNoveltyDetector().fit(X[TRAIN], y[TRAIN])
+    assert (exported(detector)(X)["nearest_class"] == detector.model_.predict(X)).all()
+
+
+@pytest.mark.parametrize("classes", [["é", "b", "a,c"], [-1, 0, 2**40], [True, False, False]])
+def test_labels_keep_their_type_and_the_metadata_name_all(exported, tmp_path, classes):
+    table, labels = pd.DataFrame(X).add_prefix("x"), np.array(classes)[y]
+    estimator = aw.SubspaceClassifier(1).fit(table, labels)
+    run = exported(estimator)
+    assert run(X)["label"].tolist() == estimator.predict(table).tolist()
+    assert run(X[:0])["probabilities"].shape == (0, len(set(classes)))
+    about = {one.key: one.value for one in onnx.load(tmp_path / "model.onnx").metadata_props}
+    assert json.loads(about["classes"]) == sorted(set(classes))
+    assert json.loads(about["columns"]) == table.columns.tolist()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -20])
+def test_a_row_that_python_refuses_gets_no_label(exported, value):
+    estimator = aw.SubspaceClassifier(1, transformer=aw.LogTransform()).fit(X, y)
+    rows = X[:3].copy()
+    rows[1, 5] = value
+    with pytest.raises(Exception, match="X has NaN"):
+        exported(estimator)(rows)
+
+
+@pytest.mark.parametrize("step", [aw.BaselineCorrection(), StandardScaler(), aw.TRAIT(4)], ids=repr)
+def test_another_step_is_refused_by_name_and_no_file_is_written(tmp_path, step):
+    estimator = make_pipeline(step, aw.SubspaceClassifier(1)).fit(X[TRAIN], y[TRAIN])
+    with pytest.raises(ValueError, match=type(step).__name__):
+        aw.export_onnx(estimator, tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_file_is_little_more_than_its_weights(tmp_path):
+    rows, labels = random_model(0, (4,) * 20, n_features=200, noise=0.1, means=1).sample(1000)
+    aw.export_onnx(aw.SubspaceClassifier(4, center=True).fit(rows, labels), tmp_path / "m.onnx")
+    assert (tmp_path / "m.onnx").stat().st_size < 1.1 * 4 * 20 * 5 * 200
+
+
+def test_the_command_exports_what_predict_gives(cli):
+    pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv("rows.csv", index=False)
+    cli("fit", "rows.csv", "--preprocess", "log,savgol:5,snv", "--impute", "-o", "m.npz")
+    cli("export", "m.npz", "-o", "m.onnx", "--novelty")
+    expected = cli("predict", "m.npz", "rows.csv", "--reject", 0.05).table.drop(columns="rejected")
+    label, probabilities, p_value = onnxruntime.InferenceSession("m.onnx").run(None, {"X": X})
+    found = np.column_stack([label, probabilities.max(axis=1), p_value])
+    np.testing.assert_allclose(found, expected.astype(float), atol=1e-3)
+    before = Path("m.npz").read_bytes()
+    cli("export", "m.npz", "-o", "m.npz", status=2)
+    assert Path("m.npz").read_bytes() == before

@@ -35,8 +35,7 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 warnings.filterwarnings("ignore", module="sklearn")
 records = []
-for name, rows_per_class in real_data.TRAINING_ROWS.items():
-    X, y = real_data.load(name)
+for name, rows_per_class, X, y in real_data.accuracy_sets():
     for seed in [int(argument) for argument in sys.argv[1:]] or [0, 1]:
         train, test = real_data.split(y, rows_per_class, seed)
         ours = aw.SubspaceClassifier().fit(X[train], y[train])

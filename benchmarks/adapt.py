@@ -14,6 +14,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import anglewise as aw
+from examples.public_data import data_file
 from tests import real_data
 
 from .measure import compare, planted, seconds
@@ -64,8 +65,8 @@ if "shifts" in PARTS:
     print("Per cent wrong after a shift")
     print_errors(real_data.shifts(), (10, 11), with_peer=True)
 
-if "gas" in PARTS:
-    gas, tasks = np.load(real_data.DATA / "shift/gas_drift.npz"), {}
+if "gas" in PARTS and real_data.at_hand("gas"):
+    gas, tasks = np.load(data_file("shift/gas_drift.npz")), {}
     for first, second in pairwise(np.unique(gas["batch"])[1:]):
         source = gas["batch"] == first
         field = (gas["batch"] == second) & np.isin(gas["gas"], gas["gas"][source])
@@ -77,8 +78,7 @@ if "gas" in PARTS:
 
 if "unshifted" in PARTS:
     tasks = {}
-    for name, rows_per_class in real_data.TRAINING_ROWS.items():
-        X, y = real_data.load(name)
+    for name, rows_per_class, X, y in real_data.accuracy_sets():
         y = np.unique(y, return_inverse=True)[1]
         tasks[name] = [(X[rows], y[rows]) for rows in real_data.split(y, rows_per_class, 0)]
     print("Per cent wrong without a shift")
@@ -110,7 +110,9 @@ if "corn" in PARTS:
 
 if "cost" in PARTS:
     shifts = real_data.shifts()
-    for name in ("Yale B light 5", "PIE pose 0", "USPS to MNIST", "gas batch 6"):
+    for name in sorted(
+        {"Yale B light 5", "PIE pose 0", "USPS to MNIST", "gas batch 6"} & {*shifts}
+    ):
         old, (X, y) = (
             aw.SubspaceClassifier().fit(*shifts[name][0]),
             pool_and_test(shifts[name][1], 0)[0],

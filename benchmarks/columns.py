@@ -52,8 +52,7 @@ if "peaks" in PARTS:
 
 if "unchanged" in PARTS:
     alarms = []
-    for name, rows_per_class in real_data.TRAINING_ROWS.items():
-        X, y = real_data.load(name)
+    for _, rows_per_class, X, y in real_data.accuracy_sets():
         for seed in range(10, 16):
             train, test = real_data.split(y, rows_per_class, seed)
             classifier = aw.SubspaceClassifier().fit(X[train], y[train])
@@ -67,7 +66,7 @@ if "unchanged" in PARTS:
 
 if "cost" in PARTS:
     sets = {name: real_data.load(name) for name in ("digits", "purées", "USPS", "Yale B")}
-    sets["banking77"] = real_data.queries("banking77")[:2]
+    sets |= {name: real_data.queries(name)[:2] for name in real_data.at_hand("banking77")}
     sets["planted"] = planted(20, 768, 16, noise=0.02).sample(20_000)
     for name, (X, y) in sets.items():
         classifier = aw.SubspaceClassifier().fit(X[:4000:2], y[:4000:2])

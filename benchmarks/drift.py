@@ -15,8 +15,7 @@ for name, (training, (X, y)) in real_data.shifts().items():
     print(f"{name:16} error up by {100 * rise:5.1f} points; p = {p_value:.1g}", flush=True)
 
 alarms = {"all other rows": [], "50 rows": [], "skewed proportions": []}
-for name, rows_per_class in real_data.TRAINING_ROWS.items():
-    X, y = real_data.load(name)
+for _, rows_per_class, X, y in real_data.accuracy_sets():
     for seed in range(6):
         train, test = real_data.split(y, rows_per_class if seed % 2 else 5, seed)
         classifier = aw.SubspaceClassifier().fit(X[train], y[train])
@@ -31,7 +30,7 @@ for kind, fired in alarms.items():
 # One class is left out of training, and makes up a tenth of the field. A run counts if the
 # detector catches half of that class's rows.
 records = []
-for name in ("digits", "USPS", "COIL-20", "Yale B", "collagen", "gas"):
+for name in real_data.at_hand("digits", "USPS", "COIL-20", "Yale B", "collagen", "gas"):
     X, y = real_data.load(name)
     for rows_per_class, seed in product((30, 100), range(24)):
         rng, foreign = np.random.default_rng(seed), y == np.unique(y)[seed % len(np.unique(y))]

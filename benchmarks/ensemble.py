@@ -57,7 +57,7 @@ def suite() -> None:
 
 def large_splits() -> Iterator[tuple[str, suite_data.Split]]:
     yield "LetterRecognition", next(suite_data.splits("LetterRecognition"))
-    for name in ("banking77", "clinc150"):
+    for name in real_data.at_hand("banking77", "clinc150"):
         X, y, training = real_data.queries(name)
         pool, test = training & (y >= 0), ~training & (y >= 0)
         for seed in (0, 1):
@@ -78,8 +78,7 @@ def large() -> None:
 
 def development() -> None:
     records = []
-    for name, rows_per_class in real_data.TRAINING_ROWS.items():
-        X, y = real_data.load(name)
+    for name, rows_per_class, X, y in real_data.accuracy_sets():
         for seed in (0, 1):
             train, test = real_data.split(y, rows_per_class, seed)
             split = X[train], y[train], X[test], y[test]

@@ -70,7 +70,7 @@ for name, rows in [
 
 for n_rows in (20, 50):
     means = {}
-    for name in [*SETS, "meats", "gas", *suite_data.NAMES]:
+    for name in real_data.at_hand(*SETS, "meats", "gas", *suite_data.NAMES):
         X, y = suite_data.load(name)[:2] if name in suite_data.NAMES else real_data.load(name)
         labels, counts = np.unique(y, return_counts=True)
         large, alarms = labels[counts >= n_rows + 20], []

@@ -38,7 +38,7 @@ def by_cleanlab(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 if "labels" in PARTS:
     scores = {}
-    for name in ("digits", "USPS", "COIL-20", "collagen", "banking77"):
+    for name in real_data.at_hand("digits", "USPS", "COIL-20", "collagen", "banking77"):
         X, y = load(name)
         runs = (spoilt.with_wrong_labels(y, 0.1, seed) for seed in (1, 2))
         scores[name] = np.mean(
@@ -56,7 +56,8 @@ if "labels" in PARTS:
     print("F1 of the list, with a tenth of the labels changed", table.round(3), sep="\n")
 
 if "clean" in PARTS:
-    sets = {name: partial(load, name) for name in [*real_data.TRAINING_ROWS, "collagen"]}
+    names = real_data.at_hand(*real_data.TRAINING_ROWS, "collagen")
+    sets = {name: partial(load, name) for name in names}
     sets |= {name: partial(suite_data.load, name) for name in suite_data.NAMES}
     shares = {}
     for name, loader in sets.items():
@@ -72,7 +73,7 @@ if "clean" in PARTS:
     print("Per cent of the rows of untouched sets", table.round(1).to_string(), sep="\n")
 
 if "cost" in PARTS:
-    sets = {name: load(name) for name in ("digits", "meats", "USPS", "banking77")}
+    sets = {name: load(name) for name in real_data.at_hand("digits", "meats", "USPS", "banking77")}
     sets["200,000 × 256, planted"] = planted(20, 256, 8, noise=0.02).sample(200_000)
     for name, (X, y) in sets.items():
         tasks = partial(aw.screen, X, y), partial(aw.SubspaceClassifier().fit, X, y)

@@ -12,6 +12,7 @@ from joblib import Parallel, delayed
 from sklearn.semi_supervised import LabelSpreading
 
 import anglewise as aw
+from examples.public_data import data_file, unless_missing
 from tests import real_data
 
 
@@ -42,8 +43,8 @@ def shift_errors(source: tuple, field: tuple) -> dict:
     return {name: 100 * np.mean(fit.predict(field[0]) != field[1]) for name, fit in found.items()}
 
 
-if "shifts" not in sys.argv:
-    file = np.load(real_data.DATA / "motion/hopkins_three_motions.npz")
+def on_motions() -> None:
+    file = np.load(data_file("motion/hopkins_three_motions.npz"))
     motions = [(file[name], file[name[:-1] + "y"]) for name in file.files if name.endswith("_X")]
     runs = Parallel(-1)(delayed(motion_errors)(*m, 5, seed) for m in motions for seed in range(3))
     print("35 sequences, 5 labels a motion; per cent wrong")
@@ -52,6 +53,11 @@ if "shifts" not in sys.argv:
     runs = Parallel(-1)(delayed(motion_errors)(X, y, 10, seed) for seed in range(40))
     print("1RT2RCR, 10 labels a motion; share of runs without an error")
     print((pd.DataFrame(runs) == 0).mean().round(2).to_string())
+
+
+if "shifts" not in sys.argv:
+    with unless_missing():
+        on_motions()
 
 if "motions" not in sys.argv:
     shifts = real_data.shifts()

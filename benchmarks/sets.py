@@ -14,8 +14,7 @@ from tests import real_data
 
 warnings.filterwarnings("ignore", module="sklearn|mapie")
 records = []
-for name, rows_per_class in real_data.TRAINING_ROWS.items():
-    X, y = real_data.load(name)
+for name, rows_per_class, X, y in real_data.accuracy_sets():
     y = np.unique(y, return_inverse=True)[1]
     for seed in (0, 1):
         train, test = real_data.split(y, rows_per_class, seed)

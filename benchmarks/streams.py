@@ -13,7 +13,7 @@ import anglewise as aw
 from tests import real_data
 
 records = []
-for name in real_data.TRAINING_ROWS:
+for name in real_data.at_hand(*real_data.TRAINING_ROWS):
     for seed in (0, 1):
         X, y = real_data.load(name)
         X, X_test, y, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=seed)

@@ -9,9 +9,8 @@ import rdata
 from scipy.io import loadmat
 from sklearn.model_selection import StratifiedShuffleSplit
 
-from tests.real_data import DATA
+from examples.public_data import data_file
 
-FOLDER = DATA / "suite"
 UCR = ["Beef", "Ham", "OliveOil", "Wine", "Adiac", "ArrowHead", "MedicalImages", "SwedishLeaf"]
 MATLAB = ["colon", "lymphoma", "lung_small", "GLIOMA", "warpAR10P"]
 WORKBOOKS = ["MTBLS404", "ST000496", "MTBLS92"]
@@ -39,19 +38,21 @@ def splits(name: str) -> Iterator[Split]:
 def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
     """Rows, labels, and how many of the first rows the publisher trains on."""
     if name in UCR:
-        train, test = (np.loadtxt(FOLDER / f"{name}_{part}.tsv") for part in ("TRAIN", "TEST"))
+        train, test = (
+            np.loadtxt(data_file(f"suite/{name}_{part}.tsv")) for part in ("TRAIN", "TEST")
+        )
         table = np.vstack([train, test])
         return table[:, 1:], table[:, 0].astype(int), len(train)
     if name in MATLAB:
-        variables = loadmat(FOLDER / f"{name}.mat")
+        variables = loadmat(data_file(f"suite/{name}.mat"))
         return variables["X"].astype(float), variables["Y"].ravel().astype(int), None
     if name in WORKBOOKS:
-        table = pd.read_excel(FOLDER / f"{name}.xlsx", "Data", engine="calamine")
+        table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="calamine")
         table = table.dropna(subset="Class")
         features = table.filter(regex=r"^M\d+$")
         return features.fillna(features.median()).to_numpy(), table["Class"].to_numpy(int), None
     with warnings.catch_warnings(action="ignore"):  # These old files do not name their encoding.
-        table = rdata.read_rda(FOLDER / f"{name}.rda")[name]
+        table = rdata.read_rda(data_file(f"suite/{name}.rda"))[name]
     if name == "LetterRecognition":
         return table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str), 16_000
     labels = table.iloc[:, -1].to_numpy(str)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 import anglewise as aw
+from examples.public_data import data_file, unless_missing
 from tests import real_data
 
 from .measure import compare, peak_megabytes, planted, seconds
@@ -26,15 +27,16 @@ def gain(X: np.ndarray, y: np.ndarray, rows_per_class: int, n_splits: int) -> st
     return f"{before:.1f} to {after:.1f}, {after - before:+.2f} in {n_splits} splits"
 
 
-faces = real_data.DATA / "faces"
-orl, pie = aw.read(faces / "orl_faces"), aw.read(faces / "pie_5poses_32x32.npz", label="subject")
+orl = aw.read(data_file("faces/orl_faces"))
 print("ORL at 92 × 112:", gain(orl.X, orl.y, 5, 10))
 print("UMIST:", gain(*real_data.load("UMIST"), 10, 10))
-print("PIE:", gain(pie.X, pie.y, 15, 3))
+with unless_missing():
+    pie = aw.read(data_file("faces/pie_5poses_32x32.npz"), label="subject")
+    print("PIE:", gain(pie.X, pie.y, 15, 3))
 print("Yale B:", gain(*real_data.load("Yale B"), 20, 3))
-for name, rows_per_class in real_data.TRAINING_ROWS.items():
+for name, rows_per_class, X, y in real_data.accuracy_sets():
     if name != "Yale B":
-        print(f"{name}:", gain(*real_data.load(name), rows_per_class, 3))
+        print(f"{name}:", gain(X, y, rows_per_class, 3))
 
 X, y = real_data.load("Yale")
 figures = []

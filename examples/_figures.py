@@ -6,7 +6,6 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 QUICK = bool(os.environ.get("ANGLEWISE_QUICK"))
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def panels(rows: int, columns: int, size: tuple[float, float] = (3.4, 3.0), **options):

@@ -1,6 +1,7 @@
 """Fig. 4 of Sokolić et al.: the more of each subspace is known, the faster the error falls."""
 
 import numpy as np
+from _checks import check
 from _figures import panels, save
 
 from anglewise import SubspaceModel, theory
@@ -20,6 +21,7 @@ for rank, published, style in [(1, 0.5, "-"), (2, 1.0, "--"), (3, 1.5, ":")]:
     print(
         f"Rank {rank}: paper d = {published}. Here d = {exponent}; slope of the error {slope:.3f}."
     )
+    check(f"the exponent and the slope at rank {rank}", [exponent, slope], published, 0.01)
     ax.loglog(noises, errors, style, label=f"assumed rank {rank}")
 ax.set(xlabel="noise variance", ylabel="exact error", xlim=(10, 1e-6))
 ax.legend()

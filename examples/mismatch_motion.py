@@ -7,16 +7,20 @@ sample covariance, and their test of Theorem 2 has tolerances.
 from itertools import combinations
 
 import numpy as np
-from _figures import DATA, QUICK, panels, save
+from _checks import check
+from _figures import QUICK, panels, save
 from joblib import Parallel, delayed
+from public_data import data_file
 from pymatreader import read_mat
 
 import anglewise as aw
 from anglewise import theory
 
 SIZES, THIRD_SIZES = [4, 10, 20, 30, 40, 50, 70, 90], [70, 4]
-RUNS, RANK, NOISE = 2 if QUICK else 400, 4, 1e-5
-data = aw.read(DATA / "motion/Hopkins1RT2RCR.mat")
+RUNS, RANK, NOISE = 4 if QUICK else 400, 4, 1e-5
+# Three standard errors of the difference between our share and that of the authors' 1,000 runs.
+TOLERANCE = 3 * np.sqrt(0.25 / RUNS + 0.25 / 1000)
+data = aw.read(data_file("motion/Hopkins1RT2RCR.mat"))
 motions = [data.X[data.y == label] for label in (1, 2, 3)]
 
 
@@ -63,7 +67,7 @@ def one_run(seed):
 
 
 shares = np.mean(Parallel(-1)(delayed(one_run)(seed) for seed in range(RUNS)), axis=0)
-published = read_mat(DATA / "motion/published_results.mat")["results"]
+published = read_mat(data_file("motion/published_results.mat"))["results"]
 places = [(n - 4) // 2 for n in SIZES]
 print(f"Share of {RUNS} runs at n₃ = 70, for n₁ = n₂ = {SIZES}")
 for name, ours, theirs in [
@@ -72,12 +76,9 @@ for name, ours, theirs in [
 ]:
     expected, by_authors, by_text = theirs[places, places, 2], *ours[..., 0].diagonal(0, 1, 2)
     print(f"{name}: published    ", expected.round(2))
-    print(
-        f"{name}: authors' way ",
-        by_authors.round(2),
-        f"within {abs(by_authors - expected).max():.3f}",
-    )
+    print(f"{name}: authors' way ", by_authors.round(2))
     print(f"{name}: as the text  ", by_text.round(2))
+    check(f"the shares of “{name}”", by_authors, expected, TOLERANCE)
 print(f"At n₃ = 4 the paper finds no transition. Here no share exceeds {shares[..., 1].max():.2f}.")
 
 figure, axes = panels(2, 3, sharex=True, sharey=True)

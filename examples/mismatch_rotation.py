@@ -1,6 +1,7 @@
 """Example 1 of Sokolić et al.: how far may two subspaces turn before an error floor appears?"""
 
 import numpy as np
+from _checks import claim
 from _figures import panels, save
 
 from anglewise import SubspaceModel, theory
@@ -27,3 +28,7 @@ ax.plot(apart, (certified * turns).max(axis=1), "s--", label="certified by (33)"
 ax.set(xlabel="angle between the classes, in degrees", ylabel="largest turn, in degrees")
 ax.legend()
 save(figure, "mismatch_example_1")
+claim(
+    "no case that passes the test has a floor", certified.any() and not (certified & ~clear).any()
+)
+claim("wider angles tolerate more", (np.diff(certified.sum(axis=1)) >= 0).all())

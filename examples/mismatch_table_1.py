@@ -1,6 +1,7 @@
 """Table I and Figs. 2 and 3 of Sokolić et al.: four mismatched classifiers in the plane."""
 
 import numpy as np
+from _checks import claim
 from _figures import panels, save
 
 import anglewise as aw
@@ -43,6 +44,8 @@ for (name, case), left, right in zip(CASES.items(), region_axes, curve_axes, str
         f"Here: floor {theory.error_floor(true, assumed).upper:.2f}; "
         f"pairs not certified: {failing or 'none'}."
     )
+    has_floor = theory.error_floor(true, assumed).upper > 1e-9
+    claim(f"the floor and the conditions of {name}", has_floor == bool(failing) == case[2])
     aw.plots.decision_regions(assumed, true, ax=left).set_title(name)
     aw.plots.error_against_noise(true, assumed, noises, ax=right).set_title(name)
     divergences = [authors_divergence_curve(*both(case, noise)) for noise in noises]

@@ -1,6 +1,7 @@
 """The nearest-subspace rule in Huang et al.: the sweep over the angle, and cases 3 and 4."""
 
 import numpy as np
+from _checks import claim
 from _figures import panels, save
 
 from anglewise import SubspaceModel, theory
@@ -32,16 +33,19 @@ signals, degrees = rng.normal(size=(N, 2)), np.arange(10, 91, 10)
 sweep = np.array([errors(np.radians([angle, angle]), signals, 0.01) for angle in degrees])
 print("Poster: wider angles lower the error.")
 print(f"Here: from {sweep[0, 0]:.3f} at 10° to {sweep[-1, 0]:.3f} at 90°.")
+claim("the error falls from 10° to 70°, where it levels off", (np.diff(sweep[:7, 0]) < 0).all())
 draw(left, degrees, sweep, "C0")
 left.set(xlabel="both principal angles, in degrees", ylabel="error probability")
 
 print("Poster: more energy along the wider angle (case 3) lowers the error.")
 circle = abs(signals) / np.linalg.norm(signals, axis=1, keepdims=True)
-noises = np.geomspace(0.3, 0.01, 7)
+noises, simulated = np.geomspace(0.3, 0.01, 7), {}
 for name, order, colour in [("case 3", 1, "C0"), ("case 4", -1, "C1")]:
     ordered = np.sort(circle, axis=1)[:, ::order]
     results = np.array([errors(np.radians([30, 60]), ordered, noise) for noise in noises])
     print(f"Here, {name} at σ² = {noises[3]:.3f}: {results[3, 0]:.3f}")
+    simulated[name] = results[:, 0]
     draw(right, noises, results, colour, f"{name}, ")
 right.set(xscale="log", xlabel="noise variance", xlim=(0.35, 0.009))
 save(figure, "poster_cases_3_4")
+claim("case 3 errs less at every noise", (simulated["case 3"] < simulated["case 4"]).all())

@@ -1,6 +1,7 @@
 """Three lines in space before and after TRAIT and LRT, and the mismatch that they tolerate."""
 
 import numpy as np
+from _checks import check, claim
 from _figures import panels, save
 
 import anglewise as aw
@@ -31,6 +32,9 @@ for ax, name, transform in zip(
         f"tolerated rotation {example.tolerated[np.triu_indices(3, 1)].min():.2f}, "
         f"needed {np.sort(example.rotations)[-2:].sum():.2f}"
     )
+    if transform is not None:
+        check(f"right angles after {name}", np.degrees(smallest), 90, 5)
+        claim(f"{name} leaves room for the mismatch of five labels", example.certified)
     points = X @ matrix.T / abs(X @ matrix.T).max()
     for label, marker in enumerate("os^"):
         ax.scatter(*points[y == label].T, s=5, marker=marker)

@@ -4,24 +4,22 @@ from typing import NamedTuple
 
 import pandas as pd
 import pytest
-import real_data
 
 import anglewise as aw
 from anglewise.cli import main
+from examples.public_data import MissingData
 
 
-@pytest.fixture(scope="session")
-def shared():
-    """The folder of reference material that lies beside the repository."""
-    if not real_data.SHARED.is_dir():
-        message = "../shared, with the reference values and real data, is not there"
-        pytest.fail(message) if os.environ.get("CI") else pytest.skip(message)
-    return real_data.SHARED
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """A test whose public data are missing is skipped; or fails, if CI is set."""
+    try:
+        return (yield)
+    except MissingData as missing:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
 
 
-@pytest.fixture(scope="session")
-def data(shared):
-    return shared / "data"
+pytest_runtest_setup = pytest_runtest_call
 
 
 @pytest.fixture

@@ -8,20 +8,31 @@ from pathlib import Path
 
 import pytest
 
+from examples._checks import check
+from examples.public_data import MissingData
+
 ROOT = Path(__file__).resolve().parents[1]
+SCRIPTS = sorted(set(ROOT.glob("examples/[!_]*.py")) - {ROOT / "examples/public_data.py"})
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/[!_]*.py")), ids=lambda p: p.stem)
-def test_example(script, tmp_path, request):
-    if "DATA" in script.read_text(encoding="utf-8"):
-        request.getfixturevalue("shared")
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda p: p.stem)
+def test_example(script, tmp_path):
     environment = os.environ | {"ANGLEWISE_QUICK": "1"}
     done = subprocess.run(
         [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True
     )
+    if b"public_data.py" in done.stderr and b"Traceback" not in done.stderr:
+        raise MissingData(done.stderr.decode())
     assert done.returncode == 0, done.stderr.decode()
     assert re.search(rb"paper|poster|published", done.stdout, re.IGNORECASE)
+
+
+@pytest.mark.parametrize("found", [0.52, float("nan")])
+def test_a_figure_beyond_its_tolerance_ends_an_example(found):
+    check("a slope", 0.505, 0.5, 0.01)
+    with pytest.raises(SystemExit, match="Not reproduced: a slope"):
+        check("a slope", found, 0.5, 0.01)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

@@ -95,7 +95,7 @@ def test_figures_name_classes_in_full_and_only_a_phone_gets_cards(results, tmp_p
         assert set(names) <= set(confusions) & set(angles)
 
 
-def test_pages_of_real_data(data, tmp_path):
+def test_pages_of_real_data(tmp_path):
     records = []
     for name in ("purées", "meats", "ORL"):
         X, y = real_data.load(name)

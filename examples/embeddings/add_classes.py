@@ -3,11 +3,13 @@
 Usage: python examples/embeddings/add_classes.py [DATA] [--model NAME_OR_FOLDER]
 
 DATA holds square grey images: a folder with a subfolder a class, or a file that `anglewise.read`
-takes. It needs `pip install torch transformers`, and downloads the model's 90 MB once.
+takes; by default COIL-20. It needs `pip install torch transformers`, and downloads
+the model's 90 MB once.
 """
 
 import argparse
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +20,14 @@ from transformers import AutoModel
 
 import anglewise as aw
 
-COIL = Path(__file__).resolve().parents[3] / "shared/data/objects/COIL20.mat"
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from public_data import data_file
+
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", nargs="?", type=Path, default=COIL)
+parser.add_argument("data", nargs="?", type=Path)
 parser.add_argument("--model", default="facebook/dinov2-small")
 arguments = parser.parse_args()
+arguments.data = arguments.data or data_file("objects/COIL20.mat")
 
 device = "cuda" if torch.cuda.is_available() else "cpu"
 network = AutoModel.from_pretrained(arguments.model).to(device).eval()

@@ -1,6 +1,8 @@
-"""Every labelled file under ../shared/data goes through fit and predict."""
+"""Every labelled file of the public data goes through fit and predict."""
 
 import pytest
+
+from examples.public_data import data_file
 
 FILES = [
     ("faces/ORL.mat", [], [], 400),
@@ -27,19 +29,19 @@ FILES = [
 
 
 @pytest.mark.parametrize(("name", "fitting", "reading", "n_rows"), FILES)
-def test_fit_and_predict(cli, data, name, fitting, reading, n_rows):
+def test_fit_and_predict(cli, name, fitting, reading, n_rows):
     quick = "--rank", 3, "--center", "--no-whiten"
-    fitted = cli("fit", data / name, "-o", "model.npz", *quick, *fitting, *reading)
+    fitted = cli("fit", data_file(name), "-o", "model.npz", *quick, *fitting, *reading)
     assert ("occur only once" in fitted.err) == ("wine" in name)
     assert "sample id, which" not in fitted.err
-    table = cli("predict", "model.npz", data / name, *reading).table
+    table = cli("predict", "model.npz", data_file(name), *reading).table
     assert len(table) == n_rows
     assert table["predicted"].nunique() > 1
 
 
-def test_olive_oils_from_file_to_audit(cli, data):
-    cli("fit", data / "tables/olive_training.csv", "-o", "olive.npz")
-    lines = (data / "tables/olive_test.csv").read_text().splitlines()[1:]
-    predicted = cli("predict", "olive.npz", data / "tables/olive_test.csv").table["predicted"]
+def test_olive_oils_from_file_to_audit(cli):
+    cli("fit", data_file("tables/olive_training.csv"), "-o", "olive.npz")
+    lines = (data_file("tables/olive_test.csv")).read_text().splitlines()[1:]
+    predicted = cli("predict", "olive.npz", data_file("tables/olive_test.csv")).table["predicted"]
     assert (predicted == [line.split(";")[0] for line in lines]).mean() > 0.95
-    assert "Pairs at risk" in cli("audit", "olive.npz", data / "tables/olive_test.csv").out
+    assert "Pairs at risk" in cli("audit", "olive.npz", data_file("tables/olive_test.csv")).out

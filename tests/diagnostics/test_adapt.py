@@ -14,6 +14,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
+from examples.public_data import data_file
 
 TRUE = random_model(4, (3, 3, 3, 3), n_features=24, noise=0.3, means=0.7).replace(priors=[0.25] * 4)
 RNG = np.random.default_rng(0)
@@ -165,8 +166,8 @@ def test_bad_input_is_refused(old):
         aw.adapt(aw.SubspaceNoveltyDetector().fit(X), X)
 
 
-def test_a_real_drift_is_mended_better_than_by_an_update(data):
-    gas = np.load(data / "shift/gas_drift.npz")
+def test_a_real_drift_is_mended_better_than_by_an_update():
+    gas = np.load(data_file("shift/gas_drift.npz"))
     X, y = (gas[name][gas["batch"] == 6] for name in ("X", "gas"))
     old = aw.SubspaceClassifier().fit(*(gas[name][gas["batch"] == 1] for name in ("X", "gas")))
     picked, labels = aw.suggest(old, X[::2], 18), np.full(len(X[::2]), -1)
@@ -175,7 +176,7 @@ def test_a_real_drift_is_mended_better_than_by_an_update(data):
     assert old.score(X, y) < 0.3
 
 
-def test_another_instrument_is_mended_without_labels(shared):
+def test_another_instrument_is_mended_without_labels():
     spectra, y = real_data.corn()
     train, field = np.split(np.random.default_rng(0).permutation(80), [45])
     old, X = aw.SubspaceClassifier().fit(spectra["m5"][train], y[train]), spectra["mp5"][field]

@@ -108,7 +108,7 @@ def test_the_band_holds_about_95_per_cent_of_fresh_residuals(step):
     assert 0.9 < np.mean(abs(found.residuals) < bands) < 0.985
 
 
-def test_a_small_peak_in_real_spectra_is_the_most_unusual_place(shared):
+def test_a_small_peak_in_real_spectra_is_the_most_unusual_place():
     rows, y = real_data.load("meats")
     places = np.random.default_rng(0).integers(10, 438, 60)
     classifier = aw.SubspaceClassifier().fit(rows[::2], y[::2])

@@ -57,7 +57,7 @@ def test_a_detector_lists_its_false_verdicts():
 
 @pytest.mark.parametrize("labelled", [True, False])
 @pytest.mark.parametrize("transformer", [None, StandardScaler(), aw.TRAIT()], ids=str)
-def test_an_olive_oil_column_is_named_with_its_size(shared, labelled, transformer):
+def test_an_olive_oil_column_is_named_with_its_size(labelled, transformer):
     training, (X, y) = real_data.olive_oils()
     fitted = aw.SubspaceClassifier(transformer=transformer).fit(*training)
     labels = y if labelled else None
@@ -71,7 +71,7 @@ def test_an_olive_oil_column_is_named_with_its_size(shared, labelled, transforme
 
 
 @pytest.mark.parametrize("step", [None, aw.SavitzkyGolay(11, 2, 1)], ids=str)
-def test_a_small_peak_in_real_spectra_is_named(shared, step):
+def test_a_small_peak_in_real_spectra_is_named(step):
     X, y = real_data.load("meats")
     fitted = aw.SubspaceClassifier(transformer=step).fit(X[::2], y[::2])
     found = aw.audit(fitted, X[1::2] + spoilt.peaks(X, 300))

@@ -16,7 +16,7 @@ def planted(n_rows=240, seed=0):
     return random_model(1, (2, 3, 2), n_features=24, means=1.0).sample(n_rows, seed)
 
 
-def test_wrong_labels_in_real_data_are_listed_with_the_right_one(shared):
+def test_wrong_labels_in_real_data_are_listed_with_the_right_one():
     X, y = real_data.load("collagen")
     given, changed = spoilt.with_wrong_labels(y, 0.1, 0)
     found = aw.screen(X, given)
@@ -91,7 +91,7 @@ def test_coarse_values_that_repeat_by_chance_are_no_duplicates():
     assert not aw.screen(X, X[:, 0] + X[:, 1] > 2).duplicates
 
 
-def test_real_replicates_are_noticed_until_they_are_grouped(shared):
+def test_real_replicates_are_noticed_until_they_are_grouped():
     X, y = real_data.load("meats")
     assert aw.screen(X, y).replicate_run == 2
     assert aw.screen(X, y, groups=np.arange(len(X)) // 2).replicate_run is None

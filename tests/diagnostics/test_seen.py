@@ -11,6 +11,7 @@ from planted import random_model
 
 import anglewise as aw
 from anglewise.fitting import tuning
+from examples.public_data import data_file
 
 TRUE = random_model(0, n_features=20, means=2)
 X, y = TRUE.sample(300)
@@ -79,9 +80,9 @@ def test_chance_duplicates_of_coarse_rows_count_as_new():
     assert not aw.audit(classifier, rows[:2000], labels[:2000]).seen.by_chance
 
 
-def test_the_duplicates_of_letter_recognition_are_chance(data):
+def test_the_duplicates_of_letter_recognition_are_chance():
     with warnings.catch_warnings(action="ignore"):  # This old file does not name its encoding.
-        table = rdata.read_rda(data / "suite/LetterRecognition.rda")["LetterRecognition"]
+        table = rdata.read_rda(data_file("suite/LetterRecognition.rda"))["LetterRecognition"]
     rows, labels = table.iloc[:, 1:].to_numpy(float), table.iloc[:, 0].to_numpy(str)
     classifier = aw.SubspaceClassifier().fit(rows[:16000], labels[:16000])
     assert aw.audit(classifier, rows[16000:], labels[16000:]).seen.by_chance

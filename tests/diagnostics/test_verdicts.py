@@ -10,6 +10,7 @@ import real_data
 from planted import random_model
 
 import anglewise as aw
+from examples.public_data import data_file
 
 FAULTS = Path(__file__).parents[1] / "faults"
 
@@ -19,10 +20,10 @@ def words(record):
 
 
 @pytest.fixture(scope="module")
-def olive(data):
+def olive():
     """A classifier of olive oils, and the test rows with their labels."""
     train, test = (
-        pd.read_csv(data / f"tables/olive_{part}.csv", sep=";", keep_default_na=False)
+        pd.read_csv(data_file(f"tables/olive_{part}.csv"), sep=";", keep_default_na=False)
         for part in ("training", "test")
     )
     labels = train.pop("Category")
@@ -110,7 +111,7 @@ def test_a_tiny_class_is_named_when_rows_are_rejected(cli):
     assert "'rare'" in cli("predict", "m", "train.csv", "--reject", 0.05).err
 
 
-def test_a_pilot_is_enough_only_if_its_whole_interval_is(data):
+def test_a_pilot_is_enough_only_if_its_whole_interval_is():
     X, y = real_data.load("purées")
     pilot, _ = real_data.split(y, 20, 1)
     estimator = aw.SubspaceClassifier(4, center=True, whiten=True)

@@ -89,7 +89,7 @@ def test_calibration_matches_confidence_to_accuracy_and_changes_no_prediction():
 @pytest.mark.parametrize(
     ("name", "best_peer"), [("ORL", 0.962), ("USPS", 0.93), ("meats", 0.983), ("gas", 0.958)]
 )
-def test_default_accuracy_is_near_the_best_peers(data, name, best_peer):
+def test_default_accuracy_is_near_the_best_peers(name, best_peer):
     X, y = real_data.load(name)
     train, test = real_data.split(y, real_data.TRAINING_ROWS[name], 0)
     assert (

@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
+from examples.public_data import data_file
 
 ESTIMATORS = [
     aw.SubspaceClassifier(),
@@ -76,7 +77,7 @@ def test_a_fit_without_held_out_rows_says_how_to_get_them():
         aw.SubspaceClassifier(2, center=False, whiten=False).fit(X, y).novelty_p_value(X)
 
 
-def test_queries_out_of_scope_are_rejected_among_150_classes(data):
+def test_queries_out_of_scope_are_rejected_among_150_classes():
     X, y, training = real_data.queries("clinc150")
     known = y >= 0
     classifier = aw.SubspaceClassifier().fit(X[known & training], y[known & training])
@@ -85,8 +86,8 @@ def test_queries_out_of_scope_are_rejected_among_150_classes(data):
     assert rejected[known & ~training].mean() < 0.08
 
 
-def test_turkey_is_not_taken_for_chicken(data):
-    table = pd.read_csv(data / "spectra/Fresh_meats.csv")
+def test_turkey_is_not_taken_for_chicken():
+    table = pd.read_csv(data_file("spectra/Fresh_meats.csv"))
     X, turkey = table.iloc[:, 4:].to_numpy(), (table["meat"] == "Turkey").to_numpy()
     groups = table.groupby(["meat", "supplier", "sample"]).ngroup()[~turkey]
     pipeline = make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier())
@@ -94,7 +95,7 @@ def test_turkey_is_not_taken_for_chicken(data):
     assert (pipeline[-1].novelty_p_value(pipeline[0].transform(X[turkey])) <= 0.05).mean() > 0.5
 
 
-def test_a_class_with_a_far_form_of_its_own_keeps_its_false_alarm_rate(data):
+def test_a_class_with_a_far_form_of_its_own_keeps_its_false_alarm_rate():
     X, y = real_data.load("purées")
     alarms = []
     for seed in range(10):

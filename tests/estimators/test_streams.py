@@ -147,7 +147,7 @@ def test_groups_that_span_blocks_stay_out_of_each_others_folds():
 
 
 @pytest.mark.parametrize("name", ["USPS", "purées"])
-def test_sketches_of_real_classes_lose_next_to_nothing(data, name):
+def test_sketches_of_real_classes_lose_next_to_nothing(name):
     X, y = real_data.load(name)
     given = aw.SubspaceClassifier(8, center=True, whiten=True, shrinkage=0.01, standardize=False)
     order = np.argsort(y)

@@ -102,7 +102,7 @@ def test_a_transform_is_refitted_in_each_fold_or_its_accuracy_is_withheld():
     assert aw.audit(outside, X, y).cross_validated is None
 
 
-def test_default_trait_gains_on_faces(data):
+def test_default_trait_gains_on_faces():
     X, y = real_data.load("ORL")
     train, test = real_data.split(y, 5, 0)
     before, after = (

@@ -1,4 +1,4 @@
-"""Damages files at random and reads them: `python tests/files/fuzz.py SECONDS [SEED]`.
+"""Damages files at random and reads them: `python -m tests.files.fuzz SECONDS [SEED]`.
 
 Each must be read or refused with a message. It prints the slowest read and the peak of memory.
 """
@@ -16,9 +16,10 @@ import numpy as np
 from layouts import written_table
 
 import anglewise as aw
+from examples.public_data import data_folder
 
 FAULTS = Path(__file__).parents[1] / "faults"
-INSTRUMENTS = Path(__file__).parents[3] / "shared/data/instruments"
+INSTRUMENTS = data_folder() / "instruments"
 PIECES = [
     *(bytes([byte]) for byte in b'"\n\r\t ,;.#-=e0sS%J\0\xff'),
     *(b"1e999", b"nan", b"9" * 400, b"# ", b"label", b"c,c", b"##END=", b"\xff\xff\xff\x7f"),

@@ -9,6 +9,7 @@ import pytest
 from layouts import written_table
 
 import anglewise as aw
+from examples.public_data import data_file
 
 FAULTS = Path(__file__).parents[1] / "faults"
 
@@ -114,8 +115,8 @@ def test_orange_marks_the_class_and_what_is_no_feature(read):
     assert "the header from rows 1 to 3" in data.layout
 
 
-def test_collagen(data):
-    path = data / "spectra/collagen.csv"
+def test_collagen():
+    path = data_file("spectra/collagen.csv")
     expected, found = pd.read_csv(path, skiprows=[1, 2]), aw.read(path)
     np.testing.assert_array_equal(found.X, expected.iloc[:, 1:])
     assert found.y.tolist() == expected["type"].tolist()

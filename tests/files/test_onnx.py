@@ -102,7 +102,7 @@ def test_an_ensemble_with_kernels_agrees(exported):
 
 
 @pytest.mark.parametrize("name", ["meats", "gas"])
-def test_real_data_agree(exported, data, name):
+def test_real_data_agree(exported, name):
     rows, labels = real_data.load(name)
     train, test = real_data.split(labels, real_data.TRAINING_ROWS[name], 0)
     for kind in (aw.SubspaceClassifier, aw.SubspaceEnsembleClassifier):

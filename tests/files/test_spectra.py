@@ -8,13 +8,13 @@ import pytest
 
 import anglewise as aw
 from anglewise import _extras
+from examples.public_data import data_file
 
 AXIS = np.arange(1000.0, 1048, 2)
 
 
-@pytest.fixture
-def instruments(data):
-    return data / "instruments"
+def instrument(name):
+    return data_file(f"instruments/{name}")
 
 
 def axis_of(data):
@@ -37,45 +37,45 @@ def write_export(path, axis=AXIS, quantity="Absorbance", slope=1.0):
 @pytest.mark.parametrize(
     ("name", "twin"), [("Ft-ir.spc", "Ft-ir.spc.txt"), ("peach_juice.0", "peach_juice.dpt")]
 )
-def test_binary_files_and_their_text_twins(instruments, name, twin):
-    axis, values = np.loadtxt(instruments / twin, comments=["#", ";"]).T
-    for found in (aw.read(instruments / name), aw.read(instruments / twin)):
+def test_binary_files_and_their_text_twins(name, twin):
+    axis, values = np.loadtxt(instrument(twin), comments=["#", ";"]).T
+    for found in (aw.read(instrument(name)), aw.read(instrument(twin))):
         np.testing.assert_allclose(found.X, [values], atol=6e-6)
         np.testing.assert_allclose(axis_of(found), axis, atol=1e-4)
 
 
-def test_an_spc_file_with_many_spectra(instruments):
-    content = (instruments / "nir.spc").read_bytes()
+def test_an_spc_file_with_many_spectra():
+    content = (instrument("nir.spc")).read_bytes()
     # After 512 bytes of header, each spectrum has 32 of its own and then 700 floats.
     expected = np.frombuffer(content, "<f4", 20 * 708, 512).reshape(20, 708)[:, 8:].astype(float)
     # Only the first has integers, which its second byte scales.
     expected[0] = np.frombuffer(content, "<i4", 700, 544) * 2.0 ** (content[513] - 32)
-    found = aw.read(instruments / "nir.spc")
+    found = aw.read(instrument("nir.spc"))
     np.testing.assert_array_equal(found.X, expected)
     np.testing.assert_array_equal(axis_of(found), np.arange(1100, 2500, 2))
     with pytest.raises(ValueError, match="Lists of peaks"):
-        aw.read(instruments / "m_xyxy.spc")
+        aw.read(instrument("m_xyxy.spc"))
 
 
-def test_omnic(instruments):
-    content = (instruments / "sample1.spa").read_bytes()
+def test_omnic():
+    content = (instrument("sample1.spa")).read_bytes()
     entries = struct.iter_unpack("<BxII6x", content[304 : 304 + 160])
     start, size = next(entry[1:] for entry in entries if entry[0] == 3)
     expected = np.frombuffer(content[start : start + size], "<f4")
-    np.testing.assert_array_equal(aw.read(instruments / "sample1.spa").X, [expected])
+    np.testing.assert_array_equal(aw.read(instrument("sample1.spa")).X, [expected])
 
 
-def test_real_jcamp_files(instruments):
+def test_real_jcamp_files():
     import jcamp
 
-    lines = (instruments / "ethanol.jdx").read_text().split("(Y..Y))\n")[1].splitlines()[:-1]
+    lines = (instrument("ethanol.jdx")).read_text().split("(Y..Y))\n")[1].splitlines()[:-1]
     expected = [float(word) for line in lines for word in line.split()[1:]]
-    np.testing.assert_array_equal(aw.read(instruments / "ethanol.jdx").X, [expected])
-    path = instruments / "example_compound_file.jdx"
+    np.testing.assert_array_equal(aw.read(instrument("ethanol.jdx")).X, [expected])
+    path = instrument("example_compound_file.jdx")
     tables = re.findall(r"\(XY\.\.XY\)([^#]*)", path.read_text())
     pairs = np.array([re.findall(r"[-\d.]+", table) for table in tables], dtype=float)
     np.testing.assert_allclose(aw.read(path).X, pairs[:, 1::2] / 1e6)
-    path = instruments / "isopropanol_ASDF.jdx"
+    path = instrument("isopropanol_ASDF.jdx")
     np.testing.assert_allclose(aw.read(path).X, [jcamp.readfile(path)["y"]])
 
 
@@ -113,8 +113,8 @@ def test_damaged_jcamp(read, content, message):
 
 
 @pytest.mark.parametrize("name", ["Ft-ir.spc", "peach_juice.0", "sample1.spa", "ethanol.jdx"])
-def test_a_damaged_file_in_a_folder_is_named(instruments, tmp_path, name):
-    content = (instruments / name).read_bytes()
+def test_a_damaged_file_in_a_folder_is_named(tmp_path, name):
+    content = (instrument(name)).read_bytes()
     (tmp_path / name).write_bytes(content)
     (tmp_path / f"cut {name}").write_bytes(content[: len(content) // 2])
     with pytest.raises(ValueError, match=f"cut {name}: it is damaged"):
@@ -127,8 +127,8 @@ def test_a_missing_extra_gives_its_command(read, monkeypatch):
         read(jcamp("1 1 2 3", 3), "scan.jdx")
 
 
-def test_an_export_has_one_spectrum_beside_its_signals(instruments):
-    paths = sorted((instruments / "nirscan").iterdir())
+def test_an_export_has_one_spectrum_beside_its_signals():
+    paths = sorted((instrument("nirscan")).iterdir())
     tables = np.array([np.loadtxt(path, delimiter=",", skiprows=22) for path in paths])
     np.testing.assert_array_equal(aw.read(paths[0], label=False).X, tables[:1, :, 1])
     np.testing.assert_array_equal(aw.read(paths[0].parent).X, tables[:, :, 1])

@@ -41,6 +41,10 @@ def test_neither_gaussian_classes_nor_named_replicates_look_curved(cli):
     groups, rng = np.arange(240) // 3, np.random.default_rng(0)
     write("copies.csv", rows[groups] + 0.01 * rng.normal(size=(240, 4)), labels[groups], jar=groups)
     assert "curved" not in cli("fit", "copies.csv", "--group", "jar", "-o", "m.npz").err
+    assert "--group" in cli("fit", "copies.csv", "--ignore", "jar", "--ensemble", "-o", "m.npz").err
+    rare = (np.arange(600) < 40).astype(int)
+    write("rare.csv", rng.normal(size=(600, 4)) + 0.7 * rare[:, None], rare)
+    assert "curved" not in cli("fit", "rare.csv", "--balanced", "-o", "m.npz").err
 
 
 def test_auto_says_steps_that_give_the_same_features(cli):

@@ -27,7 +27,7 @@ def test_an_audit_counts_the_ensembles_errors_and_names_the_member(ensemble):
     assert sorted(found.misclassified) == wrong.tolist()
     assert found.observed_error < 0.03
     assert not found.drift.alarm
-    assert "come from member 1" in text(found)
+    assert "come from the ensemble's member 1" in text(found)
     assert aw.audit(ensemble, X[TEST] + 2 * SHIFT).drift.alarm
 
 
@@ -45,7 +45,7 @@ def test_labels_adapt_it_and_the_old_one_stays(ensemble, tmp_path):
     few[picked] = y[FIELD][picked]
     new = aw.adapt(ensemble, X[FIELD] + SHIFT, few)
     assert (
-        ensemble.score(X[TEST] + SHIFT, y[TEST]) < 0.7 < 0.88 < new.score(X[TEST] + SHIFT, y[TEST])
+        ensemble.score(X[TEST] + SHIFT, y[TEST]) < 0.7 < 0.93 < new.score(X[TEST] + SHIFT, y[TEST])
     )
     assert new.adaptation_.after.value < new.adaptation_.before.value
     assert (ensemble.predict_proba(X[TEST]) == before).all()
@@ -53,10 +53,17 @@ def test_labels_adapt_it_and_the_old_one_stays(ensemble, tmp_path):
     np.testing.assert_allclose(aw.load(tmp_path / "new.npz").predict_proba(X), new.predict_proba(X))
 
 
-def test_without_labels_or_a_shift_its_kernels_stay(ensemble):
-    new = aw.adapt(ensemble, X[FIELD])
-    assert new.score(X[TEST], y[TEST]) > 0.97
+@pytest.mark.parametrize("shift", [0, 0.1])
+def test_without_labels_or_harm_its_kernels_stay(ensemble, shift):
+    moved = X + np.array([0, 0, shift, 0])
+    new = aw.adapt(ensemble, moved[FIELD])
+    assert new.score(moved[TEST], y[TEST]) > 0.97
     assert new.cross_validation_ is None
+
+
+def test_two_far_rows_do_not_cost_it_its_kernels(ensemble):
+    far = np.argsort(ensemble.novelty_p_value(X[FIELD]))[:2]
+    assert aw.adapt(ensemble, X[FIELD][far], y[FIELD][far]).score(X[TEST], y[TEST]) > 0.97
 
 
 def test_adapting_adds_a_class_to_every_member(ensemble):

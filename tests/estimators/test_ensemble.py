@@ -5,10 +5,12 @@ import pickle
 import dask.array as da
 import numpy as np
 import pytest
+from planted import random_model
 from scipy import sparse
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
-from sklearn.datasets import make_moons
+from sklearn.datasets import load_iris, make_moons
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -193,3 +195,26 @@ def test_a_damaged_member_is_refused(ensemble, tmp_path, part):
     np.savez(path, **arrays | {name: arrays[name][:-1]})
     with pytest.raises(ValueError, match="damaged"):
         aw.load(path)
+
+
+def test_folds_without_an_error_do_not_make_it_certain():
+    rows, labels = load_iris(return_X_y=True)
+    found = aw.SubspaceEnsembleClassifier().fit(rows[::2], np.append(labels[:-2:2], 7))
+    assert found.predict_proba(rows[1::2]).max(axis=1).min() < 0.95
+
+
+def test_a_choice_of_preprocessing_does_not_cap_the_rank_or_block_saving(tmp_path):
+    rows, labels = random_model(0, (50, 50), n_features=80, noise=0.3).sample(600)
+    found = aw.SubspaceClassifier(whiten=False, preprocessing=[PCA(1)]).fit(rows, labels)
+    assert found.rank_ > 32
+    with pytest.warns(UserWarning, match="cannot hold the argument preprocessing"):
+        aw.save(found, tmp_path / "model.npz")
+
+
+def test_one_model_does_not_prefer_the_origin_for_centred_data():
+    """Two means that point opposite ways lie on one line through the origin."""
+    rng, labels, right = np.random.default_rng(0), np.arange(430) % 2, []
+    for _ in range(6):
+        rows = rng.normal(size=(430, 100)) + 0.15 * (2 * labels[:, None] - 1)
+        right.append(aw.SubspaceClassifier().fit(rows[:30], labels[:30]).center_)
+    assert sum(right) >= 5

@@ -1,4 +1,4 @@
-"""Damages files at random and reads them: `python -m tests.files.fuzz SECONDS [SEED]`.
+"""Reads files damaged at random: `PYTHONPATH=. python tests/files/fuzz.py SECONDS [SEED]`.
 
 Each must be read or refused with a message. It prints the slowest read and the peak of memory.
 """

@@ -129,6 +129,11 @@ def curvature_advice(estimator: Any, found: Contents | None) -> str | None:
     groups = group_numbers(found.groups, len(found))
     if (seen := curvature(estimator, rows_at, pd.factorize(found.y)[0], groups)) is None:
         return None
+    if final_step(estimator)._fit.ensemble is not None:
+        return (
+            "Rows lie very near others of their class. If those are replicates of one sample, the "
+            "accuracy above is too high: name them with --group."
+        ) * (found.groups is None)
     return (
         f"The classes look curved: of the held-out rows, the nearest neighbour gets "
         f"{percent(seen.neighbours)} right, and this model {percent(seen.model)}. Try --ensemble."

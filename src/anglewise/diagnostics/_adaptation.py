@@ -63,6 +63,7 @@ class Adaptation(Displayed):
     _n_seen: int = field(repr=False)
     _n_wild: int = field(repr=False)
     _n_classes: int = field(repr=False)
+    _n_old_members: int = field(repr=False)
     _method: Method = field(repr=False)
 
     @classmethod
@@ -98,5 +99,6 @@ class Adaptation(Displayed):
             found.n_seen,
             found.n_wild,
             len(classes),
+            len(old.ensemble.members) if old.ensemble else 0,
             method,
         )

@@ -30,12 +30,13 @@ class Curvature(NamedTuple):
 def curvature(
     estimator: Any, rows_at: Callable[[Integers], Any], labels: Integers, groups: Integers
 ) -> Curvature | None:
-    """None unless the nearest row of another group clearly beats the model.
+    """None unless the nearest row of another group clearly beats the model, or an ensemble's first.
 
     `labels` and `groups` have a number for each training row, and `rows_at` reads some of those.
     """
     held, last = honest_held_out(estimator), final_step(estimator)
-    if held is None or last._fit.ensemble is not None or held.error < _LEAST_GAIN:
+    held = last._fit.baseline if held and last._fit.ensemble else held
+    if held is None or last._fit.settings.nearest or held.error < _LEAST_GAIN:
         return None
     count = min(sample_size(last.n_features_in_), int(_LEARNT_SHARE * len(labels)))
     known = np.flatnonzero(lowest(fixed_random_keys(len(labels)), count))
@@ -50,7 +51,11 @@ def curvature(
     ]
     right = max(hits, key=np.sum)
     gains = np.bincount(held.groups, right.astype(float) - ~held.wrong)
-    if gains.sum() < _LEAST_GAIN * len(held):
+    # Neighbours favour large classes, which priors and weights may be meant to prevent.
+    balanced = np.average(
+        right.astype(float) - ~held.wrong, weights=1 / np.bincount(held.truth)[held.truth]
+    )
+    if min(gains.sum() / len(held), balanced) < _LEAST_GAIN:
         return None
     test = stats.binomtest((gains > 0).sum(), np.count_nonzero(gains), alternative="greater")
     return Curvature(float(right.mean()), 1 - held.error) if test.pvalue < _LEVEL else None

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import estimators
 from ..estimators import BaseSubspaceEstimator
+from ..fitting import steps_of
 from ._ensemble_state import restored_ensemble, stored_ensemble
 from ._fit_states import restored_fit, restored_priors, stored_fit, stored_priors
 from ._imputer_state import restore_imputer, store_imputer
@@ -134,7 +135,7 @@ def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
         return value
     if isinstance(value, BaseEstimator):
         return store(value, arrays, fitted=False)
-    if name == "preprocessing":
+    if name == "preprocessing" and all(map(_is_storable, value)):
         return {"choices": [store(step, arrays, fitted=False) for step in value]}
     if name == "priors" and isinstance(value, Mapping):
         return stored_priors(value)
@@ -147,6 +148,10 @@ def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
         stacklevel=5,
     )
     return default
+
+
+def _is_storable(estimator: Any) -> bool:
+    return all(type(step) in _TYPES.values() for step in steps_of(estimator))
 
 
 def _restore_value(value: Any, version: int) -> Any:

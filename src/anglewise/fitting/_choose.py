@@ -49,10 +49,12 @@ def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     trials = _tried(tried, folds, tuning.LEAST_CHOOSING_ROWS, steps)
     step, candidate = divmod(trials.best(trials.weights), len(tried.candidates()))
     transformer = chained([search.transformer, steps[step]])
-    fixed = search.resumed(tried.candidates()[candidate])
-    settings = choose_settings(replace(fixed, transformer=transformer, resumes=False), sample)
+    best = tried.candidates()[candidate]
+    # If the highest rank wins, higher ones have yet to be tried.
+    rest = search if best.rank == search.ranks[-1] else replace(search.resumed(best), resumes=False)
+    settings = choose_settings(replace(rest, transformer=transformer), sample)
     optimism = trials.optimism(sample.guessing_error) if search.validates else 0.0
-    return replace(settings, optimism=optimism)
+    return replace(settings, optimism=max(optimism, settings.optimism))
 
 
 def class_model_rank(sample: Rows, n_features: int) -> int:

@@ -107,6 +107,12 @@ ENSEMBLE_LUCK = 1.3
 # No further member is drawn that would take a row's prediction past so many multiplications, or
 # past the second number times those of the first member drawn, if that is more.
 PREDICTION_BUDGET, LEAST_COSTLY_MEMBERS = 8_000_000, 3
+# The members are calibrated already, and a few held-out rows without an error would sharpen their
+# mean to certainty. So its temperature is at least this.
+LEAST_ENSEMBLE_TEMPERATURE = 0.5
+# After a shift without labels, a kernel member has failed if it differs from the first member on
+# this share of the rows beyond their two errors in training.
+FAILED_DISAGREEMENT = 0.15
 # Each fold refits all members, so an ensemble is validated on fewer rows than one model is.
 MOST_ENSEMBLE_HELD_OUT_ROWS = 2000
 # Folds take all rows in memory up to this many cells, of columns or of kernel features.

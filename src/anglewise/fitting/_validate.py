@@ -68,7 +68,11 @@ def measured_by(model: FoldModel, held: Rows) -> FoldResult:
 
 
 def held_out_of(
-    results: Sequence[FoldResult], settings: Settings, n_classes: int, trusted: Array | None = None
+    results: Sequence[FoldResult],
+    settings: Settings,
+    n_classes: int,
+    trusted: Array | None = None,
+    least_scale: float = 0.0,
 ) -> tuple[HeldOut | None, float]:
     """What `validate` gives, from the results of the folds."""
     if not results:
@@ -79,7 +83,7 @@ def held_out_of(
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
     right = found.predicted == truth
-    score_scale = _fit_temperature(found.gaps[used], right[used], weights[used])
+    score_scale = max(_fit_temperature(found.gaps[used], right[used], weights[used]), least_scale)
     log_totals = logsumexp(found.gaps / score_scale, axis=1)
     held_out = HeldOut(
         n_classes,

@@ -75,15 +75,13 @@ def _changes(found: Adaptation) -> list[str]:
         else "The rows lie about as near to their classes as training rows did."
     ]
     if members := found._method.members:
-        weights = "new" if found.after else "their old"
+        weights = "weighed again on the labels" if found.after else "could not be weighed again"
         lines.append(
-            f"Each member was adapted on its own, and they have {weights} weights. "
+            f"The members were adapted one by one, and {weights}. "
             + first_member_note(members, "The changes that are listed here")
         )
-        lines += [
-            "Any member with a kernel or with clipped columns was dropped, since no label could "
-            "show that it still works."
-        ] * (found.shifted and not found.after)
+        if n_dropped := found._n_old_members - len(members):
+            lines.append(f"Dropped, as unfit for these rows: {counted(n_dropped, 'member')}.")
     low, high = np.quantile(found.gains, [0.05, 0.95])
     gains = f"Each column was given a gain, most from {low:.2g} to {high:.2g}, and a shift"
     lines += {

@@ -151,6 +151,11 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
     n_pairs = sum(bool(one.observed) for one in audit.per_class) * (len(audit.classes) - 1)
     scope = f" in the {found.n_pairs} riskiest pairs" if found.n_pairs < n_pairs else ""
     opening = f"These figures are the model's, not measurements. It puts the error{scope} at "
+    if _is_of_an_ensemble(audit):
+        text = (
+            f"Member 1 on its own has a modelled error{scope} of {modelled}. The theory does not "
+        )
+        return Section("Why", [text + "cover the mean of several models."], "modelled")
     if found.is_negligible:
         text = (
             opening
@@ -207,7 +212,7 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             f"Label new rows from the field and fit again, starting with {names(audit.relabel)}, "
             "where most of the errors are. “anglewise plan” estimates how many you need."
         )
-    elif audit.relabel and not found.labels_help:
+    elif audit.relabel and not (found.labels_help or _is_of_an_ensemble(audit)):
         advice.append(
             "More labels will not help this classifier: the classes overlap in these features. Try "
             "other features, or merge the classes that it cannot tell apart."
@@ -217,12 +222,17 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             f"To lower the error, add training labels for {names(audit.relabel)}, where most of "
             "the errors are."
         )
-    if observed.value and found.cleaner_helps and not found.is_negligible:
+    explained = not (found.is_negligible or _is_of_an_ensemble(audit))
+    if observed.value and found.cleaner_helps and explained:
         advice.append("Average repeated measurements, or reduce their noise in another way.")
     if absent := [one.label for one in audit.per_class if one.observed is None]:
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
     calm = "Nothing for now. Audit again when conditions change."
     return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
+
+
+def _is_of_an_ensemble(audit: Audit) -> bool:
+    return bool(audit._method and audit._method.members)
 
 
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:

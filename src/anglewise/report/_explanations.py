@@ -107,7 +107,8 @@ def explanations_document(found: RowExplanations) -> Document:
         if found.runner_up is None
         else "Contributions add up to the logarithm of the odds of its class over the runner-up."
     )
-    summary += " They show what the model uses, which need not be a cause."
+    summary += f" They show what {'member 1' if found._method.members else 'the model'} uses, "
+    summary += "which need not be a cause."
     note = first_member_note(found._method.members, "Residuals, novelty and contributions")
     summary += "".join(f" {text}" for text in [note, *found._caveats] if text)
     sections = [

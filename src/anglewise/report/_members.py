@@ -13,7 +13,7 @@ def first_member_note(members: Sequence[MemberSummary], figures: str) -> str:
         return ""
     first = members[0]
     return (
-        f"{figures} come from member 1 of the ensemble's {len(members)}: rank {first.rank}, on "
+        f"{figures} come from the ensemble's member 1: rank {first.rank}, on "
         f"{first.view}, with a weight of {first.weight:.0%}."
     )
 

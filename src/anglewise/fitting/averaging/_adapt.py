@@ -9,15 +9,17 @@ from scipy.special import log_softmax
 from ..._arrays import Floats, Integers
 from ..._progress import tracked
 from .. import _tuning as tuning
-from .._ensemble import Member, log_mean
+from .._ensemble import Member, Steps, log_mean
 from .._fit import Fit
 from .._fold_model import Measured
 from .._rows import Rows
+from .._sample import fixed_random_keys, lowest
 from .._search import Search
+from .._steps import transformed
 from .._validate import FoldResult
 from ..adapting import Adapted, adapt_fit
 from ._assembly import assembled, decided_by
-from ._features import BOUND_TO_TRAINING
+from ._features import BOUND_TO_TRAINING, Scaling
 from ._weights import effective_samples, weights_of_losses
 
 
@@ -30,18 +32,17 @@ def adapt_ensemble(search: Search, earlier: Fit, given: Rows, progress: bool) ->
         settings = replace(member._fit.settings, transformer=member.transformer.after(transformer))
         return adapt_fit(search, replace(member._fit, settings=settings), given)
 
-    results = [first := adapted(members[0])]
+    first = adapted(members[0])
+    members = _realigned(members, first)
+    members = [members[0], *(member for member in members[1:] if member.weight)]
+    results = [first, *map(adapted, tracked(members[1:], "Adapting", len(members) - 1, progress))]
     weights = np.array([member.weight for member in members])
-    if first.shifted and not first.folds:
-        # No label could show whether such steps still suit the rows.
-        weights[list(map(_is_bound_to_training, members))] = 0
-    others = [k for k in range(1, len(members)) if weights[k]]
-    results += [adapted(members[k]) for k in tracked(others, "Adapting", len(others), progress)]
-    members, weights = [members[k] for k in [0, *others]], weights[[0, *others]]
 
     together: list[FoldResult] = []
     if first.folds:
         weights, together = _reweighed(results, weights)
+    elif first.shifted and first.n_learnt:
+        weights[_failed(members, results, given)] = 0
     weights[0] += not weights.any()
     renewed = [
         replace(member, weight=float(weight / weights.sum()), _fit=_without_steps(result.fit))
@@ -79,6 +80,31 @@ def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldRe
     weights = np.zeros(len(results))
     weights[checked] = shares / shares.sum()
     return weights, [decided_by(log_mean(zip(weights[checked], votes, strict=True)), first)]
+
+
+def _realigned(members: list[Member], first: Adapted) -> list[Member]:
+    """Undo a change that all classes share before the steps that are bound to the training rows."""
+    if first.alignment.kind == "none":
+        return members
+    undoing = Scaling(first.alignment.shift, 1 / first.alignment.gains)
+    bound = (member.transformer for member in members if _is_bound_to_training(member))
+    steps = {old: Steps((undoing, *old.steps)) for old in bound}
+    return [
+        replace(one, transformer=steps.get(one.transformer, one.transformer)) for one in members
+    ]
+
+
+def _failed(members: list[Member], results: list[Adapted], given: Rows) -> list[bool]:
+    """Marks bound members that differ from the first far more often than their errors allow."""
+    some = given.X[lowest(fixed_random_keys(len(given)), tuning.ADAPTING_ROWS)]
+    fits = [result.fit for result in results]
+    winners = [fit.scorer.winners(transformed(fit.settings.transformer, some)) for fit in fits]
+    errors = [member._fit.held_out.error if member._fit.held_out else 0 for member in members]
+    return [
+        _is_bound_to_training(member)
+        and np.mean(own != winners[0]) > error + errors[0] + tuning.FAILED_DISAGREEMENT
+        for member, own, error in zip(members, winners, errors, strict=True)
+    ]
 
 
 def _is_bound_to_training(member: Member) -> bool:

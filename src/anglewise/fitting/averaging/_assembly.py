@@ -30,7 +30,9 @@ def assembled(
 ) -> Fit:
     first = members[0]._fit
     settings = replace(first.settings, transformer=transformer, optimism=optimism)
-    held_out, temperature = held_out_of(results, settings, len(first.model.classes))
+    held_out, temperature = held_out_of(
+        results, settings, len(first.model.classes), least_scale=tuning.LEAST_ENSEMBLE_TEMPERATURE
+    )
     return replace(
         first,
         settings=settings,

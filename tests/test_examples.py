@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from examples._checks import check
-from examples.public_data import MissingData
+from examples.public_data import MissingData, data_file, data_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = sorted(set(ROOT.glob("examples/[!_]*.py")) - {ROOT / "examples/public_data.py"})
@@ -36,10 +37,18 @@ def test_a_figure_beyond_its_tolerance_ends_an_example(found):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
-def test_a_page_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
+def test_a_page_runs_and_its_links_lead_somewhere(page, cli):
+    """A guide's commands run too, with the data that it would download."""
     text, names = page.read_text(encoding="utf-8"), {}
-    monkeypatch.chdir(tmp_path)
-    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(code, names)
+    for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(code, names)
+        elif page.parent.name == "guides":
+            for words in map(shlex.split, code.splitlines()):
+                if words[0] == "anglewise":
+                    cli(*words[1:])
+                else:
+                    data_file(words[-1])
+                    Path("data").symlink_to(data_folder().resolve())
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -5,6 +5,7 @@ import pytest
 import real_data
 from planted import dense_log_density, random_model
 from sklearn.datasets import load_digits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import anglewise as aw
 from anglewise.fitting import Folds, Rows, Search, Whitening, estimate, summarise
@@ -104,3 +105,20 @@ def test_default_accuracy_is_near_the_best_peers(name, best_peer):
 def test_bad_arguments_are_named(arguments):
     with pytest.raises(ValueError, match=f"{next(iter(arguments))} must be"):
         aw.SubspaceClassifier(**arguments).fit(*random_model(0).sample(30))
+
+
+@pytest.mark.parametrize("offset", [0, 1e4])
+def test_many_float32_rows_on_threads_get_the_answers_of_float64(offset):
+    truth = random_model(0, (3,) * 40, n_features=30, noise=0.5, means=0.5)
+    X, y = truth.sample(12_000)
+    X = (X + offset).astype(np.float32)
+    classifier = aw.SubspaceClassifier(3, center=True, whiten=False, calibrate=True)
+    expected = classifier.fit(X[:2000], y[:2000]).predict_log_proba(X.astype(float))
+    with threadpool_limits(2):
+        np.testing.assert_allclose(classifier.predict_proba(X), np.exp(expected), atol=1e-4)
+        assert (classifier.predict(X) == expected.argmax(axis=1)).all()
+        X[11_000, 3] = np.nan
+        for method in (classifier.predict, classifier.predict_proba):
+            with pytest.raises(ValueError, match="row 11000, column 3"):
+                method(X)
+        assert {library["num_threads"] for library in threadpool_info()} == {2}

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import anglewise as aw
+from anglewise.diagnostics import describe
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
 CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
@@ -35,7 +36,11 @@ def test_it_gives_the_outputs_of_its_day(path):
 def test_it_can_be_audited_and_continued(path, cli):
     rows = path.with_name("rows.csv")
     before = json.loads(cli("audit", path, rows, "--json").out)
-    assert "110 rows" in cli("fit", rows, "--update", path, "-o", "next.npz").out
+    if path.stem == "ensemble":
+        cli("adapt", path, rows, "-o", "next.npz")
+    else:
+        n_rows = 20 + sum(describe(aw.load(path)).counts)
+        assert f"{n_rows} rows" in cli("fit", rows, "--update", path, "-o", "next.npz").out
     after = json.loads(cli("audit", "next.npz", rows, "--json").out)
     assert max(before["observed_error"], after["observed_error"]) < 0.4
     if path.stem != "papers":

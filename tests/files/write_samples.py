@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
@@ -40,6 +41,18 @@ def write(folder):
         "pipeline": make_pipeline(*steps, aw.SubspaceClassifier()).fit(X, y),
         "trait": aw.TRAIT(3).fit(X, y),
         "lrt": aw.LRT(3).fit(X, y),
+    }
+    positive = SimpleImputer(), aw.LogTransform(20), aw.BaselineCorrection(10.0)
+    learning = make_pipeline(*positive, aw.MultiplicativeScatterCorrection())
+    weights = 1 + np.arange(90) % 3
+    estimators |= {
+        "steps": aw.SubspaceClassifier(transformer=learning).fit(X, y),
+        "chosen_step": aw.SubspaceClassifier(preprocessing=list(steps)).fit(X, y),
+        "weighted": aw.SubspaceClassifier(priors={"NA": 1, "b": 2, "ç": 1}).fit(
+            X, y, None, weights
+        ),
+        "adapted": aw.adapt(estimators["classifier"], 1.01 * X[:30], y[:30]),
+        "ensemble": aw.SubspaceEnsembleClassifier(preprocessing="spectra").fit(X[:45], y[:45]),
     }
     for name, estimator in estimators.items():
         aw.save(estimator, f"{name}.npz")

@@ -12,9 +12,12 @@ from ..fitting import Adapted, Fit, Rows, Settings, transformed
 from ._display import Displayed
 from ._method import Method
 from ._observed import Rate
+from ._pipelines import STRANGER_RATE
 
 # The old and the new predictions are compared on about so many rows.
 _COMPARED_ROWS = 2000
+# Rows count as shifted if over this share of them fit no class.
+_STRANGE_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +88,7 @@ class Adaptation(Displayed):
             len(rows),
             int(np.count_nonzero(labelled >= 0)),
             found.n_learnt,
-            found.shifted,
+            found.shifted or _mostly_strange(old, some),
             *found.alignment,
             found.old_rows,
             before,
@@ -102,3 +105,11 @@ class Adaptation(Displayed):
             len(old.ensemble.members) if old.ensemble else 0,
             method,
         )
+
+
+def _mostly_strange(old: Fit, rows: Floats) -> bool:
+    """As an audit would find. Its second view of the rows shows changes that whitening hides."""
+    if not old.has_baseline:
+        return False
+    p_values = old.novelty.p_values(old.novelty.scores(rows))
+    return bool(np.mean(p_values <= STRANGER_RATE) > _STRANGE_SHARE)

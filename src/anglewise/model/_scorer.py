@@ -27,6 +27,7 @@ from .._devices import (
     to_host,
 )
 from .._labels import class_members
+from .._threads import for_each_block
 from ..geometry import padded_stack
 from ._decider import Decider
 
@@ -35,6 +36,10 @@ if TYPE_CHECKING:
 
 # The rounding error of a long dot product, in units of eps·‖a‖·‖b‖, with room to spare.
 _ROUNDING = 16
+# Probabilities come from float32 where rounding could at worst move one by about this much; it
+# usually moves them a hundred times less. Rivals count as holding at least the second share, which
+# keeps small probabilities of the right size. So few rows as the third number gain nothing.
+_MOST_DOUBT, _LEAST_RIVAL, _FEW_ROWS = 1e-3, 0.002, 100
 # A block must be this large to keep a GPU busy.
 _DEVICE_CELLS = 2**26
 # Work that passes over the same rows several times is quickest on so many cells at once.
@@ -99,6 +104,9 @@ class Scorer(Decider):
             self._offsets = np.where(model.priors > 0, -_COST_OF_A_DIMENSION * model.ranks, -np.inf)
             weights = np.ones_like(weights)
         self._build_stack(weights)
+        self._tally = Constant(
+            np.vstack([np.ones(len(self._classes)), np.arange(len(self._classes))])
+        )
         self._raw_subspaces: dict[int, tuple[Floats, Floats, Floats]] = {}
 
     def winners(self, rows: Array) -> Integers:
@@ -108,16 +116,45 @@ class Scorer(Decider):
         due to rounding is scored again with care, so the answer is that of `scores`.
         """
         xp, winners = namespace(rows), beside(rows, np.empty(rows.shape[0], dtype=np.intp))
-        for block in self._blocks(rows):
+
+        def work(block: slice) -> None:
             part = rows[block, :]
             with np.errstate(all="ignore"), full_precision(part):
-                found, clear = self._quick_winners(part)
+                found, clear = self._clear_winners(*self._quick_leads(part))
             if not xp.all(clear):
                 # A row that is not finite never has a clear lead, so it is caught here.
                 require_finite_rows(part, block.start)
                 found[~clear] = xp.argmax(self.scores(part[~clear], leads=True), axis=1)
             winners[block] = found
+
+        for_each_block(work, rows.shape[0], self._block_size(rows), threaded=xp is np)
         return winners
+
+    def probabilities(self, rows: Array) -> Floats:
+        """Many rows in NumPy's float32 are scored in that, except where rounding could matter."""
+        if not (
+            isinstance(rows, np.ndarray) and rows.dtype == np.float32 and len(rows) > _FEW_ROWS
+        ):
+            return super().probabilities(rows)
+        found = np.empty((len(rows), len(self._classes)))
+
+        def work(block: slice) -> None:
+            with np.errstate(all="ignore"):
+                scores, best, doubt = self._quick_leads(part := rows[block])
+                clear = self._clear_winners(scores, best, doubt)[1]
+                scores -= best
+                scores *= 1 / self._temperature
+                top = 1 / np.exp(scores, out=scores).sum(axis=0, dtype=float)
+                np.multiply(scores.T, top[:, None], out=found[block])
+                clear &= (
+                    np.maximum(1 - top, _LEAST_RIVAL) * doubt <= _MOST_DOUBT * self._temperature
+                )
+            if not clear.all():
+                require_finite_rows(part, block.start)
+                found[block][~clear] = np.exp(self.log_probabilities(part[~clear]))
+
+        for_each_block(work, len(rows), self._block_size(rows), threaded=True)
+        return found
 
     def scores(self, rows: Array, offsets: Floats | None = None, leads: bool = False) -> Floats:
         """The log-posterior of each class, up to a term that depends on the row alone.
@@ -259,7 +296,9 @@ class Scorer(Decider):
         (n_classes, n_features), whitener = self._means.shape, self._whitener
         unit = np.sqrt(2 * self._noise)
         # Measuring from the middle of the classes keeps a large common offset out of the squares.
+        # A small one is not worth the time that this takes.
         middle = self._means.mean(axis=0)
+        middle *= middle @ middle > n_features * self._noise
         reference = middle if whitener is None else whitener.inverse_transform(middle)
         gaps = (self._means - middle) / unit
 
@@ -286,17 +325,20 @@ class Scorer(Decider):
         self._width = max(n_features, n_classes * (self._rank + 1))
 
     def _blocks(self, rows: Array) -> Iterator[slice]:
+        return row_blocks(rows.shape[0], 1, self._block_size(rows))
+
+    def _block_size(self, rows: Array) -> int:
         # With few rows in a block, reading a tall stack takes longer than multiplying by it.
         cells = int(np.clip(512 * self._width, 2**21, 2**23))
         on_cpu = str(rows.device) == "cpu"
-        return row_blocks(rows.shape[0], self._width, cells if on_cpu else _DEVICE_CELLS)
+        return max((cells if on_cpu else _DEVICE_CELLS) // self._width, 1)
 
     def _moved(self, rows: Array) -> Floats:
         rows = as_float64(rows)
         return rows - self._reference.like(rows)
 
-    def _quick_winners(self, rows: Array) -> tuple[Integers, Array]:
-        """Each row's best class, and whether its lead is beyond rounding."""
+    def _quick_leads(self, rows: Array) -> tuple[Array, Array, Array]:
+        """Scores as classes × rows; each row's best; and how far rounding could move a lead."""
         xp = namespace(rows)
         single = xp.isdtype(rows.dtype, "real floating") and xp.finfo(rows.dtype).bits <= 32
         dtype = xp.float32 if single or not has_float64(rows) else xp.float64
@@ -304,21 +346,32 @@ class Scorer(Decider):
         products = self._stack.like(rows) @ rows.T
         if self._shift is not None:
             products -= self._shift.like(rows)
-        scores, energies = self._combine(products, self._own_constants.like(rows))
+        scores, most_energy = self._combine(products, self._own_constants.like(rows))
         lengths = xp.sqrt(xp.vecdot(rows, rows)) + self._reach
-        gain = self._squared_gain * xp.sqrt(xp.max(energies, axis=0)) + self._linear_gain
+        gain = self._squared_gain * xp.sqrt(most_energy) + self._linear_gain
         doubt = float(xp.finfo(dtype).eps) * (_ROUNDING * lengths * gain + self._largest_constant)
-        contenders = xp.count_nonzero(scores >= xp.max(scores, axis=0) - doubt, axis=0)
-        return xp.argmax(scores, axis=0), (contenders == 1) & xp.isfinite(doubt)
+        return scores, xp.max(scores, axis=0), doubt
+
+    def _clear_winners(self, scores: Array, best: Array, doubt: Array) -> tuple[Integers, Array]:
+        """Each row's best class, which is right only where the second array marks a clear lead."""
+        xp = namespace(scores)
+        # One small product counts the contenders and adds up their codes, which is far quicker than
+        # NumPy's argmax. A GPU may round products too much for that.
+        counts, codes = xp.unstack(
+            self._tally.like(scores) @ xp.astype(scores >= best - doubt, scores.dtype)
+        )
+        winners = codes.astype(np.intp) if xp is np else xp.argmax(scores, axis=0)
+        return winners, (counts == 1) & xp.isfinite(doubt)
 
     def _combine(self, products: Array, constants: Floats) -> tuple[Floats, Array]:
-        """Scores and projected energies, each classes × rows, from the stack's products."""
+        """From the stack's products: scores as classes × rows, and each row's most energy."""
         xp, shape = namespace(products), (constants.shape[0], self._rank, products.shape[1])
-        energies = column_squares(xp.reshape(products[: self._n_squared, :], shape))
-        scores = energies + constants
+        scores = column_squares(xp.reshape(products[: self._n_squared, :], shape))
+        most_energy = xp.max(scores, axis=0)
+        scores += constants
         if products.shape[0] > self._n_squared:
             scores += products[self._n_squared :, :]
-        return scores, energies
+        return scores, most_energy
 
     def _gaps(self, rows: Array, codes: Integers) -> Iterator[tuple[Integers, int, Floats]]:
         """Class by class: some rows' numbers, the code, and their whitened gaps from its mean."""

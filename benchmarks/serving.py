@@ -43,7 +43,7 @@ def exported(estimator: Any, X: np.ndarray) -> dict[str, float]:
 def against_the_product(name: str, classifier: Any, X: np.ndarray) -> None:
     model = classifier.model_
     stack = np.hstack([*model.bases, *[model.means.T] * model.centered]).astype(np.float32)
-    X = np.resize(X.astype(np.float32), (50_000, X.shape[1]))
+    X = np.resize(X.astype(np.float32), (100_000, X.shape[1]))
     for method in (classifier.predict, classifier.predict_proba):
         ours, peer = seconds(partial(method, X), partial(np.matmul, X, stack), repeats=9)
         compare(f"{method.__name__}, {name}, rank {classifier.rank_}", ours, "bare product", peer)

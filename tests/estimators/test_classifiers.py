@@ -108,7 +108,8 @@ def test_bad_arguments_are_named(arguments):
 
 
 @pytest.mark.parametrize("offset", [0, 1e4])
-def test_many_float32_rows_on_threads_get_the_answers_of_float64(offset):
+def test_many_float32_rows_on_threads_get_the_answers_of_float64(offset, monkeypatch):
+    monkeypatch.setattr("anglewise.model._scorer._THREADED_MULTIPLICATIONS", 0)
     truth = random_model(0, (3,) * 40, n_features=30, noise=0.5, means=0.5)
     X, y = truth.sample(12_000)
     X = (X + offset).astype(np.float32)

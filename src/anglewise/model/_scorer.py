@@ -40,6 +40,9 @@ _ROUNDING = 16
 # usually moves them a hundred times less. Rivals count as holding at least the second share, which
 # keeps small probabilities of the right size. So few rows as the third number gain nothing.
 _MOST_DOUBT, _LEAST_RIVAL, _FEW_ROWS = 1e-3, 0.002, 100
+# After any matrix product, the library's idle threads keep their cores busy for about 0.1 s.
+# Threads of our own gain only on work that takes longer.
+_THREADED_MULTIPLICATIONS = 2e10
 # A block must be this large to keep a GPU busy.
 _DEVICE_CELLS = 2**26
 # Work that passes over the same rows several times is quickest on so many cells at once.
@@ -127,7 +130,7 @@ class Scorer(Decider):
                 found[~clear] = xp.argmax(self.scores(part[~clear], leads=True), axis=1)
             winners[block] = found
 
-        for_each_block(work, rows.shape[0], self._block_size(rows), threaded=xp is np)
+        for_each_block(work, rows.shape[0], self._block_size(rows), self._is_worth_threads(rows))
         return winners
 
     def probabilities(self, rows: Array) -> Floats:
@@ -153,7 +156,7 @@ class Scorer(Decider):
                 require_finite_rows(part, block.start)
                 found[block][~clear] = np.exp(self.log_probabilities(part[~clear]))
 
-        for_each_block(work, len(rows), self._block_size(rows), threaded=True)
+        for_each_block(work, len(rows), self._block_size(rows), self._is_worth_threads(rows))
         return found
 
     def scores(self, rows: Array, offsets: Floats | None = None, leads: bool = False) -> Floats:
@@ -332,6 +335,10 @@ class Scorer(Decider):
         cells = int(np.clip(512 * self._width, 2**21, 2**23))
         on_cpu = str(rows.device) == "cpu"
         return max((cells if on_cpu else _DEVICE_CELLS) // self._width, 1)
+
+    def _is_worth_threads(self, rows: Array) -> bool:
+        work = rows.shape[0] * self._stack.values.size
+        return isinstance(rows, np.ndarray) and work > _THREADED_MULTIPLICATIONS
 
     def _moved(self, rows: Array) -> Floats:
         rows = as_float64(rows)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import add
+from operator import add, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,14 +28,14 @@ class _Stored(NamedTuple):
 
     numbers: Array
     dtype: Any
-    scales: tuple[Floats, ...] = ()
+    scales: tuple[Array, ...] = ()
 
     def array(self) -> Array:
         return reduce(np.multiply, self.scales, self.numbers.astype(self.dtype))
 
     def value(self, graph: Graph) -> Value:
-        numbers = graph.value(self.numbers)
-        return reduce(Value.__mul__, self.scales, numbers.cast(float)) if self.scales else numbers
+        parts = (graph.value(part).cast(self.dtype) for part in (self.numbers, *self.scales))
+        return reduce(mul, parts)
 
 
 def model_scores(fit: Fit, rows: Value) -> Value:
@@ -76,8 +76,9 @@ def _ways_to_store(matrix: Floats) -> Iterator[_Stored]:
     """The quickest first. Whole numbers take no more room than float32, and keep 7 more bits."""
     with np.errstate(over="ignore"):
         yield _Stored(matrix.astype(np.float32), np.float32)
-    tiny = np.finfo(float).tiny
-    by_row = np.abs(matrix).max(axis=1, keepdims=True, initial=tiny)
+    limits = np.finfo(np.float32)
+    by_row = np.abs(matrix).max(axis=1, keepdims=True).clip(limits.tiny, limits.max)
+    by_row = by_row.astype(np.float32)
     by_column = np.abs(matrix / by_row).max(axis=0, initial=1e-100) / np.iinfo(np.int32).max
     whole = np.round(matrix / by_row / by_column).astype(np.int32)
     yield _Stored(whole, np.float64, (by_column, by_row))

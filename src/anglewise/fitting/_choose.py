@@ -122,9 +122,9 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
 
 
 def _mean_less_spread(X: Array) -> Array:
-    """The energy of the rows' common mean less that of their spread; above 0 for most spectra."""
+    """Above 0 unless the rows lie around the origin, as centred columns do."""
     some = X[:: len(X) // tuning.ROWS_FOR_A_MEAN + 1].astype(float)
-    return np.square(some.mean(axis=0)).sum() - some.var(axis=0).sum()
+    return np.square(some.mean(axis=0)).sum() - tuning.CENTRED_SHARE * some.var(axis=0).sum()
 
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:

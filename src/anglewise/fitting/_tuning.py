@@ -49,8 +49,9 @@ LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, MOST_DEALS = 400, 1500, 3
 SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 TIED_LOSS = 0.0005
-# So many rows show whether the data lie far from the origin.
-ROWS_FOR_A_MEAN = 200
+# Data count as centred if, over so many rows, their mean has under this share of the energy of
+# their spread. Centred sets have under 0.1, and images, spectra and sensors over 0.7.
+ROWS_FOR_A_MEAN, CENTRED_SHARE = 200, 0.2
 # Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
 CLEARLY_MORE_ERRORS = 3
 # The choice is made again on so many resamples of the held-out rows, to see how far it flatters.

@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import anglewise as aw
+from anglewise.fitting import tuning
 
 
 def expected_failures(estimator):
@@ -43,7 +44,10 @@ def expected_failures(estimator):
     ],
     expected_failed_checks=expected_failures,
 )
-def test_estimator_checks(estimator, check):
+def test_estimator_checks(estimator, check, monkeypatch):
+    # The checks make hundreds of tiny fits, and do not depend on how often a choice is repeated.
+    monkeypatch.setattr(tuning, "LEAST_AVERAGING_ROWS", 0)
+    monkeypatch.setattr(tuning, "BOOTSTRAPS", 3)
     check(estimator)
 
 

@@ -161,3 +161,11 @@ def test_the_command_exports_what_predict_gives(cli):
     before = Path("m.npz").read_bytes()
     cli("export", "m.npz", "-o", "m.npz", status=2)
     assert Path("m.npz").read_bytes() == before
+
+
+def test_idle_steps_change_nothing_and_hide_nothing(exported):
+    steps = "passthrough", Normalizer(), aw.LogTransform(1e-3), SimpleImputer()
+    estimator = make_pipeline(*steps, aw.SubspaceClassifier(2)).fit(X.astype(float), y)
+    assert_same(run := exported(estimator), estimator, np.vstack([X, 1e-20 * X[:9]]))
+    with pytest.raises(Exception, match="X has NaN"):
+        run(-X)

@@ -19,13 +19,13 @@ from ._steps import after_steps
 # Those of ONNX 1.13, which onnxruntime reads from 1.14 on.
 _OPSET, _IR_VERSION = 18, 8
 # A graph cannot raise an error. But a runtime names the node that looks up a class out of range.
-_NOT_FINITE = "X has NaN, infinity, or a value that a step such as log cannot take"
+_NOT_FINITE = "X has NaN, infinity, a value that is too large, or one that log cannot take"
 
 
 def onnx_model(estimator: Any, last: BaseSubspaceEstimator, novelty: bool) -> ModelProto:
     *steps, _ = steps_of(estimator)
     fit, n_classes = last._fit, len(last.classes_)
-    graph = Graph(estimator.n_features_in_)
+    graph = Graph(steps_of(estimator)[0].n_features_in_)
     rows = after_steps([*steps, last.transformer_], graph.input.cast(float))
     scores = ensemble_scores(fit.ensemble, rows) if fit.ensemble else model_scores(fit, rows)
     probabilities = scores.op("Softmax").cast(np.float32)

@@ -108,5 +108,8 @@ def _error(folded: Folded, stored: _Stored, probes: Floats) -> float:
 
     exact = scores(folded.stack.T)
     with np.errstate(all="ignore"):
-        errors = np.take_along_axis(scores(stored.array()) - exact, exact.argsort()[:, -2:], 1)
+        rounded = scores(stored.array())
+        if (rounded.argmax(axis=1) != exact.argmax(axis=1)).any():
+            return np.inf
+        errors = np.take_along_axis(rounded - exact, exact.argsort()[:, -2:], 1)
         return float(np.ptp(errors, axis=1).max())

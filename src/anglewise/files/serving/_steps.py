@@ -24,7 +24,11 @@ from ._graph import Value
 
 def after_steps(steps: Any, rows: Value) -> Value:
     """The rows after a list of fitted steps or Pipelines, of which any may be None."""
-    for step in (inner for outer in steps if outer is not None for inner in steps_of(outer)):
+    real = (inner for outer in steps if outer is not None for inner in steps_of(outer))
+    for position, step in enumerate(real):
+        # No other step lets a gap through, so a later imputer could only hide that one has failed.
+        if position and isinstance(step, SimpleImputer) and is_plain(step):
+            continue
         if type(step) not in _STEPS:
             raise ValueError(
                 f"The step {type(step).__name__} cannot be exported. A graph takes imputation and "
@@ -57,7 +61,12 @@ def _imputed(step: SimpleImputer, rows: Value) -> Value:
 
 
 def _normalised(step: Normalizer, rows: Value) -> Value:
-    return rows / rows.op("Abs").reduced(step.norm.capitalize()).or_one()
+    return _over(rows, rows.op("Abs").reduced(step.norm.capitalize()))
+
+
+def _over(rows: Value, norms: Value) -> Value:
+    """As in scikit-learn, a row whose norm is next to 0 stays as it is."""
+    return rows / (norms < 10 * EPS).where(1.0, norms)
 
 
 def _scatter_corrected(step: MultiplicativeScatterCorrection, rows: Value) -> Value:
@@ -88,7 +97,7 @@ def _scaled(step: Scaling, rows: Value) -> Value:
 
 def _unit_rows(step: UnitRows, rows: Value) -> Value:
     weighted = rows * step.factors
-    return weighted / weighted.reduced("L2").or_one()
+    return _over(weighted, weighted.reduced("L2"))
 
 
 def _whitened(step: Whitener, rows: Value) -> Value:

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 import anglewise as aw
-from anglewise.diagnostics import describe
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
 CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
@@ -39,7 +38,7 @@ def test_it_can_be_audited_and_continued(path, cli):
     if path.stem == "ensemble":
         cli("adapt", path, rows, "-o", "next.npz")
     else:
-        n_rows = 20 + sum(describe(aw.load(path)).counts)
+        n_rows = 140 if path.stem == "adapted" else 110
         assert f"{n_rows} rows" in cli("fit", rows, "--update", path, "-o", "next.npz").out
     after = json.loads(cli("audit", "next.npz", rows, "--json").out)
     # Steps for spectra take most of the signal from these planted rows. Guessing gets 0.67 wrong.

@@ -119,7 +119,9 @@ def curvature_advice(estimator: Any, found: Contents | None) -> str | None:
     """What to say if the held-out rows of a new classifier suggest curved classes."""
     if found is None or found.y is None or not found.labelled.all():
         return None
-    if isinstance(final_step(estimator), SubspaceNoveltyDetector):
+    last = final_step(estimator)
+    is_ensemble = last._fit.ensemble is not None
+    if isinstance(last, SubspaceNoveltyDetector) or (is_ensemble and found.groups is not None):
         return None
     columns = found.source.roles.columns
 
@@ -129,11 +131,11 @@ def curvature_advice(estimator: Any, found: Contents | None) -> str | None:
     groups = group_numbers(found.groups, len(found))
     if (seen := curvature(estimator, rows_at, pd.factorize(found.y)[0], groups)) is None:
         return None
-    if final_step(estimator)._fit.ensemble is not None:
+    if is_ensemble:
         return (
             "Rows lie very near others of their class. If those are replicates of one sample, the "
             "accuracy above is too high: name them with --group."
-        ) * (found.groups is None)
+        )
     return (
         f"The classes look curved: of the held-out rows, the nearest neighbour gets "
         f"{percent(seen.neighbours)} right, and this model {percent(seen.model)}. Try --ensemble."

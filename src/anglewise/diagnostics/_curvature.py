@@ -50,11 +50,10 @@ def curvature(
         for X in (rows, scale(rows, with_mean=False))
     ]
     right = max(hits, key=np.sum)
-    gains = np.bincount(held.groups, right.astype(float) - ~held.wrong)
+    row_gains = right.astype(float) - ~held.wrong
+    gains = np.bincount(held.groups, row_gains)
     # Neighbours favour large classes, which priors and weights may be meant to prevent.
-    balanced = np.average(
-        right.astype(float) - ~held.wrong, weights=1 / np.bincount(held.truth)[held.truth]
-    )
+    balanced = np.average(row_gains, weights=1 / np.bincount(held.truth)[held.truth])
     if min(gains.sum() / len(held), balanced) < _LEAST_GAIN:
         return None
     test = stats.binomtest((gains > 0).sum(), np.count_nonzero(gains), alternative="greater")

@@ -5,7 +5,7 @@ import pytest
 from planted import covariances, dense_log_density, random_model
 
 from anglewise import SubspaceModel, geometry
-from anglewise.model import Scorer
+from anglewise.model import Scorer, distance_terms
 
 
 def whitening(seed):
@@ -102,7 +102,7 @@ def test_distances_and_their_terms_equal_the_dense_quadratic_forms(whitens):
     scorer = Scorer(model)
     own, shares = scorer.distances(X, codes), np.empty((2, *X.shape))
     for kind, weights in enumerate(np.eye(2)):
-        for at, gaps, gradients in scorer.distance_terms(X, codes, np.outer(weights, np.ones(5))):
+        for at, gaps, gradients in distance_terms(model, X, codes, np.outer(weights, np.ones(5))):
             shares[kind, at] = gaps * gradients
     ((_, from_all),) = scorer.distances_from_all(X)
     for row, code in enumerate(codes):

@@ -141,6 +141,11 @@ def row_blocks(n_rows: int, width: int, cells: int = 2**21) -> Iterator[slice]:
     return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
 
 
+def thinned(values: Array, most: int) -> Array:
+    """A view of evenly spaced rows, at most so many."""
+    return values[:: len(values) // most + 1]
+
+
 def frozen(array: Array) -> Array:
     """The same array, made read-only."""
     array.flags.writeable = False

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from ._arrays import Array, Integers
+from ._arrays import Array, Floats, Integers
 
 CONFIDENCE = 0.95
 
@@ -16,11 +16,16 @@ def proportion_interval(count: float, total: float) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def effective_size(groups: Array, weights: Floats | None = None) -> float:
+    """Kish's number of independent samples: groups of unequal size or weight count for less."""
+    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights).astype(float)
+    return float(totals.sum() ** 2 / np.square(totals).sum())
+
+
 def grouped_interval(wrong: Array, groups: Integers) -> tuple[float, float]:
     """The interval for the share of wrong rows, when the rows of a group may all fail together.
 
-    Each group counts once. Groups of unequal size count for less, by Kish's effective number.
+    Each group counts once at most.
     """
-    sizes = np.unique(groups, return_counts=True)[1]
-    effective = len(groups) ** 2 / np.square(sizes).sum()
+    effective = effective_size(groups)
     return proportion_interval(wrong.mean() * effective, effective)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 import numpy as np
@@ -89,6 +89,12 @@ def class_members(codes: Integers, n_classes: int) -> list[Integers]:
     """The row numbers of each class. Rows with a negative code belong to none."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.searchsorted(codes[order], np.arange(n_classes)))[1:]
+
+
+def rows_by_code(codes: Integers) -> Iterator[tuple[int, Integers]]:
+    """Each code that occurs, and the numbers of its rows."""
+    present, places = np.unique(codes, return_inverse=True)
+    return zip(present.tolist(), class_members(places, len(present)), strict=True)
 
 
 def composed(label: object) -> str:

@@ -25,14 +25,12 @@ def screen(
 
 def screened(estimator: Any, found: Any) -> Any:
     """What `screen` finds in a file's contents, for an estimator that has yet to be fitted."""
-    import warnings
     from dataclasses import replace
 
     from ..diagnostics import screen_blocks
+    from ..fitting import empty_columns_allowed
     from ._inputs import naming_of
 
-    with warnings.catch_warnings():
-        # A fold may hold out the few values of a column, and then does without that column.
-        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+    with empty_columns_allowed():
         result = screen_blocks(estimator, found.blocks, len(found), found.y, found.groups)
     return replace(result, _naming=naming_of(found))

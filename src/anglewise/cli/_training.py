@@ -15,7 +15,15 @@ from .._text import counted, percent, printable
 from ..diagnostics import UNNAMED_CLASS, curvature, fills_gaps, final_step, fit_of
 from ..estimators import SemiSupervisedSubspaceClassifier, SubspaceNoveltyDetector, checked_rows
 from ..files import Contents, DataFile, gather, remember_columns, typed_labels
-from ..fitting import Columns, Fit, fit_steps, steps_of, with_text_labels, without_classes
+from ..fitting import (
+    Columns,
+    Fit,
+    empty_columns_allowed,
+    fit_steps,
+    steps_of,
+    with_text_labels,
+    without_classes,
+)
 from ._estimators import build, chosen_steps
 from ._inputs import (
     as_classes,
@@ -56,9 +64,7 @@ def new_estimator(
             raise ValueError("Unlabelled rows can be used only with two or more classes.")
         say("There is one class, so the model is a novelty detector.")
         estimator = build(learning, SubspaceNoveltyDetector)
-    with warnings.catch_warnings():
-        # A fold may hold out the few values of a column, and then does without that column.
-        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+    with empty_columns_allowed():
         if isinstance(rows, LocalRows) and some_unlabelled:
             estimator = _self_trained(rows.contents, reading, learning, unlabelled)
         elif isinstance(rows, LocalRows) and (X := rows.contents.X) is not None:

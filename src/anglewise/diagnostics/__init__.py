@@ -20,6 +20,7 @@ from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy
 from ._pipelines import (
     STRANGER_RATE,
+    best_of_search,
     classifier_of,
     fills_gaps,
     final_step,
@@ -27,7 +28,8 @@ from ._pipelines import (
     input_rows,
     model_rows,
 )
-from ._plan import HORIZON, ClassNeed, Plan, plan_labels
+from ._plan import HORIZON, plan_labels
+from ._plan_record import ClassNeed, Plan
 from ._predictions import Predictor
 from ._risk import Explanation
 from ._suggest import candidates, suggest, worth_labelling

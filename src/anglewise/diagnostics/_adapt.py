@@ -15,7 +15,7 @@ from .._text import counted
 from ..fitting import Rows, adapt_ensemble, adapt_fit, takes_gaps, with_text_labels
 from ._adaptation import Adaptation
 from ._method import method_of
-from ._pipelines import classifier_of, input_rows
+from ._pipelines import best_of_search, classifier_of, input_rows
 
 
 def adapt(
@@ -63,7 +63,7 @@ def adapt(
     >>> old.score(field[1000:], y[1000:]) < 0.7 < 0.85 < new.score(field[1000:], y[1000:])
     True
     """
-    classifier = getattr(classifier, "best_estimator_", classifier)
+    classifier = best_of_search(classifier)
     last, (X, y, groups) = classifier_of(classifier, "adapt"), gathered(X, y, groups)
     given, old = input_rows(classifier, X), last._fit
     labels, labelled = _labels(y, len(given), last.classes_, unlabelled)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import stats
 
-from .._arrays import Floats
+from .._arrays import Floats, thinned
 from .._labels import class_codes
 from ..fitting import Adapted, Fit, Rows, Settings, transformed
 from ._display import Displayed
@@ -80,7 +80,7 @@ class Adaptation(Displayed):
             gains = np.bincount(held.groups, was_wrong.astype(float) - held.wrong)
             changed = np.count_nonzero(gains)
             p_value = float(stats.binomtest((gains > 0).sum(), changed).pvalue) if changed else 1.0
-        some = transformed(old.settings.transformer, rows.X[:: len(rows) // _COMPARED_ROWS + 1])
+        some = transformed(old.settings.transformer, thinned(rows.X, _COMPARED_ROWS))
         changed_share = np.mean(
             class_codes(old.decider.labels(some), classes) != found.fit.decider.winners(some)
         )

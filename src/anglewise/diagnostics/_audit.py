@@ -24,7 +24,7 @@ from ._listed_rows import mistakes, strangers
 from ._method import method_of
 from ._naming import Naming
 from ._observed import Rate, compare
-from ._pipelines import false_alarm_of, final_step
+from ._pipelines import best_of_search, false_alarm_of, final_step
 from ._risk import Risk
 from ._seen import find_seen, rate_of_new_rows
 
@@ -71,7 +71,7 @@ def audit(
     >>> audit(classifier, X[1::2] + X[1::2, ::-1] / 2).drift.alarm
     True
     """
-    classifier = getattr(classifier, "best_estimator_", classifier)
+    classifier = best_of_search(classifier)
     X, y, groups = gathered(X, y, groups)
     n_rows = X.shape[0] if getattr(X, "shape", ()) else len(X)
     data = Field.of(classifier, [(X, slice(None))], n_rows, y, groups, True)

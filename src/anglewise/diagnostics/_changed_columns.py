@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._arrays import Array, Floats, Integers
+from .._arrays import Array, Floats, Integers, thinned
 from .._devices import column_squares
 from .._labels import class_members
-from ..fitting import Fit, fixed_random_keys, lowest
+from ..fitting import Fit, fixed_random_keys, lowest, tuning
 from ._changes import group_means
 from ._column_tests import ColumnTests, critical_value
 from ._field import Field
@@ -22,8 +22,6 @@ _LEVEL = 0.005
 # More samples than this on either side would only find changes under a tenth of a deviation. A
 # class needs the second number in the field.
 _ENOUGH_SAMPLES, _LEAST_SAMPLES = 4000, 3
-# A row this many times further from its class's mean than most would drown all changes.
-_WILD = 6
 # Without labels, about this share of the rows may have been given the wrong class. That moves a
 # mean along the directions in which the classes differ, of which so many are allowed for.
 _STRAY_SHARE, _STRAY_DIRECTIONS = 0.2, 20
@@ -138,7 +136,7 @@ class _Comparison:
             codes[usable] = fit.scorer.winners(rows[usable] - shift)
         by_class, labels = [], fit.model.classes.tolist()
         for label, members in zip(labels, class_members(codes[usable], len(labels)), strict=True):
-            own = usable[members[:: len(members) // _ENOUGH_SAMPLES + 1]]
+            own = usable[thinned(members, _ENOUGH_SAMPLES)]
             if len(labels) > 1 and len(np.unique(groups[own])) >= _LEAST_SAMPLES:
                 gaps, given = self._gaps(rows[own], codes[own], groups[own])
                 by_class.append(self._changes(tests, gaps, given, label))
@@ -234,5 +232,6 @@ class _Comparison:
 
 
 def _tame(gaps: Floats) -> Array:
+    """Marks all but the rows that lie so far from their class that they would drown all changes."""
     lengths = np.linalg.norm(gaps, axis=1)
-    return lengths <= _WILD * np.quantile(lengths, 0.75)
+    return lengths <= tuning.WILD_DISTANCE * np.quantile(lengths, 0.75)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from .._arrays import Array, Floats, Integers
+from .._arrays import Array, Floats, Integers, thinned
 from ..fitting import Fit
 
 # The chance that any class at all is wrongly called changed, for each of the two tests.
@@ -13,6 +13,8 @@ _LEVEL = 0.025
 # Classes of one fit differ by a few degrees, and a smaller rise means nothing in practice.
 _LEAST_TURN = np.radians(2)
 _LEAST_SHIFT = 0.1
+# So many rows of a class settle both tests.
+_MOST_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,7 @@ class Change:
 def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool) -> Change:
     """Compare the field rows of one class with what the fit remembers of it."""
     model, level = fit.model, _LEVEL / len(fit.model.classes)
-    # A few thousand rows settle both tests.
-    rows, groups = rows[:: len(rows) // 2000 + 1], groups[:: len(rows) // 2000 + 1]
+    rows, groups = thinned(rows, _MOST_ROWS), thinned(groups, _MOST_ROWS)
     if len(np.unique(groups)) < 2:
         return Change()
     gaps = fit.scorer.whitened(rows - fit.summary.means[code])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Floats, Integers
-from ..fitting import Rows, Settings, estimate, summarise
+from ..fitting import Rows, Settings, Split, estimate, summarise
 from ..model import Scorer, SubspaceModel
 from ..theory import all_certified
-from ._subsamples import Split
 
 
 @dataclass(frozen=True, eq=False)

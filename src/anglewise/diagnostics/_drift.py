@@ -12,11 +12,11 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
+from .._intervals import effective_size
 from .._labels import class_members
 from ..fitting import Fit, HeldOut
 from ._drift_tests import (
     FarRows,
-    effective_size,
     measures,
     proportions_p_value,
     rank_p_value,

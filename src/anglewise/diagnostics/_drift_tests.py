@@ -4,6 +4,7 @@ import numpy as np
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
+from .._intervals import effective_size
 from ..fitting import HeldOut
 from ..model import Distances
 
@@ -73,12 +74,6 @@ class FarRows:
         if (near >= n * (1 - shares)).all():
             return 1.0
         return float(stats.betabinom.cdf(near, n, size * (1 - shares), size * shares).min())
-
-
-def effective_size(groups: Integers, weights: Floats | None = None) -> float:
-    """The number of groups, of which unequal ones count for less; Kish's."""
-    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
-    return float(1 / np.square(totals / totals.sum()).sum())
 
 
 def proportions_p_value(sides: list[tuple[Integers, Integers]], n_classes: int) -> float:

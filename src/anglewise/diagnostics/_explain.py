@@ -12,13 +12,20 @@ from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from .._dask import gathered
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import steps_of, tuning
-from ..model import Terms
+from ..model import Residuals, Terms, distance_terms, lead_terms
 from ._baseline import has_honest_baseline
 from ._departures import MOST_COLUMNS, departures
 from ._display import Displayed
 from ._method import Method, method_of
 from ._naming import Naming
-from ._pipelines import STRANGER_RATE, false_alarm_of, final_step, given_rows, model_rows
+from ._pipelines import (
+    STRANGER_RATE,
+    best_of_search,
+    false_alarm_of,
+    final_step,
+    given_rows,
+    model_rows,
+)
 from ._user_columns import UserColumns, example_of
 from ._usual_residuals import usual_residuals
 
@@ -149,7 +156,7 @@ def explain(
     >>> int(abs(found.residuals[0] / found.usual_deviations(0)).argmax())
     32
     """
-    estimator = getattr(estimator, "best_estimator_", estimator)
+    estimator = best_of_search(estimator)
     (X,), last = gathered(X), final_step(estimator)
     rows, naming = given_rows(estimator, X), Naming.for_estimator(estimator, X)
     if image_size is not None:
@@ -164,6 +171,7 @@ def explain(
             )
         naming = replace(naming, image_size=image_size)
     columns, fit = UserColumns(estimator, example_of(rows)), last._fit
+    reconstruction = Residuals(fit.class_model)
     codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
     scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
     for block in row_blocks(len(rows), max(rows.shape[1], len(last.classes_))):
@@ -181,7 +189,7 @@ def explain(
             if (abs(rest) > _ROUNDING * scores[block][at]).any():
                 shares += rest[:, None] / shares.shape[1]
             contributions[block][at] = shares
-        for at, found in fit.class_model._scorer.residuals(stages[-1], codes[block]):
+        for at, found in reconstruction.of(stages[-1], codes[block]):
             residuals[block][at] = columns.changes(stages, at, found)
     runner_up = None if _detects(last) else last.classes_[rivals]
     figures = scores, contributions, residuals
@@ -241,5 +249,5 @@ def _terms(
     if isinstance(estimator, SubspaceNoveltyDetector):
         limits = estimator._limits
         weights = limits.weights / np.maximum(limits.limits + tuning.SCORE_FLOOR, 1e-30)
-        return fit.scorer.distance_terms(rows, codes, weights)
-    return fit.scorer.lead_terms(rows, codes, rivals, fit.summary.means)
+        return distance_terms(fit.model, rows, codes, weights)
+    return lead_terms(fit.scorer.folded, rows, codes, rivals, fit.summary.means)

@@ -14,6 +14,11 @@ from ..fitting import Fit, steps_of, takes_gaps, transformed
 STRANGER_RATE = 0.05
 
 
+def best_of_search(estimator: Any) -> Any:
+    """The estimator that a search such as GridSearchCV has chosen; any other as it is."""
+    return getattr(estimator, "best_estimator_", estimator)
+
+
 def final_step(estimator: Any) -> BaseSubspaceEstimator:
     last = steps_of(estimator)[-1]
     if not isinstance(last, BaseSubspaceEstimator):

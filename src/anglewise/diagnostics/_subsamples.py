@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._arrays import Integers
-from ..fitting import Rows
-
-Split = tuple[Integers, Integers]
+from ..fitting import Rows, Split
 
 
 def subsamples(

@@ -14,7 +14,7 @@ from .._arrays import Array, Floats, Integers, require_finite_rows
 from .._dask import gathered
 from .._encoding import group_numbers
 from ..fitting import Fit, field_map, fixed_random_keys, row_hashes, tame_rows, transformed
-from ._pipelines import classifier_of, input_rows
+from ._pipelines import best_of_search, classifier_of, input_rows
 
 # Rows are picked from a random sample of so many samples, or so many for each that is asked for.
 _CANDIDATES, _CANDIDATES_FOR_EACH = 2000, 5
@@ -53,7 +53,7 @@ def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None =
     >>> len(set(y[300:][rows]))
     10
     """
-    classifier = getattr(classifier, "best_estimator_", classifier)
+    classifier = best_of_search(classifier)
     fit, (X, _, groups) = classifier_of(classifier, "suggest")._fit, gathered(X, None, groups)
     rows = input_rows(classifier, X)
     if fit.settings.transformer is None:

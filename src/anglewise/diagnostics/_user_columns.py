@@ -1,6 +1,5 @@
 """The way back from a model's features to the user's columns, through the steps before it."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
-from .._arrays import Array, Floats, row_blocks
+from .._arrays import Array, Floats, row_blocks, thinned
 from ..estimators import BaseRowTransformer
-from ..fitting import steps_of, transformed
+from ..fitting import empty_columns_allowed, steps_of, transformed
 from ._pipelines import final_step
 
 # Slopes are measured over this share of a column's size. A step counts as linear if a matrix
@@ -24,7 +23,7 @@ _EXAMPLE_ROWS = 20
 
 def example_of(rows: Array) -> Array:
     """A copy of a few of the rows, from all over."""
-    return rows[:: len(rows) // _EXAMPLE_ROWS + 1].astype(float)
+    return thinned(rows, _EXAMPLE_ROWS).astype(float)
 
 
 class UserColumns:
@@ -110,8 +109,7 @@ class UserColumns:
 def _apply(step: Any, rows: Array) -> Array:
     if (names := getattr(step, "feature_names_in_", None)) is not None:
         rows = pd.DataFrame(rows, columns=names, copy=False)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+    with empty_columns_allowed():
         return transformed(step, rows)
 
 

@@ -167,8 +167,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
 
     @property
     def standardize_(self) -> bool:
-        whitening = self._fit.settings.whitening
-        return whitening is not None and whitening.standardize
+        return self._fit.settings.standardizes
 
     @property
     def noise_variance_(self) -> float:

@@ -10,8 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, as_finite
-from ..fitting import Fold, Folds, Rows, Search, Settings, estimate, soft_errors, summarise, tuning
+from .._arrays import Array, Floats, Integers, as_finite, thinned
+from ..fitting import (
+    Fold,
+    Folds,
+    Rows,
+    Search,
+    Settings,
+    estimate,
+    margins_of,
+    soft_errors,
+    summarise,
+    tuning,
+)
 from ..model import Scorer, Seed
 from ._classifiers import Auto
 from ._linear import BaseLinearTransformer, padded, project, span_of
@@ -135,17 +146,16 @@ def _margins(fold: Fold, target: Target, n_components: int) -> tuple[Floats, Flo
     """For each ridge and held-out row, the lead of its own class; and those rows' weights."""
     training, held = fold.training, fold.held
     problem = _Problem(training.X, training.members, target)
-    some = [rows[:: len(rows) // tuning.TRAIT_JUDGING_ROWS + 1] for rows in training.members]
+    some = [thinned(rows, tuning.TRAIT_JUDGING_ROWS) for rows in training.members]
     judged = replace(training[np.concatenate(some)], weights=None)
     points, held_points = (project(rows.X, problem.directions) for rows in (judged, held))
-    margins, own = np.zeros((len(tuning.TRAIT_RIDGES), len(held))), (range(len(held)), held.codes)
+    margins = np.zeros((len(tuning.TRAIT_RIDGES), len(held)))
     for margin, ridge in zip(margins, tuning.TRAIT_RIDGES if points.size else [], strict=False):
         mapping = problem.solve(ridge, n_components, ordered=False).T
         settings = Settings(min(tuning.PLAIN_RANK, max(mapping.shape[1] // 2, 1)), center=False)
         model = estimate(summarise(replace(judged, X=points @ mapping), settings), settings)
         scores = Scorer(model, nearest=True).scores(held_points @ mapping)
-        margin[:], scores[own] = scores[own], -np.inf
-        margin[:] = (margin - scores.max(axis=1)) * model.noise_variance / held.masses
+        margin[:] = margins_of(scores, held.codes) * model.noise_variance / held.masses
     return margins, held.masses
 
 

@@ -58,7 +58,7 @@ def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
         "rank": settings.rank,
         "center": settings.center,
         "shrinkage": settings.whitening and settings.whitening.shrinkage,
-        "standardize": bool(settings.whitening and settings.whitening.standardize),
+        "standardize": settings.standardizes,
         "priors": stored_priors(settings.priors),
         "n_given": fit.n_given,
         "novelty_rank": settings.novelty_rank,

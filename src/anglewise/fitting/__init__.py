@@ -9,8 +9,8 @@ from ._estimate import estimate, refit
 from ._fingerprints import Fingerprints, row_hashes, with_copies_grouped
 from ._fit import Columns, Fit
 from ._fold_model import FoldModel, Measured
-from ._folds import Fold, Folds
-from ._gaps import takes_gaps
+from ._folds import Fold, Folds, Split
+from ._gaps import empty_columns_allowed, takes_gaps
 from ._held_out import HeldOut
 from ._limits import Limits, samples_needed
 from ._novelty import Novelty, class_model_settings, distance_weights, log_scores
@@ -27,7 +27,7 @@ from ._sources import Blocks, Source
 from ._steps import chained, fit_steps, for_fold, steps_of, transformed
 from ._summarise import summarise
 from ._summary import Summary
-from ._trials import soft_errors
+from ._trials import margins_of, soft_errors
 from ._updates import with_text_labels, without_classes
 from .adapting import Adapted, adapt_fit, field_map, sampled_rows, tame_rows
 from .averaging import (

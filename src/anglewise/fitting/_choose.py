@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, thinned
 from . import _tuning as tuning
 from ._candidates import try_candidates
 from ._folds import Fold, Folds
@@ -123,7 +123,7 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
 
 def _mean_less_spread(X: Array) -> Array:
     """Above 0 unless the rows lie around the origin, as centred columns do."""
-    some = X[:: len(X) // tuning.ROWS_FOR_A_MEAN + 1].astype(float)
+    some = thinned(X, tuning.ROWS_FOR_A_MEAN).astype(float)
     return np.square(some.mean(axis=0)).sum() - tuning.CENTRED_SHARE * some.var(axis=0).sum()
 
 

@@ -12,6 +12,7 @@ from . import _tuning as tuning
 from ._estimate import estimate
 from ._folds import Fold
 from ._novelty import class_model_settings, strengths
+from ._rows import Rows
 from ._search import Settings
 from ._summarise import summarise
 from ._summary import Summary
@@ -47,6 +48,24 @@ class Measured(NamedTuple):
         return Measured._make(column[rows] for column in self)
 
 
+class FoldResult(NamedTuple):
+    """The results of held-out rows, and those rows' positions, groups, weights and codes."""
+
+    measured: Measured
+    positions: Integers
+    groups: Array
+    weights: Floats
+    truth: Integers
+
+    @classmethod
+    def joined(cls, parts: Sequence["FoldResult"]) -> "FoldResult":
+        measured, *columns = zip(*parts, strict=True)
+        return cls(Measured.joined(measured), *map(np.concatenate, columns))
+
+    def taken(self, rows: Array) -> "FoldResult":
+        return FoldResult._make([self.measured.taken(rows), *(column[rows] for column in self[1:])])
+
+
 class FoldModel:
     """It takes and gives the codes of `classes`, of which the fold may have learnt only some.
 
@@ -69,6 +88,10 @@ class FoldModel:
         gaps = np.full((len(X), len(self._from_all) - 1), -np.inf)
         gaps[:, self._to_all] = self._scorer.scores(X, leads=True) * self._noise
         return gaps
+
+    def result(self, held: Rows) -> FoldResult:
+        measured = self.measure(held.X, held.codes)
+        return FoldResult(measured, held.positions, held.sample_ids, held.masses, held.codes)
 
     def measure(self, X: Array, truth: Integers, n_best: int = tuning.SCORED_CLASSES) -> Measured:
         """For transformed rows. A class that the fold lacks lies infinitely far behind."""

@@ -1,5 +1,8 @@
 """Which estimators may be given rows with gaps, that is with NaN."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -12,3 +15,11 @@ def takes_gaps(estimator: Any) -> bool:
     """Whether the first step that rows pass through says in its tags that it accepts NaN."""
     steps = steps_of(estimator)[:1]
     return any(isinstance(s, BaseEstimator) and get_tags(s).input_tags.allow_nan for s in steps)
+
+
+@contextmanager
+def empty_columns_allowed() -> Iterator[None]:
+    """A fold may hold out the few values of a column. Its imputer then drops that, and warns."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Skipping features without any observed values")
+        yield

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Array, Floats, Integers
+from .._intervals import effective_size
 from ..model import Distances
 from . import _tuning as tuning
 from ._sample import spread_over_groups
@@ -71,8 +72,7 @@ class HeldOut:
 
     @property
     def effective_size(self) -> float:
-        """The number of independent samples, of which unequal ones count for less; Kish's."""
-        return len(self) ** 2 / float(np.square(np.bincount(self.groups)).sum())
+        return effective_size(self.groups)
 
     @property
     def majority_share(self) -> float:

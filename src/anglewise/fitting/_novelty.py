@@ -14,7 +14,7 @@ from ..model import Distances, Scorer
 from . import _tuning as tuning
 from ._held_out import HeldOut
 from ._limits import Limits, samples_needed
-from ._search import Settings, Whitening
+from ._search import Settings
 
 
 def class_model_settings(settings: Settings) -> Settings | None:
@@ -25,10 +25,7 @@ def class_model_settings(settings: Settings) -> Settings | None:
     """
     if settings.novelty_rank is None:
         return None
-    scaling = (
-        Whitening(1.0, True) if settings.whitening and settings.whitening.standardize else None
-    )
-    return Settings(settings.novelty_rank, center=True, whitening=scaling)
+    return Settings(settings.novelty_rank, center=True, whitening=settings.scaling)
 
 
 def strengths(rows: Array) -> Floats:

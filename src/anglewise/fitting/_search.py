@@ -41,6 +41,16 @@ class Settings:
     def standardizes(self) -> bool:
         return self.whitening is not None and self.whitening.standardize
 
+    @property
+    def scaling(self) -> Whitening | None:
+        """Of the whitening, only what features in unlike units need: their scales."""
+        return Whitening(1.0, True) if self.standardizes else None
+
+    @property
+    def tells_classes_apart(self) -> bool:
+        """Without a mean, rank 0 gives every class the same density."""
+        return bool(self.rank or self.center)
+
 
 @dataclass(frozen=True, eq=False)
 class Search:

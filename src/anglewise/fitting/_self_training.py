@@ -107,9 +107,7 @@ def _distances(fit: Fit, rows: Array) -> Floats:
 def plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:
     """Those of a model that survives a shift, as far as the estimator's arguments allow them."""
     rank = max(min(class_size - 1, tuning.PLAIN_RANK, n_features // 2), 1)
-    # Features in unlike units still need their scales.
-    scaling = Whitening(1.0, True) if chosen.whitening and chosen.whitening.standardize else None
-    allowed = search.resumed(Settings(rank, False, scaling)).given
+    allowed = search.resumed(Settings(rank, False, chosen.scaling)).given
     return replace(allowed, priors=chosen.priors, transformer=chosen.transformer)
 
 

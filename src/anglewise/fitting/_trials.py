@@ -26,8 +26,7 @@ class Trials:
         n_rows: int,
         far_from_origin: bool,
     ) -> None:
-        weights = weights if weights.any() else weights + 1
-        self.misfits, self.weights = misfits, weights / weights.sum()
+        self.misfits, self.weights = misfits, as_shares(weights)
         self._wrong, self._losses = (margins <= 0).astype(float), soft_errors(margins)
         self._squared_losses = np.square(self._losses)
         self._groups, self._seed = np.unique(groups, return_inverse=True)[1], search.seed
@@ -36,8 +35,7 @@ class Trials:
 
         candidates, self._n_ranks = search.candidates(), len(search.ranks)
         candidates *= len(margins) // len(candidates)
-        # Without a mean, rank 0 gives every class the same density.
-        self._useless = [len(candidates) > 1 and not (one.rank or one.center) for one in candidates]
+        self._useless = [len(candidates) > 1 and not one.tells_classes_apart for one in candidates]
         # These vary least between samples: no means to estimate, and the pooled covariance in use.
         # But a subspace through the origin cannot tell a mean from its opposite, and around the
         # origin the means of classes point opposite ways.
@@ -78,6 +76,12 @@ class Trials:
         return optimism_of(mistakes, self.weights, self._groups, self._seed, guessing_error)
 
 
+def as_shares(weights: Floats) -> Floats:
+    """Weights of held-out rows that sum to 1. If the priors leave them none, they count alike."""
+    weights = weights if weights.any() else weights + 1
+    return weights / weights.sum()
+
+
 def optimism_of(
     mistakes: Callable[[Floats], Array],
     weights: Floats,
@@ -102,6 +106,13 @@ def optimism_of(
     # as far as there is something to learn. Where guessing is as good, it makes up for none.
     unlearnt = min(overall / guessing_error, 1.0) if guessing_error else 1.0
     return float(tuning.SHARED_LUCK * max(overall - resampled, 0.0) * unlearnt)
+
+
+def margins_of(scores: Floats, truth: Integers) -> Floats:
+    """The score of each row's class, less the best other one."""
+    own = scores[np.arange(len(truth)), truth]
+    scores[np.arange(len(truth)), truth] = -np.inf
+    return np.nan_to_num(own - scores.max(axis=1), nan=-1.0, posinf=1e100, neginf=-1e100)
 
 
 def soft_errors(margins: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """The fifth stage: what the chosen settings do on held-out rows, and the temperature."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from scipy.special import logsumexp, softmax
 from .._arrays import Array, Floats, Integers
 from ..model import Distances
 from . import _tuning as tuning
-from ._fold_model import FoldModel, Measured
+from ._fold_model import FoldModel, FoldResult
 from ._folds import Fold, Folds
 from ._held_out import HeldOut
 from ._rows import Rows
@@ -20,8 +19,6 @@ from ._search import Search, Settings
 from ._summarise import merged
 from ._summary import Summary
 
-# The results of a fold's held-out rows; and their positions, groups, weights and codes.
-FoldResult = tuple[Measured, tuple[Array, ...]]
 # Logarithms of score scales over the median lead, from certainty to doubt.
 SCALE_GRID = np.arange(-8, 4.1, 0.5)
 
@@ -52,19 +49,13 @@ def validate(
     the full fit. Squared distances carry over better, so the temperature is fitted to those. If
     some labels were predicted, only the rows at the `trusted` positions set it.
     """
-    evaluate = partial(measured_in, settings=settings, classes=classes)
+
+    def evaluate(fold: Fold) -> FoldResult:
+        return FoldModel(fold, settings, classes).result(fold.held.over(classes))
+
     return held_out_of(
         folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS), settings, len(classes), trusted
     )
-
-
-def measured_in(fold: Fold, settings: Settings, classes: Array) -> FoldResult:
-    return measured_by(FoldModel(fold, settings, classes), fold.held.over(classes))
-
-
-def measured_by(model: FoldModel, held: Rows) -> FoldResult:
-    measured = model.measure(held.X, held.codes)
-    return measured, (held.positions, held.sample_ids, held.masses, held.codes)
 
 
 def held_out_of(
@@ -77,9 +68,7 @@ def held_out_of(
     """What `validate` gives, from the results of the folds."""
     if not results:
         return None, 1.0
-    parts, columns = zip(*results, strict=True)
-    found = Measured.joined(parts)
-    positions, groups, weights, truth = map(np.concatenate, zip(*columns, strict=True))
+    found, positions, groups, weights, truth = FoldResult.joined(results)
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
     right = found.predicted == truth
@@ -102,14 +91,19 @@ def held_out_of(
     return held_out[positions.argsort(kind="stable")], score_scale
 
 
+def platt_targets(right: Array) -> Floats:
+    """As in Platt scaling, n right answers along a row show a rate of (n + 1)/(n + 2), not 1."""
+    n_right = right.sum(axis=-1, keepdims=True)
+    return right * (n_right + 1) / (n_right + 2)
+
+
 def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:
     """The divisor of the scores that makes the top probability match how often it is right."""
     gaps, second = gaps[:, : tuning.CALIBRATED_CLASSES], gaps[:, 1:2]
     leads = -second[np.isfinite(second) & (second < 0)]
     if not leads.size:
         return 1.0
-    # As in Platt scaling, n right answers show a rate of (n + 1)/(n + 2), not certainty.
-    target = right * (right.sum() + 1) / (right.sum() + 2)
+    target = platt_targets(right)
 
     def loss(log_temperature: float) -> float:
         top = softmax(gaps / np.exp(log_temperature), axis=1)[:, 0]

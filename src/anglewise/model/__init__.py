@@ -3,5 +3,6 @@
 from ._decider import Decider
 from ._model import Seed, SubspaceModel
 from ._parameters import checked_priors
-from ._scorer import Distances, Folded, Scorer, Terms
+from ._scorer import Distances, Folded, Scorer
+from ._terms import Residuals, Terms, distance_terms, lead_terms
 from ._whitener import Whitener

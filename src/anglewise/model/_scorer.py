@@ -1,4 +1,4 @@
-"""The one scorer: scores, distances, and each feature's share of them.
+"""The one scorer: the scores of rows, and their distances from the classes.
 
 For a whitened row z, class c scores
 
@@ -9,7 +9,6 @@ linear or squared-linear in the raw row, so the whitener folds into one stack of
 scores come from one matrix product.
 """
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -26,7 +25,7 @@ from .._devices import (
     namespace,
     to_host,
 )
-from .._labels import class_members
+from .._labels import rows_by_code
 from .._threads import for_each_block
 from ..geometry import padded_stack
 from ._decider import Decider
@@ -45,8 +44,6 @@ _MOST_DOUBT, _LEAST_RIVAL, _FEW_ROWS = 1e-3, 0.002, 100
 _THREADED_MULTIPLICATIONS = 2e10
 # A block must be this large to keep a GPU busy.
 _DEVICE_CELLS = 2**26
-# Work that passes over the same rows several times is quickest on so many cells at once.
-_CACHED_CELLS = 2**15
 # Under the nearest-subspace rule, a row that lies in two subspaces goes to the one of lower rank.
 _COST_OF_A_DIMENSION = 2e-11
 
@@ -66,14 +63,6 @@ class Distances(NamedTuple):
     def angles(self) -> Floats:
         """The angle between the subspace and the row, seen from the mean."""
         return np.arctan2(np.sqrt(self.off), np.sqrt(self.along))
-
-
-class Terms(NamedTuple):
-    """For the rows with these numbers: each raw feature's share of a figure is gap × gradient."""
-
-    rows: Integers
-    gaps: Floats
-    gradients: Floats
 
 
 class Folded(NamedTuple):
@@ -110,7 +99,6 @@ class Scorer(Decider):
         self._tally = Constant(
             np.vstack([np.ones(len(self._classes)), np.arange(len(self._classes))])
         )
-        self._raw_subspaces: dict[int, tuple[Floats, Floats, Floats]] = {}
 
     def winners(self, rows: Array) -> Integers:
         """The index of each row's best class; the first of them in a tie.
@@ -209,10 +197,13 @@ class Scorer(Decider):
     def distances(self, rows: Array, codes: Integers) -> Distances:
         """The distances of each row from the class with its code."""
         found = np.empty((3, len(rows)))
-        for at, code, gaps in self._gaps(rows, codes):
-            squares = np.square(gaps @ self._bases[code])
-            precisions = self._precisions[code, : squares.shape[1]]
-            found[:, at] = np.vecdot(gaps, gaps), squares.sum(axis=1), squares @ precisions
+        for block in row_blocks(*rows.shape):
+            white = self.whitened(rows[block])
+            for code, members in rows_by_code(codes[block]):
+                gaps = white[members] - self._means[code]
+                squares = np.square(gaps @ self._bases[code])
+                within = squares @ self._precisions[code, : squares.shape[1]]
+                found[:, block.start + members] = np.vecdot(gaps, gaps), squares.sum(axis=1), within
         return self._distances(found[0], found[1], found[2], codes)
 
     def distances_from_all(self, rows: Array) -> Iterator[tuple[slice, Distances]]:
@@ -228,72 +219,6 @@ class Scorer(Decider):
             total = np.vecdot(white, white)[:, None] - 2 * white @ means.T + np.vecdot(means, means)
             within = np.vecdot(squares, self._precisions)
             yield block, self._distances(total, squares.sum(axis=2), within, slice(None))
-
-    def residuals(self, rows: Array, codes: Integers) -> Iterator[tuple[Integers, Floats]]:
-        """Some rows' numbers, and those rows less their reconstructions by their classes."""
-        for code, parts in _by_kind(codes, rows.shape[1]):
-            if code not in self._raw_subspaces:
-                self._raw_subspaces[code] = self._raw_subspace(code)
-            mean, probes, directions = self._raw_subspaces[code]
-            for at in parts:
-                gaps = rows[at] - mean
-                gaps -= (gaps @ probes.T) @ directions
-                yield at, gaps
-
-    def distance_terms(self, rows: Array, codes: Integers, weights: Floats) -> Iterator[Terms]:
-        """Those of a weighted sum of each row's distances off and within its class.
-
-        `weights` has the two weights of each class as a column.
-        """
-        for at, code, gaps in self._gaps(rows, codes):
-            basis, (off, within) = self._bases[code], weights[:, code]
-            factors = within * self._precisions[code, : basis.shape[1]] - off
-            gradients = off * gaps + (gaps @ basis * factors) @ basis.T
-            if (whitener := self._whitener) is not None:
-                gaps, gradients = whitener.inverse_transform(gaps), whitener.pull_back(gradients)
-            yield Terms(at, gaps, gradients)
-
-    def lead_terms(
-        self, rows: Array, codes: Integers, rivals: Integers, centres: Floats
-    ) -> Iterator[Terms]:
-        """Those of the lead of each row's class over its rival, in log-probability.
-
-        The gaps are from the point between the two classes' `centres` where the lead is least,
-        which is nearly always 0. The lead is quadratic, so its mean gradient on the way from there
-        is the one halfway, and the terms are the integrated gradients of Sundararajan et al.
-        """
-        stack, n_classes, rank = self._stack.values, len(self._classes), self._rank
-        squared = stack[: self._n_squared].reshape(n_classes, rank, stack.shape[1])
-        linear, constants = stack[self._n_squared :], self._constants + self._offsets
-        signs = np.repeat([1.0, -1.0], rank) / self._temperature
-        for pair, parts in _by_kind(codes * n_classes + rivals, rows.shape[1]):
-            ours, theirs = divmod(pair, n_classes)
-            probes = np.concatenate([squared[ours], squared[theirs]])
-            start, step = centres[ours] - self._reference.values, centres[theirs] - centres[ours]
-            slope = (linear[ours] - linear[theirs]) / self._temperature if len(linear) else 0 * step
-            first, further = probes @ start, probes @ step
-            share = _least_between(
-                signs @ further**2,
-                2 * signs @ (first * further) + slope @ step,
-                signs @ first**2
-                + slope @ start
-                + (constants[ours] - constants[theirs]) / self._temperature,
-            )
-            border = centres[ours] + share * step
-            slope = slope + 2 * (signs * (first + share * further)) @ probes
-            for at in parts:
-                gaps = rows[at] - border
-                gradients = (gaps @ probes.T * signs) @ probes
-                gradients += slope
-                yield Terms(at, gaps, gradients)
-
-    def _raw_subspace(self, code: int) -> tuple[Floats, Floats, Floats]:
-        """A class's mean, the rows that give a gap's coordinates, and the directions of those."""
-        mean, vectors, whitener = self._means[code], self._bases[code].T, self._whitener
-        if whitener is None:
-            return mean, vectors, vectors
-        unwhitened = whitener.inverse_transform
-        return unwhitened(mean), whitener.pull_back(vectors), unwhitened(vectors)
 
     def _build_stack(self, weights: Floats) -> None:
         (n_classes, n_features), whitener = self._means.shape, self._whitener
@@ -380,33 +305,8 @@ class Scorer(Decider):
             scores += products[self._n_squared :, :]
         return scores, most_energy
 
-    def _gaps(self, rows: Array, codes: Integers) -> Iterator[tuple[Integers, int, Floats]]:
-        """Class by class: some rows' numbers, the code, and their whitened gaps from its mean."""
-        for block in row_blocks(*rows.shape):
-            white = self.whitened(rows[block])
-            present, places = np.unique(codes[block], return_inverse=True)
-            for code, members in zip(present, class_members(places, len(present)), strict=True):
-                yield block.start + members, code, white[members] - self._means[code]
-
     def _distances(
         self, total: Floats, along: Floats, within: Floats, codes: Integers | slice
     ) -> Distances:
         # A subspace that fills the space leaves nothing but rounding outside it.
         return Distances(np.maximum(total - along, 0) * self._has_residual[codes], along, within)
-
-
-def _by_kind(kinds: Integers, width: int) -> Iterator[tuple[int, list[Integers]]]:
-    """Each value of `kinds`, and the numbers of its rows in parts that stay in the CPU's cache."""
-    present, places = np.unique(kinds, return_inverse=True)
-    for kind, members in zip(present.tolist(), class_members(places, len(present)), strict=True):
-        yield kind, [members[part] for part in row_blocks(len(members), width, _CACHED_CELLS)]
-
-
-def _least_between(squared: float, linear: float, constant: float) -> float:
-    """Where from 0 to 1 the polynomial with these coefficients is nearest to 0."""
-    places = [0.5, 0.0, 1.0]
-    if (discriminant := linear**2 - 4 * squared * constant) > 0:
-        half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2
-        roots = [constant / half, *([half / squared] if squared else [])]
-        places = [root for root in roots if 0 <= root <= 1] or places
-    return min(places, key=lambda place: abs((squared * place + linear) * place + constant))

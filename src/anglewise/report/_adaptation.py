@@ -4,9 +4,9 @@ import numpy as np
 
 from .._text import counted, percent
 from ..diagnostics import Adaptation
-from ..fitting import Settings
 from ._document import Document, Section, Table, names, samples, span
 from ._members import first_member_note
+from ._model import choices_in_words
 from ._verdict import Finding
 
 # The level at which held-out labels are said to tell two classifiers apart.
@@ -93,8 +93,8 @@ def _changes(found: Adaptation) -> list[str]:
         lines.append(f"The training rows of a class now count for {weight} at most.")
     elif found.n_labelled:
         lines.append("The training rows keep their full weight.")
-    old, new = map(_in_words, found._settings)
-    lines += [f"The settings are now {new}; they were {old}."] * (old != new)
+    old, new = (choices_in_words(settings, settings.rank) for settings in found._settings)
+    lines += [f"Settings before: {old}", f"Settings now: {new}"] * (old != new)
     if found.n_self_trained:
         lines.append(
             f"It learnt from {counted(found.n_self_trained, 'row')} under predicted labels."
@@ -124,9 +124,3 @@ def _changes(found: Adaptation) -> list[str]:
             f"Passed over, as blank or far from all others: {counted(found._n_wild, 'row')}."
         )
     return lines
-
-
-def _in_words(settings: Settings) -> str:
-    shrinkage = settings.whitening.shrinkage if settings.whitening else 1
-    whitening = f"whitened at shrinkage {shrinkage:g}" if shrinkage < 1 else "not whitened"
-    return f"rank {settings.rank}, {'centred' if settings.center else 'not centred'}, {whitening}"

@@ -63,13 +63,15 @@ def model_document(found: Description, *, every_class: bool) -> Document:
 
 
 def settings_in_words(settings: Settings, ranks: Sequence[int], noise_variance: float) -> str:
-    whitening = whitening_in_words(*settings.whitening or (None, False))
     low, high = min(ranks), max(ranks)
-    return (
-        f"Rank {low if low == high else f'{low} to {high}'}, through "
-        f"{'each class mean' if settings.center else 'the origin'}. Whitening: {whitening}. "
-        f"Noise variance {noise_variance:.3g}."
-    )
+    rank = low if low == high else f"{low} to {high}"
+    return f"{choices_in_words(settings, rank)} Noise variance {noise_variance:.3g}."
+
+
+def choices_in_words(settings: Settings, rank: object) -> str:
+    through = "each class mean" if settings.center else "the origin"
+    whitening = whitening_in_words(*settings.whitening or (None, False))
+    return f"Rank {rank}, through {through}. Whitening: {whitening}."
 
 
 def _against_guessing(lowest_accuracy: float, found: Description) -> str:

@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ..._arrays import Array, Floats, Integers, row_blocks
+from ..._arrays import Array, Floats, Integers, row_blocks, thinned
 from ..._labels import class_members
 
 # Rows are compared by random projections, which take about 64 MB, in so few and so many dimensions.
@@ -17,6 +17,8 @@ _PROJECTED_CELLS, _DIMENSIONS = 2**24, (16, 256)
 # So many leading directions are cut down to the last of them. In spectra they hold baselines and
 # gains, in which even replicates differ.
 _LEVELLED_DIRECTIONS = 10
+# Those directions and the scales of the columns come from up to so many rows.
+_SCALING_ROWS = 1000
 # About so many pairs are compared in all, within patches of nearby rows of at least this size.
 _COMPARED_PAIRS, _LEAST_PATCH = 2**25, 128
 # A row may have so many near copies. Its further neighbours, up to the second number, show in how
@@ -51,7 +53,7 @@ class Projection:
     """Short stand-ins for the rows, at about the same distances once the columns are scaled."""
 
     def __init__(self, first: Array, n_rows: int) -> None:
-        some = pd.DataFrame(first[:: len(first) // 1000 + 1], dtype=float)
+        some = pd.DataFrame(thinned(first, _SCALING_ROWS), dtype=float)
         deviations = some.std(ddof=0).fillna(0).to_numpy()
         self._centre = some.mean().fillna(0).to_numpy()
         self._scales = deviations + (np.median(deviations) or deviations.max() or 1.0)
@@ -70,7 +72,7 @@ class Projection:
 
     def points(self) -> Array:
         """Those of all rows, once they have been added."""
-        some = self._points[:: len(self._points) // 1000 + 1].astype(float)
+        some = thinned(self._points, _SCALING_ROWS).astype(float)
         _, sizes, axes = np.linalg.svd(some - some.mean(axis=0), full_matrices=False)
         count = min(_LEVELLED_DIRECTIONS, np.count_nonzero(sizes > 1e-4 * sizes[0]) // 2)
         excess = axes[:count].T * (1 - sizes[:count][-1:] / sizes[:count])

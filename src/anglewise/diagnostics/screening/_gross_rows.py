@@ -5,7 +5,7 @@ A subspace that learns from many rows with one fault takes that fault for a dire
 
 import numpy as np
 
-from ..._arrays import Array, Floats, row_blocks
+from ..._arrays import Array, Floats, row_blocks, thinned
 from ...fitting import Rows
 
 # A cell is gross beyond the first number of its column's robust deviations. A row is, if the
@@ -25,11 +25,11 @@ _LEAST_DEVIATION = 0.02
 def grossness(rows: Rows) -> Floats:
     """For each row, a figure that is above 1 if the row is gross."""
     centres = np.zeros((len(rows.classes) + 1, rows.X.shape[1]))
-    centres[:] = _median(rows.X[:: len(rows) // _POOLED_ROWS + 1])
+    centres[:] = _median(thinned(rows.X, _POOLED_ROWS))
     for code, members in enumerate(rows.members):
         if len(members) > 2:
-            centres[code] = _median(rows.X[members[:: len(members) // _CLASS_ROWS + 1]])
-    some = slice(None, None, len(rows) // _POOLED_ROWS + 1)
+            centres[code] = _median(rows.X[thinned(members, _CLASS_ROWS)])
+    some = thinned(np.arange(len(rows)), _POOLED_ROWS)
     gaps = np.nan_to_num(abs(rows.X[some] - centres[rows.codes[some]]))
     deviations = _median(gaps) / _MEDIAN_DEVIATION
     # A column that mostly has one value is sparse, and any usual value may turn up in it.

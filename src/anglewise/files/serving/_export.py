@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._extras import require
-from ...diagnostics import final_step, has_honest_baseline
+from ...diagnostics import best_of_search, final_step, has_honest_baseline
 from ...estimators import SubspaceNoveltyDetector
 from .._atomic import replacing
 
@@ -36,7 +36,7 @@ def export_onnx(estimator: Any, path: str | os.PathLike[str], *, novelty: bool =
     >>> onnxruntime.InferenceSession(path).run(["label"], {"X": [[0.1, -3]]})[0].tolist()
     ['y']
     """
-    estimator = getattr(estimator, "best_estimator_", estimator)
+    estimator = best_of_search(estimator)
     last = final_step(estimator)
     detects = isinstance(last, SubspaceNoveltyDetector)
     if detects and last._tests_each_class:

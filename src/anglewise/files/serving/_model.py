@@ -8,6 +8,7 @@ import numpy as np
 from onnx import ModelProto, helper
 
 from ..._arrays import Array
+from ...diagnostics import Naming
 from ...estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ...fitting import steps_of
 from .._columns import columns_of
@@ -69,6 +70,4 @@ def _plain(classes: Array) -> Array:
 def _column_names(estimator: Any) -> list[str] | None:
     if (columns := columns_of(estimator)) is not None:
         return columns.features
-    first = steps_of(estimator)[0]
-    names = getattr(first, "feature_names_in_", getattr(first, "_numeric_names", None))
-    return None if names is None else list(map(str, names))
+    return Naming.for_estimator(estimator, None).features

@@ -14,8 +14,8 @@ from .. import _tuning as tuning
 from .._estimate import estimate
 from .._fingerprints import Fingerprints, with_copies_grouped
 from .._fit import Fit
-from .._fold_model import FoldModel
-from .._folds import Fold, Folds, deal
+from .._fold_model import FoldModel, FoldResult
+from .._folds import Fold, Folds, Split, deal
 from .._held_out import HeldOut
 from .._priors import by_label
 from .._rows import Rows
@@ -26,12 +26,12 @@ from .._steps import transformed_rows
 from .._summarise import summarise
 from .._summary import Summary
 from .._updates import groups_of, remembered
-from .._validate import FoldResult, held_out_of, measured_by, validate
+from .._validate import held_out_of, validate
 from ._alignment import Alignment
 from ._choices import with_labels
 from ._field_shape import tame_rows
 from ._old_rows import codes_in, moved, pooled_of, weighed
-from ._recipes import Choice, Split
+from ._recipes import Choice
 from ._unchecked import without_check
 
 
@@ -204,7 +204,7 @@ def _held_out(
         known = _known(old, choice, alignment)
         fold = Fold(replace(rows, codes=codes), rows[held], known, None)
         model = FoldModel(fold, settings, rows.classes)
-        results.append((measured_by(model, fold.held), model.gaps(fold.held.X)))
+        results.append((model.result(fold.held), model.gaps(fold.held.X)))
     return results
 
 

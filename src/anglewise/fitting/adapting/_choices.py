@@ -7,13 +7,15 @@ import numpy as np
 from ..._arrays import Array, Integers
 from .. import _tuning as tuning
 from .._fit import Fit
+from .._folds import Split
 from .._rows import Rows
 from .._search import Search, Settings
 from .._self_training import plain_settings
 from .._summary import Summary
+from .._trials import margins_of
 from ._alignment import KINDS, Alignment, Kind, mending
 from ._old_rows import codes_in, moved
-from ._recipes import Choice, Recipe, Split, Workbench, best_of, margins_of, mild_settings
+from ._recipes import Choice, Recipe, Workbench, best_of, mild_settings
 
 
 def with_labels(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._arrays import Array, Floats, Integers, row_blocks
+from ..._arrays import Array, Floats, Integers, row_blocks, thinned
 from .. import _tuning as tuning
 from .._fit import Fit
 from ._old_rows import Projection
@@ -10,7 +10,7 @@ from ._old_rows import Projection
 
 def tame_rows(X: Array) -> Array:
     """Marks the rows that are neither blank nor so far out that one would spoil all means."""
-    middle = np.median(X[:: len(X) // tuning.PROJECTING_ROWS + 1], axis=0)
+    middle = np.median(thinned(X, tuning.PROJECTING_ROWS), axis=0)
     lengths = np.concatenate(
         [np.linalg.norm(X[at] - middle, axis=1) for at in row_blocks(*X.shape)]
     )

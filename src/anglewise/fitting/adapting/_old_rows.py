@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ..._arrays import Array, Floats, Integers
+from ..._arrays import Array, Floats, Integers, thinned
 from ..._devices import column_squares
 from ..._labels import class_codes
 from .. import _tuning as tuning
@@ -76,7 +76,7 @@ class Projection:
 
     @classmethod
     def of(cls, summary: Summary, X: Array, standardize: bool, width: int) -> Self:
-        some, scales = X[:: len(X) // tuning.PROJECTING_ROWS + 1].astype(float), np.ones(X.shape[1])
+        some, scales = thinned(X, tuning.PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
         if standardize and (variances := variances_of(summary) + some.var(axis=0)).any():
             floor = tuning.VARIANCE_FLOOR * np.median(variances[variances > 0])
             scales = np.sqrt(variances + floor)

@@ -15,11 +15,9 @@ from .._search import Search, Settings, Whitening
 from .._self_training import pseudo_labelled
 from .._summarise import summarise
 from .._summary import Summary
-from .._trials import soft_errors
+from .._trials import margins_of, soft_errors
 from ._alignment import Alignment
 from ._old_rows import Projection, usual_size, weighed
-
-Split = tuple[Integers, Integers]
 
 
 class Recipe(NamedTuple):
@@ -106,13 +104,6 @@ def mild_settings(search: Search, chosen: Settings, old: Summary, rows: Rows) ->
     whitening = Whitening(tuning.SELF_TRAINING_SHRINKAGE, chosen.standardizes)
     allowed = search.resumed(Settings(rank, False, whitening)).given
     return replace(chosen, rank=allowed.rank, center=allowed.center, whitening=allowed.whitening)
-
-
-def margins_of(scores: Floats, truth: Integers) -> Floats:
-    """The score of each row's class, less the best other one."""
-    own = scores[np.arange(len(truth)), truth]
-    scores[np.arange(len(truth)), truth] = -np.inf
-    return np.nan_to_num(own - scores.max(axis=1), nan=-1.0, posinf=1e100, neginf=-1e100)
 
 
 def best_of(margins: Sequence[Array], groups: Integers, patience: float) -> int:

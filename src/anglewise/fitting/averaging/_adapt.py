@@ -7,20 +7,20 @@ import numpy as np
 from scipy.special import log_softmax
 
 from ..._arrays import Floats, Integers
+from ..._intervals import effective_size
 from ..._progress import tracked
 from .. import _tuning as tuning
 from .._ensemble import Member, Steps, log_mean
 from .._fit import Fit
-from .._fold_model import Measured
+from .._fold_model import FoldResult
 from .._rows import Rows
 from .._sample import fixed_random_keys, lowest
 from .._search import Search
 from .._steps import transformed
-from .._validate import FoldResult
 from ..adapting import Adapted, adapt_fit
 from ._assembly import assembled, decided_by
 from ._features import BOUND_TO_TRAINING, Scaling
-from ._weights import effective_samples, weights_of_losses
+from ._weights import weights_of_losses
 
 
 def adapt_ensemble(search: Search, earlier: Fit, given: Rows, progress: bool) -> Adapted:
@@ -59,20 +59,16 @@ def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldRe
     A member that could hold out none goes, since nothing vouches for it.
     """
     checked = [k for k, result in enumerate(results) if result.folds]
-    common = reduce(np.intersect1d, (_positions(results[k]) for k in checked))
+    common = reduce(np.intersect1d, (_held_out(results[k]).positions for k in checked))
     if not common.size:
-        checked, common = [0], _positions(results[0])
-    at = _places(results[0], common)
-    parts, columns = zip(*(result for result, _ in results[0].folds), strict=True)
-    measured = Measured.joined(parts).taken(at)
-    first = measured, tuple(np.hstack(column)[at] for column in zip(*columns, strict=True))
-    _, groups, _, truth = first[1]
-
+        checked, common = [0], _held_out(results[0]).positions
+    first = _held_out(results[0]).taken(_places(results[0], common))
+    truth = first.truth
     votes = np.array([_log_probabilities(results[k])[_places(results[k], common)] for k in checked])
     errors = np.exp(votes)
     errors[:, np.arange(len(truth)), truth] -= 1
     even = np.full(len(truth), 1 / len(truth))
-    n_samples = effective_samples(even, np.unique(groups, return_inverse=True)[1])
+    n_samples = effective_size(first.groups)
     # The first member is the plainest, so it may be the one that survives, whatever it weighed.
     shares = weights_of_losses(np.square(errors).sum(axis=2), even, n_samples)
     shares *= np.maximum(old[checked], 1 / tuning.MEMBER_DRAWS)
@@ -111,12 +107,12 @@ def _is_bound_to_training(member: Member) -> bool:
     return any(isinstance(step, BOUND_TO_TRAINING) for step in member.transformer.steps)
 
 
-def _positions(result: Adapted) -> Integers:
-    return np.concatenate([columns[0] for (_, columns), _ in result.folds])
+def _held_out(result: Adapted) -> FoldResult:
+    return FoldResult.joined([held for held, _ in result.folds])
 
 
 def _places(result: Adapted, positions: Integers) -> Integers:
-    return np.intersect1d(_positions(result), positions, return_indices=True)[1]
+    return np.intersect1d(_held_out(result).positions, positions, return_indices=True)[1]
 
 
 def _log_probabilities(result: Adapted) -> Floats:

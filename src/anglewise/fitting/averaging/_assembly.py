@@ -10,19 +10,19 @@ from ..._arrays import Floats
 from .. import _tuning as tuning
 from .._ensemble import Ensemble, Member
 from .._fit import Fit
-from .._validate import FoldResult, held_out_of
+from .._fold_model import FoldResult
+from .._validate import held_out_of
 
 
 def decided_by(log_probabilities: Floats, first: FoldResult) -> FoldResult:
     """The first member's results, with the ensemble's decisions in the place of its own."""
-    (measured, columns), truth = first, first[1][-1]
     gaps = log_probabilities - log_probabilities.max(axis=1, keepdims=True)
-    decided = measured._replace(
+    decided = first.measured._replace(
         predicted=gaps.argmax(axis=1),
         gaps=np.sort(gaps, axis=1)[:, ::-1][:, : tuning.SCORED_CLASSES],
-        true_gaps=gaps[np.arange(len(truth)), truth],
+        true_gaps=gaps[np.arange(len(gaps)), first.truth],
     )
-    return decided, columns
+    return first._replace(measured=decided)
 
 
 def assembled(

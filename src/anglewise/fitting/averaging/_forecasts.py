@@ -12,7 +12,7 @@ from .. import _tuning as tuning
 from .._candidates import AllRanks, judge_candidates
 from .._folds import Fold
 from .._search import Search
-from .._validate import SCALE_GRID
+from .._validate import SCALE_GRID, platt_targets
 
 
 class Forecasts(NamedTuple):
@@ -40,9 +40,8 @@ class Forecasts(NamedTuple):
         """From what `best_classes` gave over all folds."""
         scales = _score_scales(gaps, codes[:, :, 0] == truth, weights)
         found = softmax(gaps / scales[:, None, None], axis=2).astype(np.float32)
-        losses = (found * (found - 2 * (codes == truth[:, None]).astype(np.float32))).sum(
-            axis=2
-        ) + 1
+        is_true = (codes == truth[:, None]).astype(np.float32)
+        losses = (found * (found - 2 * is_true)).sum(axis=2) + 1
         return cls(codes, found, losses, scales, ranks)
 
     @classmethod
@@ -72,8 +71,7 @@ def _best_of_each_rank(ranks: AllRanks) -> tuple[Integers, Floats]:
 
 def _score_scales(gaps: Floats, right: Array, weights: Floats) -> Floats:
     """The temperature of `validate`, for all candidates at once and so only from its grid."""
-    n_right = right.sum(axis=1, keepdims=True)
-    target = right * (n_right + 1) / (n_right + 2)
+    target = platt_targets(right)
     leads = np.median(-gaps[:, :, 1], axis=1)
     leads = np.where((leads > 0) & np.isfinite(leads), leads, 1.0)
     with np.errstate(over="ignore"):

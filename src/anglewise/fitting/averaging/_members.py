@@ -9,6 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from ..._arrays import Floats, Integers
+from ..._intervals import effective_size
 from ..._progress import tracked
 from .. import _tuning as tuning
 from .._candidates import held_weights
@@ -19,10 +20,10 @@ from .._priors import by_label
 from .._rows import Rows
 from .._search import Search, Settings, Whitening
 from .._steps import fit_transformer, transformed_rows
-from .._trials import optimism_of
+from .._trials import as_shares, optimism_of
 from ._forecasts import Forecasts, best_classes
 from ._views import PLAIN, View, curved, preprocessed_views, usual_views
-from ._weights import Costs, Weighing, effective_samples
+from ._weights import Costs, Weighing
 
 
 class Pick(NamedTuple):
@@ -80,7 +81,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
     candidates = [(view, one) for view, (settings, _) in tried.items() for one in settings]
     forecasts = Forecasts.joined([found for _, found in tried.values()])
     weights, groups, plain = bench.weights, bench.groups, tried[PLAIN][1]
-    n_samples = effective_samples(weights, groups)
+    n_samples = effective_size(groups, weights)
     numbers = {view: k for k, view in enumerate(tried)}
     costs = np.transpose([(numbers[view], *view.costs(one.rank, rows)) for view, one in candidates])
     weighing = Weighing(forecasts, Costs(*costs), bench.truth, len(rows.classes), n_samples)
@@ -116,15 +117,13 @@ class _Bench(NamedTuple):
     def of(cls, folds: Folds, search: Search, rows: Rows) -> "_Bench":
         dealt = folds.run(lambda fold: fold, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_AVERAGING_ROWS)
         truth = np.concatenate([fold.held.over(rows.classes).codes for fold in dealt])
-        weights = np.concatenate([held_weights(fold, search) for fold in dealt])
-        weights = weights if weights.any() else weights + 1
+        weights = as_shares(np.concatenate([held_weights(fold, search) for fold in dealt]))
         groups = pd.factorize(np.concatenate([fold.held.sample_ids for fold in dealt]))[0]
-        return cls(search, rows, dealt, truth, weights / weights.sum(), groups)
+        return cls(search, rows, dealt, truth, weights, groups)
 
     def tried(self, view: View) -> tuple[list[Settings], Forecasts]:
         search = view.narrowed(self.search, self.rows)
-        # Without a mean, rank 0 gives every class the same density.
-        useful = [bool(one.rank or one.center) for one in search.candidates()]
+        useful = [one.tells_classes_apart for one in search.candidates()]
         settings = list(compress(search.candidates(), useful))
 
         def evaluate(fold: Fold) -> tuple[Integers, Floats]:

@@ -16,7 +16,7 @@ from .. import _tuning as tuning
 from .._ensemble import Member, log_mean
 from .._estimate import estimate
 from .._fit import Fit
-from .._fold_model import FoldModel
+from .._fold_model import FoldModel, FoldResult
 from .._folds import Fold
 from .._route import finish
 from .._rows import Rows
@@ -24,7 +24,7 @@ from .._search import Search
 from .._sources import Blocks, Source
 from .._summarise import summarise
 from .._summary import Summary
-from .._validate import FoldResult, final_folds, held_out_of, measured_by
+from .._validate import final_folds, held_out_of
 from ._assembly import assembled, decided_by
 from ._members import Choice, Pick, choose_members
 
@@ -95,7 +95,7 @@ def _measured_in(
             summary, held = summarise(seen.training, own.shared), seen.held.over(classes)
             for pick in own.picks:
                 model = FoldModel(seen, replace(pick.settings, priors=priors), classes, summary)
-                results.append(measured_by(model, held))
+                results.append(model.result(held))
                 yield pick.weight, log_softmax(model.gaps(held.X) / (pick.score_scale or 1), axis=1)
 
     mean = log_mean(votes())

@@ -48,9 +48,8 @@ class View(NamedTuple):
         """About how many multiplications a row takes for this view, and for a model of it."""
         n_rows, n_columns = sample.X.shape
         width = min(features.n_landmarks(sample), n_rows) if self.has_kernel else n_columns
-        return self.has_kernel * width * (width + n_columns), len(sample.classes) * (
-            rank + 1
-        ) * width
+        of_view = self.has_kernel * width * (width + n_columns)
+        return of_view, len(sample.classes) * (rank + 1) * width
 
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""

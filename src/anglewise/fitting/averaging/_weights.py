@@ -19,11 +19,6 @@ def weights_of_losses(losses: Floats, weights: Floats, n_samples: float) -> Floa
     return found / found.sum()
 
 
-def effective_samples(weights: Floats, groups: Integers) -> float:
-    """Kish's number of independent samples, for weights that sum to 1."""
-    return 1 / float(np.square(np.bincount(groups, weights)).sum())
-
-
 class Costs(NamedTuple):
     """For each candidate: a number for its view, and the multiplications that each takes a row."""
 

@@ -136,3 +136,29 @@ def test_a_sheet_for_rows_without_ids_knows_its_file(cli, field):
     options = "--labels", "s.csv", "-o", "new.npz"
     assert "that was suggested" in cli("adapt", "old.npz", "sorted.csv", *options, status=2).err
     assert "9 with a label" in cli("adapt", "old.npz", "bare.csv", *options).out
+
+
+def with_batches(rows):
+    return rows.drop(columns="id").assign(batch=[f"b{k // 3}" for k in range(len(rows))])
+
+
+def test_the_models_group_column_is_never_taken_for_the_label(cli):
+    with_batches(table(150, 0)).to_csv("train.csv", index=False)
+    with_batches(table(60, 1)).drop(columns="label").to_csv("field.csv", index=False)
+    cli("fit", "train.csv", "--group", "batch", "--rank", 3, "--no-whiten", "-o", "old.npz")
+    found = json.loads(cli("audit", "old.npz", "field.csv", "--json").out)
+    assert (found["observed"], found["n_groups"]) == (None, 20)
+    cli("adapt", "old.npz", "field.csv", "-o", "new.npz")
+    assert set(cli("predict", "new.npz", "field.csv").table.predicted) == {"pork", "beef", "lamb"}
+    assert "needs labels" in cli("fit", "field.csv", "--update", "old.npz", status=2).err
+
+
+@pytest.mark.parametrize("command", [["audit"], ["adapt", "-o", "new.npz"]], ids=lambda c: c[0])
+def test_a_column_of_other_words_is_not_taken_for_the_label(cli, field, command):
+    rows = with_batches(table(60, 1))
+    rows.drop(columns="label").to_csv("batches.csv", index=False)
+    message = cli(*command, "old.npz", "batches.csv", status=2).err
+    assert '"batch" was taken for the labels' in message
+    cli(*command, "old.npz", "batches.csv", "--no-label")
+    rows.drop(columns="batch").rename(columns={"label": "meat"}).to_csv("meat.csv", index=False)
+    assert '3 classes in "meat"' in cli(*command, "old.npz", "meat.csv").err

@@ -249,3 +249,28 @@ def test_the_training_rows_again_set_no_baseline(old):
 def test_labels_of_other_rows_are_doubted(old):
     X, y = sample(200, 2, "shift")
     assert "near guessing" in words(aw.adapt(old, X, few(y[::-1], 40)).adaptation_)
+
+
+@pytest.mark.filterwarnings("ignore:The labels add 1 class")
+@pytest.mark.parametrize("others", [False, True], ids=["alone", "among rows without labels"])
+def test_labels_of_only_a_new_class_set_no_baseline_and_raise_no_alarm(others):
+    X, y = load_digits(return_X_y=True)
+    (X, field, fresh), (y, truth, fresh_y) = ((one[0::3], one[1::3], one[2::3]) for one in (X, y))
+    old = aw.SubspaceClassifier(8).fit(X[y != 4], y[y != 4])
+    given = (truth == 4) | others
+    new = aw.adapt(old, field[given], np.where(truth == 4, 4, -1)[given])
+    found = aw.audit(new, fresh, fresh_y)
+    assert (found.outcome, found.drift.alarm) == ("no baseline", False)
+    assert found.observed_error < 0.04
+    assert "unchecked" in words(new.adaptation_)
+
+
+def test_a_field_of_two_classes_is_mended_but_gives_no_baseline_for_ten(digits):
+    old, _, X, y = digits
+    X, y = X[np.isin(y, [3, 8])], y[np.isin(y, [3, 8])]
+    new = aw.adapt(old, X[::2], y[::2])
+    assert new.score(X[1::2], y[1::2]) > old.score(X[1::2], y[1::2])
+    assert new.adaptation_.after.value < new.adaptation_.before.value
+    assert new.cross_validation_ is None
+    assert "has no error baseline" in words(new.adaptation_)
+    assert (new.novelty_p_value(X[1::2]) <= 0.05).mean() < 0.15

@@ -155,3 +155,27 @@ def test_steps_that_refuse_probes_or_hide_changes_get_a_caveat():
     ]:
         fitted = make_pipeline(step, aw.SubspaceClassifier(2, center=True)).fit(rows[::2], y[::2])
         assert words in aw.audit(fitted, rows[1::2], y[1::2]).columns.caveat
+
+
+@pytest.mark.parametrize(
+    ("step", "removes"),
+    [
+        (aw.SavitzkyGolay(5, 2, 1), True),
+        (aw.StandardNormalVariate(), True),
+        (aw.SavitzkyGolay(5, 2, 0), False),
+    ],
+    ids=repr,
+)
+def test_changes_that_a_step_has_cut_down_are_not_given_as_those_of_the_raw_columns(step, removes):
+    fitted, (X, y) = aw.SubspaceClassifier(2, transformer=step).fit(*sample(300, 0)), sample(200, 1)
+    X[:, 6] += 3
+    text = " ".join(str(aw.audit(fitted, X + 5, y)).split())
+    assert ("changed after preprocessing" in text) == removes
+    assert ("raw columns may have changed more" in text) == removes
+
+
+def test_the_verdict_names_a_label_that_is_no_class(classifier):
+    X, y = sample(400, 1)
+    y[:3] = 99
+    verdict = " ".join(str(aw.audit(classifier, X, y)).split()).partition("The true error")[0]
+    assert "It has no class for 3 rows: 99." in verdict

@@ -26,7 +26,14 @@ def adapt(
     from ..files import save
     from ..fitting import sampled_rows
     from ..report import document_of, show
-    from ._inputs import check_outputs, columns_for, open_model, read_data, table_for
+    from ._inputs import (
+        check_outputs,
+        columns_for,
+        doubt_guessed_labels,
+        open_model,
+        read_data,
+        table_for,
+    )
     from ._results import give_page
 
     check_outputs(output, report, model, data, reading.labels)
@@ -35,6 +42,7 @@ def adapt(
     # The options of an audit without labels stay good when a sheet is added to them.
     reading = replace(reading, no_label=reading.no_label and reading.labels is None)
     found = read_data(data, reading, True, **columns_for(estimator))
+    doubt_guessed_labels(found, last.classes_)
     used = np.arange(len(found))
     if found.X is None:
         marked = sampled_rows(np.where(found.labelled, 0, -1), len(last.classes_))

@@ -25,11 +25,13 @@ def audit(
     import numpy as np
 
     from ..diagnostics import Field, audit_field, final_step
+    from ..estimators import SubspaceNoveltyDetector
     from ..report import gate_reason
     from ._inputs import (
         as_classes,
         check_output,
         columns_for,
+        doubt_guessed_labels,
         naming_of,
         only_labelled,
         open_model,
@@ -47,6 +49,8 @@ def audit(
         data, reading, in_blocks=True, identify=id_column or True, **columns_for(estimator)
     )
     columns = found.source.roles.columns
+    if not isinstance(last, SubspaceNoveltyDetector):
+        doubt_guessed_labels(found, last.classes_)
     labels = None
     if found.labelled.any() and (len(last.classes_) > 1 or _has_target(last, found, max_error)):
         found = only_labelled(found)

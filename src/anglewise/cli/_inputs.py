@@ -137,6 +137,19 @@ def as_classes(labels: Array, classes: Array) -> Array:
     return np.array([text if code < 0 else known[code] for text, code in matches], object)[codes]
 
 
+def doubt_guessed_labels(data: Contents, classes: Array) -> None:
+    """Refuse a column that was taken for the label and holds no class, such as one of batches."""
+    if data.y is None or not (data.source.label_is_guessed and data.labelled.any()):
+        return
+    labels = pd.unique(data.y[data.labelled]).astype(str).astype(object)
+    if (matched_codes(labels, classes) < 0).all():
+        raise ValueError(
+            f'{data.source.path}: the column "{data.source.label_name}" was taken for the labels, '
+            f"but holds no class of the model: it begins {labels[:3].tolist()}.\nIf the file has "
+            "no labels, add --no-label. Otherwise name their column with --label."
+        )
+
+
 def check_output(output: Path | None, *inputs: Path | None) -> None:
     if output is not None:
         require_writable(output)

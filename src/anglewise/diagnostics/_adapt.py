@@ -79,7 +79,7 @@ def adapt(
 
     new_last = copy.copy(last)
     new_last.__dict__.pop("transduction_", None)
-    new_last._adopt(found.fit)
+    new_last._adopt(found.lasting_fit)
     # The copy of a Pipeline gets the new last step in the place of the old one.
     new = copy.deepcopy(classifier, {id(last): new_last})
     method = method_of(new, labels=bool(labelled.any()), groups=groups is not None)

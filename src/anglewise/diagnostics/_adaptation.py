@@ -59,10 +59,12 @@ class Adaptation(Displayed):
     changed_share: float
     new_classes: tuple[Any, ...]
     unlabelled_classes: tuple[Any, ...] = field(repr=False)
-    # The old and the new settings; whether the classes were taken to keep their shares; and how
-    # many of the rows the old classifier was trained on, and how many were passed over.
+    # The old and the new settings; whether the classes were taken to keep their shares; whether
+    # the labels are of few classes; how many of the rows the old classifier was trained on; and how
+    # many were passed over.
     _settings: tuple[Settings, Settings] = field(repr=False)
     _balanced: bool = field(repr=False)
+    _narrow: bool = field(repr=False)
     _n_seen: int = field(repr=False)
     _n_wild: int = field(repr=False)
     _n_classes: int = field(repr=False)
@@ -99,6 +101,7 @@ class Adaptation(Displayed):
             tuple(np.delete(classes, labelled[labelled >= 0]).tolist()),
             (old.settings, found.fit.settings),
             found.balanced,
+            found.narrow,
             found.n_seen,
             found.n_wild,
             len(classes),

@@ -41,6 +41,11 @@ _CLEAR_OF_ZERO = 2
 # The quartiles of normal values lie so many standard deviations apart.
 _QUARTILE_RANGE = 1.349
 
+_AFTER_STEPS = (
+    "This is what is left after preprocessing, which takes out an offset, a gain or a baseline. "
+    "The raw columns may have changed more, and elsewhere."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnChanges:
@@ -73,7 +78,10 @@ class ColumnChanges:
 
 @dataclass(frozen=True, eq=False)
 class ChangedColumns:
-    """`overall` is None if nothing could be tested, and `caveat` then says why."""
+    """`overall` is None if nothing could be tested, and `caveat` then says why.
+
+    Otherwise a `caveat` says how the steps before the model limit the findings.
+    """
 
     overall: ColumnChanges | None
     by_class: tuple[ColumnChanges, ...] = ()
@@ -143,7 +151,8 @@ class _Comparison:
         changed = sorted(
             (one for one in by_class if one.features.size), key=lambda one: -one.features.size
         )
-        return ChangedColumns(overall, tuple(changed), self._columns.caveat)
+        caveats = self._columns.caveat, _AFTER_STEPS * self._columns.removes_changes
+        return ChangedColumns(overall, tuple(changed), " ".join(filter(None, caveats)) or None)
 
     def _mapped(self, changes: Floats) -> Floats:
         return self._columns.changes(self._stages, [0], changes)

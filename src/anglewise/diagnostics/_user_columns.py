@@ -10,7 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
 from .._arrays import Array, Floats, row_blocks, thinned
-from ..estimators import BaseRowTransformer
+from ..estimators import BaseRowTransformer, LogTransform, SavitzkyGolay
 from ..fitting import empty_columns_allowed, steps_of, transformed
 from ._pipelines import final_step
 
@@ -71,6 +71,17 @@ class UserColumns:
         """Whether the model's features are the user's columns, but for gaps that are filled."""
         return not any(self._matrices) and all(
             isinstance(step, SimpleImputer) for step in self._steps
+        )
+
+    @property
+    def removes_changes(self) -> bool:
+        """Whether a step takes out what a row's columns share, such as an offset or a gain."""
+        return any(
+            step.derivative
+            if isinstance(step, SavitzkyGolay)
+            else not isinstance(step, LogTransform)
+            for step in self._steps
+            if isinstance(step, BaseRowTransformer | Normalizer)
         )
 
     def stages(self, rows: Array) -> list[Array]:

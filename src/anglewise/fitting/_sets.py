@@ -13,7 +13,8 @@ def surprise_limit(held_out: HeldOut | None, error: float) -> float:
     if held_out is None:
         raise ValueError(
             "Sets of classes are sized on rows that were held out in training, and this "
-            "classifier has none. Fit it again with calibrate=True, or adapt it with labels."
+            "classifier has none. If it was adapted, adapt it with labels of all its classes. "
+            "Otherwise fit it again with calibrate=True."
         )
     if (held_out.positions < 0).any():
         raise ValueError(

@@ -224,8 +224,8 @@ CLEAR_MEAN, MOST_GAIN = 0.5, 10.0
 # A change does harm if the old model's error on the labels has risen by this much. Without other
 # rows, labels of under the second share of the classes do not justify new settings for all.
 HARMFUL_RISE, COVERED_CLASSES = 0.03, 0.75
-# Labels are one-sided if they cover under this share of the classes that random ones would, and the
-# other rows are given to the remaining classes more often by the second share.
+# Labels are narrow if they cover under this share of the classes that random ones would. They check
+# nothing if the other rows are given to the remaining classes more often by the second share.
 FEW_CLASSES, UNLIKE_SHARE = 0.55, 0.25
 # A row is wild at so many times the distance from the middle that three quarters keep within.
 WILD_DISTANCE = 6

@@ -29,7 +29,12 @@ def adaptation_document(found: Adaptation) -> Document:
         text = (
             f"From {samples(found.after.n_rows, found.after.n_groups)}, each held out in turn. The "
             "same labels chose how to adapt, which flatters the second figure. Rows that were "
-            "suggested are no fair sample either. Later audits compare with that figure."
+            "suggested are no fair sample either. "
+        )
+        text += (
+            "These labels are of only a few classes, so the new model has no error baseline."
+            if found._narrow
+            else "Later audits compare with that figure."
         )
         table = Table(["Model", "Error", "95% interval"], rows)
         sections.append(Section("Held-out field labels", [table, text], "measured"))
@@ -49,7 +54,9 @@ def _outcome(found: Adaptation) -> Finding:
     if found.before is None or found.after is None or found.p_value is None:
         why = "There are no labels"
         if found.n_labelled:
-            why = "The labels are too few, too one-sided or not new enough to test on"
+            why = (
+                "The labels are too few, of too few of the old classes or not new enough to test on"
+            )
         return Finding(
             "unsure",
             f"{why}, so the new model is unchecked, and has no error baseline. It gives "

@@ -59,6 +59,7 @@ def column_findings(audit: Audit) -> list[str]:
     found, features = overall if overall.features.size else by_class[0], features_of(audit)
     band = features.bands(found.features, found.kinds)[0]
     first, scope = band[0], "" if found is overall else f" in {names([found.label])}"
+    scope += " after preprocessing" * bool(audit.columns.caveat)
     size = f"{abs(found.changes[first]):.3g}"
     if np.isfinite(relative := abs(found.relative[first])) and relative >= 0.01:
         size = f"{relative:.0%}"

@@ -33,6 +33,7 @@ def verdict(audit: Audit) -> Finding:
         *_detection(audit),
         *_error(audit),
         *_lost_classes(audit),
+        *_unknown_labels(audit),
         *_drift(audit),
         *_seen(audit),
     ]
@@ -54,7 +55,7 @@ def _error(audit: Audit) -> list[Finding]:
         text = f"The classifier {wrong}."
     elif rate.value >= GOOD_ERROR:
         text = f"No worse than in training, but the classifier {wrong}."
-    elif _lost_classes(audit):
+    elif _lost_classes(audit) or audit.unknown_labels:
         text = f"Overall the classifier is no worse than in training: it {wrong}."
     elif _drift(audit):
         text = f"So far the classifier is no worse than in training: it {wrong}."
@@ -77,6 +78,13 @@ def _lost_classes(audit: Audit) -> list[Finding]:
     if not lost or audit._validates_detector:
         return []
     return [Finding("bad", f"Most rows of {names(lost)} are given another class.")]
+
+
+def _unknown_labels(audit: Audit) -> list[Finding]:
+    if not audit.unknown_labels or audit._validates_detector:
+        return []
+    rows = counted(sum(audit.unknown_labels.values()), "row")
+    return [Finding("unsure", f"It has no class for {rows}: {names(list(audit.unknown_labels))}.")]
 
 
 def _detection(audit: Audit) -> list[Finding]:

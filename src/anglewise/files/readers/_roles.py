@@ -190,6 +190,7 @@ def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:
         if found is not None and (table.named or len(numeric_columns(table, found)) >= like.width):
             return found
     if table.named and like.named:
-        features = set(positions(like.features, table.names))
-        free = [k for k in free if k not in features]
+        others = [name for name in (like.group, like.weight) if name is not None]
+        known = set(positions([*like.features, *others], table.names))
+        free = [k for k in free if k not in known]
     return _evident_label(table, free)

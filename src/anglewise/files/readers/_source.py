@@ -13,7 +13,7 @@ from ._errors import blamed_on
 from ._formats import open_table
 from ._ids import evident_id
 from ._label_file import LabelFile, LabelTable, open_label_file
-from ._names import choose
+from ._names import LABEL_NAMES, choose, key
 from ._numbers import MISSING, number
 from ._request import Request
 from ._roles import Roles, assign_roles
@@ -37,6 +37,7 @@ class DataFile:
             options = replace(options, resize=resize, features=features, width=like.width)
         self.path, self.options = path, replace(options, expected=request.names)
         self.for_training, self.imputes = like is None, request.impute
+        self._label_is_named = isinstance(request.label, str)
         with blamed_on(path):
             self.table: Table = open_table(path, self.options)
         self.label_file: LabelFile | None = None
@@ -53,6 +54,13 @@ class DataFile:
     @property
     def label_name(self) -> str:
         return str(self.options.labels or self.table.names[self.roles.label or 0])
+
+    @property
+    def label_is_guessed(self) -> bool:
+        """Whether nothing marks the label's column as that, but that its words repeat."""
+        if self._label_is_named or self.roles.label in (None, self.table.label):
+            return False
+        return key(self.label_name) not in {*LABEL_NAMES, "y", key(self.roles.columns.label or "")}
 
     @property
     def notes(self) -> list[str]:

@@ -16,7 +16,7 @@ from .._fingerprints import Fingerprints, with_copies_grouped
 from .._fit import Fit
 from .._fold_model import FoldModel, FoldResult
 from .._folds import Fold, Folds, Split, deal
-from .._held_out import HeldOut
+from .._held_out import HeldOut, combined
 from .._priors import by_label
 from .._rows import Rows
 from .._sample import filled_up, fixed_random_keys, lowest
@@ -39,7 +39,8 @@ class Adapted(NamedTuple):
     """The new fit, and how it came about. `n_learnt` rows had no label and were given one.
 
     `n_wild` rows were passed over, and the earlier fit had learnt from `n_seen`. `folds` has the
-    results of the held-out labels, each with its rows' gaps for all classes.
+    results of the held-out labels, each with its rows' gaps for all classes. `narrow` says that
+    the labels are of only a few of the old classes.
     """
 
     fit: Fit
@@ -51,6 +52,14 @@ class Adapted(NamedTuple):
     n_wild: int
     n_seen: int
     folds: list[tuple[FoldResult, Floats]]
+    narrow: bool
+
+    @property
+    def lasting_fit(self) -> Fit:
+        """The fit to keep. The error on a few classes is no baseline for all of them."""
+        if not (self.narrow and self.fit.held_out):
+            return self.fit
+        return replace(self.fit, held_out=None, reference=self.fit.baseline)
 
 
 def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
@@ -70,7 +79,9 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     new = ~np.isin(rows.units, rows.units[~fresh[sampled]])
     compared = new & ((rows.codes < 0) | (old.counts[rows.codes] > 0))
     shifted = bool(compared.any()) and is_shifted(earlier, rows.X[compared])
-    splits = [] if _is_one_sided(earlier, old, rows) else _splits(rows, old, new, search)
+    narrow = _is_narrow(old, rows)
+    one_sided = narrow and not (shifted and _speak_for_the_field(earlier, old, rows))
+    splits = [] if one_sided else _splits(rows, old, new, search)
     if splits:
         choice = with_labels(search, fit, old, rows, splits, shifted)
     else:
@@ -87,8 +98,8 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     reference, unchecked_scale = _reference(search, found, rows, new, choice, known)
     unchanged = not shifted and choice.recipe.settings is fit.settings
     # While nothing has changed, a few field rows set worse limits than many training rows do.
-    if unchanged and earlier.has_baseline and len(earlier.baseline) > new.sum():
-        reference = earlier.baseline.recoded(codes_in(old, earlier), len(classes))
+    if unchanged and earlier.has_baseline and (narrow or len(earlier.baseline) > new.sum()):
+        reference = _old_reference(earlier, old, reference or held_out)
     if held_out is not None or choice.recipe.self_trains:
         score_scale = unchecked_scale if held_out is None else score_scale
         found = replace(found, temperature=score_scale / found.model.noise_variance)
@@ -106,6 +117,7 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
         int((~usable).sum()),
         int((~fresh).sum()),
         folds,
+        narrow,
     )
 
 
@@ -147,20 +159,33 @@ def _seen(earlier: Fit, given: Rows) -> Array:
     return matched & (not fingerprints.by_chance(int(matched.sum()), len(given)))
 
 
-def _is_one_sided(earlier: Fit, old: Summary, rows: Rows) -> bool:
-    """Whether the labels are of a few classes, and many other rows seem to be of the rest.
+def _is_narrow(old: Summary, rows: Rows) -> bool:
+    """Whether the labels cover far fewer of the old classes than as many random ones would."""
+    labelled, shares = rows.codes >= 0, old.masses / old.masses.sum()
+    expected = np.sum(1 - (1 - shares) ** len(np.unique(rows.units[labelled])))
+    n_covered = np.count_nonzero(old.counts[np.unique(rows.codes[labelled])])
+    return bool(n_covered < tuning.FEW_CLASSES * expected)
 
-    Such labels reward any model that gives every row to those few.
+
+def _speak_for_the_field(earlier: Fit, old: Summary, rows: Rows) -> bool:
+    """Whether the other rows seem to be of the same few old classes as the labelled ones.
+
+    If not, the labels reward any model that gives every row to those few.
     """
     labelled = rows.codes >= 0
-    if labelled.all():
+    if not old.counts[covered := np.unique(rows.codes[labelled])].any():
         return False
-    shares, covered = old.masses / old.masses.sum(), np.unique(rows.codes[labelled])
-    expected = np.sum(1 - (1 - shares) ** len(np.unique(rows.units[labelled])))
-    predicted = codes_in(old, earlier)[earlier.scorer.winners(rows.X)]
-    of_the_rest = np.mean(~np.isin(predicted[~labelled], covered))
-    unlike = of_the_rest - np.mean(~np.isin(predicted[labelled], covered)) if len(covered) else 0
-    return bool(len(covered) < tuning.FEW_CLASSES * expected and unlike > tuning.UNLIKE_SHARE)
+    if labelled.all():
+        return True
+    of_the_rest = ~np.isin(codes_in(old, earlier)[earlier.scorer.winners(rows.X)], covered)
+    return bool(of_the_rest[~labelled].mean() - of_the_rest[labelled].mean() <= tuning.UNLIKE_SHARE)
+
+
+def _old_reference(earlier: Fit, old: Summary, of_field: HeldOut | None) -> HeldOut | None:
+    """The held-out training rows, with those of the field for any class that is new."""
+    kept = earlier.baseline.recoded(codes_in(old, earlier), len(old.classes))
+    added = of_field and of_field[old.counts[of_field.truth] == 0]
+    return combined([kept, added], [len(kept), len(added)]) if added else kept
 
 
 def sampled_rows(codes: Integers, n_classes: int) -> Array:

@@ -34,7 +34,7 @@ def shift_errors(source: tuple, field: tuple) -> dict:
     X = np.vstack([source[0], field[0]])
     labels = np.append(source[1].astype(int), np.full(len(field[1]), -1))
     domains = np.where(labels < 0, -1, 1)
-    peer = SubspaceAlignment(aw.SubspaceClassifier(), n_components=60)
+    peer = SubspaceAlignment(aw.SubspaceClassifier(), n_components=60, random_state=0)
     found = {
         "source alone": aw.SubspaceClassifier().fit(*source),
         "anglewise": aw.SemiSupervisedSubspaceClassifier().fit(X, labels),

@@ -171,3 +171,16 @@ def test_what_a_table_of_peaks_says_of_each_is_no_sample(read):
     frame = pd.DataFrame(NOISE[:, :5], columns=["mz", "rt", "S1", "S2", "S3"])
     data = read(frame.rename(index="peak {}".format).to_csv(), label=False, samples_in="columns")
     np.testing.assert_allclose(data.X, NOISE[:, 2:5].T)
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_one_row_of_a_long_file_decides_whether_a_column_gives_the_class_away(tmp_path, overlaps):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(5000, 6))).add_prefix("x")
+    frame["label"] = rng.choice(["a", "b"], len(frame))
+    frame.loc[1, "label"] = "rare"
+    frame["x2"] += frame["label"].map({"a": 0, "b": 100, "rare": 0 if overlaps else 200})
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    notes = [note for note in aw.read(tmp_path / "rows.csv").notes if "alone separates" in note]
+    assert len(notes) == (not overlaps)
+    assert all("x2" in note for note in notes)

@@ -5,11 +5,14 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from ..._arrays import Array
+from ..._arrays import Array, thinned
 from ..._column_ranges import ColumnRanges
 from ._labels import nearly_all_differ
 from ._names import ID_NAME
 from ._table import listed
+
+# So many rows nearly always show that the classes overlap in every column, which spares the rest.
+_FIRST_LOOK = 2000
 
 
 def warn_of_identifiers(first: Array, names: list[str], y: Array | None, label: str) -> None:
@@ -46,6 +49,9 @@ def giveaway_notes(X: Array, y: Array, names: list[str]) -> list[str]:
     codes, classes = pd.factorize(y)
     codes = np.where((classes.astype(str) == "")[codes], -1, codes)
     if nearly_all_differ(y[:50_000].astype(object)):
+        return []
+    some = thinned(X, _FIRST_LOOK), thinned(codes, _FIRST_LOOK)
+    if not ColumnRanges.empty(len(classes), X.shape[1]).add(*some).apart().size:
         return []
     if not (columns := ColumnRanges.empty(len(classes), X.shape[1]).add(X, codes).giveaways()).size:
         return []

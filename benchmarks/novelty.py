@@ -85,16 +85,18 @@ for n_rows in (20, 50):
         flush=True,
     )
 
-X, y, published = real_data.queries("clinc150")
-# The publisher's test queries are not drawn like its training queries, so the two are also mixed.
-mixed = np.random.default_rng(0).permutation(published)
-for n_classes, training in [(2, mixed), (10, mixed), (50, mixed), (150, mixed), (150, published)]:
-    known = (y >= 0) & (y < n_classes)
-    for estimator in (aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()):
-        estimator.fit(X[known & training], y[known & training])
-        rejected = estimator.novelty_p_value(X) <= 0.05
-        print(
-            f"clinc150, {n_classes} classes, {'mixed' if training is mixed else 'as published'}, "
-            f"{type(estimator).__name__}: {rejected[known & ~training].mean():.1%} false alarms; "
-            f"{rejected[y < 0].mean():.1%} of the out-of-scope queries rejected"
-        )
+if real_data.at_hand("clinc150"):
+    X, y, published = real_data.queries("clinc150")
+    # The publisher's test queries are not drawn like its training queries, so they are also mixed.
+    mixed = np.random.default_rng(0).permutation(published)
+    for n_classes, training in [(n, mixed) for n in (2, 10, 50, 150)] + [(150, published)]:
+        drawn = "mixed" if training is mixed else "as published"
+        known = (y >= 0) & (y < n_classes)
+        for estimator in (aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()):
+            estimator.fit(X[known & training], y[known & training])
+            rejected = estimator.novelty_p_value(X) <= 0.05
+            print(
+                f"clinc150, {n_classes} classes, {drawn}, {type(estimator).__name__}: "
+                f"{rejected[known & ~training].mean():.1%} false alarms; "
+                f"{rejected[y < 0].mean():.1%} of the out-of-scope queries rejected"
+            )

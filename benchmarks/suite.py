@@ -26,8 +26,9 @@ table = 100 * table.groupby("set", sort=False).mean()
 table.loc["mean"] = table.mean()
 print(table.round(2).to_string())
 
-X, y, training = real_data.queries("clinc150")
-X, y = X[training], y[training]
-default, shrunk = aw.SubspaceClassifier(), QDA(solver="eigen", shrinkage="auto", tol=0)
-ours, peer = seconds(partial(default.fit, X, y), partial(shrunk.fit, X, y), repeats=3)
-compare("default fit on clinc150", ours, "QDA with shrinkage", peer)
+if real_data.at_hand("clinc150"):
+    X, y, training = real_data.queries("clinc150")
+    X, y = X[training], y[training]
+    default, shrunk = aw.SubspaceClassifier(), QDA(solver="eigen", shrinkage="auto", tol=0)
+    ours, peer = seconds(partial(default.fit, X, y), partial(shrunk.fit, X, y), repeats=3)
+    compare("default fit on clinc150", ours, "QDA with shrinkage", peer)

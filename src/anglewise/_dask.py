@@ -80,6 +80,9 @@ def promise(value: Any) -> Any:
     """The value as Dask's, so that Dask neither looks inside it nor copies it for each task."""
     from dask.delayed import delayed
 
+    if isinstance(value, tuple):
+        # Dask 2025.1 looks inside tuples all the same, and runs any that begins with a function.
+        return delayed(lambda: value, pure=False)()
     return value if is_dask(value) else delayed(value, pure=False, traverse=False)
 
 

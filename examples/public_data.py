@@ -20,8 +20,11 @@ HOST = "https://raw.githubusercontent.com"
 RETRIES = 2
 
 
-class MissingData(SystemExit):
-    """It ends a script with its message, and no traceback."""
+class MissingData(SystemExit, Exception):
+    """It ends a script with its message, and no traceback.
+
+    It is an `Exception` too, or pytest would not remember it for the other tests of a fixture.
+    """
 
 
 def data_folder() -> Path:

@@ -1,5 +1,6 @@
 import io
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -20,6 +21,14 @@ def pytest_runtest_call():
 
 
 pytest_runtest_setup = pytest_runtest_call
+
+
+def pytest_terminal_summary(terminalreporter):
+    """.ci/run tests without the public data first. It then runs the skipped tests with them."""
+    if path := os.environ.get("LIST_SKIPPED_TESTS"):
+        reports = terminalreporter.stats.get("skipped", [])
+        names = {report.nodeid.partition("[")[0] for report in reports if report.when != "collect"}
+        Path(path).write_text("\n".join(sorted(names)), encoding="utf-8")
 
 
 @pytest.fixture

@@ -1,6 +1,12 @@
-"""The flags, CSV columns and JSON keys that scripts rely on. More may come; none may go."""
+"""The flags, CSV columns and JSON keys that scripts rely on. More may come; none may go.
+
+released_interface.json has those of the commit in .ci/release. At a release, and only then, write
+it again: WRITE_INTERFACE=1 pytest tests/cli/test_released_interface.py
+"""
 
 import json
+import os
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,113 +15,103 @@ from planted import random_model
 
 from anglewise.cli import app
 
-READING = """--label --labels --no-label --group --ignore --drop-incomplete --sheet --variable
-    --samples-in --header --no-header --decimal --encoding --resize --max-gb"""
-LEARNING = """--columns --preprocess --transform --components --nearest --rank --center --no-center
-    --whiten --no-whiten"""
-FLAGS = {
-    "fit": f"--output -o --unlabelled --update --drop --scheduler {READING} {LEARNING}",
-    "predict": f"--output -o --top --keep --reject --scheduler {READING}",
-    "audit": f"--report --json --max-error {READING}",
-    "plan": f"--target-error --probability --report --json {READING} {LEARNING}",
-    "inspect": "--max-gb",
-    "demo": "--report",
-}
-
-RATE = "value low high n_rows n_groups"
-AUDIT_KEYS = {
-    "": """verdict n_rows n_groups n_modelled observed_error observed cross_validated outcome
-        drift_p_value drift""",
-    "cross_validated": RATE,
-    "drift": """p_value proportions_p_value strangers classes rows_to_label alarm
-        proportions_changed file_rows_to_label""",
-    "drift.strangers": RATE,
-    "drift.classes": "label n_rows share training_share rank p_value",
-}
-LABELLED_AUDIT_KEYS = {
-    "": "classes confusions unknown_labels pairs model relabel",
-    "observed": RATE,
-    "classes": "label observed cross_validated change principal_angles",
-    "classes.observed": RATE,
-    "classes.change": "shift moved angle expected_angle turned",
-    "confusions": "true predicted rows",
-    "unknown_labels": "label rows",
-    "pairs": "true rival modelled_error bound floor observed angles certified margin",
-    "model": "modelled matched floor n_pairs mismatch_share cleaner_helps noise",
-    "model.modelled": "lower upper",
-    "model.matched": "lower upper",
-    "model.floor": "lower upper",
-    "model.noise": "factors lower upper",
-}
-PLAN_KEYS = {
-    "": """verdict target_error status labels_per_class labels_low labels_high pilot_size grouped
-        measured forecast gains criterion""",
-    "measured": "size error",
-    "forecast": "size estimate low high",
-    "gains": "label error gain",
-    "criterion": """rank probability sizes certified error_free labels_to_certify
-        labels_for_no_error""",
-}
+RECORD = Path(__file__).with_name("released_interface.json")
+COMMANDS = "screen fit predict explain audit suggest adapt plan inspect export demo"
+CSV_COMMANDS = [
+    "predict model.npz field.csv",
+    "predict model.npz field.csv --top 2 --reject 0.05 --set-error 0.1 --keep label",
+    "predict model.npz field.csv --per-group --group id",
+    "predict detector.npz field.csv",
+    "suggest model.npz field.csv -n 5",
+    "suggest model.npz bare.csv -n 5",
+]
+JSON_COMMANDS = [
+    "screen spoilt.csv --json",
+    "explain model.npz field.csv --json",
+    "explain ensemble.npz field.csv --json",
+    "audit model.npz field.csv --json",
+    "audit model.npz spoilt.csv --json",
+    "audit model.npz field.csv --no-label --json",
+    "audit ensemble.npz field.csv --json",
+    "audit detector.npz field.csv --json",
+    "plan train.csv --rank 2 --center --no-whiten --json",
+]
 
 
 @pytest.fixture
-def fitted(cli):
+def files(cli):
+    """Tables that give every list in the results an entry."""
     truth = random_model(0, (2, 2, 2), means=1).replace(priors=None, classes=list("abc"))
-    for seed, name in enumerate(["train.csv", "field.csv"]):
+
+    def table(seed):
         X, y = truth.sample(90, seed)
-        y[:seed] = "z"
-        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(name, index=False)
+        ids = [f"sample {seed}x{k}" for k in range(90)]
+        return pd.DataFrame(X).add_prefix("x").assign(label=y, id=ids)
+
+    train, field, spoilt = table(0), table(1), table(0)
+    field.loc[0, "label"] = "z"
+    field.loc[1, "label"] = "a" if field.loc[1, "label"] != "a" else "b"
+    field["x3"] += 5
+    spoilt.loc[0, "x2"] = 1000
+    spoilt.loc[1, "label"] = "a" if spoilt.loc[1, "label"] != "a" else "b"
+    spoilt.iloc[3, :-1] = spoilt.iloc[2, :-1]
+    spoilt["dead"] = 1.0
+    spoilt["giveaway"] = train["label"].map({"a": 0.0, "b": 0.01, "c": 0.02})
+    for name, rows in {"train": train, "field": field, "spoilt": spoilt}.items():
+        rows.to_csv(f"{name}.csv", index=False)
+    field.drop(columns="id").to_csv("bare.csv", index=False)
+    train[train["label"] == "a"].to_csv("one.csv", index=False)
     return cli("fit", "train.csv", "-o", "model.npz")
 
 
-def missing_keys(tree, expected):
-    missing = []
-    for path, keys in expected.items():
-        node = tree
-        for step in filter(None, path.split(".")):
-            node = node[step][0] if isinstance(node[step], list) else node[step]
-        missing += [f"{path}.{key}" for key in keys.split() if key not in node]
-    return missing
+def run(cli, command):
+    if "detector.npz" in command:
+        cli("fit", "one.csv", "-o", "detector.npz")
+    if "ensemble.npz" in command:
+        cli("fit", "train.csv", "--ensemble", "-o", "ensemble.npz")
+    return cli(*command.split()).out
 
 
-@pytest.mark.parametrize("command", FLAGS)
+def released(name, found):
+    record = json.loads(RECORD.read_text())
+    if os.environ.get("WRITE_INTERFACE"):
+        record[name] = " ".join(found)
+        RECORD.write_text(json.dumps(record, indent=1) + "\n")
+    return record[name].split()
+
+
+def key_paths(tree, prefix=""):
+    if isinstance(tree, list):
+        return {path for entry in tree for path in key_paths(entry, prefix)}
+    paths = set()
+    if isinstance(tree, dict):
+        for key, value in tree.items():
+            paths |= {prefix + key} | key_paths(value, f"{prefix}{key}.")
+    return paths
+
+
+@pytest.mark.parametrize("command", COMMANDS.split())
 def test_flags(command):
     parameters = typer.main.get_command(app).commands[command].params
-    flags = {flag for one in parameters for flag in [*one.opts, *one.secondary_opts]}
-    assert set(FLAGS[command].split()) <= flags
+    flags = [flag for one in parameters for flag in [*one.opts, *one.secondary_opts]]
+    assert set(released(command, flags)) <= set(flags)
 
 
-def test_the_line_that_says_what_was_read(fitted):
-    assert fitted.err.startswith("Read train.csv: 90 rows, 8 features, 3 classes")
+def test_the_line_that_says_what_was_read(files):
+    assert files.err.startswith("Read train.csv: 90 rows, 8 features, 3 classes")
 
 
-def test_csv_columns(cli, fitted):
-    def header(model, *options):
-        return cli("predict", model, "field.csv", *options).out.partition("\n")[0]
-
-    assert header("model.npz") == "predicted,probability"
-    assert (
-        header("model.npz", "--top", 2, "--reject", 0.05, "--keep", "label")
-        == "label,predicted,probability,predicted_2,probability_2,rejected,p_value"
-    )
-    cli("fit", "train.csv", "--no-label", "-o", "detector.npz")
-    assert header("detector.npz") == "predicted,p_value,rejected"
+@pytest.mark.parametrize("command", CSV_COMMANDS)
+def test_csv_columns_keep_their_places(cli, files, command):
+    header = run(cli, command).partition("\n")[0].split(",")
+    expected = released(command, header)
+    assert header[: len(expected)] == expected
 
 
-def test_json_keys_of_an_audit(cli, fitted):
-    labelled, bare = (
-        json.loads(cli("audit", "model.npz", "field.csv", "--json", *options).out)
-        for options in [(), ("--no-label",)]
-    )
-    assert missing_keys(bare, AUDIT_KEYS) == missing_keys(labelled, AUDIT_KEYS) == []
-    assert missing_keys(labelled, LABELLED_AUDIT_KEYS) == []
-    assert labelled["outcome"] in ("holds", "worse", "unclear", "no baseline")
-    assert bare["outcome"] is None
-
-
-def test_json_keys_of_a_plan(cli, fitted):
-    plan = json.loads(
-        cli("plan", "train.csv", "--rank", 2, "--center", "--no-whiten", "--json").out
-    )
-    assert missing_keys(plan, PLAN_KEYS) == []
-    assert plan["status"] in ("reached", "forecast", "too far to forecast", "not reachable")
+@pytest.mark.parametrize("command", JSON_COMMANDS)
+def test_json_keys(cli, files, command):
+    tree = json.loads(run(cli, command))
+    paths = key_paths(tree)
+    assert set(released(command, sorted(paths))) - paths == set()
+    assert tree.get("outcome") in (None, "holds", "worse", "unclear", "no baseline")
+    assert tree.get("status") in (None, "reached", "forecast", "too far to forecast", "not reachable")

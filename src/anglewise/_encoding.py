@@ -1,6 +1,7 @@
 """Labels and groups as users give them, checked and turned into numbers."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -35,12 +36,37 @@ def distinct_groups(groups: ArrayLike, n_rows: int) -> tuple[Array, Integers]:
     return distinct, ranks[numbers]
 
 
+def is_labelled(y: Any) -> Array:
+    """Marks the rows that have a label. None, NaN and "" mean that there is none."""
+    labels = np.asarray(y, dtype=None if hasattr(y, "dtype") else object).ravel()
+    labelled = ~pd.isna(labels)
+    if labels.dtype.kind in "OUT":
+        labelled[labelled] = labels[labelled] != ""
+    return labelled
+
+
+def filled_labels(y: Any, labelled: Array) -> Any:
+    """The labels with a real one in the place of each missing one, for checks that take no gaps."""
+    if labelled.all():
+        return y
+    if not labelled.any():
+        raise ValueError(
+            'No row has a label: y holds only NaN, None, "" or another mark of a missing one.'
+        )
+    labels = np.ravel(np.asarray(y, dtype=object))
+    filled = pd.Series(np.where(labelled, labels, labels[labelled][0]), dtype=object)
+    return filled.infer_objects().to_numpy()
+
+
 def encode_labels(labels: Array) -> tuple[Array, Integers]:
     """The sorted classes, and each label's position among them. Equal Unicode is one class."""
     try:
         classes, codes = np.unique(labels, return_inverse=True)
     except TypeError:
-        raise ValueError("y mixes labels of different types, or has missing ones.") from None
+        raise ValueError(
+            "y mixes labels of different types, such as text and numbers. Here -1 is a label like "
+            'any other: mark a row that has none with None or "".'
+        ) from None
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise ValueError("Input y contains NaN or infinity, which is no class.")
     kind = "binary" if not len(classes) else type_of_target(np.array(classes[:20].tolist()))

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -142,7 +143,9 @@ def test_plan(cli, fitted):
 
 def test_demo(cli):
     out = cli("demo").out
-    assert out.index("does worse here") < out.index("What changed") < out.index("classifier holds")
+    assert out.index("does worse here") < out.index("What changed")
+    before, after = map(float, re.findall(r"gets ([0-9.]+)% of", out)[1:])
+    assert after < before / 2
     assert Path("anglewise-demo.html").stat().st_size < 1e6
 
 

@@ -114,4 +114,10 @@ def test_json_keys(cli, files, command):
     paths = key_paths(tree)
     assert set(released(command, sorted(paths))) - paths == set()
     assert tree.get("outcome") in (None, "holds", "worse", "unclear", "no baseline")
-    assert tree.get("status") in (None, "reached", "forecast", "too far to forecast", "not reachable")
+    assert tree.get("status") in (
+        None,
+        "reached",
+        "forecast",
+        "too far to forecast",
+        "not reachable",
+    )

@@ -191,9 +191,9 @@ def test_suggestions_cover_clusters_and_avoid_replicates_and_wild_rows(old):
     X[0], X[1] = 0, 1e4 * X[1]
     groups = np.repeat(np.arange(len(X)), 3)
     picked = aw.suggest(
-        old, X[groups] + 1e-3 * (np.arange(len(groups)) % 3)[:, None], 20, groups=groups
+        old, X[groups] + 1e-3 * (np.arange(len(groups)) % 3)[:, None], 25, groups=groups
     )
-    assert len(set(groups[picked]) - {0, 1}) == 20
+    assert len(set(groups[picked]) - {0, 1}) == 25
     assert set(y[groups[picked]]) == {0, 1, 2, 3}
 
 

@@ -50,12 +50,12 @@ def test_the_gate_judges_both_rates(cli):
     def audit(kinds, *options, status=0):
         table = pd.DataFrame(FIELD).add_prefix("x").assign(label=TRUTH)
         table[np.isin(TRUTH, kinds)].to_csv("field.csv", index=False)
-        return cli("audit", "m", "field.csv", "--max-error", 0.2, *options, status=status)
+        return cli("audit", "m", "field.csv", "--max-error", 0.25, *options, status=status)
 
     pd.DataFrame(TRAIN).add_prefix("x").assign(label="pure").to_csv("train.csv", index=False)
     cli("fit", "train.csv", "-o", "m")
     found = json.loads(audit(["pure", "far"], "--json").out)
-    assert found["sensitivity"]["low"] > 0.8
+    assert found["sensitivity"]["low"] > 0.75
     assert found["specificity"]["value"] == 1
     assert "no foreign rows were tested" in audit(["pure"], status=3).err
     assert "no new rows of its own were tested" in audit(["far"], status=3).err

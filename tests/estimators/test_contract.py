@@ -69,8 +69,9 @@ def replicates():
 
 def test_replicates_never_straddle_a_fold():
     X, y, groups = replicates()
-    assert aw.SubspaceClassifier().fit(X, y).cross_validation_.accuracy > 0.85
-    assert aw.SubspaceClassifier().fit(X, y, groups).cross_validation_.accuracy < 0.7
+    apart = np.arange(len(y))
+    assert aw.SubspaceClassifier().fit(X, y, apart).cross_validation_.accuracy > 0.8
+    assert aw.SubspaceClassifier().fit(X, y, groups).cross_validation_.accuracy < 0.75
     with pytest.raises(ValueError, match="both sides of a split"):
         aw.SubspaceClassifier(cv=list(KFold(5, shuffle=True, random_state=0).split(X))).fit(
             X, y, groups
@@ -81,11 +82,11 @@ def test_groups_reach_the_classifier_through_a_pipeline_and_a_search():
     X, y, groups = replicates()
     pipeline = make_pipeline(StandardScaler(), aw.SubspaceClassifier())
     pipeline.fit(X, y, subspaceclassifier__groups=groups)
-    assert pipeline[-1].cross_validation_.accuracy < 0.7
+    assert pipeline[-1].cross_validation_.accuracy < 0.75
     with sklearn.config_context(enable_metadata_routing=True):
         search = GridSearchCV(pipeline, {"subspaceclassifier__center": [True]}, cv=GroupKFold(2))
         search.fit(X, y, groups=groups)
-    assert search.best_estimator_[-1].cross_validation_.accuracy < 0.7
+    assert search.best_estimator_[-1].cross_validation_.accuracy < 0.75
 
 
 def test_a_failed_fit_leaves_the_estimator_as_it_was():

@@ -50,9 +50,13 @@ def test_a_row_can_match_no_class_one_or_several_whatever_its_batch():
 def test_too_few_rows_say_how_many_are_needed():
     with pytest.warns(UserWarning, match="needs at least 99 held-out samples, and there are 30"):
         detector = aw.SubspaceNoveltyDetector(false_alarm=0.01).fit(ONE.sample(30)[0])
-    assert (detector.predict(ONE.sample(5)[0] + 9) == -1).all()
-    with pytest.warns(UserWarning, match="needs 19 samples a class"):
-        aw.SubspaceNoveltyDetector().fit(*random_model(0).sample(45))
+    strangers = ONE.sample(5)[0] + 9
+    assert (detector.predict(strangers) == 1).all()
+    assert (detector.set_params(false_alarm=0.05).predict(strangers) == -1).all()
+    with pytest.warns(
+        UserWarning, match="cannot yet reject.* 19 held-out samples, and there are 4"
+    ):
+        aw.SubspaceNoveltyDetector().fit(ONE.sample(40)[0], groups=np.arange(40) % 4)
 
 
 def test_fit_predict_uses_the_labels():
@@ -71,7 +75,7 @@ def test_a_new_rate_takes_effect_at_once_as_it_does_after_saving(tmp_path):
 
 
 def test_too_few_rows_are_still_ranked():
-    with pytest.warns(UserWarning, match="The limit rests on a curve"):
+    with pytest.warns(UserWarning, match="cannot yet reject"):
         detector = aw.SubspaceNoveltyDetector().fit(ONE.sample(8)[0])
     rows = ONE.sample(1, 1)[0] + np.arange(1, 6)[:, None]
     assert (np.diff(detector.score_samples(rows)) < 0).all()

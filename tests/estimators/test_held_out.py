@@ -3,10 +3,12 @@
 import dask.array as da
 import numpy as np
 import pytest
+from chemotools.scatter import RobustNormalVariate
 from planted import random_model
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import SelectFromModel, SelectKBest, VarianceThreshold
 from sklearn.model_selection import (
@@ -18,6 +20,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
+from sklearn.utils import get_tags
 
 import anglewise as aw
 from anglewise.fitting import tuning
@@ -121,26 +124,29 @@ class Centring(ClassMeans):
 
 
 @pytest.mark.parametrize(
-    ("step", "learns_from_labels"),
+    ("step", "may_read_labels"),
     [
         (SelectKBest(k=5), True),
         (SelectFromModel(ExtraTreesClassifier(5, random_state=0)), True),
         (make_union(PCA(2), SelectKBest(k=5)), True),
         (make_column_transformer((SelectKBest(k=5), slice(0, 200))), True),
         (ClassMeans(), True),
+        (LinearDiscriminantAnalysis(), True),
+        (RobustNormalVariate(), False),
         (StandardScaler(), False),
         (PCA(5), False),
         (VarianceThreshold(), False),
         (make_union(PCA(2), aw.StandardNormalVariate()), False),
-        (Centring(), False),
+        (Centring(), True),
     ],
     ids=repr,
 )
-def test_no_baseline_after_a_step_that_learns_from_the_labels(step, learns_from_labels):
+def test_no_baseline_after_a_step_that_may_have_read_the_labels(step, may_read_labels):
     X, y = np.random.default_rng(0).normal(size=(120, 200)), np.arange(120) % 2
     pipeline = make_pipeline(step, aw.SubspaceClassifier(1, center=True)).fit(X[:60], y[:60])
     found = aw.audit(pipeline, X[60:], y[60:])
-    assert (found.outcome == "no baseline") == (found.cross_validated is None) == learns_from_labels
+    assert (found.outcome == "no baseline") == (found.cross_validated is None) == may_read_labels
+    assert (found.drift is None) == get_tags(step).target_tags.required
 
 
 @pytest.mark.parametrize("counted", ["all rows", "labelled rows"])

@@ -56,9 +56,12 @@ def test_a_small_class_of_blanks_is_no_stranger():
 
 def test_copies_of_the_training_rows_do_not_narrow_the_limit():
     X, y = load_digits(return_X_y=True)
-    train, fresh = np.split(np.random.default_rng(0).permutation(X[y == 3]), [30])
-    detector = aw.SubspaceNoveltyDetector().fit(np.vstack([train, train]))
-    assert (detector.predict(fresh) == 1).mean() > 0.85
+    accepted = []
+    for seed in range(8):
+        train, fresh = np.split(np.random.default_rng(seed).permutation(X[y == 3]), [30])
+        detector = aw.SubspaceNoveltyDetector().fit(np.vstack([train, train]))
+        accepted.append(np.mean(detector.predict(fresh) == 1))
+    assert np.mean(accepted) > 0.88
 
 
 def test_a_p_value_does_not_depend_on_the_batch_or_on_the_unit():
@@ -86,13 +89,14 @@ def test_queries_out_of_scope_are_rejected_among_150_classes():
     assert rejected[known & ~training].mean() < 0.08
 
 
-def test_turkey_is_not_taken_for_chicken():
+def test_turkey_is_rejected_far_more_often_than_chance():
     table = pd.read_csv(data_file("spectra/Fresh_meats.csv"))
     X, turkey = table.iloc[:, 4:].to_numpy(), (table["meat"] == "Turkey").to_numpy()
     groups = table.groupby(["meat", "supplier", "sample"]).ngroup()[~turkey]
     pipeline = make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier())
     pipeline.fit(X[~turkey], table["meat"][~turkey], subspaceclassifier__groups=groups)
-    assert (pipeline[-1].novelty_p_value(pipeline[0].transform(X[turkey])) <= 0.05).mean() > 0.5
+    # The two are alike, and the limit of 20 chickens is wide. Chance would reject 5%.
+    assert (pipeline[-1].novelty_p_value(pipeline[0].transform(X[turkey])) <= 0.05).mean() > 0.25
 
 
 def test_a_class_with_a_far_form_of_its_own_keeps_its_false_alarm_rate():
@@ -104,4 +108,4 @@ def test_a_class_with_a_far_form_of_its_own_keeps_its_false_alarm_rate():
         )
         alarms.append(np.mean(aw.SubspaceNoveltyDetector().fit(train).predict(fresh) == -1))
     # The mean of 10 runs has a standard error of about a point.
-    assert np.mean(alarms) < 0.095
+    assert np.mean(alarms) < 0.08

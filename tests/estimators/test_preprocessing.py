@@ -109,5 +109,7 @@ def test_a_file_of_format_1_keeps_the_filter_that_it_was_trained_on(tmp_path):
         header = json.loads(file["header"].tobytes()) | {"version": 1}
     np.savez(path, header=np.frombuffer(json.dumps(header).encode(), np.uint8))
     aw.save(aw.load(path), path)
-    assert (aw.load(path).transform(SPECTRA) == savgol_filter(SPECTRA, 101, 9)).all()
+    expected = savgol_filter(SPECTRA, 101, 9)
+    np.testing.assert_allclose(aw.load(path).transform(SPECTRA), expected, atol=1e-9)
+    assert not np.allclose(exact.transform(SPECTRA), expected)
     assert (aw.load(path).fit_transform(SPECTRA) == exact.transform(SPECTRA)).all()

@@ -17,9 +17,17 @@ def marked(labels, marker):
 
 
 def test_unlabelled_rows_lower_the_error():
-    alone = aw.SubspaceClassifier().fit(X[GIVEN], Y[GIVEN])
     helped = aw.SemiSupervisedSubspaceClassifier().fit(X, marked(Y, -1))
-    assert (helped.transduction_ != Y).mean() < (1 - alone.score(X, Y)) / 2
+    errors = []
+    for seed in range(5):
+        given, rest = real_data.split(Y, 4, seed)
+        few = np.where(np.isin(np.arange(len(Y)), rest), -1, Y)
+        alone = aw.SubspaceClassifier().fit(X[given], Y[given]).predict(X)
+        errors.append(
+            [alone != Y, aw.SemiSupervisedSubspaceClassifier().fit(X, few).transduction_ != Y]
+        )
+    without, with_unlabelled = np.mean(errors, axis=(0, 2))
+    assert with_unlabelled < without / 2
     assert (helped.transduction_[REST] == helped.predict(X[REST])).all()
     assert helped.cross_validation_.n_rows == len(GIVEN)
     assert not aw.audit(helped, TRUE.sample(400, 1)[0]).drift.alarm

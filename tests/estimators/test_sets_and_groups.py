@@ -50,7 +50,7 @@ def test_sets_say_how_to_get_held_out_rows():
     with pytest.raises(ValueError, match="error must be a share"):
         aw.SubspaceClassifier(cv=KFold(3)).fit(X, y).predict_set(X, 5)
     old = aw.load(Path(__file__).parents[1] / "files/format_1/classifier.npz")
-    with pytest.raises(ValueError, match="Fit the model again"):
+    with pytest.raises(ValueError, match="fit it again"):
         old.predict_set(np.ones((1, old.n_features_in_)))
 
 
@@ -66,8 +66,11 @@ def test_a_group_gets_the_class_of_highest_mean_probability():
         classifier.predict_groups(X, groups[1:])
 
 
-def test_sets_warn_of_a_class_that_an_update_brought_with_few_rows():
-    X, y = HARD.sample(400)
-    classifier = aw.SubspaceClassifier().fit(X[y > 0], y[y > 0]).partial_fit(X[y == 0][:3], [0] * 3)
-    with pytest.warns(UserWarning, match="such as 0, have far fewer samples"):
-        classifier.predict_set(X)
+def test_sets_cover_a_class_that_an_update_brought_with_few_rows():
+    (fresh, truth), covered = HARD.sample(900, 99), []
+    for seed in range(8):
+        X, y = HARD.sample(400, seed)
+        classifier = aw.SubspaceClassifier().fit(X[y > 0], y[y > 0])
+        classifier.partial_fit(X[y == 0][:4], [0] * 4)
+        covered.append(classifier.predict_set(fresh[truth == 0])[:, 0].mean())
+    assert np.mean(covered) > 0.95

@@ -112,7 +112,7 @@ def test_real_data_agree(exported, name):
 
 def test_a_detector_also_names_the_nearest_class(exported):
     detector = aw.SubspaceNoveltyDetector().fit(X[TRAIN], y[TRAIN])
-    assert (exported(detector)(X)["nearest_class"] == detector.model_.predict(X)).all()
+    assert (exported(detector)(X)["nearest_class"] == aw.explain(detector, X).predicted).all()
 
 
 @pytest.mark.parametrize("classes", [["é", "b", "a,c"], [-1, 0, 2**40], [True, False, False]])

@@ -11,24 +11,46 @@ import anglewise as aw
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
 CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
+DETECTORS = [path for path in FILES if path.stem == "detector"]
 
 
 def name_of(path):
     return f"{path.parent.name}/{path.stem}"
 
 
-@pytest.mark.parametrize("path", FILES, ids=name_of)
+@pytest.mark.parametrize("path", sorted(set(FILES) - set(DETECTORS)), ids=name_of)
 def test_it_gives_the_outputs_of_its_day(path):
     rows = pd.read_csv(path.with_name("rows.csv")).drop(columns="label")
     estimator = aw.load(path)
-    for method, expected in json.loads(path.with_name("expected.json").read_text())[
-        path.stem
-    ].items():
+    outputs = json.loads(path.with_name("expected.json").read_text())[path.stem]
+    for method, expected in outputs.items():
         found = getattr(estimator, method)(rows)
         if method == "predict":
             assert found.tolist() == expected
         else:
             np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("path", DETECTORS, ids=name_of)
+def test_a_detector_judges_nearly_as_in_its_day(path):
+    """Its limits are now those of each class, so a row near one may change sides."""
+    rows = pd.read_csv(path.with_name("rows.csv")).drop(columns="label")
+    expected = json.loads(path.with_name("expected.json").read_text())["detector"]
+    detector = aw.load(path)
+    changed = detector.predict(rows) != expected["predict"]
+    assert (np.max(expected["p_values"], axis=1)[changed] < 0.1).all()
+    assert np.abs(detector.p_values(rows) - expected["p_values"]).mean() < 0.05
+    assert (detector.predict(rows + 10) == -1).all()
+
+
+@pytest.mark.parametrize("path", CLASSIFIERS + DETECTORS, ids=name_of)
+def test_it_is_saved_again_in_the_present_version(path, tmp_path):
+    rows, old = pd.read_csv(path.with_name("rows.csv")).drop(columns="label"), aw.load(path)
+    aw.save(old, tmp_path / "again.npz")
+    new = aw.load(tmp_path / "again.npz")
+    assert (new.predict(rows) == old.predict(rows)).all()
+    if path.stem != "papers":
+        np.testing.assert_allclose(aw.explain(new, rows).p_values, aw.explain(old, rows).p_values)
 
 
 @pytest.mark.parametrize("path", CLASSIFIERS, ids=name_of)

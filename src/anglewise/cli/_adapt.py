@@ -34,6 +34,7 @@ def adapt(
         read_data,
         table_for,
     )
+    from ._replicates import with_replicates
     from ._results import give_page
 
     check_outputs(output, report, model, data, reading.labels)
@@ -41,8 +42,9 @@ def adapt(
     last = diagnostics.classifier_of(estimator, "adapt")
     # The options of an audit without labels stay good when a sheet is added to them.
     reading = replace(reading, no_label=reading.no_label and reading.labels is None)
-    found = read_data(data, reading, True, **columns_for(estimator))
+    found = read_data(data, reading, True, identify=True, **columns_for(estimator))
     doubt_guessed_labels(found, last.classes_)
+    found = with_replicates(found, reading, estimator)
     used = np.arange(len(found))
     if found.X is None:
         marked = sampled_rows(np.where(found.labelled, 0, -1), len(last.classes_))

@@ -38,6 +38,7 @@ def audit(
         read_data,
         table_for,
     )
+    from ._replicates import with_replicates
     from ._results import give
 
     if max_error is not None and not 0 < max_error < 1:
@@ -57,6 +58,7 @@ def audit(
         labels = as_classes(np.asarray(found.y), last.classes_)
     elif max_error is not None:
         raise ValueError("--max-error needs labels: without them the error cannot be known.")
+    found = with_replicates(found, reading, estimator)
     blocks = ((table_for(columns, X), at) for X, at in found.blocks())
     field = Field.of(estimator, blocks, len(found), labels, found.groups, found.X is not None)
     result = audit_field(estimator, field, naming_of(found))

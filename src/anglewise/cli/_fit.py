@@ -36,6 +36,10 @@ def fit(
         Path | None, Option(metavar="OUT.html", help="Also write a validation report.")
     ] = None,
     id_column: Id = None,
+    false_alarm: Annotated[
+        float | None,
+        Option(metavar="RATE", help="The share of genuine rows that may be rejected; else 0.05."),
+    ] = None,
 ) -> None:
     """Fit a classifier, or for one class a novelty detector."""
     output = output or update
@@ -47,10 +51,12 @@ def fit(
         raise ValueError("Name the DATA to learn from.")
     if update is not None and (learning != Learning() or unlabelled is not None):
         raise ValueError("--update keeps the model's settings, and takes only labelled rows.")
-    if scheduler is not None and (unlabelled is not None or reading.labels is not None):
-        raise ValueError("--scheduler takes neither --unlabelled nor --labels.")
+    if scheduler is not None and (unlabelled or reading.labels or reading.no_group):
+        raise ValueError("--scheduler takes neither --unlabelled nor --labels, nor --no-group.")
+    if false_alarm is not None and not 0 < false_alarm < 1:
+        raise ValueError(f"--false-alarm takes a share, such as 0.05 for 5%, not {false_alarm:g}.")
 
-    from ..diagnostics import describe
+    from ..diagnostics import describe, final_step
     from ..files import locked, save
     from ..report import model_document, show
     from ._cluster import connected
@@ -61,7 +67,7 @@ def fit(
 
     check_outputs(output, report, data, reading.labels, unlabelled)
     check_output(report, update)
-    request = {"weight": weight, "identify": id_column or report is not None}
+    request = {"weight": weight, "identify": id_column or scheduler is None}
     # Between reading a model and replacing it, no other update may do the same.
     in_place = update is not None and update.is_file() and update.resolve() == output.resolve()
     waiting = partial(say, f"Waiting for another update of {output} to finish.")
@@ -71,6 +77,8 @@ def fit(
             estimator, rows = new_estimator(data, reading, learning, unlabelled, request, client)
         else:
             estimator, rows = updated_estimator(update, data, reading, drop or [], request, client)
+        if false_alarm is not None:
+            final_step(estimator).set_params(false_alarm=false_alarm)
         invocation = None if report is None else current_invocation()
         save(estimator, output)
     say(f"Wrote {output}.")

@@ -31,6 +31,8 @@ from ._options import Learning, Reading
 def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any) -> DataFile:
     if reading.no_label and (reading.label or reading.labels):
         raise ValueError("--no-label goes with neither --label nor --labels.")
+    if reading.no_group and reading.group:
+        raise ValueError("--no-group does not go with --group.")
     options = Options(
         reading.sheet,
         reading.variable,
@@ -44,7 +46,7 @@ def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any
         reading.labels,
     )
     wanted = Request(
-        reading.label or not reading.no_label, reading.group, reading.ignore or (), **request
+        reading.label or not reading.no_label, reading.group or (), reading.ignore or (), **request
     )
     return DataFile(path, options, wanted, weighs)
 
@@ -61,7 +63,7 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
         if shared := int((pairs.groupby("group")["label"].nunique() > 1).sum()):
             data.notes.append(
                 f"Found several classes in {counted(shared, 'group')}. Each counts as one sample; "
-                "if every class numbers its samples afresh, give them ids of their own."
+                "if samples are numbered afresh for each class or supplier, add a --group for that."
             )
     say_read(source, len(data), found, data.notes)
     return data

@@ -46,8 +46,12 @@ class Reading:
     ] = None
     no_label: Annotated[bool, Option("--no-label", help="Read no labels.")] = False
     group: Annotated[
-        str | None, Option(metavar="COLUMN", help="Rows that share its value are replicates.")
+        list[str] | None,
+        Option(metavar="COLUMN", help="Rows that share its value are replicates. Repeatable."),
     ] = None
+    no_group: Annotated[
+        bool, Option("--no-group", help="Take neither near copies nor ids for replicates.")
+    ] = False
     ignore: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column that is no feature. Repeatable.")
     ] = None

@@ -71,7 +71,7 @@ class ClusterRows:
             say("Left out the rows without a label.")
         typed, kept = pd.Index(self._typed, dtype=object)[used], _plain(chosen)[used]
         readers = [partial(_read, shard, typed, kept, steps, allow_nan) for shard in self._shards]
-        return DaskBlocks(readers, self.source.roles.group is not None)
+        return DaskBlocks(readers, bool(self.source.roles.groups))
 
 
 def _after(steps: Sequence[Any], columns: Columns, X: Array) -> Array:
@@ -109,7 +109,7 @@ def _read(
         if not (used := complete & (codes >= 0)).any():
             continue
         rows, groups, weights = slice(None) if used.all() else used, None, None
-        if shard.roles.group is not None:
+        if shard.roles.groups:
             groups = shard.groups_of(block.texts[-1][rows], block.places[rows])
         if block.weights is not None:
             weights = shard.weights_of(block.weights[rows], block.places[rows])

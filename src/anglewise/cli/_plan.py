@@ -24,14 +24,15 @@ def plan(
     from ..diagnostics import plan_labels
     from ._estimators import build
     from ._inputs import check_output, columns_to_learn, only_labelled, read_data
+    from ._replicates import with_replicates
     from ._results import give
 
     check_output(report, data, reading.labels)
     estimator = build(learning, calibrate=False)
-    found = read_data(data, reading, **columns_to_learn(learning))
+    found = read_data(data, reading, identify=True, **columns_to_learn(learning))
     if not found.labelled.any():
         raise ValueError("A plan needs labels.")
-    found = only_labelled(found)
+    found = with_replicates(only_labelled(found), reading)
     say("Fitting subsets of the pilot…")
     result = plan_labels(
         np.asarray(found.X),

@@ -52,12 +52,12 @@ def predict(
     label = reading.label if reading.labels is None else None
     reading = replace(reading, label=label, labels=None, no_label=label is None)
     source = open_data(data, reading, keep=keep or (), **columns_for(estimator))
-    copied, names = source.roles.kept, predictor.names
+    kept, names = [source.table.names[column] for column in source.roles.kept], predictor.names
     if per_group:
-        if source.roles.group is None:
+        if not source.roles.groups or reading.no_group:
             raise ValueError("--per-group needs the column that replicates share: add --group.")
-        copied, names = [source.roles.group, *copied], [*names, "n_rows", "n_agreeing"]
-    kept = [source.table.names[column] for column in copied]
+        kept.insert(0, " | ".join(source.table.names[column] for column in source.roles.groups))
+        names = [*names, "n_rows", "n_agreeing"]
     header = [f"input_{name}" if name in names else name for name in kept]
     writer = LineWriter(predictor, reading.drop_incomplete)
 

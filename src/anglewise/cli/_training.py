@@ -37,6 +37,7 @@ from ._inputs import (
 from ._messages import say
 from ._options import Learning, Reading
 from ._parts import ClusterRows, LocalRows
+from ._replicates import with_replicates
 
 _MOST_NAMED = 50
 
@@ -64,7 +65,9 @@ def new_estimator(
             raise ValueError("Unlabelled rows can be used only with two or more classes.")
         say("There is one class, so the model is a novelty detector.")
         estimator = build(learning, SubspaceNoveltyDetector)
-    with empty_columns_allowed():
+    with empty_columns_allowed(), warnings.catch_warnings():
+        # The description of the model says so, and at the rate that the command is given.
+        warnings.filterwarnings("ignore", "This model cannot yet reject")
         if isinstance(rows, LocalRows) and some_unlabelled:
             estimator = _self_trained(rows.contents, reading, learning, unlabelled)
         elif isinstance(rows, LocalRows) and (X := rows.contents.X) is not None:
@@ -75,6 +78,7 @@ def new_estimator(
             steps_of(estimator)[-1]._fit_to(rows.blocks(_typed(labels), estimator))
     _require_values(estimator, columns, path)
     remember_columns(estimator, columns)
+    _say_copies(fit_of(estimator), rows)
     _say_outliers(fit_of(estimator).outliers, rows)
     _say_preprocessing(estimator)
     return estimator, rows.contents if isinstance(rows, LocalRows) else None
@@ -101,7 +105,8 @@ def updated_estimator(
     if path is None:
         last._drop(dropped)
         return estimator, None
-    rows = _rows(path, reading, client, True, **request, **columns_for(estimator))
+    n_earlier = last._fit.n_given
+    rows = _rows(path, reading, client, True, n_earlier, **request, **columns_for(estimator))
     earlier = without_classes(fit_of(estimator), dropped)
     _say_weights(rows.source, earlier)
     if rows.labels is None:
@@ -182,6 +187,20 @@ def _require_values(estimator: Any, columns: Columns, path: Path) -> None:
         )
 
 
+def _say_copies(fit: Fit, rows: LocalRows | ClusterRows) -> None:
+    has_groups = (
+        rows.contents.groups is not None
+        if isinstance(rows, LocalRows)
+        else rows.source.roles.groups
+    )
+    n_rows, n_samples = fit.summary.counts.sum() + len(fit.outliers), fit.group_counts.sum()
+    if n_samples < n_rows and not has_groups:
+        say(
+            f"Took near copies for replicates, and held them out together: {n_rows:,} rows are "
+            f"{counted(n_samples, 'sample')}. --no-group turns this off."
+        )
+
+
 def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
     if not len(positions):
         return
@@ -214,10 +233,11 @@ def _say_weights(source: DataFile, earlier: Fit) -> None:
 
 
 def _rows(
-    path: Path, reading: Reading, client: Any, in_blocks: bool, **request: Any
+    path: Path, reading: Reading, client: Any, in_blocks: bool, n_earlier: int = 0, **request: Any
 ) -> LocalRows | ClusterRows:
     if client is None:
-        return LocalRows(read_data(path, reading, in_blocks, weighs=True, **request))
+        found = read_data(path, reading, in_blocks, weighs=True, **request)
+        return LocalRows(with_replicates(found, reading, n_earlier=n_earlier))
     return ClusterRows(
         open_data(path, reading, weighs=True, **request), reading.drop_incomplete, client
     )

@@ -10,16 +10,15 @@ from ._class_model import UNNAMED_CLASS, LabelFinding, own_codes
 from ._curvature import curvature
 from ._departures import UNUSUAL_DEVIATIONS
 from ._description import Description, describe
-from ._drift import ALARM_LEVEL, Drift
+from ._drift import Drift
 from ._explain import RowExplanations, explain, rows_in_doubt
 from ._field import Field
 from ._group_predictions import GroupPredictor
 from ._listed_rows import ListedRows
 from ._method import MemberSummary, Method, method_of
 from ._naming import Naming
-from ._observed import TOLERATED_RISE, Rate, chance_accuracy
+from ._observed import TOLERATED_RISE, Rate, chance_accuracy, is_like_guessing
 from ._pipelines import (
-    STRANGER_RATE,
     best_of_search,
     classifier_of,
     fills_gaps,
@@ -34,6 +33,6 @@ from ._predictions import Predictor
 from ._risk import Explanation
 from ._suggest import candidates, suggest, worth_labelling
 from ._validation import Validation, validation_of
-from .screening import FAR_DEVIATIONS, Screening, screen, screen_blocks
+from .screening import Screening, screen, screen_blocks
 
 __all__ = ["adapt", "audit", "explain", "plan_labels", "screen", "suggest"]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Array, one_for_each_row
 from .._dask import gathered
+from .._encoding import is_labelled
 from .._labels import matched_codes, warn_of_letter_case
 from .._text import counted
 from ..fitting import Rows, adapt_ensemble, adapt_fit, takes_gaps, with_text_labels
@@ -105,8 +106,10 @@ def _labels(y: ArrayLike | None, n_rows: int, classes: Array, marker: Any) -> tu
         )
     codes, distinct = pd.factorize(one_for_each_row(y, n_rows, "y"))
     distinct = distinct.astype(object)
-    marks = (matched_codes(distinct, markers) == 0) | (distinct == "")
-    labelled, known = ~np.append(marks, True)[codes], classes.tolist()
+    labelled = is_labelled(y) & ~np.isin(
+        codes, np.flatnonzero(matched_codes(distinct, markers) == 0)
+    )
+    known = classes.tolist()
     matches = zip(distinct.tolist(), matched_codes(distinct, classes), strict=True)
     spelt = [_new_label(label, known[0]) if code < 0 else known[code] for label, code in matches]
     labels = [spelt[code] for code in codes[labelled]]

@@ -12,12 +12,9 @@ from ..fitting import Adapted, Fit, Rows, Settings, transformed
 from ._display import Displayed
 from ._method import Method
 from ._observed import Rate
-from ._pipelines import STRANGER_RATE
 
 # The old and the new predictions are compared on about so many rows.
 _COMPARED_ROWS = 2000
-# Rows count as shifted if over this share of them fit no class.
-_STRANGE_SHARE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +26,7 @@ class Adaptation(Displayed):
     n_rows, n_labelled, n_self_trained : int
         The field's rows; those with a label; and those that were learnt under a predicted one.
     shifted : bool
-        Whether they lay further from their classes than fresh training rows would.
+        Whether they would raise the drift alarm of an audit.
     alignment : {"none", "shift", "gains", "gains and shift"}
     gains, shift : ndarray
         The training rows were multiplied by the first and moved by the second, in the features
@@ -90,7 +87,7 @@ class Adaptation(Displayed):
             len(rows),
             int(np.count_nonzero(labelled >= 0)),
             found.n_learnt,
-            found.shifted or _mostly_strange(old, some),
+            found.shifted,
             *found.alignment,
             found.old_rows,
             before,
@@ -108,11 +105,3 @@ class Adaptation(Displayed):
             len(old.ensemble.members) if old.ensemble else 0,
             method,
         )
-
-
-def _mostly_strange(old: Fit, rows: Floats) -> bool:
-    """As an audit would find. Its second view of the rows shows changes that whitening hides."""
-    if not old.has_baseline:
-        return False
-    p_values = old.novelty.p_values(old.novelty.scores(rows))
-    return bool(np.mean(p_values <= STRANGER_RATE) > _STRANGE_SHARE)

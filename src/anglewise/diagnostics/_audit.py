@@ -22,9 +22,10 @@ from ._drift import find_drift
 from ._field import Field
 from ._listed_rows import mistakes, strangers
 from ._method import method_of
+from ._mismatch import mismatch_of
 from ._naming import Naming
 from ._observed import Rate, compare
-from ._pipelines import best_of_search, false_alarm_of, final_step
+from ._pipelines import best_of_search, final_step
 from ._risk import Risk
 from ._seen import find_seen, rate_of_new_rows
 
@@ -51,9 +52,10 @@ def audit(
     X : array-like of shape (n_samples, n_features)
     y : array-like of shape (n_samples,), optional
         For a detector that was fitted without labels: 1 or True for its own rows, and −1 or False
-        for foreign ones.
+        for foreign ones. A row whose label is None, NaN or "" counts only in the test for drift.
     groups : array-like of shape (n_samples,), optional
-        Rows of one group, such as replicates, count as one sample in intervals and tests.
+        Rows of one group, such as replicates, count as one sample in intervals and tests. Without
+        groups, near copies are taken for replicates.
 
     Returns
     -------
@@ -100,11 +102,10 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
     seen, fresh = find_seen(last._fit.fingerprints, data.recognised, data.groups)
     validates_detector = isinstance(last, SubspaceNoveltyDetector) and data.labels is not None
     # Rows that are known to be foreign are meant to look strange.
-    tested = fresh & (data.codes >= 0) if validates_detector else fresh
-    drift = find_drift(last._fit, data, tested) if has_baseline else None
-    has_limit = isinstance(last, SubspaceNoveltyDetector) or (
-        has_baseline and not last._fit.novelty.caveat(false_alarm_of(last))
-    )
+    tested = fresh & ~(data.labelled & (data.codes < 0)) if validates_detector else fresh
+    drift = find_drift(last._fit, data, tested, last._rate) if has_baseline else None
+    has_limit = has_baseline or isinstance(last, SubspaceNoveltyDetector)
+    has_limit = has_limit and last._fit.novelty.can_reject(last._rate)
     found = Audit(
         last.classes_,
         len(data.predicted),
@@ -112,13 +113,13 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
         len(data.rows),
         None if held is None else Rate.of_held_out(held),
         drift,
+        last._rate,
         seen=seen,
         mistakes=None if data.labels is None else mistakes(data, last.classes_, validates_detector),
         strangers=strangers(data, last.classes_) if has_limit else None,
         columns=changed_columns(classifier, data, tested),
         _naming=naming,
         _adaptable=not isinstance(last, SubspaceNoveltyDetector),
-        _false_alarm=false_alarm_of(last),
         _validates_detector=validates_detector,
         _method=method_of(
             classifier, labels=data.labels is not None, groups=n_groups < len(data.predicted)
@@ -127,7 +128,9 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
     if data.labels is None:
         return found
     if validates_detector:
-        rates = validated(data.rejected, data.labels, data.codes, data.groups, seen, fresh)
+        rates = validated(
+            data.rejected, data.labels, data.codes, data.groups, seen, fresh & data.labelled
+        )
         found = replace(found, sensitivity=rates[0], specificity=rates[1], per_label=rates[2])
         if len(last.classes_) < 2 or (data.codes < 0).all():
             return found
@@ -148,15 +151,17 @@ def _with_labels(
         raise ValueError("A model of one class makes no class errors. Audit it without labels.")
     if not known.any():
         raise ValueError(
-            f"None of the labels is a class of the model: they begin {labels[:3].tolist()}, "
-            f"and its classes {model.classes[:3].tolist()}."
+            "None of the labels is a class of the model: they begin "
+            f"{labels[data.labelled][:3].tolist()}, and its classes {model.classes[:3].tolist()}."
         )
-    observed = Rate.of(predicted != codes, groups)
-    on_new_rows = rate_of_new_rows(predicted != codes, groups, found.seen, fresh)
+    wrong, labelled = predicted != codes, data.labelled
+    observed = Rate.of(wrong[labelled], groups[labelled])
+    on_new_rows = rate_of_new_rows(wrong, groups, found.seen, fresh & labelled)
     confusions = count_confusions(codes[known], predicted[known], n_classes)
     rows, kept_codes, kept_groups = data.rows, codes[data.kept], groups[data.kept]
     usable = slice(None) if known.all() else kept_codes >= 0
     risk = Risk(classifier, rows[usable], kept_codes[usable])
+    mismatch = mismatch_of(classifier, data, fresh[data.kept] & (kept_codes >= 0))
     held = classifier._fit.held_out if found.cross_validated else None
 
     per_class = []
@@ -189,10 +194,10 @@ def _with_labels(
         outcome=compare(on_new_rows, found.cross_validated),
         per_class=tuple(per_class),
         confusions=confusions,
-        unknown_labels=dict(Counter(labels[~known].tolist()).most_common()),
+        unknown_labels=dict(Counter(labels[labelled & ~known].tolist()).most_common()),
         pair_risk=risk.pairwise,
         pairs=risk.findings(confusions),
-        explanation=risk.explanation(),
+        explanation=risk.explanation(mismatch),
         field_model=risk.field_model,
         relabel=_worth_relabelling(per_class, errors.sum(axis=1)),
         _mapped=(

@@ -16,7 +16,6 @@ from ._listed_rows import ListedRows
 from ._method import Method
 from ._naming import Naming
 from ._observed import Outcome, Rate
-from ._pipelines import STRANGER_RATE
 from ._risk import Explanation, PairFinding
 from ._seen import Seen
 
@@ -96,6 +95,7 @@ class Audit(Displayed):
     n_modelled: int
     cross_validated: Rate | None
     drift: Drift | None = field(repr=False)
+    _false_alarm: float = field(repr=False)
     observed: Rate | None = None
     outcome: Outcome | None = None
     per_class: tuple[ClassFinding, ...] = field(default=(), repr=False)
@@ -115,7 +115,6 @@ class Audit(Displayed):
     strangers: ListedRows | None = field(default=None, repr=False)
     columns: ChangedColumns = field(default=ChangedColumns(None), repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)
-    _false_alarm: float = field(default=STRANGER_RATE, repr=False)
     # Whether `adapt` takes the model, and the words that give a command the same model and data.
     _adaptable: bool = field(default=False, repr=False)
     _arguments: list[str] | None = field(default=None, repr=False)

@@ -7,6 +7,7 @@ from scipy import stats
 
 from .._arrays import Array, Floats, Integers, thinned
 from ..fitting import Fit
+from ..model import Distances
 
 # The chance that any class at all is wrongly called changed, for each of the two tests.
 _LEVEL = 0.025
@@ -51,7 +52,7 @@ def change_of(fit: Fit, code: int, rows: Array, groups: Integers, baseline: bool
     if not baseline or not model.bases[code].size:
         return Change(shift, moved)
     held = fit.baseline.truth == code
-    before = group_means(fit.baseline.own.angles[held], fit.baseline.groups[held])
+    before = group_means(Distances(*fit.baseline.own[held, 0].T).angles, fit.baseline.groups[held])
     if model.centered:
         rows = rows - rows.mean(axis=0, dtype=np.float64) + fit.summary.means[code]
     after = group_means(fit.scorer.distances(rows, np.full(len(rows), code)).angles, groups)

@@ -38,6 +38,7 @@ def curvature(
     held = last._fit.baseline if held and last._fit.ensemble else held
     if held is None or last._fit.settings.nearest or held.error < _LEAST_GAIN:
         return None
+    assert held.positions is not None
     count = min(sample_size(last.n_features_in_), int(_LEARNT_SHARE * len(labels)))
     known = np.flatnonzero(lowest(fixed_random_keys(len(labels)), count))
     positions = np.union1d(known, held.positions)

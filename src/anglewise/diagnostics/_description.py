@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Floats
 from .._labels import count_confusions
 from .._text import on_one_line
+from ..estimators import SubspaceNoveltyDetector
 from ..fitting import Fit, HeldOut, Settings, steps_of
 from ..geometry import angles_between_bases
 from ..model import Scorer, SubspaceModel
@@ -23,7 +24,10 @@ _COMPARED_CLASSES = 2000
 
 @dataclass(frozen=True, eq=False)
 class Description:
-    """`closest` holds two labels, how often cross-validation confused them, and their angles."""
+    """`closest` holds two labels, how often cross-validation confused them, and their angles.
+
+    `false_alarm` is None without held-out rows, and `cannot_reject` says if they are too few.
+    """
 
     kind: str
     steps: list[str]
@@ -40,8 +44,9 @@ class Description:
     chance_accuracy: float | None
     weighted: bool
     outliers: list[int]
+    detects: bool
     false_alarm: float | None
-    limit_is_counted: bool
+    cannot_reject: str | None
     closest: list[tuple[Any, Any, int | None, Floats]]
     members: tuple[MemberSummary, ...]
 
@@ -49,8 +54,8 @@ class Description:
 def describe(estimator: Any) -> Description:
     last, held = final_step(estimator), honest_held_out(estimator)
     model, labels, summary = last.model_, last.classes_.tolist(), last._fit.summary
-    false_alarm = getattr(last, "false_alarm", None)
-    held = held if false_alarm is None and len(labels) > 1 else None
+    detects = isinstance(last, SubspaceNoveltyDetector)
+    held = held if not detects and len(labels) > 1 else None
     steps = [*steps_of(estimator)[:-1], *filter(None, steps_of(last.transformer_))]
     features = getattr(estimator, "feature_names_in_", None)
     closest = [
@@ -73,8 +78,9 @@ def describe(estimator: Any) -> Description:
         None if held is None else _chance_accuracy(held),
         not np.allclose(summary.masses, summary.counts),
         last._fit.outliers.tolist(),
-        false_alarm,
-        false_alarm is not None and last._fit.novelty.caveat(false_alarm) is None,
+        detects,
+        last._rate if last._fit.has_baseline else None,
+        last._fit.novelty.caveat(last._rate) if last._fit.has_baseline else None,
         closest,
         members_of(last._fit),
     )

@@ -1,9 +1,4 @@
-"""Drift without labels: do field rows lie where held-out training rows lay?
-
-Each field row is ranked among the held-out rows that were given the same class. Comparing within
-classes makes the test blind to class proportions, and ranking against held-out rows lets a small
-training set widen the test instead of raising alarms.
-"""
+"""Drift without labels: the one test of shift, and the classes in which the change shows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,29 +9,11 @@ from scipy import stats
 from .._arrays import Array, Floats, Integers
 from .._intervals import effective_size
 from .._labels import class_members
-from ..fitting import Fit, HeldOut
-from ._drift_tests import (
-    FarRows,
-    measures,
-    proportions_p_value,
-    rank_p_value,
-    ranks_among,
-)
+from ..fitting import ALARM_LEVEL, Fit, Judged, Weighted, excess_p_value, shift_p_value, votes_of
 from ._field import Field
 from ._observed import Rate
-from ._pipelines import STRANGER_RATE
 
-ALARM_LEVEL = 0.01
 _ROWS_TO_LABEL = 60
-# The rank test of all rows takes this share of the level, and those of the classes the rest.
-_OVERALL_LEVEL_SHARE = 0.8
-# The two counts of far rows overlap, and each is tried at several limits, so they have no exact
-# joint p-value. Their geometric mean times this gave 2% of false alarms on 20 public tasks.
-_FAR_ROWS_FACTOR = 3.0
-# The rows given to a class that has become rare are mostly strays from other classes, which lie
-# far out anyway. So under the first share of its old frequency, it is tested only if strays should
-# make up less than the second share of its rows.
-_RARE_SHARE, _FEW_STRAYS = 0.75, 0.1
 # A class has vanished if it has under this share of its old frequency.
 _VANISHED_SHARE = 0.2
 
@@ -52,10 +29,10 @@ class ClassDrift:
     share, training_share : float
         Of the field rows, and of the held-out training rows.
     rank : float
-        The share of held-out rows that a field row lies beyond, on average, by the measure that
-        has changed most. Without drift it is about 0.5 or less.
+        The share of held-out rows that a field row lies beyond, on average. Without drift it is
+        about 0.5 or less.
     p_value : float
-        For this class alone.
+        For this class alone. It says where a change is, and raises no alarm.
     vanished : bool
         Whether far fewer rows were given this class than its share in training would explain.
     """
@@ -81,8 +58,8 @@ class Drift:
     proportions_p_value : float
         Small if the shares of the predicted classes have changed.
     strangers : Rate or None
-        The rows that fit no class; without drift, about 5%. None if the training set
-        was too small to set that limit.
+        The rows that fit no class; without drift, the model's `false_alarm` or fewer. None if the
+        training set was too small to set that limit.
     classes : tuple
         The classes that were predicted or have vanished, most affected first.
     rows_to_label : ndarray
@@ -105,73 +82,56 @@ class Drift:
         return self.proportions_p_value < ALARM_LEVEL
 
 
-def find_drift(fit: Fit, data: Field, counted: Array) -> Drift:
+def find_drift(fit: Fit, data: Field, counted: Array, false_alarm: float) -> Drift:
     """The test on those of the field's fair sample that are marked as `counted`."""
-    chosen = data.uniform & counted[data.kept]
-    if not chosen.any():
+    tested = data.kept[data.uniform & counted[data.kept]]
+    if not tested.size:
         return Drift(1.0, 1.0, None, (), np.empty(0, dtype=np.intp))
-    tested = data.kept[chosen]
-    predicted, groups = data.nearest[tested], data.groups[tested]
-    held, novelty, labels = fit.baseline, fit.novelty, fit.model.classes.tolist()
-    # Measuring the few rows that are not chosen costs less than a copy of all the others.
-    winners = data.nearest[data.kept]
-    after = measures(fit.scorer.distances(data.rows, winners))[chosen]
-    scores = data.novelty_scores[tested]
-    before, far_rows = measures(held.chosen), FarRows(novelty.held_scores, held)
-    shares, old_shares = (
-        np.bincount(codes, minlength=len(labels)) / len(codes)
-        for codes in (predicted, held.predicted)
-    )
-
-    ranks, influence = np.full(after.shape, 0.5), np.zeros(len(held))
-    mean_ranks, by_ranks, by_far_rows = np.full(len(labels), 0.5), *np.ones((2, len(labels)))
-    members = (class_members(codes, len(labels)) for codes in (predicted, held.predicted))
-    for code, (ours, theirs) in enumerate(zip(*members, strict=True)):
-        if ours.size:
-            by_far_rows[code] = far_rows.in_class(scores[ours], groups[ours], theirs)
-            theirs = theirs if theirs.size else np.arange(len(held))
-            ranks[ours] = ranks_among(after[ours], before[theirs])
-            influence[theirs] += len(ours) / len(theirs)
-            by_ranks[code] = rank_p_value(ranks[ours], groups[ours], held.groups[theirs])
-            mean_ranks[code] = ranks[ours].mean(axis=0).max()
-
-    testable, n_tests = _testable(shares, old_shares, held), np.count_nonzero(shares)
-    gathered = min(n_tests * by_far_rows[testable].min(), 1)
-    p_value = min(
-        rank_p_value(ranks, groups, held.groups, influence) / _OVERALL_LEVEL_SHARE,
-        n_tests * by_ranks[testable].min() / (1 - _OVERALL_LEVEL_SHARE),
-        _FAR_ROWS_FACTOR * np.sqrt(gathered * far_rows.overall(scores, groups)),
-        1.0,
-    )
-    columns = (
-        np.bincount(predicted, minlength=len(labels)),
-        shares,
-        old_shares,
-        mean_ranks,
-        np.minimum(2 * np.minimum(by_ranks, by_far_rows), 1),
-        _vanished(shares, old_shares, min(effective_size(groups), held.effective_size)),
-    )
-    classes = map(ClassDrift, labels, *(column.tolist() for column in columns))
-    strangers = Rate.of(novelty.p_values(scores) <= STRANGER_RATE, groups)
-    remoteness = np.full(len(data.nearest), 0.5)
-    remoteness[tested] = ranks[:, 0]
-    order = np.lexsort((remoteness, data.nearest))
+    held, predicted, groups = fit.baseline, data.nearest[tested], data.groups[tested]
+    judged = Judged(data.judged.scores[tested], data.judged.codes[tested])
+    strangers = Rate.of(data.rejected[tested], groups)
+    order = np.lexsort((data.judged.scores, data.nearest))
     return Drift(
-        float(p_value),
-        proportions_p_value([(predicted, groups), (held.predicted, held.groups)], len(labels)),
-        None if novelty.caveat(STRANGER_RATE) else strangers,
-        _most_affected_first([one for one in classes if one.n_rows or one.vanished]),
+        shift_p_value(fit.novelty, judged, groups),
+        _proportions_p_value([(predicted, groups), (held.predicted, held.groups)], held.n_classes),
+        strangers if fit.novelty.can_reject(false_alarm) else None,
+        _most_affected_first(_by_class(fit, judged.scores, predicted, groups)),
         _rows_to_label(order[counted[order]], data.groups),
     )
 
 
-def _testable(shares: Floats, old_shares: Floats, held: HeldOut) -> Array:
-    """The classes whose rows are still mostly their own."""
-    growth = (shares / old_shares.clip(1 / len(held)))[held.truth]
-    seen = np.bincount(held.predicted, held.wrong * growth, len(shares)) / len(held)
-    # Few held-out rows show only some of the confusions that there are.
-    unseen = (held.error + 1 / len(held)) / len(shares)
-    return (shares >= _RARE_SHARE * old_shares) | (seen + unseen < _FEW_STRAYS * shares)
+def _by_class(fit: Fit, scores: Floats, predicted: Integers, groups: Integers) -> list[ClassDrift]:
+    """Those of the classes that were predicted or have vanished."""
+    held, held_scores = fit.baseline, fit.novelty.held_judged.scores
+    shares = np.bincount(predicted, minlength=held.n_classes) / len(predicted)
+    old_shares = np.bincount(held.predicted, minlength=held.n_classes) / len(held)
+    vanished = _vanished(shares, old_shares, min(effective_size(groups), held.effective_size))
+    members = class_members(predicted, held.n_classes)
+    held_members = class_members(held.predicted, held.n_classes)
+    labels, found = fit.model.classes.tolist(), []
+    for code in np.flatnonzero((shares > 0) | vanished):
+        ours, rank, p_value = members[code], 0.5, 1.0
+        if ours.size:
+            theirs = held_members[code] if held_members[code].size else np.arange(len(held))
+            rank = np.searchsorted(np.sort(held_scores[theirs]), scores[ours]).mean() / len(theirs)
+            p_value = excess_p_value(
+                Weighted(scores[ours], votes_of(groups[ours]), groups[ours]),
+                Weighted(held_scores[theirs], votes_of(held.groups[theirs]), held.groups[theirs]),
+            )
+        figures = float(shares[code]), float(old_shares[code]), float(rank), p_value
+        found.append(ClassDrift(labels[code], len(ours), *figures, bool(vanished[code])))
+    return found
+
+
+def _proportions_p_value(sides: list[tuple[Integers, Integers]], n_classes: int) -> float:
+    """The chi-squared test of the predicted classes; each side has their codes, and groups."""
+    counts: Array = np.array(
+        [
+            np.bincount(codes, minlength=n_classes) / len(codes) * effective_size(groups)
+            for codes, groups in sides
+        ]
+    )
+    return float(stats.chi2_contingency(counts[:, counts.any(axis=0)]).pvalue)
 
 
 def _vanished(shares: Floats, old_shares: Floats, n_samples: float) -> Array:

@@ -1,5 +1,6 @@
 """Why did a row get its class and not the runner-up, or why was it rejected?"""
 
+import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from .._dask import gathered
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
-from ..fitting import steps_of, tuning
+from ..fitting import DISTANCE_FLOOR, steps_of
 from ..model import Residuals, Terms, distance_terms, lead_terms
 from ._baseline import has_honest_baseline
 from ._departures import MOST_COLUMNS, departures
@@ -19,7 +20,6 @@ from ._display import Displayed
 from ._method import Method, method_of
 from ._naming import Naming
 from ._pipelines import (
-    STRANGER_RATE,
     best_of_search,
     false_alarm_of,
     final_step,
@@ -83,7 +83,8 @@ class RowExplanations(Displayed):
         if not has_honest_baseline(self._estimator):
             return None
         blocks = (self._columns.stages(self._rows[at])[-1] for at in row_blocks(*self._rows.shape))
-        return np.concatenate(list(map(final_step(self._estimator)._novelty_p_values, blocks)))
+        novelty = final_step(self._estimator)._novelty
+        return np.concatenate([novelty.p_values(novelty.judge(rows)) for rows in blocks])
 
     @property
     def _method(self) -> Method:
@@ -124,7 +125,7 @@ class RowExplanations(Displayed):
     def _shown(self) -> Integers:
         if self._picked is not None or len(self.scores) <= _MOST_SHOWN:
             return np.arange(len(self.scores))
-        return _most_in_doubt(self.scores, self.p_values, self.runner_up is None)
+        return _most_in_doubt(self.scores, self.p_values, final_step(self._estimator))
 
 
 def explain(
@@ -156,7 +157,7 @@ def explain(
     >>> int(abs(found.residuals[0] / found.usual_deviations(0)).argmax())
     32
     """
-    estimator = best_of_search(estimator)
+    estimator = _as_it_is_now(best_of_search(estimator))
     (X,), last = gathered(X), final_step(estimator)
     rows, naming = given_rows(estimator, X), Naming.for_estimator(estimator, X)
     if image_size is not None:
@@ -170,7 +171,7 @@ def explain(
                 f"not {image_size!r}."
             )
         naming = replace(naming, image_size=image_size)
-    columns, fit = UserColumns(estimator, example_of(rows)), last._fit
+    columns, fit = UserColumns(estimator, example_of(rows, np.arange(len(rows)))), last._fit
     reconstruction = Residuals(fit.class_model)
     codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
     scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
@@ -206,17 +207,24 @@ def rows_in_doubt(estimator: Any, tables: Iterable[Any]) -> Integers:
         rows = model_rows(estimator, table)
         for block in row_blocks(len(rows), len(last.classes_)):
             scores.append(_decisions(last, rows[block])[2])
-        p_values += [last._novelty_p_values(rows)] if has_baseline else []
+        if has_baseline:
+            p_values.append(last._novelty.p_values(last._novelty.judge(rows)))
     novelty = np.concatenate(p_values) if has_baseline else None
-    return _most_in_doubt(np.concatenate(scores), novelty, _detects(last))
+    return _most_in_doubt(np.concatenate(scores), novelty, last)
+
+
+def _as_it_is_now(estimator: Any) -> Any:
+    """A copy that no later fit can change. It shares the fitted state, which is immutable."""
+    last = final_step(estimator)
+    return copy.deepcopy(estimator, {id(last._state): last._fit})
 
 
 def _decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers, Integers, Floats]:
     """The codes of each row's best class and runner-up, and the score that is to be explained."""
     fit, everyone = estimator._fit, np.arange(len(rows))
     if isinstance(estimator, SubspaceNoveltyDetector):
-        codes = fit.scorer.winners(rows)
-        return codes, codes, -estimator._scores(rows)
+        judged = fit.novelty.judge(rows)
+        return judged.codes, judged.codes, fit.novelty.ratios(judged, estimator._rate)
     if np.count_nonzero(fit.model.priors) < 2:
         raise ValueError("The classifier knows only one class, so it has no choice to explain.")
     scores = fit.decider.leads(rows)
@@ -226,14 +234,16 @@ def _decisions(estimator: BaseSubspaceEstimator, rows: Array) -> tuple[Integers,
     return codes, rivals, -scores[everyone, rivals]
 
 
-def _most_in_doubt(scores: Floats, p_values: Floats | None, detects: bool) -> Integers:
+def _most_in_doubt(
+    scores: Floats, p_values: Floats | None, estimator: BaseSubspaceEstimator
+) -> Integers:
     """The strangest rows; for a classifier, those that fit no class and then the closest calls."""
-    if detects:
+    if _detects(estimator):
         return np.argsort(-scores, kind="stable")[:_MOST_SHOWN]
     strangest = np.empty(0, dtype=np.intp)
     if p_values is not None:
         strangest = np.argsort(p_values, kind="stable")[: _MOST_SHOWN // 2]
-        strangest = strangest[p_values[strangest] <= STRANGER_RATE]
+        strangest = strangest[p_values[strangest] <= estimator._rate]
     closest = np.argsort(scores, kind="stable")[:_MOST_SHOWN]
     return np.append(strangest, closest[~np.isin(closest, strangest)])[:_MOST_SHOWN]
 
@@ -247,7 +257,7 @@ def _terms(
 ) -> Iterator[Terms]:
     fit = estimator._fit
     if isinstance(estimator, SubspaceNoveltyDetector):
-        limits = estimator._limits
-        weights = limits.weights / np.maximum(limits.limits + tuning.SCORE_FLOOR, 1e-30)
+        limits = fit.novelty.distance_limits(estimator._rate) + DISTANCE_FLOOR
+        weights = np.outer(fit.novelty.views[0].yardstick.weights, 1 / limits)
         return distance_terms(fit.model, rows, codes, weights)
     return lead_terms(fit.scorer.folded, rows, codes, rivals, fit.summary.means)

@@ -6,16 +6,24 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._arrays import Array, Floats, Integers, one_for_each_row, row_blocks
 from .._column_ranges import ColumnRanges
-from .._devices import joined_rows
-from .._encoding import group_numbers
+from .._devices import joined_rows, to_host
+from .._encoding import filled_labels, group_numbers, is_labelled
 from .._labels import matched_codes
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
-from ..fitting import filled_up, fixed_random_keys, lowest, sample_size, transformed
+from ..fitting import (
+    Judged,
+    Rows,
+    filled_up,
+    fixed_random_keys,
+    lowest,
+    sample_size,
+    transformed,
+    with_copies_found,
+)
 from ._baseline import has_honest_baseline
 from ._class_model import own_codes
 from ._pipelines import false_alarm_of, final_step, given_rows, input_rows
@@ -36,12 +44,12 @@ class Field:
     nearest : ndarray
         The class that distances are measured from. It is the predicted one, except in an ensemble,
         where it is that of the first member.
-    codes : ndarray
-        -1 where the model has no such class.
+    labelled, codes : ndarray
+        Which rows have a label; and its code, or -1 where the model has no such class.
     recognised, rejected : ndarray
         Mark the rows that equal a training row, and those that fit no class.
-    novelty_scores, p_values : ndarray
-        NaN if no rows were held out in training.
+    judged, p_values
+        Each row's novelty. NaN if no rows were held out in training.
     surprise : ndarray
         Minus the log-probability of the predicted class, for a classifier's mistakes; else NaN.
     example, ranges
@@ -55,10 +63,11 @@ class Field:
     nearest: Integers
     groups: Integers
     labels: Array | None
+    labelled: Array
     codes: Integers
     recognised: Array
     rejected: Array
-    novelty_scores: Floats
+    judged: Judged
     p_values: Floats
     surprise: Floats
     example: Array | None
@@ -77,11 +86,11 @@ class Field:
         """From blocks of the estimator's input, each with its place among all rows."""
         last, has_baseline = final_step(estimator), has_honest_baseline(estimator)
         fit, detects = last._fit, isinstance(last, SubspaceNoveltyDetector)
-        labels, codes = _coded(last, y, n_rows)
+        labels, labelled, codes = _coded(last, y, n_rows)
         units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)
         count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
         kept = filled_up(random_keys, codes, count)
-        predicted, nearest = np.empty((2, n_rows), np.intp)
+        predicted, nearest, judged = np.empty((3, n_rows), np.intp)
         scores, p_values, surprise = np.full((3, n_rows), np.nan)
         recognised, pieces, example, ranges = np.zeros(n_rows, dtype=bool), [], None, None
         for table, place in blocks:
@@ -90,35 +99,44 @@ class Field:
             predicted[place] = fit.ensemble.winners(rows) if fit.ensemble else nearest[place]
             if fit.fingerprints is not None:
                 recognised[place] = fit.fingerprints.matches(given)
-            if has_baseline:
-                scores[place] = fit.novelty.scores(rows, nearest[place])
-                p_values[place] = last._novelty_p_values(rows, scores[place])
-            elif detects:
-                p_values[place] = last._novelty_p_values(rows)
-            if labels is not None and not detects:
+            if has_baseline or detects:
+                scores[place], judged[place] = fit.novelty.judge(rows)
+                p_values[place] = fit.novelty.p_values(Judged(scores[place], judged[place]))
+            if detects:
+                predicted[place] = judged[place]
+            elif labels is not None:
                 wrong = np.flatnonzero(predicted[place] != codes[place])
                 for part in row_blocks(len(wrong), max(rows.shape[1], len(fit.model.classes))):
-                    found = fit.decider.log_probabilities(rows[wrong[part]])
-                    surprise[place][wrong[part]] = -found.max(axis=1)
+                    logs = fit.decider.log_probabilities(rows[wrong[part]])
+                    surprise[place][wrong[part]] = -logs.max(axis=1)
             with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
                 raw = given if estimator is last else given_rows(estimator, table)
-                example = example_of(raw) if example is None else example
+                # Rows that are known to be foreign would skew the way back through the steps.
+                own = np.flatnonzero(~labelled[place] | (codes[place] >= 0))
+                if example is None and own.size:
+                    example = example_of(raw, own)
                 ranges = (ranges or ColumnRanges.empty(0, raw.shape[1])).add(
                     raw, np.zeros(len(raw), np.intp)
                 )
             pieces.append(rows if kept[place].all() else rows[kept[place]])
+        rows, positions = joined_rows(pieces), np.flatnonzero(kept)
+        if groups is None:
+            kinds = np.where(labelled, codes, nearest)[kept]
+            found = with_copies_found(Rows(rows, last.classes_, kinds, positions, n_rows))
+            units[kept] = positions[np.unique(found.units, return_index=True)[1]][found.units]
         return cls(
-            joined_rows(pieces),
-            np.flatnonzero(kept),
+            rows,
+            positions,
             lowest(random_keys, count)[kept],
             predicted,
             nearest,
             units,
             labels,
+            labelled,
             codes,
             recognised,
             p_values <= false_alarm_of(last),
-            scores,
+            Judged(scores, judged),
             p_values,
             surprise,
             example,
@@ -128,12 +146,15 @@ class Field:
 
 def _coded(
     estimator: BaseSubspaceEstimator, y: ArrayLike | None, n_rows: int
-) -> tuple[Array | None, Integers]:
-    if y is None:
-        return None, np.full(n_rows, -1)
-    labels = one_for_each_row(y, n_rows, "y")
-    if (missing := pd.isna(labels)).any():
-        raise ValueError(f"y has no label at row {missing.argmax()} (counting from 0).")
+) -> tuple[Array | None, Array, Integers]:
+    """The labels, if there are any; which rows have one; and their codes."""
+    if y is None or not (labelled := is_labelled(to_host(y))).any():
+        return None, np.zeros(n_rows, dtype=bool), np.full(n_rows, -1)
+    labels = one_for_each_row(filled_labels(to_host(y), labelled), n_rows, "y")
     if isinstance(estimator, SubspaceNoveltyDetector):
-        return labels, own_codes(estimator, labels)
-    return labels, matched_codes(labels, estimator.classes_)
+        codes = own_codes(estimator, labels)
+    else:
+        codes = matched_codes(labels, estimator.classes_)
+    if not labelled.all():
+        labels = np.where(labelled, labels.astype(object), np.array(None))
+    return labels, labelled, np.where(labelled, codes, -1)

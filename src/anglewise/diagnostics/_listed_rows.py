@@ -46,13 +46,14 @@ class ListedRows:
 
 def mistakes(data: Field, classes: Array, detects: bool) -> ListedRows:
     """A classifier's surest mistakes come first. A detector's are its false verdicts too."""
+    wrong = data.labelled & (data.predicted != data.codes)
     if not detects:
-        return ListedRows.of(data, classes, data.predicted != data.codes, -data.surprise)
-    wrong = np.where(data.codes < 0, ~data.rejected, data.rejected | (data.predicted != data.codes))
+        return ListedRows.of(data, classes, wrong, -data.surprise)
+    wrong = data.labelled & np.where(data.codes < 0, ~data.rejected, data.rejected | wrong)
     # A foreign row that passes is worse than a row of its own that does not.
     badness = np.where(data.codes < 0, data.p_values, -data.p_values)
     return ListedRows.of(data, classes, wrong, badness)
 
 
 def strangers(data: Field, classes: Array) -> ListedRows:
-    return ListedRows.of(data, classes, data.rejected, data.novelty_scores)
+    return ListedRows.of(data, classes, data.rejected, data.judged.scores)

@@ -54,6 +54,11 @@ def chance_accuracy(actual: Array, predicted: Array) -> float:
     return float(actual @ predicted / (actual.sum() * predicted.sum()))
 
 
+def is_like_guessing(accuracy: Rate, chance: float) -> bool:
+    """The settings were chosen on these rows, which flatters by about the interval's margin."""
+    return accuracy.low - (accuracy.value - accuracy.low) <= chance
+
+
 def compare(field: Rate | None, training: Rate | None) -> Outcome:
     """Judge the rise in error by Newcombe's interval for a difference."""
     if training is None:

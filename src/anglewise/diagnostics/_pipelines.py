@@ -10,9 +10,6 @@ from .._devices import to_host
 from ..estimators import BaseSubspaceClassifier, BaseSubspaceEstimator, checked_rows
 from ..fitting import Fit, steps_of, takes_gaps, transformed
 
-# A classifier has no false-alarm rate of its own, so reports call its rows strangers at this one.
-STRANGER_RATE = 0.05
-
 
 def best_of_search(estimator: Any) -> Any:
     """The estimator that a search such as GridSearchCV has chosen; any other as it is."""
@@ -44,7 +41,7 @@ def fit_of(estimator: Any) -> Fit:
 
 
 def false_alarm_of(estimator: Any) -> float:
-    return getattr(final_step(estimator), "false_alarm", STRANGER_RATE)
+    return final_step(estimator)._rate
 
 
 def fills_gaps(estimator: Any) -> bool:

@@ -15,12 +15,22 @@ from sklearn.utils import _safe_indexing, check_X_y
 from .._arrays import Array, Floats, Integers, checked_table
 from .._dask import gathered
 from .._devices import to_host
+from .._encoding import filled_labels, is_labelled
 from .._labels import require_two_classes
 from .._progress import tracked
 from ..estimators import BaseSubspaceClassifier, NearestSubspaceClassifier, SubspaceClassifier
-from ..fitting import Rows, Split, fit_steps, for_fold, steps_of, takes_gaps, transformed
+from ..fitting import (
+    Rows,
+    Split,
+    fit_steps,
+    for_fold,
+    steps_of,
+    takes_gaps,
+    transformed,
+    with_copies_found,
+)
 from ..model import Seed
-from ._baseline import learns_from_labels
+from ._baseline import ignores_labels
 from ._criterion import Criterion, linear_model, try_splits
 from ._forecast import Curves
 from ._method import method_of
@@ -95,7 +105,7 @@ def plan_labels(
     estimator = SubspaceClassifier(calibrate=False) if estimator is None else estimator
 
     splits = [split for size in sizes for split in subsamples(sample, size, _REPEATS, tested, rng)]
-    table = X if hasattr(X, "iloc") else sample.X
+    table = X.iloc[sample.positions] if hasattr(X, "iloc") else sample.X
     tasks = [delayed(_mistakes)(estimator, table, sample, split) for split in splits]
     prepared, rank = _for_criterion(estimator, table, sample)
     true = linear_model(prepared, rank)
@@ -116,7 +126,7 @@ def plan_labels(
         np.nanmean(wrong, axis=1),
         _gains(sample.classes, sample.codes[tested], wrong, curves, pilot_size),
         Criterion(rank, float(probability), sizes, *np.transpose(results[len(splits) :])),
-        groups is not None,
+        sample.group_codes is not None,
         curves,
         _needs(sample, budget[1:]),
         method_of(
@@ -130,12 +140,14 @@ def plan_labels(
 
 
 def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, allow_nan: bool) -> Rows:
-    rows, labels = checked_table(check_X_y, to_host(X), to_host(y))
-    sample = Rows.of(rows, labels, groups, allow_nan=allow_nan)
+    labelled = is_labelled(to_host(y))
+    rows, labels = checked_table(check_X_y, to_host(X), filled_labels(to_host(y), labelled))
+    sample = Rows.of(rows, labels[labelled], groups, None, labelled, allow_nan=allow_nan)
+    sample = with_copies_found(sample.only_labelled())
     require_two_classes(sample.classes, "a plan")
     counts = sample.group_counts
     if counts.min() < _LEAST_PILOT:
-        unit = "rows" if groups is None else "groups"
+        unit = "rows" if sample.group_codes is None else "groups"
         raise ValueError(
             f"A plan needs at least {_LEAST_PILOT} labelled {unit} a class, and is better with 10. "
             f"Class {sample.classes.tolist()[counts.argmin()]!r} has {counts.min()}."
@@ -163,7 +175,7 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
         sample = replace(sample, X=np.asarray(table))
     # A step that had seen every label would make the criterion too hopeful.
     inner = filter(None, steps_of(last.transformer))
-    for step in takewhile(lambda step: not learns_from_labels(step), inner):
+    for step in takewhile(ignores_labels, inner):
         sample = replace(sample, X=transformed(fit_steps(step, sample.X, sample.labels), sample.X))
     if np.isnan(sample.X).any():
         raise ValueError(
@@ -173,7 +185,7 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
     if isinstance(rank := getattr(last, "rank", "auto"), Integral):
         return sample, max(int(rank), 1)
     chooser = NearestSubspaceClassifier(calibrate=False)
-    return sample, max(chooser.fit(sample.X, sample.codes, sample.groups).rank_, 1)
+    return sample, max(chooser.fit(sample.X, sample.codes, sample.group_codes).rank_, 1)
 
 
 def _error_rates(splits: list[Split], mistakes: list[Array], n_sizes: int, n_rows: int) -> Floats:

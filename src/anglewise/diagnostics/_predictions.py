@@ -10,11 +10,11 @@ import numpy as np
 
 from .._arrays import Array, Floats, row_blocks
 from ..estimators import SubspaceNoveltyDetector, check_arguments
-from ..fitting import Fit, class_sets, samples_needed, surprise_limit
+from ..fitting import Novelty, class_sets, surprise_limits
 from ._baseline import has_honest_baseline, honest_held_out
 from ._pipelines import final_step, model_rows
 
-# A fitted curve is trusted for a rate that would take up to this many times the held-out samples.
+# A rate that would take over this many times the held-out samples is refused, not only warned of.
 _FURTHEST_REACH = 5
 
 
@@ -42,19 +42,18 @@ class Predictor:
             check_arguments({"false_alarm": self._rate})
             if not has_honest_baseline(estimator):
                 raise ValueError("--reject needs a model that was fitted with calibrate=True.")
-            _check_rate(last._fit, self._rate)
+            _check_rate(last._fit.novelty, self._rate)
         pair = ["predicted", "p_value" if self.detects else "probability"]
         self.names = [f"{n}_{k + 1}" if k else n for k in range(self._top) for n in pair]
         if self._rate is not None:
             self.names += ["rejected"] if self.detects else ["rejected", "p_value"]
-        self._set_limit = None
+        self._set_limits = None
         if set_error is not None:
             if self.detects:
                 raise ValueError("--set-error takes a classifier, and this model is a detector.")
             if not 0 < set_error < 1:
                 raise ValueError(f"--set-error takes a share, such as 0.05, not {set_error:g}.")
-            self._set_limit = surprise_limit(honest_held_out(estimator), set_error)
-            last._fit.warn_of_small_classes(set_error, "missed")
+            self._set_limits = surprise_limits(honest_held_out(estimator), set_error)
             self.names += ["set", "set_size"]
 
     def __call__(self, X: Any) -> list[tuple[object, ...]]:
@@ -73,15 +72,14 @@ class Predictor:
         columns = []
         for place, codes in enumerate(best.T[: self._top]):
             logs = figures.shown[np.arange(len(codes)), codes]
-            # A detector's best class has the row's one p-value, and each other its own test's.
-            has_own = self.detects and not place and not self._last._tests_each_class
-            values = np.exp(figures.log_p_values if has_own else logs)
+            # Replicates that were judged against different classes have one p-value all the same.
+            values = np.exp(figures.log_p_values if self.detects and not place else logs)
             columns += [classes[codes].tolist(), [float(f"{value:.6g}") for value in values]]
         if self._rate is not None:
             columns.append((figures.log_p_values <= np.log(self._rate)).tolist())
             columns += [] if self.detects else [np.exp(figures.log_p_values).round(6).tolist()]
-        if self._set_limit is not None:
-            sets = class_sets(figures.log_probabilities, self._set_limit)
+        if self._set_limits is not None:
+            sets = class_sets(figures.log_probabilities, self._set_limits)
             members = map(np.flatnonzero, sets)
             likeliest_first = (
                 codes[np.argsort(row[codes], kind="stable")]
@@ -91,16 +89,17 @@ class Predictor:
             columns.append(sets.sum(axis=1).tolist())
         return list(zip(*columns, strict=True))
 
-    @np.errstate(divide="ignore")
     def _figures(self, rows: Array) -> Figures:
-        fit, last = self._last._fit, self._last
-        p_values = np.ones(len(rows)) if self._rate is None else last._novelty_p_values(rows)
-        shown = logs = fit.decider.log_probabilities(rows)
-        if self.detects and (self._top > 1 or last._tests_each_class):
-            tests = fit.class_tests(self._rate or last.false_alarm)
-            shown = np.log(tests.p_values(rows))
-            logs = -np.log(tests.limits.ratios(rows)) if last._tests_each_class else logs
-        return Figures(logs, shown, np.log(p_values))
+        fit = self._last._fit
+        logs = fit.decider.log_probabilities(rows)
+        if self._rate is None:
+            return Figures(logs, logs, np.zeros(len(rows)))
+        judged, shown = fit.novelty.judge(rows), logs
+        if self.detects:
+            # A detector names first the class that it has judged the row against.
+            logs = np.where(np.arange(self.n_classes) == judged.codes[:, None], 0, logs - 1)
+            shown = np.log(fit.novelty.class_p_values(rows)) if self._top > 1 else logs
+        return Figures(logs, shown, np.log(fit.novelty.p_values(judged)))
 
 
 def _joined(labels: list[object]) -> str:
@@ -110,15 +109,9 @@ def _joined(labels: list[object]) -> str:
     return text.getvalue()[:-1]
 
 
-def _check_rate(fit: Fit, rate: float) -> None:
-    """Say where the held-out rows cannot show this false-alarm rate; refuse it if far from it."""
-    needed, n_groups = samples_needed(rate), fit.novelty.n_groups
-    if needed > _FURTHEST_REACH * n_groups:
-        raise ValueError(
-            f"A false-alarm rate of {rate:g} needs at least {needed:,} held-out samples, and "
-            f"there are {n_groups:,}; replicates count once. The lowest rate that these support "
-            f"is {1 / (n_groups + 1):.3g}."
-        )
-    if caveat := fit.novelty.caveat(rate):
-        warnings.warn(caveat, stacklevel=2)
-    fit.warn_of_small_classes(rate, "rejected")
+def _check_rate(novelty: Novelty, rate: float) -> None:
+    if (caveat := novelty.caveat(rate)) is None:
+        return
+    if novelty.ranking.least_p_value > _FURTHEST_REACH * rate:
+        raise ValueError(caveat)
+    warnings.warn(caveat, stacklevel=2)

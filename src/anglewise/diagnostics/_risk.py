@@ -20,12 +20,13 @@ from ..theory import (
     nearest_subspace_limit,
     pair_conditions,
 )
+from ._mismatch import Mismatch
 
 # The field model has at least this rank, since what the classifier leaves out causes its errors.
 _FIELD_RANK = 12
 _EXACT_PAIRS, _EXPLAINED_PAIRS, _LISTED_PAIRS = 4000, 400, 10
-# Fitting the field model to the field rows alone makes about this much of the error look curable.
-_WORTHWHILE_SHARE = 0.1
+# Labels are not worth their cost if they could cure at most this share of the error.
+_WORTHWHILE_SHARE = 0.4
 _NOISE_FACTORS = (3.0, 1.0, 0.3, 0.1, 0.01)
 
 
@@ -63,15 +64,17 @@ class PairFinding:
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """The model's account of the error, over the `n_pairs` riskiest pairs. Not a measurement.
+    """Where the error comes from. All but the mismatch is the model's, not a measurement.
 
     Attributes
     ----------
     modelled, matched, floor : record with `lower` and `upper`
-        The error of this classifier; of one that knew the field model; and of this one without
-        noise.
+        The error of this classifier over the `n_pairs` riskiest pairs; what is left of that without
+        the mismatch; and the error without noise.
     noise_factors, lower, upper : ndarray
         The bounds on the modelled error as the noise variance is multiplied by each factor.
+    mismatch_low, mismatch_high : float
+        The 95% interval of `mismatch_share`.
     """
 
     modelled: PairwiseError
@@ -81,21 +84,31 @@ class Explanation:
     lower: Floats
     upper: Floats
     n_pairs: int
+    _mismatch: Mismatch
 
     @property
     def mismatch_share(self) -> float:
-        """The share of the modelled error that a matched classifier would not make."""
-        total = self.modelled.upper
-        return max(1 - self.matched.upper / total, 0.0) if total else 0.0
+        """The share of the error that a model fitted to the field's rows cures, out of fold."""
+        return self._mismatch.share
+
+    @property
+    def mismatch_low(self) -> float:
+        return self._mismatch.low
+
+    @property
+    def mismatch_high(self) -> float:
+        return self._mismatch.high
 
     @property
     def is_negligible(self) -> bool:
         return self.modelled.upper < 0.001
 
     @property
-    def labels_help(self) -> bool:
-        """Whether a classifier that matched the field would make clearly fewer errors."""
-        return self.is_negligible or self.mismatch_share >= _WORTHWHILE_SHARE
+    def labels_help(self) -> bool | None:
+        """Whether labels from the field would lower the error. None if the rows cannot tell."""
+        if self.mismatch_low > 0:
+            return True
+        return False if self.mismatch_high < _WORTHWHILE_SHARE else None
 
     @property
     def cleaner_helps(self) -> bool:
@@ -153,7 +166,7 @@ class Risk:
             for i, j in cells
         )
 
-    def explanation(self) -> Explanation:
+    def explanation(self, mismatch: Mismatch) -> Explanation:
         true, assumed = self.field_model, self._assumed
         wanted = self._riskiest(self._logs, self._exact, _EXPLAINED_PAIRS)
 
@@ -169,15 +182,15 @@ class Risk:
             )
             for factor in _NOISE_FACTORS
         ]
-        knowing = true.replace(priors=np.maximum(true.priors, 1e-300))
         return Explanation(
             modelled,
-            error(np.exp(log_errors(true, knowing, wanted))),
+            error(self.pairwise * (1 - mismatch.share)),
             error(floors(true, assumed, TOLERANCE, wanted)),
             np.array(_NOISE_FACTORS),
             np.array([point.lower for point in curve]),
             np.array([point.upper for point in curve]),
             int(wanted.sum()),
+            mismatch,
         )
 
     def _screen(self) -> Floats:

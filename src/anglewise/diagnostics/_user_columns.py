@@ -9,7 +9,7 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
-from .._arrays import Array, Floats, row_blocks, thinned
+from .._arrays import Array, Floats, Integers, row_blocks, thinned
 from ..estimators import BaseRowTransformer, LogTransform, SavitzkyGolay
 from ..fitting import empty_columns_allowed, steps_of, transformed
 from ._pipelines import final_step
@@ -21,9 +21,9 @@ _PROBE, _LINEAR_TOLERANCE = 1e-3, 1e-3
 _EXAMPLE_ROWS = 20
 
 
-def example_of(rows: Array) -> Array:
-    """A copy of a few of the rows, from all over."""
-    return thinned(rows, _EXAMPLE_ROWS).astype(float)
+def example_of(rows: Array, among: Integers) -> Array:
+    """A copy of a few of the rows with these numbers, from all over."""
+    return rows[thinned(among, _EXAMPLE_ROWS)].astype(float)
 
 
 class UserColumns:

@@ -46,7 +46,7 @@ def _usual_distance(fit: Fit, code: int) -> float:
     if not fit.has_baseline:
         return float(model.noise_variance * (model.n_features - model.ranks[code]))
     held = fit.baseline
-    distances = (held.chosen if model is fit.model else held.plain).off
-    own = distances[held.predicted == code]
+    distances = held.nearest[:, -1, 0]
+    own = distances[held.judged[:, -1] == code]
     own = np.append(own, np.median(distances))
     return float(np.minimum(own, _MOST_MEDIANS * np.median(own)).mean())

@@ -8,12 +8,12 @@ import numpy as np
 from .._arrays import Array, Floats, Integers
 from .._labels import class_members
 from ..estimators import SubspaceNoveltyDetector
-from ..fitting import HeldOut
+from ..fitting import HeldOut, Novelty
 from ._baseline import honest_held_out
 from ._description import Description, describe
 from ._method import Method, method_of
 from ._observed import Rate
-from ._pipelines import false_alarm_of, final_step
+from ._pipelines import final_step
 
 
 class ClassValidation(NamedTuple):
@@ -21,6 +21,7 @@ class ClassValidation(NamedTuple):
 
     Sensitivity is the share of its rows that were given to it, or that a detector accepted.
     Specificity is the share of the other classes' rows that were not given to it.
+    `rejected` is the share of its rows that fit no class, at the model's false-alarm rate.
     """
 
     label: Any
@@ -28,13 +29,15 @@ class ClassValidation(NamedTuple):
     n_samples: int
     sensitivity: Rate | None
     specificity: Rate | None
+    rejected: Rate | None
 
 
 class Acceptance(NamedTuple):
-    """Each held-out row's distances within and off its class, as shares of their joint limit."""
+    """Each held-out row's distances within and off its likeliest class, as shares of the limit."""
 
     within: Floats
     off: Floats
+    wrong: Array
     false_alarm: float
 
 
@@ -53,14 +56,25 @@ class Validation:
 def validation_of(estimator: Any) -> Validation:
     last, held = final_step(estimator), honest_held_out(estimator)
     fit, labels, nothing = last._fit, last.classes_.tolist(), np.empty(0, dtype=np.intp)
-    rates: list[tuple[Rate | None, Rate | None]] = [(None, None)] * len(labels)
+    rates: list[tuple[Rate | None, ...]] = [(None, None, None)] * len(labels)
     acceptance, codes = None, (nothing, nothing)
     if held is not None:
-        acceptance, codes = _acceptance(last, held), (held.truth, held.predicted)
+        # After self-training, novelty has held-out rows of its own, some with predicted labels.
+        novelty = fit.novelty
+        judged = novelty.held[novelty.counted]
+        rejected = novelty.p_values(novelty.held_judged)[novelty.counted] <= last._rate
         passed = ~held.wrong
-        if isinstance(last, SubspaceNoveltyDetector) and acceptance is not None:
-            passed &= acceptance.within + acceptance.off <= 1
-        rates = _rates(held, passed)
+        if isinstance(last, SubspaceNoveltyDetector):
+            held, passed = judged, ~judged.wrong & ~rejected
+        codes = held.truth, held.predicted
+        rates = [
+            (*of_decisions, Rate.of(rejected[own], judged.groups[own]))
+            for of_decisions, own in zip(
+                _rates(held, passed), class_members(judged.truth, len(labels)), strict=True
+            )
+        ]
+        if novelty.can_reject(last._rate):
+            acceptance = _acceptance(novelty, last._rate)
     sizes = fit.summary.counts.tolist(), fit.group_counts.tolist()
     per_class = [
         ClassValidation._make([*one, *two]) for *one, two in zip(labels, *sizes, rates, strict=True)
@@ -78,10 +92,13 @@ def _rates(held: HeldOut, passed: Array) -> list[tuple[Rate | None, Rate | None]
     ]
 
 
-def _acceptance(estimator: Any, held: HeldOut) -> Acceptance | None:
-    rate, detects = false_alarm_of(estimator), isinstance(estimator, SubspaceNoveltyDetector)
-    limits = estimator._limits if detects else estimator._fit.class_tests(rate).limits
-    if not (np.isfinite(limits.limits) & (limits.limits > 0))[held.truth].all():
-        return None
-    off, within = limits.weights[:, held.truth] * [held.own.off, held.own.within]
-    return Acceptance(within / limits.limits[held.truth], off / limits.limits[held.truth], rate)
+def _acceptance(novelty: Novelty, false_alarm: float) -> Acceptance:
+    """Each row's ratio to its limit, parted as the two distances are in the last view."""
+    ratios = novelty.ratios(novelty.held_judged, false_alarm)
+    off, within = (novelty.views[-1].yardstick.weights * novelty.held.nearest[:, -1]).T
+    share_off = np.divide(off, off + within, out=np.ones(len(off)), where=off + within > 0)
+    shown = novelty.counted & np.isfinite(novelty.held_judged.scores)
+    wrong = novelty.held.wrong[shown]
+    return Acceptance(
+        (ratios * (1 - share_off))[shown], (ratios * share_off)[shown], wrong, false_alarm
+    )

@@ -16,6 +16,7 @@ from ..fitting import (
     Accumulator,
     Blocks,
     Fit,
+    Novelty,
     Search,
     Source,
     dask_source,
@@ -153,8 +154,9 @@ class BaseSubspaceEstimator(BaseEstimator):
     def novelty_p_value(self, X: ArrayLike) -> Floats:
         """How ordinary each row is for the class that it is most like. Small if it is like none.
 
-        Of fresh rows of the known classes, about 5% get 0.05 or less, however many classes there
-        are. It takes held-out rows, which a classifier at given settings has with `calibrate=True`.
+        Of the fresh rows of each known class, about 5% get 0.05 or less. With n held-out samples no
+        row gets less than 1/(n + 1). A classifier at given settings has such samples only with
+        `calibrate=True`.
 
         Parameters
         ----------
@@ -173,15 +175,20 @@ class BaseSubspaceEstimator(BaseEstimator):
         >>> bool((classifier.novelty_p_value(X[y == 4]) <= 0.05).mean() > 0.9)
         True
         """
-        return self._novelty_p_values(self._model_rows(X))
+        rows = self._model_rows(X)
+        return self._novelty.p_values(self._novelty.judge(rows))
 
-    def _novelty_p_values(self, rows: Array, scores: Floats | None = None) -> Floats:
-        """For rows as `model_` takes them, whose novelty scores may be known already."""
+    @property
+    def _novelty(self) -> Novelty:
         if not self._fit.has_baseline:
             raise ValueError(
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."
             )
-        return self._fit.novelty.p_values(
-            self._fit.novelty.scores(rows) if scores is None else scores
-        )
+        return self._fit.novelty
+
+    @property
+    def _rate(self) -> float:
+        """The false-alarm rate, which `set_params` may have changed since the fit."""
+        check_arguments({"false_alarm": self.false_alarm})
+        return self.false_alarm

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,9 @@ from sklearn.metrics import accuracy_score
 from .._arrays import Array, Floats, require_finite_rows, row_blocks
 from .._dask import dask_map, gathered, is_dask
 from .._devices import to_host
-from .._encoding import distinct_groups
+from .._encoding import distinct_groups, filled_labels, is_labelled
 from .._labels import respelt
-from ..fitting import Fit, Search, class_sets, surprise_limit, transformed
+from ..fitting import Fit, Search, class_sets, surprise_limits, transformed
 from ..model import Decider
 from ._arguments import check_arguments
 from ._base import BaseSubspaceEstimator
@@ -24,6 +24,9 @@ from ._inputs import checked_dask, checked_rows
 
 
 class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
+    # A search that routes weights to `fit` routes them to `score` too.
+    __metadata_request__score: ClassVar[dict[str, bool]] = {"sample_weight": True}
+
     def fit(
         self,
         X: ArrayLike,
@@ -38,8 +41,10 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         X : array-like of shape (n_samples, n_features)
             Also a PyTorch, CuPy or Dask array, or a Dask data frame.
         y : array-like of shape (n_samples,)
+            A row whose label is None, NaN or "" is left out.
         groups : array-like of shape (n_samples,), optional
-            Rows of one group, such as replicates of a sample, never straddle a fold.
+            Rows of one group, such as replicates of a sample, never straddle a fold. Without
+            groups, near copies are taken for replicates.
         sample_weight : array-like of shape (n_samples,), optional
             Only ratios matter. A whole number counts as so many copies, and 0 leaves a row out.
         """
@@ -84,8 +89,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
     def predict_set(self, X: ArrayLike, error: float = 0.05) -> Array:
         """For each row, a set of classes that holds the true one for all but a share of the rows.
 
-        The sets are conformal, sized on the rows that were held out in training, of which each
-        group counts once. They hold only for rows like those, and always have the predicted class.
+        The sets are conformal, and each class is sized on its own held-out rows, of which a group
+        counts once. They hold only for rows like those, and always have the predicted class.
 
         Parameters
         ----------
@@ -107,9 +112,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         True
         """
         check_arguments({"error": error})
-        limit = surprise_limit(self._fit.held_out, error)
-        self._fit.warn_of_small_classes(error, "missed")
-        return self._apply(partial(_sets, self._fit.decider, limit), X)
+        limits = surprise_limits(self._fit.held_out, error)
+        return self._apply(partial(_sets, self._fit.decider, limits), X)
 
     def predict_groups(self, X: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
         """One class for the replicates of each sample: the one of the highest mean probability.
@@ -144,13 +148,16 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         return distinct, self.classes_[sums.argmax(axis=1)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of the rows that is classified rightly."""
+        """The share of the labelled rows that is classified rightly."""
         method: Callable[[Array], Array] = self.predict
         if is_dask(X):
             X = checked_dask(self, X, "no_validation", reset=False)
             method = partial(_after, self.transformer_, self._fit.decider.labels)
         found, y, _, weights = map(to_host, gathered(X, y, None, sample_weight, method=method))
-        return accuracy_score(respelt(np.asarray(y), self.classes_), found, sample_weight=weights)
+        labelled = is_labelled(y)
+        labels = respelt(np.asarray(filled_labels(y, labelled)), self.classes_)
+        weights = labelled if weights is None else labelled * np.ravel(weights)
+        return accuracy_score(labels, found, sample_weight=weights)
 
     @property
     def center_(self) -> bool:
@@ -201,8 +208,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
             )
 
 
-def _sets(decider: Decider, limit: float, rows: Array) -> Array:
-    return class_sets(decider.log_probabilities(rows), limit)
+def _sets(decider: Decider, limits: Floats, rows: Array) -> Array:
+    return class_sets(decider.log_probabilities(rows), limits)
 
 
 def _after(transformer: Any, method: Callable[[Array], Array], rows: Array) -> Array:

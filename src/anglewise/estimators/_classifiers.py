@@ -54,6 +54,9 @@ class SubspaceClassifier(UpdatableClassifier):
         How many folds run at once.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the folds.
+    false_alarm : float, default=0.05
+        The share of each class's own rows that may be rejected as fitting no class. Audits,
+        explanations and commands use it. It never changes a prediction.
 
     Attributes
     ----------
@@ -98,6 +101,7 @@ class SubspaceClassifier(UpdatableClassifier):
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
+        false_alarm: float = 0.05,
     ) -> None:
         self.rank = rank
         self.noise_variance = noise_variance
@@ -112,6 +116,7 @@ class SubspaceClassifier(UpdatableClassifier):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.false_alarm = false_alarm
 
 
 class NearestSubspaceClassifier(UpdatableClassifier):
@@ -125,7 +130,7 @@ class NearestSubspaceClassifier(UpdatableClassifier):
     rank : int or "auto", default="auto"
     center : bool or "auto", default=False
     whiten : bool or "auto", default=False
-    shrinkage, standardize, calibrate, transformer, cv, n_jobs, random_state
+    shrinkage, standardize, calibrate, transformer, cv, n_jobs, random_state, false_alarm
         All as for `SubspaceClassifier`.
 
     Attributes
@@ -156,6 +161,7 @@ class NearestSubspaceClassifier(UpdatableClassifier):
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
+        false_alarm: float = 0.05,
     ) -> None:
         self.rank = rank
         self.center = center
@@ -167,6 +173,7 @@ class NearestSubspaceClassifier(UpdatableClassifier):
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.false_alarm = false_alarm
 
     def _fixed(self) -> dict[str, Any]:
         return {"nearest": True}

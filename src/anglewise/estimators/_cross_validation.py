@@ -38,7 +38,7 @@ class CrossValidation:
     @property
     def rows(self) -> Integers:
         """The position of each held-out row in `X`. Those of `partial_fit` count on from there."""
-        return self._by_row.positions.copy()
+        return _copy_of(self._held_out.positions)
 
     @property
     def predicted(self) -> Array:
@@ -48,16 +48,16 @@ class CrossValidation:
     @property
     def probability(self) -> Floats:
         """The calibrated probability of that label."""
-        return self._by_row.probability.copy()
-
-    @property
-    def _by_row(self) -> HeldOut:
-        if (self._held_out.positions < 0).any():
-            raise NotFittedError(
-                "A model file of version 1 does not say which rows were held out, nor with what "
-                "probability. Fit the model again to get them."
-            )
-        return self._held_out
+        return _copy_of(self._held_out.probability)
 
     def __repr__(self) -> str:
         return f"<CrossValidation: accuracy {self.accuracy:.1%} on {self.n_rows} held-out rows>"
+
+
+def _copy_of(column: Array | None) -> Array:
+    if column is None:
+        raise NotFittedError(
+            "The model's file does not say which rows were held out, nor with what probability. "
+            "Fit the model again to get them."
+        )
+    return column.copy()

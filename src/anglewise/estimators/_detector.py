@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from .._arrays import Array, Floats, Integers
-from ..fitting import Accumulator, Fit, Limits, Search, samples_needed
+from .._arrays import Floats, Integers
+from ..fitting import Accumulator, Fit, Search, samples_needed
 from ..model import Seed
-from ._arguments import check_arguments
 from ._base import BaseSubspaceEstimator
 from ._classifiers import Auto
 
@@ -19,8 +18,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     """Tells rows of the known classes from strangers.
 
     A row's score against a class adds its distance from the subspace and its distance within it.
-    It is a stranger if even its best class scores it higher than most held-out rows. Its verdict
-    never depends on other rows.
+    It is a stranger if its likeliest class scores it higher than most of that class's held-out
+    rows. Its verdict never depends on other rows.
 
     Parameters
     ----------
@@ -28,8 +27,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         "auto" takes 12, or less if samples or features are few. Classes of over 50 samples get a
         higher rank if that describes held-out rows better.
     false_alarm : float, default=0.05
-        The share of the classes' own rows that may be rejected. With fewer than 1/false_alarm − 1
-        samples the limit rests on a fitted curve alone, and a warning says so.
+        The share of each class's own rows that may be rejected. With fewer than 1/false_alarm − 1
+        samples in all, no row can be rejected, and a warning says so.
     center : bool, default=True
     standardize : bool, default=False
         Whether to divide each feature by its within-class spread. For features in unlike units.
@@ -37,7 +36,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         As for `SubspaceClassifier`.
     cv : int, splitter or iterable of splits, default=10
     robust : bool, default=True
-        Whether to set aside training rows that lie far from their class, so that a few foreign or
+        Whether to set aside training rows that lie far from every class, so that a few foreign or
         spoilt ones do not widen the limit.
 
     Attributes
@@ -98,7 +97,8 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         y : array-like of shape (n_samples,), optional
             Without it, all rows are of one class.
         groups : array-like of shape (n_samples,), optional
-            Rows of one group, such as replicates, are held out together and count once.
+            Rows of one group, such as replicates, are held out together and count once. Without
+            groups, near copies are taken for replicates.
         sample_weight : array-like of shape (n_samples,), optional
             Weights shape the subspaces. The limits count each row or group once.
         """
@@ -116,7 +116,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         """How ordinary each row would be in each class: the share of held-out rows beyond it.
 
         A row can match no class, one or several. With many classes a stranger matches some by
-        chance, so `predict` goes by `novelty_p_value`.
+        chance, so `predict` goes by `novelty_p_value`: the p-value of the row's likeliest class.
 
         Parameters
         ----------
@@ -126,11 +126,12 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         -------
         ndarray of shape (n_samples, n_classes)
         """
-        return self._fit.class_tests(self._rate).p_values(self._model_rows(X))
+        return self._fit.novelty.class_p_values(self._model_rows(X))
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """Minus the ratio of each row's score to its limit. Under −1 it is a stranger."""
-        return self._scores(self._model_rows(X))
+        """Minus the ratio of each row's distance to its limit. Under −1 it is a stranger."""
+        novelty = self._fit.novelty
+        return -novelty.ratios(novelty.judge(self._model_rows(X)), self._rate)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`score_samples`, moved so that strangers are negative."""
@@ -143,33 +144,6 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     @property
     def outliers_(self) -> Integers:
         return self._fit.outliers.copy()
-
-    @property
-    def _rate(self) -> float:
-        check_arguments({"false_alarm": self.false_alarm})
-        return self.false_alarm
-
-    @property
-    def _tests_each_class(self) -> bool:
-        """A detector saved in format 1 keeps its rule: a row passes if any class takes it."""
-        from_version_1 = (self._fit.baseline.positions < 0).any()
-        return bool(from_version_1 and not self._fit.novelty.caveat(self._rate))
-
-    @property
-    def _limits(self) -> Limits:
-        if self._tests_each_class:
-            return self._fit.class_tests(self._rate).limits
-        return self._fit.novelty.limits(self._rate)
-
-    def _scores(self, rows: Array) -> Floats:
-        if self._tests_each_class:
-            return -self._limits.ratios(rows).min(axis=1)
-        return -np.exp(self._fit.novelty.scores(rows) - self._fit.novelty.limit(self._rate))
-
-    def _novelty_p_values(self, rows: Array, scores: Floats | None = None) -> Floats:
-        if self._tests_each_class:
-            return self._fit.class_tests(self._rate).p_values(rows).max(axis=1)
-        return super()._novelty_p_values(rows, scores)
 
     def _fixed(self) -> dict[str, Any]:
         return {"detects": True, "calibrate": True, "whiten": self.standardize}
@@ -186,13 +160,5 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
                 "1 sample."
             )
         super()._check_new_fit(search, found)
-        needed = samples_needed(self.false_alarm)
         if caveat := found.novelty.caveat(self.false_alarm):
             warnings.warn(caveat, stacklevel=5)
-        elif few := found.model.classes[found.group_counts < needed].tolist():
-            warnings.warn(
-                f"A false-alarm rate of {self.false_alarm:g} needs {needed} samples a class. "
-                f"{len(few)} class(es), such as {few[0]!r}, have fewer, so for them the rate holds "
-                "only on average.",
-                stacklevel=5,
-            )

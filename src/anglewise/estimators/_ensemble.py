@@ -22,7 +22,7 @@ class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
     preprocessing : "spectra" or list of transformers, optional
         Further views. "spectra" gives the usual derivatives and scatter corrections. Each is tried
         on its own, after `transformer`; a Pipeline chains several.
-    priors, transformer, cv, n_jobs, random_state
+    priors, transformer, cv, n_jobs, random_state, false_alarm
         As for `SubspaceClassifier`. Every member comes after the transformer.
     progress : bool, default=True
         Whether to show a progress bar in a terminal or notebook.
@@ -33,7 +33,7 @@ class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
         Each has a `view` in words, a `weight`, a fitted `transformer`, and the `model` that takes
         its output. The first takes the columns as they are, and is there even if its weight is 0.
     model_, rank_, noise_variance_, center_, whiten_, shrinkage_, standardize_
-        Those of the first member, which also gives novelty p-values, angles and residuals.
+        Those of the first member, which also gives angles and residuals.
     classes_, temperature_, cross_validation_, transformer_, n_features_in_, feature_names_in_
         Those of the whole ensemble, as for `SubspaceClassifier`.
 
@@ -59,6 +59,7 @@ class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
         n_jobs: int | None = None,
         progress: bool = True,
         random_state: Seed = 0,
+        false_alarm: float = 0.05,
     ) -> None:
         self.preprocessing = preprocessing
         self.priors = priors
@@ -67,6 +68,7 @@ class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
         self.n_jobs = n_jobs
         self.progress = progress
         self.random_state = random_state
+        self.false_alarm = false_alarm
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

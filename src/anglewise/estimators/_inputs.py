@@ -15,6 +15,7 @@ from sklearn.utils.validation import validate_data
 from .._arrays import Array, as_device_rows, checked_table
 from .._dask import gathered
 from .._devices import on_device, to_host
+from .._encoding import filled_labels, is_labelled
 from ..fitting import Rows
 
 # A sparse matrix is made dense up to this many cells, which take 4 GB.
@@ -42,12 +43,17 @@ def training_rows(
     *,
     allow_nan: bool = False,
 ) -> Rows:
-    """Checked rows, in their own library. Without `y` they are of one class."""
+    """The checked rows that have a label, in their own library. Without `y`, all are one class."""
     X, y, groups, sample_weight = gathered(X, y, groups, sample_weight)
-    checked = _validated(estimator, X, to_host(y), reset)
-    rows, labels = (checked, np.zeros(len(checked), dtype=int)) if y is None else checked
+    if y is None:
+        rows = _validated(estimator, X, None, reset)
+        labels, labelled = np.zeros(len(rows), dtype=int), np.ones(len(rows), dtype=bool)
+    else:
+        labelled = is_labelled(to_host(y))
+        rows, labels = _validated(estimator, X, filled_labels(to_host(y), labelled), reset)
     rows = as_device_rows(X) if on_device(X) else rows
-    return Rows.of(rows, labels, groups, sample_weight, allow_nan=allow_nan)
+    found = Rows.of(rows, labels[labelled], groups, sample_weight, labelled, allow_nan=allow_nan)
+    return found.only_labelled()
 
 
 def checked_rows(estimator: BaseEstimator, X: Any, reset: bool = False) -> Array:

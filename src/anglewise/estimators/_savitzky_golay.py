@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import correlate1d
-from scipy.signal import savgol_filter
 
 from .._arrays import EPS, Array, Floats
 from ._preprocessing import BaseRowTransformer
@@ -37,9 +36,6 @@ class SavitzkyGolay(BaseRowTransformer):
     array([[2., 4., 6., 8.]])
     """
 
-    # A model of format 1 was trained on the output of SciPy's filter, so it needs its errors too.
-    _uses_scipy = False
-
     def __init__(self, window: int = 11, order: int = 2, derivative: int = 0) -> None:
         self.window = window
         self.order = order
@@ -47,7 +43,7 @@ class SavitzkyGolay(BaseRowTransformer):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Note the number and the names of the features."""
-        self.__dict__.pop("_uses_scipy", None)
+        self.__dict__.pop("_given_weights", None)
         return super().fit(X)
 
     def _check_arguments(self, n_features: int) -> None:
@@ -62,21 +58,31 @@ class SavitzkyGolay(BaseRowTransformer):
             raise ValueError(
                 f"The window of {window} is wider than a row: X has {n_features} feature(s)."
             )
-        if derivative and not self._uses_scipy:
+        if derivative and not hasattr(self, "_given_weights"):
             _require_exact(window, order, derivative)
 
+    def _weights(self) -> tuple[Floats, Floats]:
+        """Column k has the weights that give point k of a window; and what a flat row of 1 gives.
+
+        A model file may hold the weights that the model was trained with.
+        """
+        if hasattr(self, "_given_weights"):
+            return self._given_weights, self._given_weights.sum(axis=0)
+        basis, derived = _polynomials(self.window, self.order, self.derivative)
+        return basis.T @ derived, np.full(self.window, float(not self.derivative))
+
     def _apply(self, rows: Array) -> Array:
-        window, half = self.window, self.window // 2
-        if self._uses_scipy:
-            return savgol_filter(rows, window, self.order, deriv=self.derivative, axis=1)
-        basis, derived = _polynomials(window, self.order, self.derivative)
+        window, half, width = self.window, self.window // 2, rows.shape[1]
+        weights, flat = self._weights()
         # Without its level a flat row stays exactly flat, and a later step finds no noise to scale.
         levels = rows[:, :1]
         rows = rows - levels
-        found = correlate1d(rows, derived[:, half] @ basis, axis=1)
-        found[:, :half] = rows[:, :window] @ basis.T @ derived[:, :half]
-        found[:, rows.shape[1] - half :] = rows[:, -window:] @ basis.T @ derived[:, half + 1 :]
-        return found if self.derivative else found + levels
+        found = correlate1d(rows, weights[:, half], axis=1) + levels * flat[half]
+        found[:, :half] = rows[:, :window] @ weights[:, :half] + levels * flat[:half]
+        found[:, width - half :] = (
+            rows[:, -window:] @ weights[:, half + 1 :] + levels * flat[half + 1 :]
+        )
+        return found
 
     def _undone(self, rows: Array, changes: Array) -> Array:
         """Integrates. A derivative does not see the level, so most features are taken as right."""

@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d
 from .._arrays import Array
 from .._dask import gathered
 from .._devices import to_host
-from .._encoding import encode_labels
+from .._encoding import encode_labels, filled_labels, is_labelled
 from ..fitting import Rows, Source, self_train, takes_gaps
 from ..model import Seed
 from ._classifiers import Auto, GivenPriors, SubspaceClassifier
@@ -31,9 +31,9 @@ class SemiSupervisedSubspaceClassifier(SubspaceClassifier):
     Parameters
     ----------
     unlabelled : default=-1
-        The value in `y` that marks a row without a label. It may be None or NaN.
+        The value in `y` that marks a row without a label. So do None, NaN and "".
     rank, noise_variance, center, whiten, shrinkage, standardize, priors, calibrate, transformer, \
-cv, n_jobs, random_state
+cv, n_jobs, random_state, false_alarm
         As for `SubspaceClassifier`. A transformer is fitted to the labelled rows only.
 
     Attributes
@@ -71,6 +71,7 @@ cv, n_jobs, random_state
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = 0,
+        false_alarm: float = 0.05,
     ) -> None:
         super().__init__(
             rank,
@@ -85,6 +86,7 @@ cv, n_jobs, random_state
             cv=cv,
             n_jobs=n_jobs,
             random_state=random_state,
+            false_alarm=false_alarm,
         )
         self.unlabelled = unlabelled
 
@@ -105,13 +107,14 @@ cv, n_jobs, random_state
         groups, sample_weight : array-like of shape (n_samples,), optional
         """
         X, y, groups, sample_weight = gathered(to_host(X), y, groups, sample_weight)
-        labels = column_or_1d(to_host(y), warn=True)
-        missing = self._missing(labels)
-        if missing.all() and missing.size:
-            raise ValueError("No row has a label. Give at least one for each class.")
-        given = labels[~missing]
-        numbers = given.dtype == object and pd.api.types.infer_dtype(given) == "integer"
-        classes, codes = encode_labels(given.astype(int) if numbers else given)
+        missing = self._missing(to_host(y))
+        labels = column_or_1d(filled_labels(to_host(y), ~missing), warn=True)
+        classes, codes = encode_labels(labels[~missing])
+        if len(classes) == 1 and missing.any():
+            raise ValueError(
+                f"y has only one class, {classes.tolist()[0]!r}, since {self.unlabelled!r} marks "
+                "a row without a label. If it is a class too, pass unlabelled=None."
+            )
         with all_or_nothing(self):
             allow_nan = takes_gaps(self.transformer)
             checked = training_rows(self, X, missing, None, None, allow_nan=allow_nan).X
@@ -138,14 +141,14 @@ cv, n_jobs, random_state
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """As for `SubspaceClassifier`. Every row needs a label: self-training takes all at once."""
-        if y is not None and self._missing(np.ravel(to_host(y))).any():
+        if y is not None and self._missing(to_host(y)).any():
             raise ValueError("partial_fit takes only labelled rows. Give unlabelled ones to fit.")
         return super().partial_fit(X, y, classes, groups, sample_weight)
 
-    def _missing(self, labels: Array) -> Array:
-        marker = self.unlabelled
-        if pd.isna(marker):
-            return pd.isna(labels)
+    def _missing(self, y: Any) -> Array:
+        if y is None:
+            raise ValueError("This classifier requires y to be passed, but the target y is None.")
+        marker, labels = self.unlabelled, np.asarray(y).ravel()
         if not isinstance(marker, str) and str(marker) in labels.tolist():
             warnings.warn(
                 f'y holds the string "{marker}", which counts as a class: the marker of unlabelled '
@@ -153,4 +156,4 @@ cv, n_jobs, random_state
                 f'pass unlabelled="{marker}", or make y with dtype=object.',
                 stacklevel=3,
             )
-        return pd.Series(labels, dtype=object).isin([marker]).to_numpy()
+        return ~is_labelled(y) | pd.Series(labels, dtype=object).isin([marker]).to_numpy()

@@ -13,7 +13,7 @@ def columns_of(estimator: Any) -> Columns | None:
     last = steps_of(estimator)[-1]
     if not isinstance(last, BaseSubspaceEstimator) or (columns := last._fit.columns) is None:
         return None
-    # The last step may have been put after other steps since. And version 1 kept stale columns.
+    # The last step may have been put after other steps since.
     names = list(getattr(estimator, "feature_names_in_", []))
     same_width = len(columns.features) == getattr(estimator, "n_features_in_", None)
     return columns if same_width and names == (columns.features if columns.named else []) else None
@@ -25,13 +25,13 @@ def remember_columns(estimator: Any, columns: Columns) -> None:
 
 
 def restored_columns(tree: Tree) -> Columns:
-    tree = {"weight": None} | tree  # Version 1 had no weights.
     width, features = entry(tree, "width", int), entries(tree, "features", str)
     size = entry(tree, "image_size", list | None) and entries(tree, "image_size", int)
     offsets = entry(tree, "offsets", list | None) and entries(tree, "offsets", int)
     placed = offsets is None or sum(0 <= offset < width for offset in offsets) == len(features)
     if not (features and placed) or (size is not None and len(size) != 2):
         raise Damaged("its columns disagree")
-    label, group, weight = (entry(tree, key, str | None) for key in ("label", "group", "weight"))
+    label, weight = (entry(tree, key, str | None) for key in ("label", "weight"))
+    groups = entries(tree, "groups", str)
     named, shape = entry(tree, "named", bool), None if size is None else (size[0], size[1])
-    return Columns(features, named, width, label, group, shape, offsets, weight)
+    return Columns(features, named, width, label, groups, shape, offsets, weight)

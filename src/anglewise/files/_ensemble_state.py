@@ -43,16 +43,14 @@ def stored_ensemble(ensemble: Ensemble, arrays: Arrays, store: Callable[..., Tre
 
 
 def restored_ensemble(
-    tree: Tree, arrays: Arrays, whole: Fit, version: int, restore: Callable[..., Any]
+    tree: Tree, arrays: Arrays, whole: Fit, restore: Callable[..., Any]
 ) -> Ensemble:
     """`whole` is the fit that the ensemble belongs to."""
-    copies = entry(tree, "copies", dict)
-    for name in copies:
-        arrays.copy(entry(copies, name, str), name)
+    arrays.copy_all(entry(tree, "copies", dict))
     views = [
         Steps(
             tuple(
-                _restored_step(step, arrays / "views" / v / k, version, restore)
+                _restored_step(step, arrays / "views" / v / k, restore)
                 for k, step in enumerate(steps)
             )
         )
@@ -63,7 +61,7 @@ def restored_ensemble(
         view, weight = entry(stored, "view", int), entry(stored, "weight", float)
         if not (0 <= view < len(views) and 0 <= weight <= 1):
             raise Damaged("a member of its ensemble is out of range")
-        fit = restored_fit(entry(stored, "fit", dict), arrays / "members" / k, given, version)
+        fit = restored_fit(entry(stored, "fit", dict), arrays / "members" / k, given)
         members.append(Member(entry(stored, "name", str), weight, views[view], fit))
         _check_member(members[-1], whole)
     temperature = entry(tree, "temperature", float)
@@ -83,9 +81,9 @@ def _stored_step(step: Any, arrays: Arrays, store: Callable[..., Tree]) -> Tree:
     return {"type": type(step).__name__}
 
 
-def _restored_step(tree: Tree, arrays: Arrays, version: int, restore: Callable[..., Any]) -> Any:
+def _restored_step(tree: Tree, arrays: Arrays, restore: Callable[..., Any]) -> Any:
     if (kind := _STEP_TYPES.get(entry(tree, "type", str))) is None:
-        return restore(tree, arrays, version)
+        return restore(tree, arrays)
     matrices = "landmarks", "mixing", "directions"
     shapes = {one.name: [None] * (1 + (one.name in matrices)) for one in fields(kind)}
     with checked_as_input():

@@ -1,4 +1,4 @@
-"""A `Fit` as a JSON tree and named arrays, and back, from every version of the format."""
+"""A `Fit` as a JSON tree and named arrays, and back."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -14,9 +14,8 @@ from ..fitting import (
     Settings,
     Summary,
     Whitening,
-    by_label,
 )
-from ..model import Distances, SubspaceModel, Whitener
+from ..model import SubspaceModel, Whitener
 from ._stored import (
     Arrays,
     Damaged,
@@ -50,7 +49,8 @@ def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
         ("reference", fit.reference, _HELD_OUT),
     ]:
         if record is not None:
-            (arrays / folder).put(**{name: getattr(record, name) for name in names})
+            known = (name for name in names if getattr(record, name) is not None)
+            (arrays / folder).put(**{name: getattr(record, name) for name in known})
     return {
         "classes": stored_labels(model.classes),
         "noise_variance": model.noise_variance,
@@ -65,11 +65,9 @@ def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
     }
 
 
-def restored_fit(tree: Tree, arrays: Arrays, given: Settings, version: int) -> Fit:
+def restored_fit(tree: Tree, arrays: Arrays, given: Settings) -> Fit:
     """`given` has what the estimator's arguments say, and the fitted transformer."""
     classes = restored_labels(tree, "classes")
-    if version == 1:
-        tree = _upgraded_from_1(tree, arrays, classes, given.priors)
     shrinkage, temperature = (
         entry(tree, "shrinkage", float | None),
         entry(tree, "temperature", float),
@@ -82,6 +80,7 @@ def restored_fit(tree: Tree, arrays: Arrays, given: Settings, version: int) -> F
     )
     priors = restored_priors(entry(tree, "priors", dict | str | None))
     given = replace(given, novelty_rank=entry(tree, "novelty_rank", int | None))
+    n_models = 1 if given.novelty_rank is None else 2
     model = _restored_model(tree, arrays, classes, whitening is not None)
     return Fit(
         model,
@@ -90,9 +89,9 @@ def restored_fit(tree: Tree, arrays: Arrays, given: Settings, version: int) -> F
         arrays.counts("group_counts", len(classes)),
         arrays.numbers("groups", None, kinds="u") if "groups" in arrays else None,
         entry(tree, "n_given", int),
-        _restored_held_out(arrays / "validation", len(classes)),
+        _restored_held_out(arrays / "validation", len(classes), n_models),
         temperature,
-        _restored_held_out(arrays / "reference", len(classes)),
+        _restored_held_out(arrays / "reference", len(classes), n_models),
         fingerprints=_restored_fingerprints(arrays / "fingerprints"),
         outliers=arrays.counts("outliers", None),
     )
@@ -113,24 +112,6 @@ def restored_priors(stored: Any) -> Any:
     if len(labels) != len(weights):
         raise Damaged("its priors do not fit their labels")
     return dict(zip(labels, weights, strict=True))
-
-
-def _upgraded_from_1(tree: Tree, arrays: Arrays, classes: Array, priors: Any) -> Tree:
-    """In version 1 every row weighed 1. It kept no groups, and no places of held-out rows."""
-    counts = (arrays / "summaries").counts("counts", len(classes)).astype(float)
-    (arrays / "summaries").put(masses=counts, effective_counts=counts, units=np.sign(counts))
-    for held in filter(None, (arrays / "validation", arrays / "reference")):
-        n_rows = len(held.counts("truth", None))
-        held.put(positions=np.full(n_rows, -1), probability=np.zeros(n_rows), optimism=0.0)
-        held.put(surprise=np.zeros(n_rows), strengths=np.zeros(n_rows), plain=np.zeros((3, n_rows)))
-    arrays.put(outliers=np.empty(0, dtype=np.intp))
-    with checked_as_input():
-        priors = by_label(priors, classes)
-    return tree | {
-        "priors": stored_priors(priors),
-        "n_given": int(counts.sum()),
-        "novelty_rank": None,
-    }
 
 
 def _restored_model(tree: Tree, arrays: Arrays, classes: Array, whitens: bool) -> SubspaceModel:
@@ -183,23 +164,24 @@ def _restored_fingerprints(arrays: Arrays) -> Fingerprints | None:
     return Fingerprints(arrays.numbers("hashes", None, kinds="u"), coverage, chance)
 
 
-def _restored_held_out(arrays: Arrays, n_classes: int) -> HeldOut | None:
+def _restored_held_out(arrays: Arrays, n_classes: int, n_models: int) -> HeldOut | None:
     if not arrays:
         return None
     truth = arrays.counts("truth", None, below=n_classes)
     if not (n_rows := len(truth)):
         raise Damaged("it has an empty list of held-out rows")
+    is_whole = any(name in arrays for name in ("positions", "probability", "surprise"))
     return HeldOut(
         n_classes,
-        arrays.counts("positions", n_rows, least=-1),
+        float(arrays.numbers("optimism")),
         np.unique(arrays.counts("groups", n_rows), return_inverse=True)[1],
         truth,
         arrays.counts("predicted", n_rows, below=n_classes),
-        arrays.numbers("probability", n_rows),
-        arrays.numbers("surprise", n_rows),
-        arrays.numbers("strengths", n_rows),
-        Distances(*arrays.numbers("own", 3, n_rows)),
-        Distances(*arrays.numbers("chosen", 3, n_rows)),
-        Distances(*arrays.numbers("plain", 3, n_rows)),
-        float(arrays.numbers("optimism")),
+        arrays.numbers("row_std", n_rows),
+        arrays.numbers("own", n_rows, n_models, 3),
+        arrays.counts("judged", n_rows, n_models, below=n_classes),
+        arrays.numbers("nearest", n_rows, n_models, 2),
+        arrays.counts("positions", n_rows) if is_whole else None,
+        arrays.numbers("probability", n_rows) if is_whole else None,
+        arrays.numbers("surprise", n_rows) if is_whole else None,
     )

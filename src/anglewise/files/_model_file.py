@@ -13,11 +13,10 @@ import numpy as np
 from .._arrays import Array
 from ._atomic import replacing
 from ._columns import columns_of, remember_columns, restored_columns
+from ._migrations import FORMAT_VERSION, migrate
 from ._states import restore, store
 from ._stored import Arrays, Damaged, entry
 from .readers import FileError, blamed_on, read_arrays
-
-FORMAT_VERSION = 2
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
@@ -84,7 +83,8 @@ def load(path: str | os.PathLike[str], *, max_gb: float = 4.0) -> Any:
                 f"{path}: it has format version {found}, from a newer anglewise; this one "
                 f"reads up to version {FORMAT_VERSION}. Upgrade anglewise to open it."
             )
-        estimator = restore(entry(header, "estimator", dict), Arrays(arrays), found)
+        migrate(header, Arrays(arrays))
+        estimator = restore(entry(header, "estimator", dict), Arrays(arrays))
         if (columns := entry(header, "columns", dict | None)) is not None:
             remember_columns(estimator, restored_columns(columns))
     except Damaged as error:

@@ -32,9 +32,9 @@ from ._stored import (
 _TYPES = {name: getattr(estimators, name) for name in estimators.__all__}
 _TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline, "SimpleImputer": SimpleImputer}
 # What estimators learn besides a Fit: arrays of numbers, labels, and plain values.
-_ARRAYS = ("components_", "objective_curve_", "reference_")
+_ARRAYS = ("components_", "objective_curve_", "reference_", "_given_weights")
 _LABELS = ("feature_names_in_", "transduction_", "_numeric_names")
-_VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed", "_uses_scipy")
+_VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed")
 
 
 def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
@@ -71,7 +71,7 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
     return tree
 
 
-def restore(tree: Tree, arrays: Arrays, version: int, fitted: bool = True) -> Any:
+def restore(tree: Tree, arrays: Arrays, fitted: bool = True) -> Any:
     if (kind := _TYPES.get(entry(tree, "type", str))) is None:
         raise Damaged(f'it holds an unknown "{tree["type"]}"')
     if kind is Pipeline:
@@ -80,24 +80,22 @@ def restore(tree: Tree, arrays: Arrays, version: int, fitted: bool = True) -> An
             raise Damaged("its steps are not pairs of a name and an estimator")
         return Pipeline(
             [
-                (label, restore(step, arrays / k, version, fitted) if step else "passthrough")
+                (label, restore(step, arrays / k, fitted) if step else "passthrough")
                 for k, (label, step) in enumerate(steps)
             ]
         )
     arguments = entry(tree, "arguments", dict)
-    if version == 1 and kind is estimators.SubspaceNoveltyDetector:
-        arguments = arguments | {"robust": False}
     if unknown := set(arguments) - set(kind().get_params()):
         raise Damaged(f'a {kind.__name__} takes no "{unknown.pop()}"')
-    estimator = kind(**{key: _restore_value(value, version) for key, value in arguments.items()})
+    estimator = kind(**{key: _restore_value(value) for key, value in arguments.items()})
     if fitted:
-        _restore_learnt(estimator, tree, arrays, version)
+        _restore_learnt(estimator, tree, arrays)
     return estimator
 
 
-def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) -> None:
+def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
     learnt: dict[str, Any] = {key: restored_labels(tree, key) for key in _LABELS if key in tree}
-    learnt |= {key: _restore_value(tree[key], version) for key in _VALUES if key in tree}
+    learnt |= {key: _restore_value(tree[key]) for key in _VALUES if key in tree}
     if isinstance(estimator, estimators.TRAIT | estimators.LRT):
         width = entry(tree, "n_features_in_", int)
         learnt["components_"] = arrays.numbers("components_", None, width)
@@ -107,19 +105,19 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays, version: int) ->
         learnt["reference_"] = arrays.numbers("reference_", entry(tree, "n_features_in_", int))
     if isinstance(estimator, SimpleImputer):
         restore_imputer(estimator, arrays, entry(tree, "n_features_in_", int))
-    if version == 1 and isinstance(estimator, estimators.SavitzkyGolay):
-        learnt["_uses_scipy"] = True
+    if isinstance(estimator, estimators.SavitzkyGolay) and "_given_weights" in arrays:
+        learnt["_given_weights"] = arrays.numbers("_given_weights", *[estimator.window] * 2)
     vars(estimator).update(learnt)
     if isinstance(estimator, BaseSubspaceEstimator):
         width, state = entry(tree, "n_features_in_", int), entry(tree, "fit", dict)
         if (transformer := entry(state, "transformer", dict | None)) is not None:
-            transformer = restore(transformer, arrays / "transformer", version)
+            transformer = restore(transformer, arrays / "transformer")
         with checked_as_input():
             given = replace(estimator._search().given, transformer=transformer)
-        fit = restored_fit(state, arrays, given, version)
+        fit = restored_fit(state, arrays, given)
         if isinstance(estimator, estimators.SubspaceEnsembleClassifier):
             stored = entry(tree, "ensemble", dict)
-            ensemble = restored_ensemble(stored, arrays / "ensemble", fit, version, restore)
+            ensemble = restored_ensemble(stored, arrays / "ensemble", fit, restore)
             fit = replace(fit, ensemble=ensemble)
         estimator._adopt(fit)
         if transformer is None and fit.model.n_features != width:
@@ -154,14 +152,12 @@ def _is_storable(estimator: Any) -> bool:
     return all(type(step) in _TYPES.values() for step in steps_of(estimator))
 
 
-def _restore_value(value: Any, version: int) -> Any:
+def _restore_value(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "choices" in value:
-        return [restore(one, Arrays({}), version, False) for one in entries(value, "choices", dict)]
+        return [restore(one, Arrays({}), False) for one in entries(value, "choices", dict)]
     if "float" in value:
         with checked_as_input():
             return float(entry(value, "float", str))
-    return (
-        restored_priors(value) if "labels" in value else restore(value, Arrays({}), version, False)
-    )
+    return restored_priors(value) if "labels" in value else restore(value, Arrays({}), False)

@@ -57,10 +57,16 @@ class Arrays:
     def put(self, **arrays: Any) -> None:
         self._all.update({self._prefix + name: np.asarray(a) for name, a in arrays.items()})
 
-    def copy(self, name: str, new_name: str) -> None:
-        if name not in self:
-            raise Damaged(f'it lacks "{self._prefix}{name}"')
-        self.put(**{new_name: self._all[self._prefix + name]})
+    def remove(self, *names: str) -> None:
+        for name in names:
+            self._all.pop(self._prefix + name, None)
+
+    def copy_all(self, copies: Tree) -> None:
+        """Give each of these names the array of the name that it maps to."""
+        for new_name in copies:
+            if (name := entry(copies, new_name, str)) not in self:
+                raise Damaged(f'it lacks "{self._prefix}{name}"')
+            self.put(**{new_name: self._all[self._prefix + name]})
 
     def put_ragged(self, name: str, parts: Sequence[Array]) -> None:
         self.put(**{name: np.concatenate(parts), f"{name}_sizes": [len(part) for part in parts]})

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_X_y
 
 from .._arrays import checked_table
 from .._dask import aligned_blocks, promise
+from .._encoding import filled_labels, is_labelled
 from ._rows import Rows
 from ._sources import Blocks, Reader, Result
 
@@ -33,12 +34,14 @@ def dask_source(X: Any, y: Any, groups: Any, sample_weight: Any, allow_nan: bool
 
 
 def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any, allow_nan: bool) -> Reader:
-    if not len(X):
+    y = np.zeros(len(X), int) if y is None else y
+    labelled = is_labelled(y)
+    if not labelled.any():
         return list
     try:
-        labels = np.zeros(len(X), int) if y is None else y
-        matrix, labels = checked_table(check_X_y, X, labels)
-        rows = Rows.of(matrix, labels, groups, weights, allow_nan=allow_nan)
+        matrix, labels = checked_table(check_X_y, X, filled_labels(y, labelled))
+        rows = Rows.of(matrix, labels[labelled], groups, weights, labelled, allow_nan=allow_nan)
+        rows = rows.only_labelled()
     except ValueError as error:
         raise ValueError(f"In block {number} of the rows: {error}") from None
     if hasattr(X, "columns"):

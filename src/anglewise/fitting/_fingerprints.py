@@ -1,12 +1,12 @@
 """Fingerprints of rows, by which folds, updates and audits know a copy from a new row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import stats
 
-from .._arrays import Array, Integers, row_blocks
+from .._arrays import Array, row_blocks
 from .._devices import take_rows, to_host
 from . import _tuning as tuning
 from ._rows import Rows
@@ -14,8 +14,6 @@ from ._sample import sample_size
 
 # float64 has this many more bits than float32. They go, so that a float32 copy of a row matches.
 _SPARE_BITS = 29
-# Rows that differ in so many of their columns need no hash of the others.
-_GLANCED_COLUMNS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +42,12 @@ class Fingerprints:
         blocks = row_blocks(len(chosen), sample.X.shape[1])
         parts = [row_hashes(to_host(take_rows(sample.X, chosen[block]))) for block in blocks]
         hashes = np.concatenate([np.empty(0, dtype=np.uint64), *parts])
-        distinct, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        distinct, kinds = np.unique(hashes, return_inverse=True)
         # As often as a row equals one of another sample, so will a fresh one; Good and Turing.
-        pairs = np.unique(np.column_stack([kinds, sample.units[chosen]]), axis=0)
+        samples = sample.positions if sample.groups is None else sample.units
+        pairs = np.unique(np.column_stack([kinds, samples[chosen]]), axis=0)
         repeated = np.bincount(pairs[:, 0], minlength=len(distinct))[kinds] > 1
-        coarse = repeated.any() and _is_coarse(sample.X, chosen[first], repeated[first])
+        coarse = repeated.any() and is_coarse(take_rows(sample.X, chosen), hashes)
         return cls(
             distinct, len(chosen) / max(n_rows, 1), float(repeated.mean()) if coarse else 0.0
         )
@@ -87,36 +86,15 @@ def row_hashes(X: Array) -> Array:
     return hashes
 
 
-def with_copies_grouped(rows: Rows) -> Rows:
-    """Rows without groups, in which the copies of a row make one group.
-
-    A row that is held out while its copy is learnt from flatters the accuracy and narrows limits.
-    """
-    if rows.groups is not None or not len(rows):
-        return rows
-    X = to_host(rows.X)
-    glance = row_hashes(X[:, :: max(X.shape[1] // _GLANCED_COLUMNS, 1)])
-    if len(np.unique(glance)) == len(rows):
-        return rows
-    _, first, kinds, counts = np.unique(
-        row_hashes(X), return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(first) == len(rows) or _is_coarse(X, first, counts > 1):
-        return rows
-    groups = rows.positions[first][kinds]
-    for members in rows.members:
-        # A class whose rows are all equal could otherwise never be held out.
-        if len(np.unique(kinds[members])) == 1:
-            groups[members] = rows.positions[members]
-    return replace(rows, groups=groups)
-
-
-def _is_coarse(X: Array, distinct: Integers, repeated: Array) -> bool:
-    """Whether equal rows are chance, not copies, given the `distinct` rows and which repeat.
+def is_coarse(X: Array, hashes: Array) -> bool:
+    """Whether some of the rows, which have these hashes, are equal by chance and not as copies.
 
     If they are, values repeat in every column, and many other rows agree in half of the columns.
     """
-    count = sample_size(X.shape[1])
+    _, distinct, counts = np.unique(hashes, return_index=True, return_counts=True)
+    if len(distinct) == len(hashes):
+        return False
+    count, repeated = sample_size(X.shape[1]), counts > 1
     rows = to_host(take_rows(X, distinct[:count]))
     some = rows[: tuning.COARSE_ROWS]
     n_steps = np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0) > 0, axis=0)

@@ -1,6 +1,5 @@
 """The result of a fit: all that an estimator learns, and so all that a model file holds."""
 
-import warnings
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -9,13 +8,11 @@ import numpy as np
 
 from .._arrays import Array, Integers
 from ..model import Decider, Scorer, SubspaceModel
-from . import _tuning as tuning
 from ._ensemble import Ensemble
 from ._estimate import estimate
 from ._fingerprints import Fingerprints
 from ._held_out import HeldOut
-from ._limits import ClassTests, samples_needed
-from ._novelty import Novelty, class_model_settings
+from ._novelty import CLASS_MODEL_WEIGHT, Novelty, View, class_model_settings, held_out_view
 from ._search import Settings
 from ._summary import Summary
 
@@ -39,7 +36,7 @@ class Columns:
     named: bool
     width: int
     label: str | None = None
-    group: str | None = None
+    groups: list[str] = field(default_factory=list)
     image_size: tuple[int, int] | None = None
     offsets: list[int] | None = None
     weight: str | None = None
@@ -63,8 +60,8 @@ class Fit:
     outliers : ndarray
         The positions of the rows that a robust fit has set aside.
     ensemble : Ensemble or None
-        If there is one, it decides. The model is then that of its first member, and `reference`
-        has that member's held-out results, so that all distances and limits are of one model.
+        If there is one, it decides and judges. The model is then that of its first member, and
+        `reference` has that member's held-out results.
     """
 
     model: SubspaceModel
@@ -80,7 +77,6 @@ class Fit:
     fingerprints: Fingerprints | None = None
     outliers: Integers = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     ensemble: Ensemble | None = None
-    _tests: dict[float, ClassTests] = field(default_factory=dict, init=False)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -110,25 +106,24 @@ class Fit:
 
     @cached_property
     def novelty(self) -> Novelty:
-        second = [] if self.class_model is self.model else [self.class_model._scorer]
-        return Novelty([self.scorer, *second], self.baseline, self.model.n_features)
-
-    def warn_of_small_classes(self, rate: float, failure: str) -> None:
-        """A rate holds on average over the training rows, of which such a class has hardly any."""
-        counts = self.group_counts
-        few = min(samples_needed(rate), tuning.SMALL_CLASS_SHARE * counts.mean())
-        if small := self.model.classes[(counts > 0) & (counts < few)].tolist():
-            warnings.warn(
-                f"{len(small)} class(es), such as {small[0]!r}, have far fewer samples than the "
-                f"others, so more than {rate:g} of their own rows may be {failure}.",
-                stacklevel=3,
-            )
-
-    def class_tests(self, false_alarm: float) -> ClassTests:
-        if false_alarm not in self._tests:
-            noise = self.model.noise_variance
-            self._tests[false_alarm] = ClassTests(self.scorer, self.baseline, noise, false_alarm)
-        return self._tests[false_alarm]
+        """It has a view for each model that decides, and one for the class model."""
+        held, views = self.baseline, []
+        counted = np.ones(len(held), dtype=bool)
+        if held.positions is not None:
+            counted = ~np.isin(held.positions, self.outliers)
+        members = self.ensemble.members if self.ensemble else ()
+        for member in sorted(members, key=lambda one: -one.weight):
+            own = member._fit.baseline
+            # After `adapt`, a member may have been measured on other rows than the first.
+            if member.weight and own.has_rows_of(held):
+                found = held_out_view(own, 0, counted)
+                views.append(View(member.transformer, member.model, member.weight, *found))
+        if not views:
+            views.append(View(None, self.model, 1.0, *held_out_view(held, 0, counted)))
+        if self.class_model is not self.model:
+            found = held_out_view(held, 1, counted)
+            views.append(View(None, self.class_model, CLASS_MODEL_WEIGHT, *found))
+        return Novelty(views, held, counted, self.model.n_features)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self)} | {"_tests": {}}
+        return {one.name: getattr(self, one.name) for one in fields(self)}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._arrays import Array, Floats, Integers, row_blocks
 from .._labels import class_codes
@@ -11,11 +12,14 @@ from ..model import Scorer
 from . import _tuning as tuning
 from ._estimate import estimate
 from ._folds import Fold
-from ._novelty import class_model_settings, strengths
+from ._novelty import Yardstick, class_model_settings, dimensions_of, row_std
 from ._rows import Rows
 from ._search import Settings
 from ._summarise import summarise
 from ._summary import Summary
+
+# A held-out row is judged against one of so many nearest classes, which bounds the memory.
+_CANDIDATE_CLASSES = 200
 
 
 class Measured(NamedTuple):
@@ -27,18 +31,35 @@ class Measured(NamedTuple):
     gaps, true_gaps : ndarray
         How far a row's best classes lie behind the first, and how far its own does. They are
         scores times the noise variance, which carry over from one fold to another.
-    strengths : ndarray
-    own, chosen, plain : ndarray of shape (n_rows, 3)
-        The distances that `HeldOut` keeps.
+    row_std, own : ndarray
+        As in `HeldOut`.
+    candidates : ndarray of shape (n_rows, n_models, k)
+    distances : ndarray of shape (n_rows, n_models, k, 2)
+        The codes of the nearest classes, and the distances off and within those.
+    dimensions : ndarray of shape (n_rows, n_models)
+        What `dimensions_of` says of the models.
     """
 
     predicted: Integers
     gaps: Floats
     true_gaps: Floats
-    strengths: Floats
+    row_std: Floats
     own: Floats
-    chosen: Floats
-    plain: Floats
+    candidates: Integers
+    distances: Floats
+    dimensions: Floats
+
+    def judged_by(self, yardsticks: Sequence[Yardstick]) -> "Measured":
+        """With only the likeliest candidates. That takes the spreads, which all folds show."""
+        best = np.empty((*self.dimensions.shape, 1), dtype=np.intp)
+        for k, yardstick in enumerate(yardsticks):
+            logs = yardstick.logs(self.distances[:, k, :, 0], self.distances[:, k, :, 1])
+            deviances = yardstick.deviances(logs, self.candidates[:, k], self.dimensions[:, [k]])
+            best[:, k, 0] = deviances.argmin(axis=1)
+        return self._replace(
+            candidates=np.take_along_axis(self.candidates, best, axis=2),
+            distances=np.take_along_axis(self.distances, best[..., None], axis=2),
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Measured"]) -> "Measured":
@@ -79,7 +100,12 @@ class FoldModel:
         model, second = estimate(summary, settings), class_model_settings(settings)
         self.transformer, self._noise = fold.transformer, model.noise_variance
         self._scorer = Scorer(model, settings.nearest)
-        self._class_model = None if second is None else Scorer(estimate(summary, second))
+        self.n_features = model.n_features
+        self._scorers, self._dimensions = [self._scorer], [dimensions_of(model)]
+        if second is not None:
+            class_model = estimate(summary, second)
+            self._scorers.append(Scorer(class_model))
+            self._dimensions.append(dimensions_of(class_model))
         self._to_all = class_codes(model.classes, classes)
         self._from_all = np.append(class_codes(classes, model.classes), -1)
 
@@ -105,10 +131,41 @@ class FoldModel:
             best = np.sort(scores, axis=1)[:, ::-1][:, : gaps.shape[1]]
             gaps[block, : best.shape[1]] = best
         true_gaps[codes < 0] = -np.inf
-        chosen = np.column_stack(self._scorer.distances(X, predicted))
-        own, wrong = chosen.copy(), (predicted != codes) & (codes >= 0)
-        own[wrong] = np.column_stack(self._scorer.distances(X[wrong], codes[wrong]))
-        plain = np.zeros_like(own)
-        if self._class_model is not None:
-            plain = np.column_stack(self._class_model.distances(X, predicted))
-        return Measured(self._to_all[predicted], gaps, true_gaps, strengths(X), own, chosen, plain)
+        found = [
+            self._distances(one, X, np.where(codes < 0, predicted, codes)) for one in self._scorers
+        ]
+        own, candidates, distances = (np.stack(part, axis=1) for part in zip(*found, strict=True))
+        dimensions = np.tile(self._dimensions, (len(X), 1))
+        return Measured(
+            self._to_all[predicted],
+            gaps,
+            true_gaps,
+            row_std(X),
+            own,
+            candidates,
+            distances,
+            dimensions,
+        )
+
+    def _distances(self, scorer: Scorer, X: Array, codes: Integers) -> tuple[Array, ...]:
+        """For one model: `own`, `candidates` and `distances`, as in `Measured`."""
+        n_classes, n_learnt = len(self._from_all) - 1, len(self._to_all)
+        width, count = min(n_classes, _CANDIDATE_CLASSES), min(n_learnt, _CANDIDATE_CLASSES)
+        own, candidates = np.empty((len(X), 3)), np.zeros((len(X), width), dtype=np.intp)
+        distances = np.full((len(X), width, 2), np.inf)
+        for block, found in scorer.distances_from_all(X):
+            rows = np.arange(len(found.off))
+            own[block] = np.column_stack([part[rows, codes[block]] for part in found])
+            nearest = (found.off / scorer._noise + found.within).argpartition(count - 1)[:, :count]
+            candidates[block, :count] = self._to_all[nearest]
+            distances[block, :count, 0] = found.off[rows[:, None], nearest]
+            distances[block, :count, 1] = found.within[rows[:, None], nearest]
+        return own, candidates, distances
+
+
+def yardsticks_of(results: Sequence[FoldResult], n_classes: int) -> list[Yardstick]:
+    """One for each model, from the rows of all folds."""
+    own = np.concatenate([result.measured.own for result in results])
+    truth = np.concatenate([result.truth for result in results])
+    samples = pd.factorize(np.concatenate([result.groups for result in results]))[0]
+    return [Yardstick(own[:, k], truth, samples, n_classes) for k in range(own.shape[1])]

@@ -6,14 +6,15 @@ from numbers import Integral
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import check_cv
 
 from .._arrays import Array, Integers
 from . import _tuning as tuning
-from ._fingerprints import with_copies_grouped
+from ._replicates import with_copies_found
 from ._rows import Rows
-from ._sample import spread_over_groups
+from ._sample import order_by_values, spread_over_groups
 from ._search import Search
 from ._steps import fit_transformer, transformed_rows
 from ._summary import Summary
@@ -67,9 +68,8 @@ class Folds:
         eligible: Array | None = None,
         skipped: Sequence[int] | Array = (),
     ) -> None:
-        fixed = isinstance(search.cv, list)
-        self._cv = tuning.USUAL_FOLDS if search.partial and fixed else search.cv
-        rows = with_copies_grouped(rows) if isinstance(self._cv, Integral) else rows
+        self._cv, rows = _cv_of(search), ready_for_folds(search, rows)
+        self._order = order_by_values(rows.X)
         self._rows, self._search, self.n_rows = rows, search, len(rows)
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
@@ -129,7 +129,10 @@ class Folds:
     def _splits(self) -> Iterable[Split]:
         rows, cv = self._rows, self._cv
         if isinstance(cv, Integral):
-            return deal(rows.codes, rows.units, int(cv), self._rng)
+            order = self._order
+            units = pd.factorize(rows.units[order])[0]
+            dealt = deal(rows.codes[order], units, int(cv), self._rng)
+            return [(order[train], order[held]) for train, held in dealt]
         if isinstance(cv, list):
             return [(self._numbers(train), self._numbers(held)) for train, held in cv]
         splitter = check_cv(cv, rows.codes, classifier=True)
@@ -157,6 +160,17 @@ class Folds:
     def _present(self, train: Integers) -> Integers:
         known = np.flatnonzero(self._known.counts if self._known else [])
         return np.union1d(self._rows.codes[train], known)
+
+
+def ready_for_folds(search: Search, rows: Rows) -> Rows:
+    """Folds that we deal keep near copies together. A user's own splits are taken as they are."""
+    deals = search.needs_sample and isinstance(_cv_of(search), Integral)
+    return with_copies_found(rows) if deals else rows
+
+
+def _cv_of(search: Search) -> Any:
+    """Fixed splits mean nothing once more rows may come."""
+    return tuning.USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
 
 
 def deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:

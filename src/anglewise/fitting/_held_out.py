@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from .._arrays import Array, Floats, Integers
 from .._intervals import effective_size
-from ..model import Distances
 from . import _tuning as tuning
 from ._sample import spread_over_groups
 
@@ -16,50 +16,54 @@ from ._sample import spread_over_groups
 class HeldOut:
     """A bounded sample of out-of-fold results, with an entry for each held-out row.
 
+    Distances are squared, and come from the model and, in a classifier, also from its class model.
+    What is None is not known, because the model file does not hold it.
+
     Attributes
     ----------
-    positions : ndarray
-        Where the row stood among those that were given; -1 if an old model file did not say.
-    groups, truth, predicted : ndarray
-        A number for its independent sample, and the codes of its class and of the predicted one.
-    probability : ndarray
-        That of the predicted class, calibrated.
-    surprise : ndarray
-        Minus the logarithm of that of its own class; 0 if an old model file did not say.
-    strengths : ndarray
-        The standard deviation of its values; 0 if an old model file did not say.
-    own, chosen, plain : Distances
-        From its class, and from the predicted one; and from that in a classifier's class model.
     optimism : float
         How far the choice of settings has flattered the share of right predictions.
+    groups, truth, predicted : ndarray
+        A number for its independent sample, and the codes of its class and of the predicted one.
+    row_std : ndarray
+        The standard deviation of its values.
+    own : ndarray of shape (n_rows, n_models, 3)
+        Its `Distances` from its own class.
+    judged : ndarray of shape (n_rows, n_models)
+    nearest : ndarray of shape (n_rows, n_models, 2)
+        The code of the class under which it is likeliest, and its distances off and within that.
+    positions : ndarray or None
+        Where the row stood among those that were given.
+    probability, surprise : ndarray or None
+        The calibrated probability of the predicted class, and minus the logarithm of its own's.
     """
 
     n_classes: int
-    positions: Integers
+    optimism: float
     groups: Integers
     truth: Integers
     predicted: Integers
-    probability: Floats
-    surprise: Floats
-    strengths: Floats
-    own: Distances
-    chosen: Distances
-    plain: Distances
-    optimism: float
-
-    @classmethod
-    def of(cls, n_classes: int, table: Floats, optimism: float) -> "HeldOut":
-        """From a table with a column for each held-out row, and the attributes in their order."""
-        positions, groups, truth, predicted = table[:4].astype(np.intp)
-        own, chosen, plain = (Distances(*part) for part in np.split(table[7:], 3))
-        rest = table[4], table[5], table[6], own, chosen, plain
-        return cls(n_classes, positions, groups, truth, predicted, *rest, optimism)
+    row_std: Floats
+    own: Floats
+    judged: Integers
+    nearest: Floats
+    positions: Integers | None
+    probability: Floats | None
+    surprise: Floats | None
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def __getitem__(self, chosen: Array) -> "HeldOut":
-        return HeldOut.of(self.n_classes, self._table[:, chosen], self.optimism)
+        return replace(self, **{name: column[chosen] for name, column in self.columns.items()})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """The arrays, by name."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def has_rows_of(self, other: "HeldOut") -> bool:
+        return np.array_equal(self.columns.get("positions", []), other.columns.get("positions", []))
 
     @property
     def wrong(self) -> Array:
@@ -82,14 +86,17 @@ class HeldOut:
     def recoded(self, codes: Integers, n_classes: int) -> "HeldOut":
         """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
         truth, predicted = codes[self.truth], codes[self.predicted]
-        found = replace(self, n_classes=n_classes, truth=truth, predicted=predicted)
+        # A row that was judged against a class that has gone falls back on its own.
+        gone = codes[self.judged] < 0
+        found = replace(
+            self,
+            n_classes=n_classes,
+            truth=truth,
+            predicted=predicted,
+            judged=np.where(gone, truth[:, None], codes[self.judged]),
+            nearest=np.where(gone[:, :, None], self.own[:, :, ::2], self.nearest),
+        )
         return found[(truth >= 0) & (predicted >= 0)]
-
-    @property
-    def _table(self) -> Floats:
-        whole_numbers = self.positions, self.groups, self.truth, self.predicted
-        figures = self.probability, self.surprise, self.strengths
-        return np.array([*whole_numbers, *figures, *self.own, *self.chosen, *self.plain])
 
 
 def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut | None:
@@ -98,11 +105,17 @@ def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut
     if not found:
         return None
     rate = min(tuning.MOST_HELD_OUT_ROWS / sum(sizes), *(len(one) / size for one, size in found))
-    rng, tables, n_groups = np.random.default_rng(0), [], 0
+    rng, parts, n_groups = np.random.default_rng(0), [], 0
     for one, size in found:
         kept = one[spread_over_groups(rng.random(len(one)), one.groups, int(np.ceil(rate * size)))]
         groups = n_groups + np.unique(kept.groups, return_inverse=True)[1]
         n_groups = groups.max() + 1
-        tables.append(replace(kept, groups=groups)._table)
+        parts.append(replace(kept, groups=groups).columns)
     optimism = np.average([one.optimism for one, _ in found], weights=[size for _, size in found])
-    return HeldOut.of(found[0][0].n_classes, np.hstack(tables), float(optimism))
+    columns: dict[str, Any] = {
+        name: np.concatenate([part[name] for part in parts])
+        if all(name in part for part in parts)
+        else None
+        for name in parts[0]
+    }
+    return replace(found[0][0], optimism=float(optimism), **columns)

@@ -1,20 +1,45 @@
-"""One p-value a row: how ordinary it is for the class that it is most like.
+"""The one score of how unusual a row is, and its p-value.
 
-A row that passes if any class accepts it nearly always passes when classes are many. So a row has
-one score, against its best class, and that is compared with the scores of all held-out rows.
+A row that passes if any class accepts it nearly always passes when classes are many. So a row is
+judged against one class: that under which it is likeliest, given the class's own spread. The
+held-out rows were judged in the same way, and the row's score is ranked among theirs.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+import pandas as pd
 
-from .._arrays import Array, Floats, Integers
-from ..model import Distances, Scorer
-from . import _tuning as tuning
+from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from ..model import SubspaceModel
+from ._calibration import ClassScales, Ranking, samples_needed
+from ._ensemble import Steps
 from ._held_out import HeldOut
-from ._limits import Limits, samples_needed
 from ._search import Settings
+from ._steps import transformed
+
+# The distance within a subspace says less of a stranger than that from it. On nine sets, weights
+# from 0.15 to 0.4 caught as many as each other, and equal ones clearly fewer.
+_WITHIN_WEIGHT = 0.25
+# Added to a weighted distance, which is usually about 1, before its logarithm is taken. With few
+# features many rows lie near 0, and they must not stretch the spread.
+DISTANCE_FLOOR = 0.05
+# A row is blank if its values vary less than this share as much as those of its class's weak rows.
+_BLANK_SHARE = 0.1
+# The weak rows of a class are this share of them, so fewer than that may be blank themselves.
+_WEAK_SHARE = 0.2
+# With fewer features than this, equal values can be chance.
+FEATURES_OF_A_BLANK = 10
+# The class model's view counts for so many times those of the models that decide, which are made to
+# tell classes apart. It catches 3 points more of clinc150's strangers than at equal weights.
+CLASS_MODEL_WEIGHT = 2.0
+# Where classes overlap, a row of a noisy class is often about as likely under a tight one, which
+# would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
+# worth this much deviance. Without it, a class with twice the noise loses 9% of its rows, not 6%.
+BENEFIT_OF_DOUBT = 1.5
+# Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
+_FARTHEST = 300.0
 
 
 def class_model_settings(settings: Settings) -> Settings | None:
@@ -28,120 +53,174 @@ def class_model_settings(settings: Settings) -> Settings | None:
     return Settings(settings.novelty_rank, center=True, whitening=settings.scaling)
 
 
-def strengths(rows: Array) -> Floats:
+def row_std(rows: Array) -> Floats:
     """The standard deviation of each row's values. A blank or flat row has none."""
-    return rows.std(axis=1, dtype=np.float64)
+    parts = [rows[block].std(axis=1, dtype=np.float64) for block in row_blocks(*rows.shape)]
+    return np.concatenate([np.empty(0), *parts])
 
 
-def blanks_among(held: HeldOut, n_features: int) -> Array:
-    """Marks the few held-out rows that are far weaker than all others, unless their class is."""
-    count = min(max(tuning.FEW_OUTLIERS, int(tuning.MOST_BLANK_SHARE * len(held))), len(held) // 2)
-    weak = held.strengths < tuning.BLANK_SHARE * np.sort(held.strengths)[count]
-    weak &= (held.positions >= 0) & (n_features >= tuning.FEATURES_OF_A_BLANK)
-    return weak & (2 * np.bincount(held.truth, weak) < np.bincount(held.truth))[held.truth]
+class Yardstick:
+    """Turns one model's distances into scores, by held-out rows' distances from their own class.
+
+    A score is the logarithm of a weighted sum of the two distances of SIMCA, standardised by the
+    location and the spread that this has in the class.
+    """
+
+    def __init__(self, own: Floats, truth: Integers, samples: Integers, n_classes: int) -> None:
+        off, along, within = np.median(own, axis=0)
+        # Rows that lie exactly in their subspace leave rounding as the only scale.
+        usual = np.array([max(off, 1e-12 * along, 1e-200), max(within, 1.0)])
+        self.weights = np.array([1, _WITHIN_WEIGHT]) / usual
+        self.scales = ClassScales(self.logs(own[:, 0], own[:, 2]), truth, samples, n_classes)
+
+    def logs(self, off: Floats, within: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            total = self.weights[0] * off + self.weights[1] * within
+        return np.log(np.minimum(total, np.finfo(float).max / 2) + DISTANCE_FLOOR)
+
+    def deviances(
+        self, logs: Floats, codes: Integers | slice, dimensions: Floats | float
+    ) -> Floats:
+        """Minus twice the log-likelihood of rows in these classes, up to a constant.
+
+        The density of a row is that of its score, which is taken as normal, spread over a sphere
+        in so many dimensions.
+        """
+        scores = self.scales.standardised(logs, codes)
+        return dimensions * logs + scores**2 + 2 * np.log(self.scales.spreads[codes])
+
+
+def dimensions_of(model: SubspaceModel) -> float:
+    """Those over which rows spread: off the subspaces, or within them if those are more."""
+    rank = float(model.ranks.mean())
+    return max(model.n_features - rank, rank)
+
+
+class View(NamedTuple):
+    """A model that judges rows after its fitted `steps`; and the scores of the held-out rows."""
+
+    steps: Steps | None
+    model: SubspaceModel
+    weight: float
+    yardstick: Yardstick
+    held_scores: Floats
+    held_codes: Integers
+
+
+class Judged(NamedTuple):
+    """The score of each row, and the code of the class that it was judged against."""
+
+    scores: Floats
+    codes: Integers
+
+
+def held_out_view(held: HeldOut, number: int, counted: Array) -> tuple[Yardstick, Floats, Integers]:
+    """For the first or the second model: its yardstick, and the rows' scores and judged classes.
+
+    Only the rows that are marked as `counted` set the yardstick.
+    """
+    own, codes = held.own[counted, number], held.judged[:, number]
+    yardstick = Yardstick(own, held.truth[counted], held.groups[counted], held.n_classes)
+    logs = yardstick.logs(held.nearest[:, number, 0], held.nearest[:, number, 1])
+    scores = yardstick.scales.standardised(logs, codes)
+    scores[counted] = yardstick.scales.standardised_without_own(logs[counted], codes[counted])
+    return yardstick, scores, codes
+
+
+def blank_limits(stds: Floats, truth: Integers, n_classes: int, n_features: int) -> Floats:
+    """For each class, the `row_std` under which a row is blank; from those of its held-out rows."""
+    weak = pd.Series(stds).groupby(truth).quantile(_WEAK_SHARE, "higher")
+    weak = weak.reindex(range(n_classes), fill_value=weak.min()).to_numpy()
+    return _BLANK_SHARE * weak * (n_features >= FEATURES_OF_A_BLANK)
+
+
+def combined_scores(scores: Sequence[Floats], weights: Sequence[float], is_blank: Array) -> Floats:
+    """A blank row can lie at the very centre of a class, where no real row ever does."""
+    return np.where(is_blank, np.inf, np.average(scores, axis=0, weights=weights))
 
 
 class Novelty:
-    """A row's score is the logarithm of a weighted sum of its two distances, in each view of it.
+    """The weighted mean of the views' scores. The first view names the class.
 
-    The first scorer picks the class. A second, if there is one, is that of the class model.
+    Held-out rows that are not `counted` were set aside as outliers.
     """
 
-    def __init__(self, scorers: Sequence[Scorer], held_out: HeldOut, n_features: int) -> None:
-        self._scorers, views = scorers, (held_out.chosen, held_out.plain)[: len(scorers)]
-        self.weights = [distance_weights(view) for view in views]
-        logs = np.array(list(map(log_scores, views, self.weights)))
-        # Each view counts by how well it pins down the rows of the classes.
-        steadiness = 1 / np.maximum(logs.std(axis=1), tuning.LEAST_SCORE_DEVIATION)
-        self.shares = steadiness / steadiness.sum()
-        self.offsets = _class_offsets(self.shares @ logs, held_out.predicted, held_out.n_classes)
-        scores = self.shares @ logs - self.offsets[held_out.predicted]
+    def __init__(self, views: Sequence[View], held: HeldOut, counted: Array, n_features: int):
+        self.views, self.held, self.counted = views, held, counted
+        self.blank_limits = blank_limits(held.row_std, held.truth, held.n_classes, n_features)
+        codes = views[0].held_codes
+        scores = self._combined([view.held_scores for view in views], held.row_std, codes)
+        self.held_judged = Judged(scores, codes)
+        self.ranking = Ranking(scores, held.truth, held.groups, held.n_classes, counted)
 
-        # The rows of a group share one vote.
-        sizes = np.bincount(held_out.groups)
-        votes, self.n_groups = 1 / sizes[held_out.groups], int(np.count_nonzero(sizes))
-        # One very far row would stretch the curve over all strangers. The count still has it.
-        reach = tuning.CURVE_REACH * stats.median_abs_deviation(scores, scale="normal")
-        bulk = np.minimum(scores, np.median(scores) + (reach or np.inf))
-        middle, n = np.average(bulk, weights=votes), max(self.n_groups, 2)
-        variance = np.average((bulk - middle) ** 2, weights=votes) * (n + 1) / (n - 1)
-        self.middle, self.deviation = middle, max(np.sqrt(variance), tuning.LEAST_SCORE_DEVIATION)
+    def judge(self, rows: Array) -> Judged:
+        """For rows as the model takes them."""
+        scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
+        width = max(view.model.n_features for view in self.views)
+        for block in row_blocks(len(rows), width, 2**23):
+            found = [_judged_in(view, rows[block], block.start) for view in self.views]
+            codes[block] = found[0].codes
+            stds = row_std(rows[block])
+            scores[block] = self._combined([one.scores for one in found], stds, codes[block])
+        return Judged(scores, codes)
 
-        # A blank row can lie at the very centre of a class, where no real row ever does.
-        blank, wide = blanks_among(held_out, n_features), n_features >= tuning.FEATURES_OF_A_BLANK
-        self.least_strength = wide * tuning.BLANK_SHARE * held_out.strengths[~blank].min()
-        self.blank_score = scores.max() + tuning.BLANK_DEVIATIONS * self.deviation
-        self.held_scores = np.where(blank, self.blank_score, scores)
-        order = self.held_scores.argsort()
-        self.sorted_scores = self.held_scores[order]
-        self.votes_above = np.append(np.cumsum(votes[order][::-1])[::-1], 0.0)
+    def p_values(self, judged: Judged) -> Floats:
+        return self.ranking.p_values(*judged)
 
-    def scores(self, rows: Array, codes: Integers | None = None) -> Floats:
-        """The score of each row, whose best class `codes` may have already."""
-        codes = self._scorers[0].winners(rows) if codes is None else codes
-        views = (scorer.distances(rows, codes) for scorer in self._scorers)
-        found = self.shares @ list(map(log_scores, views, self.weights)) - self.offsets[codes]
-        parts = np.array_split(rows, rows.size // 2**21 + 1)
-        blank = np.concatenate(list(map(strengths, parts))) < self.least_strength
-        return np.where(blank, np.maximum(found, self.blank_score), found)
+    def class_scores(self, rows: Array) -> Floats:
+        """For a detector, which has one view: the score against every class."""
+        (view,) = self.views
+        scores = np.empty((len(rows), self.held.n_classes))
+        for block, found in view.model._scorer.distances_from_all(rows):
+            logs = view.yardstick.logs(found.off, found.within)
+            scores[block] = view.yardstick.scales.standardised(logs, slice(None))
+        return np.where(row_std(rows)[:, None] < self.blank_limits, np.inf, scores)
 
-    def p_values(self, scores: Floats) -> Floats:
-        """The share of the held-out rows that score as high, smoothed by a curve fitted to them.
+    def class_p_values(self, rows: Array) -> Floats:
+        scores = self.class_scores(rows)
+        return self.ranking.p_values(scores, np.arange(scores.shape[1])[None])
 
-        The curve is Student's prediction for a fresh row. It decides while rows are few, since a
-        limit at the farthest of twenty is erratic, and the plain count takes over as they grow.
+    def ratios(self, judged: Judged, false_alarm: float) -> Floats:
+        """Each row's weighted distance over its class's limit. Above 1 it is rejected.
+
+        Where too few samples let no row be rejected, the ratios keep their order under 1.
         """
-        above = self.votes_above[np.searchsorted(self.sorted_scores, scores)]
-        weight = tuning.CURVE_WEIGHT
-        return np.minimum((above + weight * self.curve(scores)) / (self.n_groups + weight), 1.0)
+        scores, codes = judged
+        excess = scores - self.ranking.limits(false_alarm)[codes]
+        logs = np.minimum(excess * self.views[0].yardstick.scales.spreads[codes], _FARTHEST)
+        return np.exp(logs if self.can_reject(false_alarm) else -np.logaddexp(0, -logs))
 
-    def curve(self, scores: Floats) -> Floats:
-        freedom = max((self.n_groups - 1) / tuning.SAMPLES_PER_FREEDOM, 1)
-        return stats.t.sf((scores - self.middle) / self.deviation, freedom)
+    def distance_limits(self, false_alarm: float) -> Floats:
+        """For a detector: the limit of each class on the weighted sum of the two distances."""
+        scales = self.views[0].yardstick.scales
+        logs = scales.locations + scales.spreads * self.ranking.limits(false_alarm)
+        return np.exp(np.minimum(logs, _FARTHEST)) - DISTANCE_FLOOR
 
-    def limit(self, false_alarm: float) -> float:
-        """The highest score whose p-value is above the rate."""
-        reach = self.deviation * stats.t.isf(min(false_alarm, 1 - false_alarm) / 2, 1)
-        low, high = self.sorted_scores[0] - reach, self.sorted_scores[-1] + reach
-        while low < (middle := (low + high) / 2) < high:
-            low, high = (middle, high) if self.p_values(middle) > false_alarm else (low, middle)
-        return float(low)
-
-    def limits(self, false_alarm: float) -> Limits:
-        """For a detector, which has one view: that limit as a line in each class's distances."""
-        with np.errstate(over="ignore"):
-            limits = np.exp(self.limit(false_alarm) + self.offsets) - tuning.SCORE_FLOOR
-        return Limits(self._scorers[0], np.outer(self.weights[0], np.ones(len(limits))), limits)
+    def can_reject(self, false_alarm: float) -> bool:
+        return self.ranking.least_p_value <= false_alarm
 
     def caveat(self, false_alarm: float) -> str | None:
-        """What the limit rests on, if the held-out rows are too few to show this rate."""
-        if self.n_groups >= (needed := samples_needed(false_alarm)):
+        if self.can_reject(false_alarm):
             return None
         return (
-            f"A false-alarm rate of {false_alarm:g} needs at least {needed:,} held-out samples, "
-            f"and there are {self.n_groups:,}; replicates count once. The limit rests on a "
-            "curve fitted to their distances, so the real rate may be far from that."
+            f"This model cannot yet reject anything. A false-alarm rate of {false_alarm:g} needs "
+            f"at least {samples_needed(false_alarm):,} held-out samples, and there are "
+            f"{len(np.unique(self.held.groups)):,}; a group or a set of replicates counts once."
         )
 
-
-def distance_weights(found: Distances) -> Floats:
-    """The weights of the orthogonal and the score distance, from those of held-out rows."""
-    # Rows that lie exactly in their subspace leave rounding as the only scale.
-    usual = np.array([max(found.off.mean(), 1e-12 * found.along.mean()), found.within.mean()])
-    return np.array([1, tuning.SCORE_DISTANCE_WEIGHT]) / np.maximum(usual, 1e-200)
+    def _combined(self, scores: list[Floats], stds: Floats, codes: Integers) -> Floats:
+        weights = [view.weight for view in self.views]
+        return combined_scores(scores, weights, stds < self.blank_limits[codes])
 
 
-def log_scores(found: Distances, weights: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        scores = weights[0] * found.off + weights[1] * found.within
-    return np.log(np.minimum(scores, np.finfo(float).max / 2) + tuning.SCORE_FLOOR)
-
-
-def _class_offsets(scores: Floats, codes: Integers, n_classes: int) -> Floats:
-    """How much higher each class scores than the others, as far as chance does not explain it."""
-    counts = np.bincount(codes, minlength=n_classes)
-    gaps = np.bincount(codes, scores - scores.mean(), n_classes) / counts.clip(1)
-    freedom = max(len(codes) - np.count_nonzero(counts), 1)
-    chance = np.square(scores - scores.mean() - gaps[codes]).sum() / freedom / counts.clip(1)
-    real = max(np.mean((gaps**2 - chance)[counts > 0]), 0.0)
-    return tuning.CLASS_OFFSET_SHARE * gaps * real / np.maximum(real + chance, 1e-30)
+def _judged_in(view: View, rows: Array, first_row: int) -> Judged:
+    scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
+    yardstick, every_class = view.yardstick, slice(None)
+    require_finite_rows(rows, first_row)
+    for block, found in view.model._scorer.distances_from_all(transformed(view.steps, rows)):
+        logs = yardstick.logs(found.off, found.within)
+        in_all = yardstick.scales.standardised(logs, every_class)
+        deviances = yardstick.deviances(logs, every_class, dimensions_of(view.model))
+        codes[block] = (deviances + BENEFIT_OF_DOUBT * in_all).argmin(axis=1)
+        scores[block] = in_all[np.arange(len(logs)), codes[block]]
+    return Judged(scores, codes)

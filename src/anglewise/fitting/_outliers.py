@@ -1,85 +1,123 @@
-"""A robust fit: the training rows that lie too far from their own class are set aside.
+"""Outliers: the rows whose novelty score is beyond all that the other rows make plausible.
 
-A few foreign rows widen a limit in two ways. They draw the subspace towards their kind, and they
-raise the held-out distances that the limit comes from.
+Outliers hide each other while they are learnt from. So, as in the concentration steps of Rousseeuw
+and Van Driessen (1999), the folds first learn only from rows near the middle of their class, and
+then from all that this leaves unsuspected. A detector and `screen` both find theirs here.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from scipy.stats import median_abs_deviation
+import pandas as pd
+from scipy import stats
 
 from .._arrays import Array, Floats, Integers
-from .._labels import class_members
-from ..model import Distances
-from . import _tuning as tuning
-from ._held_out import HeldOut
-from ._novelty import blanks_among, distance_weights, log_scores
+from ._calibration import least_gross
+from ._fold_model import Measured
+from ._out_of_fold import Findings, OutOfFold
+from ._rows import Rows
+from ._sample import filled_up, keys_by_values, sample_size
+from ._search import Search, Settings
+from ._summary import Summary
+
+# Fewer samples than this cannot show what is usual.
+LEAST_ROBUST_SAMPLES = 10
+# A row with a higher score than this is suspected, and no fold learns from it.
+SUSPECT_SCORE = 2.0
+# A class can spare this share of its rows as suspects.
+_MOST_SUSPECT_SHARE = 0.4
+# Each step brings out more outliers of a kind. Steps go on while there are any, up to this many.
+_MOST_STEPS = 4
+# More far samples than this may be a form that the class takes. Unless they are grossly foreign,
+# they are learnt from again, and those that the others then explain are no outliers.
+_MOST_STRAY_SAMPLES = 2
+# Real classes have tails about as heavy as those of Student's t with these degrees of freedom.
+_TAIL_FREEDOM = 5
+# The limit rises no further beyond this many samples, or large tables would keep plain faults.
+_MOST_COUNTED_SAMPLES = 300
+
+
+def outlier_limit(n_samples: int) -> float:
+    """Chauvenet's criterion: the score that under half a sample is expected to exceed."""
+    return float(stats.t.isf(0.5 / min(n_samples, _MOST_COUNTED_SAMPLES), _TAIL_FREEDOM))
 
 
 def find_outliers(
-    held_out_without: Callable[[Integers], HeldOut | None], n_features: int
+    rows: Rows, search: Search, settings: Settings, known: Summary | None
 ) -> Integers:
-    """Their positions. The function gives held-out results of folds that skip some rows.
+    """The positions of those among a detector's training rows."""
+    n_samples = rows.units.max(initial=-1) + 1
+    if n_samples < LEAST_ROBUST_SAMPLES:
+        return np.empty(0, dtype=np.intp)
+    sample = rows[filled_up(keys_by_values(rows.X), rows.codes, sample_size(rows.X.shape[1]))]
+    folds = folds_without_suspects(
+        sample, partial(OutOfFold, sample, search, settings, rows.classes, known)
+    )
+    if not folds:
+        return np.empty(0, dtype=np.intp)
+    scores = folds.measure(rows.X, rows.sample_ids, rows.codes).scores
+    return rows.positions[scores > outlier_limit(n_samples)]
 
-    Outliers hide each other while they are learnt from. So all suspects are left out first, and
-    those that then look ordinary are taken back.
+
+def folds_without_suspects(
+    rows: Rows,
+    folds_without: Callable[[Integers, Integers], OutOfFold],
+    doubt_on_labels: Callable[[Measured], Floats] | None = None,
+) -> OutOfFold:
+    """`folds_without` takes the skipped and the suspect positions.
+
+    A row is also suspected if the doubt on its label is above 1.
     """
-    nobody = np.empty(0, dtype=np.intp)
-    held = held_out_without(nobody)
-    if held is None or len(np.unique(held.groups)) < tuning.LEAST_ROBUST_SAMPLES:
-        return nobody
-    medians = Distances(*np.median(held.own, axis=1, keepdims=True))
-    scores = _within_classes(held, log_scores(held.own, distance_weights(medians)))
-    spread = max(median_abs_deviation(scores, scale="normal"), tuning.LEAST_SCORE_DEVIATION)
-    far = _farthest(held, scores, tuning.MOST_SUSPECT_SHARE)
-    blank = blanks_among(held, n_features)
-    suspects = held.positions[blank | far & (scores > tuning.SUSPECT_DEVIATIONS * spread)]
-    blanks = held.positions[blank]
-    if not len(suspects) or (held := held_out_without(suspects)) is None:
-        return nobody
-    suspected = np.isin(held.positions, suspects)
-    deviations = np.where(suspected, _deviations(held, suspected)[0], -np.inf)
-    # Many far rows are a form that the class takes, so only the farthest few samples can go.
-    far = _farthest(held, deviations, tuning.MOST_OUTLIER_SHARE)
-    return np.union1d(blanks, held.positions[far & (deviations > tuning.OUTLIER_DEVIATIONS)])
+
+    def folds(skipped: Array, suspects: Array) -> OutOfFold:
+        return folds_without(rows.positions[skipped], rows.positions[suspects])
+
+    def suspects_by(found: Findings) -> Array:
+        suspicion = _in_robust_deviations(found.scores)
+        if doubt_on_labels is not None:
+            suspicion = np.fmax(suspicion, SUSPECT_SCORE * doubt_on_labels(found.measured))
+        return _suspects(suspicion, rows)
+
+    suspects, limit = remote_rows(rows), outlier_limit(rows.units.max() + 1)
+    if not (current := folds(suspects, suspects)):
+        return current
+    found = current.measure(rows.X, rows.sample_ids, rows.codes)
+    for _ in range(_MOST_STEPS):
+        revised = suspects_by(found)
+        if np.array_equal(revised, suspects) or not (later := folds(revised, revised)):
+            break
+        current, suspects = later, revised
+        found = current.measure(rows.X, rows.sample_ids, rows.codes)
+        if found.scores.max() <= limit:
+            break
+
+    far = found.scores > limit
+    doubtful = far & (found.scores < least_gross(found.scores[far], found.scores[~far].max()))
+    if len(np.unique(rows.units[doubtful])) <= _MOST_STRAY_SAMPLES:
+        return current
+    return folds(suspects & ~doubtful, suspects)
 
 
-def _farthest(held: HeldOut, scores: Floats, share: float) -> Array:
-    """Marks the rows of this share of the samples, those with the highest scores."""
-    highest = np.full(held.groups.max() + 1, -np.inf)
-    np.maximum.at(highest, held.groups, scores)
-    count = max(tuning.FEW_OUTLIERS, int(share * len(highest)))
-    return np.isin(held.groups, np.argsort(-highest, kind="stable")[:count])
+def remote_rows(rows: Rows) -> Array:
+    """Marks the rows that are suspect by their distance from the median of their class alone."""
+    table = pd.DataFrame(rows.X, dtype=float)
+    gaps = (table - table.groupby(rows.codes).transform("median")).abs().fillna(0).to_numpy()
+    deviations = np.median(gaps, axis=0)
+    scales = deviations + (np.median(deviations) or gaps.mean() or 1.0)
+    # The 1 keeps a row that is the median itself from having a logarithm of minus infinity.
+    logs = np.log1p(np.square(gaps / scales).sum(axis=1))
+    medians = pd.Series(logs).groupby(rows.codes).transform("median").to_numpy()
+    return _suspects(_in_robust_deviations(logs - medians), rows)
 
 
-def drawn_in(held: HeldOut, outliers: Integers) -> HeldOut:
-    """The held-out results, with the outliers' distances cut down to those of a far but real row.
-
-    A class with heavy tails has such rows of its own, and would lose too many if they did not
-    count. Even gross ones do: without them, 10% of real strawberry purées are rejected, not 8%.
-    """
-    marked = np.isin(held.positions, outliers)
-    deviations, unit = _deviations(held, marked)
-    counted = np.minimum(deviations, tuning.OUTLIER_DEVIATIONS)
-    factors = np.where(marked, np.exp((counted - deviations) * unit), 1.0)
-    own, chosen = Distances(*(held.own * factors)), Distances(*(held.chosen * factors))
-    strengths = np.where(marked, np.median(held.strengths), held.strengths)
-    return replace(held, own=own, chosen=chosen, strengths=strengths)
+def _in_robust_deviations(scores: Floats) -> Floats:
+    """Unlike the classes' spreads, the median and its deviation withstand a third of outliers."""
+    middle = np.median(scores[np.isfinite(scores)])
+    deviation = np.median(np.abs(scores - middle)) / stats.norm.ppf(0.75)
+    return (scores - middle) / deviation if 0 < deviation < np.inf else scores - middle
 
 
-def _deviations(held: HeldOut, marked: Array) -> tuple[Floats, float]:
-    """Each row's score in standard deviations of the rows that are not marked; and that unit."""
-    scores = log_scores(held.own, distance_weights(held[~marked].own))
-    scores = _within_classes(held, scores)
-    unit = max(float(scores[~marked].std(ddof=1)), tuning.LEAST_SCORE_DEVIATION)
-    return (scores - scores[~marked].mean()) / unit, unit
-
-
-def _within_classes(held: HeldOut, scores: Floats) -> Floats:
-    """The scores less the median of their class, so that a wide class is not full of outliers."""
-    centred = scores.copy()
-    for rows in filter(len, class_members(held.truth, held.n_classes)):
-        centred[rows] -= np.median(scores[rows])
-    return centred
+def _suspects(scores: Floats, rows: Rows) -> Array:
+    places = pd.Series(-scores).groupby(rows.codes).rank(pct=True).to_numpy()
+    return (scores > SUSPECT_SCORE) & (places <= _MOST_SUSPECT_SHARE)

@@ -11,14 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Integers
 from .._labels import require_two_classes, union_of
 from ._choose import choose_settings
 from ._estimate import estimate
 from ._fingerprints import Fingerprints
 from ._fit import Fit
-from ._held_out import HeldOut
-from ._outliers import drawn_in, find_outliers
+from ._outliers import find_outliers
 from ._priors import by_label
 from ._rows import Rows
 from ._search import Search, Settings
@@ -33,7 +31,7 @@ from ._validate import final_folds, validate
 def fit(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
     """Fit to the source's rows and to those of an `earlier` fit, whose choices then stand."""
     search = search if earlier is None else search.resumed(earlier.settings)
-    sample = source.draw_sample(search)
+    sample = source.ready_sample(search)
     settings = source.run(choose_settings, search, sample)
     search = search.with_steps_of(settings)
     rest = source.summarise_rest(sample, settings, earlier.summary if earlier else None)
@@ -57,20 +55,22 @@ def finish(
     # Each fold fits a transformer of its own, so it starts from the rows as they were given.
     folded = (sample if search.transformer else rows).over(classes)
 
-    def validated(skipped: Integers) -> tuple[HeldOut | None, float]:
-        # Figures for new rows alone would pass for those of all, so an update needs earlier ones.
-        if not (search.validates and len(sample) and (earlier is None or earlier.held_out)):
-            return None, 1.0
-        return validate(final_folds(folded, search, old, rest, is_new, skipped), settings, classes)
-
     outliers = np.empty(0, dtype=np.intp)
     if search.robust:
-        outliers = find_outliers(lambda suspects: validated(suspects)[0], rows.X.shape[1])
+        outliers = find_outliers(folded, search, settings, old)
         rows = replace(rows, codes=np.where(np.isin(rows.positions, outliers), -1, rows.codes))
 
     summary = summarise(rows, settings, merged([old, rest]), partial=search.partial)
     model = estimate(summary, settings)
-    held_out, score_scale = validated(outliers)
+
+    held_out, score_scale = None, 1.0
+    # Figures for new rows alone would pass for those of all, so an update needs earlier ones.
+    if search.validates and len(sample) and (earlier is None or earlier.held_out):
+        folds = final_folds(folded, search, old, rest, is_new, outliers)
+        # A fold has all earlier rows but only some new ones, which must not tilt its priors.
+        priors = dict(zip(classes.tolist(), model.priors.tolist(), strict=True))
+        in_folds = settings if earlier is None else replace(settings, priors=priors)
+        held_out, score_scale = validate(folds, in_folds, classes)
 
     group_counts, groups = groups_of(folded, rest, is_new)
     found = Fit(
@@ -80,7 +80,7 @@ def finish(
         group_counts,
         groups,
         n_given=max(sample.n_given, n_rows),
-        held_out=drawn_in(held_out, outliers) if held_out and len(outliers) else held_out,
+        held_out=held_out,
         temperature=score_scale / model.noise_variance if held_out else 1.0,
         fingerprints=Fingerprints.of(sample, n_rows),
         outliers=outliers,

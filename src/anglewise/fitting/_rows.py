@@ -14,7 +14,7 @@ from .._devices import has_float64, joined_rows, take_rows, to_host
 from .._encoding import encode_labels, group_hashes
 from .._labels import class_codes, class_members, union_of
 
-_ONE_FOR_EACH_ROW = ("codes", "positions", "groups", "weights", "random_keys")
+_ONE_FOR_EACH_ROW = ("codes", "positions", "groups", "copies", "weights", "random_keys")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ class Rows:
         Hashes, which agree between blocks, machines and model files.
     weights, random_keys : ndarray or None
         The rows with the lowest random keys are a uniform sample, however the rows came.
+    copies : ndarray or None
+        Without groups: a number that near copies share. None if they have not been looked for.
     """
 
     X: Array
@@ -44,6 +46,7 @@ class Rows:
     groups: Array | None = None
     weights: Floats | None = None
     random_keys: Floats | None = None
+    copies: Integers | None = None
 
     @classmethod
     def of(
@@ -115,6 +118,9 @@ class Rows:
         recoding = np.append(class_codes(self.classes, classes), -1)
         return replace(self, classes=classes, codes=recoding[self.codes])
 
+    def only_labelled(self) -> Self:
+        return self if (self.codes >= 0).all() else self[self.codes >= 0]
+
     @property
     def labels(self) -> Array:
         return self.classes[self.codes]
@@ -136,17 +142,19 @@ class Rows:
 
     @cached_property
     def units(self) -> Integers:
-        """A number for each row's independent sample: its group, or else the row itself."""
-        return np.arange(len(self)) if self.groups is None else pd.factorize(self.groups)[0]
+        """A number for each row's independent sample: its group, its set of copies, or itself."""
+        return pd.factorize(self.sample_ids)[0]
 
     @property
     def sample_ids(self) -> Array:
         """As `units`, but the same in every part of these rows."""
-        return self.positions if self.groups is None else self.groups
+        return next(ids for ids in (self.groups, self.copies, self.positions) if ids is not None)
 
     @property
     def group_codes(self) -> Integers | None:
-        return None if self.groups is None else self.units
+        """`units`, if groups were given or copies found."""
+        has_copies = self.units.max(initial=-1) + 1 < len(self)
+        return self.units if self.groups is not None or has_copies else None
 
     @property
     def group_counts(self) -> Integers:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers
+from .._arrays import Array, Floats, Integers, row_blocks
 from . import _tuning as tuning
 from ._rows import Rows
 
@@ -22,6 +22,24 @@ def with_random_keys(rows: Rows, seed: Sequence[int]) -> Rows:
 def fixed_random_keys(n_rows: int) -> Floats:
     """For work that takes no seed. Data are often simulated from seed 0, so these are not."""
     return np.random.default_rng([0, 0, 1]).random(n_rows)
+
+
+def order_by_values(X: Array) -> Integers:
+    """An order of the rows that depends on their values alone, and not on the columns' units.
+
+    Whatever is drawn at random in this order is the same however the rows were given.
+    """
+    lowest_values = np.fmin.reduce(X, axis=0).astype(float)
+    blocks = list(row_blocks(len(X), X.shape[1], cells=2**16))
+    totals = sum(np.nansum(X[block] - lowest_values, axis=0) for block in blocks)
+    scales = np.where(totals > 0, totals, np.inf)
+    keys = [np.nansum((X[block] - lowest_values) / scales, axis=1) for block in blocks]
+    return np.concatenate(keys).argsort(kind="stable")
+
+
+def keys_by_values(X: Array) -> Floats:
+    """Random keys for work that takes no seed, which do not depend on the order of the rows."""
+    return fixed_random_keys(len(X))[order_by_values(X).argsort()]
 
 
 def in_sample(rows: Rows) -> Array:

@@ -21,6 +21,7 @@ from ._fit import Fit
 from ._folds import Folds
 from ._rows import Rows
 from ._search import Search, Settings, Whitening
+from ._shift import ALARM_LEVEL, shift_p_value
 from ._steps import transformed_rows
 from ._summarise import summarise
 from ._summary import Summary
@@ -33,7 +34,7 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     rows = transformed_rows(fit.settings.transformer, rows)
     pool, model, start = rows.codes < 0, fit.model, fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
-    if shifted := fit.has_baseline and is_shifted(fit, rows.X[pool]):
+    if shifted := fit.has_baseline and is_shifted(fit, rows.X[pool], rows.units[pool]):
         start = plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
     grown, shares = partial(_grown, start, search), fit.model.priors if shifted else None
@@ -83,25 +84,20 @@ def pseudo_labelled(
     return rows
 
 
-def is_shifted(fit: Fit, rows: Array) -> bool:
-    """Whether the rows lie further from their subspaces than fresh training rows would."""
+def is_shifted(fit: Fit, rows: Array, samples: Integers) -> bool:
+    """Whether the rows, which are of these samples, would raise the alarm of an audit."""
     if not fit.has_baseline:
         return excess_distance(fit, rows) > tuning.SHIFTED_DISTANCE
-    held = np.sort(fit.baseline.chosen.off)
-    beyond = np.searchsorted(held, _distances(fit, rows)).mean() / len(held)
-    return bool(beyond > tuning.SHIFTED_SHARE + tuning.SHIFTED_ALLOWANCE / np.sqrt(len(held)))
+    return shift_p_value(fit.novelty, fit.novelty.judge(rows), samples) < ALARM_LEVEL
 
 
 def excess_distance(fit: Fit, rows: Array) -> float:
     """The median squared distance of the rows from their subspaces, over the usual one."""
     model = fit.model
     usual = model.noise_variance * (model.n_features - model.ranks.mean())
-    usual = np.median(fit.baseline.chosen.off) if fit.has_baseline else usual
-    return float(np.median(_distances(fit, rows)) / usual) if usual else 1.0
-
-
-def _distances(fit: Fit, rows: Array) -> Floats:
-    return fit.scorer.distances(rows, fit.scorer.winners(rows)).off
+    usual = np.median(fit.baseline.nearest[:, 0, 0]) if fit.has_baseline else usual
+    found = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
+    return float(np.median(found) / usual) if usual else 1.0
 
 
 def plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:

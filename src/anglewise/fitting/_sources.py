@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import Floats, row_blocks
 from .._devices import to_host
 from . import _tuning as tuning
+from ._folds import ready_for_folds
 from ._rows import Rows
 from ._sample import in_sample, with_random_keys
 from ._search import Search, Settings
@@ -30,6 +31,10 @@ class Source:
 
     def draw_sample(self, search: Search) -> Any:
         return self.sample
+
+    def ready_sample(self, search: Search) -> Any:
+        """The sample, with its near copies found once for all the folds."""
+        return ready_for_folds(search, self.draw_sample(search))
 
     def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
         return self.rest
@@ -53,7 +58,10 @@ class Blocks(Source):
         self._seed = search.seed
         if not (search.needs_sample or search.given.whitening or self._grouped):
             return Rows.empty(search.n_features)
-        return self._keep(self._over_readers(_draw, _merge_samples, Rows.empty(search.n_features)))
+        return self._over_readers(_draw, _merge_samples, Rows.empty(search.n_features))
+
+    def ready_sample(self, search: Search) -> Any:
+        return self._keep(self._later(ready_for_folds, search, self.draw_sample(search)))
 
     def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
         if (prepared := self.run(_prepare, sample, settings, known)) is None:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from .._arrays import Array
@@ -55,9 +57,24 @@ def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | N
     *first, last = steps_of(estimator)
     given = {name: values for name, values in for_each_row.items() if values is not None}
     for step in [*first, last]:
-        taken = {name: values for name, values in given.items() if has_fit_parameter(step, name)}
-        X = (step.fit if step is last else step.fit_transform)(X, y, **taken)
+        fit = step.fit if step is last else step.fit_transform
+        if given and isinstance(step, ColumnTransformer | FeatureUnion):
+            with config_context(enable_metadata_routing=True):
+                X = fit(X, y, **_requested_by_parts(step, given))
+        else:
+            X = fit(X, y, **{name: given[name] for name in given if has_fit_parameter(step, name)})
     return estimator
+
+
+def _requested_by_parts(step: Any, given: dict[str, Array]) -> dict[str, Array]:
+    """Have each part of the step request what its `fit` takes, and give all that is requested."""
+    requested = {}
+    for part in step.get_params().values():
+        for name, values in given.items():
+            if hasattr(part, "set_fit_request") and has_fit_parameter(part, name):
+                part.set_fit_request(**{name: True})
+                requested[name] = values
+    return requested
 
 
 def fit_transformer(transformer: Any, rows: Rows, in_fold: bool = False) -> Any:

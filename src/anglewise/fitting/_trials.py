@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from .._arrays import Array, Floats, Integers
@@ -29,7 +30,7 @@ class Trials:
         self.misfits, self.weights = misfits, as_shares(weights)
         self._wrong, self._losses = (margins <= 0).astype(float), soft_errors(margins)
         self._squared_losses = np.square(self._losses)
-        self._groups, self._seed = np.unique(groups, return_inverse=True)[1], search.seed
+        self._groups, self._seed = pd.factorize(groups)[0], search.seed
         self._n_effective = 1 / (self.weights @ self.weights)
         self._n_distinct = self._n_effective * min(n_rows / len(weights), 1)
 

@@ -128,38 +128,6 @@ CALIBRATED_CLASSES = 20
 # Held-out scores are kept for up to this many classes a row, which takes 32 MB.
 SCORED_CLASSES = 1000
 
-# Novelty. The distance within a subspace says less of a stranger than that from it. On nine sets,
-# weights from 0.15 to 0.4 caught as many as each other, and equal ones clearly fewer.
-SCORE_DISTANCE_WEIGHT = 0.25
-# Added to a score, whose mean is about 1, before its logarithm is taken. With few features many
-# rows score near 0, and they must not stretch the curve that is fitted to the far ones.
-SCORE_FLOOR = 0.05
-# Logarithms of scores that vary less than this are all but equal.
-LEAST_SCORE_DEVIATION = 0.001
-# The fitted curve counts for so many held-out samples; with more, the plain count is the better.
-CURVE_WEIGHT = 60
-# Held-out rows learn from each other, and real scores have heavier tails than the curve. So it gets
-# one degree of freedom for so many samples; one for each gave 9% false alarms from 20 real rows.
-SAMPLES_PER_FREEDOM = 3
-# For that curve, no score counts as more than so many robust deviations above the median.
-CURVE_REACH = 3.0
-# One limit for all classes rejects too many rows of a wide class. One for each lets strangers into
-# the wide classes. So a class's limit moves by this share of the way.
-CLASS_OFFSET_SHARE = 0.5
-# A row is blank if it varies less than this share of the weakest held-out row, and then scores so
-# many deviations beyond them all. With few features, equal values can be chance.
-BLANK_SHARE, BLANK_DEVIATIONS, FEATURES_OF_A_BLANK = 0.1, 10, 16
-# Up to this share of the training rows, or two, may be blank themselves. More are taken as usual.
-MOST_BLANK_SHARE = 0.02
-
-# Outliers. Rows are suspected beyond the first number of deviations, and set aside if they lie
-# beyond the second once no suspect is learnt from. That marks about 3% of the rows of real classes.
-SUSPECT_DEVIATIONS, OUTLIER_DEVIATIONS = 1.75, 3.0
-# At most these shares of the samples are suspected and set aside, or this number if that is more.
-MOST_SUSPECT_SHARE, MOST_OUTLIER_SHARE, FEW_OUTLIERS = 0.2, 0.1, 2
-# Fewer samples than this cannot show what is usual.
-LEAST_ROBUST_SAMPLES = 10
-
 # Fingerprints. After updates a model keeps this many, in 0.4 MB.
 MOST_FINGERPRINTS = 50_000
 # Values are coarse if, among so many distinct rows, no column has this share as many values.
@@ -173,26 +141,14 @@ CHANCE_ALLOWANCE, CHANCE_QUANTILE = 1.5, 0.999
 # An update holds out no row of an old class if over this share may be training rows unrecognised.
 MOST_HIDDEN_SHARE = 0.01
 
-# The p-values of each class. A limit from few rows is erratic, so a class needs this many times the
-# least number of samples to get one of its own.
-OWN_LIMIT_FACTOR = 5
-# A class with under this share of the mean number of samples is described worse than the others.
-SMALL_CLASS_SHARE = 0.5
-# The common mean distance counts for at most this many rows of a class.
-MOST_PRIOR_ROWS = 20
-# A distance that hardly varies must not outweigh the other without bound.
-LEAST_DISTANCE_RANGE = 0.01
-
 # Self-training. Each round takes in this share of each predicted class; the last let it settle.
 SELF_TRAINING_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
 # Nine directions hold the changes of light on a face, and such a plain model survives a shift.
 PLAIN_RANK = 9
 # Predicted labels cannot choose a whitening, so an open one is taken mild.
 SELF_TRAINING_SHRINKAGE = 0.3
-# Rows are of another domain if on average they lie further out than this share of the held-out
-# ones. A handful of those can all lie close by luck, so the second over √(their number) is added.
-SHIFTED_SHARE, SHIFTED_ALLOWANCE = 0.7, 0.8
-# Without held-out rows, they must lie this many times as far out as the model expects.
+# Without held-out rows to test against, rows are of another domain if they lie this many times as
+# far out as the model expects.
 SHIFTED_DISTANCE = 3.0
 # Class sizes need only come near their priors. So many rounds of scaling do that, with scores
 # softened until the median lead is the second number.

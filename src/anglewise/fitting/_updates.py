@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import Array, Integers
 from .._devices import to_host
-from .._labels import class_codes
+from .._labels import class_codes, rows_by_code
 from . import _tuning as tuning
 from ._ensemble import Ensemble
 from ._fingerprints import Fingerprints
@@ -81,6 +81,24 @@ def remembered(*sets: Array | None) -> Array | None:
     return groups if groups is not None and len(groups) <= tuning.REMEMBERED_GROUPS else None
 
 
+def _with_new_rivals(held: HeldOut, is_new_class: Array) -> HeldOut:
+    """The old held-out rows never met the new classes, and cannot be scored again.
+
+    Two classes are taken for each other about equally often. So for each row of a new class that
+    was taken for an old one, a row of that old class is counted as making the opposite mistake.
+    """
+    mistakes = np.flatnonzero(is_new_class[held.truth] & ~is_new_class[held.predicted])
+    columns = {name: column.copy() for name, column in held.columns.items()}
+    right = np.random.default_rng(0).permutation(np.flatnonzero(~held.wrong))
+    for code, rows in rows_by_code(held.predicted[mistakes]):
+        mirrored = right[held.truth[right] == code][: len(rows)]
+        mirrors = mistakes[rows][: len(mirrored)]
+        columns["predicted"][mirrored] = held.truth[mirrors]
+        for name in columns.keys() & {"probability", "surprise"}:
+            columns[name][mirrored] = columns[name][mirrors]
+    return replace(held, **columns)
+
+
 def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     """The later fit, which knows only its own rows' groups and figures, with the earlier's too."""
     classes, old_classes = later.model.classes, earlier.model.classes
@@ -91,10 +109,12 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     group_counts[codes[kept]] += earlier.group_counts[kept]
 
     sizes, new = (int(earlier.summary.counts.sum()), n_unseen), later.held_out
-    new = new and replace(new, positions=new.positions + earlier.n_given)
+    if new is not None and new.positions is not None:
+        new = replace(new, positions=new.positions + earlier.n_given)
 
     def joined(old: HeldOut | None) -> HeldOut | None:
-        return old and combined([old.recoded(codes, len(classes)), new], sizes)
+        both = old and combined([old.recoded(codes, len(classes)), new], sizes)
+        return both and _with_new_rivals(both, earlier.summary.over(classes).counts == 0)
 
     temperature = earlier.temperature * earlier.model.noise_variance / later.model.noise_variance
     if new is not None:

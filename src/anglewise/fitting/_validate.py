@@ -8,9 +8,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
 from .._arrays import Array, Floats, Integers
-from ..model import Distances
 from . import _tuning as tuning
-from ._fold_model import FoldModel, FoldResult
+from ._fold_model import FoldModel, FoldResult, yardsticks_of
 from ._folds import Fold, Folds
 from ._held_out import HeldOut
 from ._rows import Rows
@@ -36,7 +35,7 @@ def final_folds(
         # Rows that only fill up a rare class would skew the figures.
         is_new = is_new & lowest(sample.random_keys, sample_size(search.n_features))
     # The rest may hold a held-out row's replicates, and no fold's transformer has seen it.
-    fair = sample.groups is None and search.transformer is None
+    fair = sample.group_codes is None and search.transformer is None
     return Folds(sample, search, 1, merged([old, rest if fair else None]), is_new, skipped)
 
 
@@ -68,6 +67,8 @@ def held_out_of(
     """What `validate` gives, from the results of the folds."""
     if not results:
         return None, 1.0
+    yardsticks = yardsticks_of(results, n_classes)
+    results = [one._replace(measured=one.measured.judged_by(yardsticks)) for one in results]
     found, positions, groups, weights, truth = FoldResult.joined(results)
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
@@ -76,17 +77,17 @@ def held_out_of(
     log_totals = logsumexp(found.gaps / score_scale, axis=1)
     held_out = HeldOut(
         n_classes,
-        positions,
+        settings.optimism,
         pd.factorize(groups)[0],
         truth,
         found.predicted,
+        found.row_std,
+        found.own,
+        found.candidates[:, :, 0],
+        found.distances[:, :, 0],
+        positions,
         np.exp(-log_totals),
         np.minimum(log_totals - found.true_gaps / score_scale, np.finfo(float).max),
-        found.strengths,
-        Distances(*found.own.T),
-        Distances(*found.chosen.T),
-        Distances(*found.plain.T),
-        settings.optimism,
     )
     return held_out[positions.argsort(kind="stable")], score_scale
 

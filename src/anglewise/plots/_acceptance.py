@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .._labels import class_codes
-from ..diagnostics import final_step, fit_of, model_rows
+from ..diagnostics import final_step, model_rows
 from ..estimators import SubspaceNoveltyDetector
-from ..fitting import Limits
+from ..fitting import Judged
 from ._names import wrapped
 from ._style import axes_for, legend, look
 
@@ -43,11 +43,11 @@ def acceptance(
     >>> acceptance(SubspaceNoveltyDetector(1).fit(X[:40]), X[40:]).get_ylabel()
     'distance to the subspace, ln(1 + q/q₀)'
     """
-    limits, (code,) = _limits_and_codes(detector, None if label is None else [label], 1)
-    rows = model_rows(detector, X)
-    found = fit_of(detector).scorer.distances(rows, np.full(len(rows), code))
-    off, within = limits.weights[:, [code]] * [found.off, found.within]
-    return draw_acceptance(axes_for(ax), within, off, limits.limits[code], y)
+    last, (code,) = _detector_and_codes(detector, None if label is None else [label], 1)
+    rows, novelty = model_rows(detector, X), last._novelty
+    found = last._fit.scorer.distances(rows, np.full(len(rows), code))
+    off, within = novelty.views[0].yardstick.weights[:, None] * [found.off, found.within]
+    return draw_acceptance(axes_for(ax), within, off, novelty.distance_limits(last._rate)[code], y)
 
 
 def draw_acceptance(
@@ -91,11 +91,12 @@ def coomans(
     >>> coomans(SubspaceNoveltyDetector(1).fit(X, y), X, y).get_xlabel()
     'distance from a, over its limit'
     """
-    limits, codes = _limits_and_codes(detector, labels, 2)
-    ratios = limits.ratios(model_rows(detector, X))[:, codes]
+    last, codes = _detector_and_codes(detector, labels, 2)
+    scores = last._novelty.class_scores(model_rows(detector, X))[:, codes]
+    ratios = last._novelty.ratios(Judged(scores, np.array([codes])), last._rate)
     ax = _scatter(axes_for(ax), ratios[:, 0], ratios[:, 1], y)
     ax.set(xscale="log", yscale="log")
-    first, second = (wrapped(name, 24) for name in final_step(detector).classes_[codes])
+    first, second = (wrapped(name, 24) for name in last.classes_[codes])
     ax.set_xlabel(f"distance from {first}, over its limit", parse_math=False)
     ax.set_ylabel(f"distance from {second}, over its limit", parse_math=False)
     for line in (ax.axvline, ax.axhline):
@@ -103,9 +104,9 @@ def coomans(
     return ax
 
 
-def _limits_and_codes(
+def _detector_and_codes(
     detector: Any, labels: ArrayLike | None, count: int
-) -> tuple[Limits, list[int]]:
+) -> tuple[SubspaceNoveltyDetector, list[int]]:
     last = final_step(detector)
     if not isinstance(last, SubspaceNoveltyDetector):
         raise TypeError(f"This plot takes a SubspaceNoveltyDetector, not {type(last).__name__}.")
@@ -113,7 +114,9 @@ def _limits_and_codes(
     codes = class_codes(chosen, last.classes_)
     if len(codes) != count or codes.min() < 0:
         raise ValueError(f"This plot takes {count} of the classes {last.classes_.tolist()}.")
-    return last._limits, codes.tolist()
+    if caveat := last._novelty.caveat(last._rate):
+        raise ValueError(f"There is no limit to draw. {caveat}")
+    return last, codes.tolist()
 
 
 def _scatter(ax: Axes, across: Floats, up: Floats, y: ArrayLike | None) -> Axes:

@@ -44,6 +44,7 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
     sections += [
         columns_section(audit),
         *drift,
+        *_mismatch(audit, observed, explanation),
         _reasons(audit, observed, explanation),
         Section("What to do next", _advice(audit, observed, explanation, tone)),
     ]
@@ -144,10 +145,24 @@ def _change(finding: ClassFinding) -> list[object]:
     return [finding.label, " and ".join(kinds), f"{change.shift:.2f}", *angles]
 
 
-def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
-    modelled, matched, floor = (
-        span(error.lower, error.upper) for error in (found.modelled, found.matched, found.floor)
+def _mismatch(audit: Audit, observed: Rate, found: Explanation) -> list[Section]:
+    if not observed.value or audit.on_new_rows is None or _is_of_an_ensemble(audit):
+        return []
+    opening = {
+        True: "Labels from the field would help.",
+        False: "Little of the error is mismatch between training and these rows.",
+        None: "These rows cannot tell how much of the error is mismatch with training.",
+    }[found.labels_help]
+    text = (
+        f"{opening} A model that also learns from them, or from them alone, cures "
+        f"{found.mismatch_share:.0%} of the mistakes on rows that it has not seen. The share that "
+        f"is mismatch lies between {found.mismatch_low:.0%} and {found.mismatch_high:.0%}."
     )
+    return [Section("Mismatch", [text], "measured")]
+
+
+def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
+    modelled, floor = (span(error.lower, error.upper) for error in (found.modelled, found.floor))
     n_pairs = sum(bool(one.observed) for one in audit.per_class) * (len(audit.classes) - 1)
     scope = f" in the {found.n_pairs} riskiest pairs" if found.n_pairs < n_pairs else ""
     opening = f"These figures are the model's, not measurements. It puts the error{scope} at "
@@ -169,12 +184,7 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
         else f"Cleaner measurements would not cure it: with no noise at all, a floor of {floor} "
         "would remain."
     )
-    parts: list[str | Table | Chart] = [
-        f"{opening}{modelled}. A classifier that matched these rows perfectly would leave "
-        f"{matched}, so {found.mismatch_share:.0%} of it is mismatch between training and these "
-        "rows. A model flatters itself, the more so with few rows: that share is an upper limit.",
-        cleaner,
-    ]
+    parts: list[str | Table | Chart] = [f"{opening}{modelled}. {cleaner}"]
     if np.ptp(found.upper) > _LEAST_NOISE_EFFECT * found.upper.max():
         caption = (
             "The modelled error if all that the model treats as noise were stronger or weaker."
@@ -212,12 +222,12 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             f"Label new rows from the field and fit again, starting with {names(audit.relabel)}, "
             "where most of the errors are. “anglewise plan” estimates how many you need."
         )
-    elif audit.relabel and not (found.labels_help or _is_of_an_ensemble(audit)):
+    elif audit.relabel and found.labels_help is False and not _is_of_an_ensemble(audit):
         advice.append(
             "More labels will not help this classifier: the classes overlap in these features. Try "
             "other features, or merge the classes that it cannot tell apart."
         )
-    elif audit.relabel:
+    elif audit.relabel and found.labels_help:
         advice.append(
             f"To lower the error, add training labels for {names(audit.relabel)}, where most of "
             "the errors are."

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._text import percent
-from ..diagnostics import ALARM_LEVEL, STRANGER_RATE, Audit, Drift
-from ..fitting import samples_needed
+from ..diagnostics import Audit, Drift
+from ..fitting import ALARM_LEVEL, samples_needed
 from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, names, p_value, samples, span
 from ._next_steps import repair_advice
@@ -67,7 +67,9 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
         [
             columns_section(audit),
             Section(
-                "Rows that fit no class", [_strangers(drift), *stranger_parts(audit)], "measured"
+                "Rows that fit no class",
+                [_strangers(audit, drift), *stranger_parts(audit)],
+                "measured",
             ),
             Section("Classes", classes, "measured"),
             Section("What to do next", advice),
@@ -85,19 +87,19 @@ def drift_section(audit: Audit, drift: Drift) -> Section:
     if changed := [one.label for one in drift.classes if drift.alarm and one.p_value < ALARM_LEVEL]:
         lines.append(f"Most affected are the rows classified as {names(changed)}.")
     return Section(
-        "Drift", [" ".join([*lines, _strangers(drift)]), *stranger_parts(audit)], "measured"
+        "Drift", [" ".join([*lines, _strangers(audit, drift)]), *stranger_parts(audit)], "measured"
     )
 
 
-def _strangers(drift: Drift) -> str:
+def _strangers(audit: Audit, drift: Drift) -> str:
     if (rate := drift.strangers) is None:
         return (
             "The training set is too small to tell which rows fit no class: that takes at least "
-            f"{samples_needed(STRANGER_RATE)} samples."
+            f"{samples_needed(audit._false_alarm)} samples."
         )
     return (
         f"{percent(rate.value)} of the rows fit no class (95% interval: "
-        f"{span(rate.low, rate.high)}). Without drift, about {STRANGER_RATE:.0%} would."
+        f"{span(rate.low, rate.high)}). Without drift, up to {100 * audit._false_alarm:g}% would."
     )
 
 

@@ -109,7 +109,7 @@ def explanations_document(found: RowExplanations) -> Document:
     )
     summary += f" They show what {'member 1' if found._method.members else 'the model'} uses, "
     summary += "which need not be a cause."
-    note = first_member_note(found._method.members, "Residuals, novelty and contributions")
+    note = first_member_note(found._method.members, "Residuals and contributions")
     summary += "".join(f" {text}" for text in [note, *found._caveats] if text)
     sections = [
         Section(heading, _parts(row, features, len(rows) > 1), "modelled")

@@ -75,6 +75,8 @@ def _audit(audit: Audit) -> Tree:
         | {
             "n_pairs": found.n_pairs,
             "mismatch_share": found.mismatch_share,
+            "mismatch_low": found.mismatch_low,
+            "mismatch_high": found.mismatch_high,
             "labels_help": found.labels_help,
             "cleaner_helps": found.cleaner_helps,
             "noise": {"factors": found.noise_factors, "lower": found.lower, "upper": found.upper},

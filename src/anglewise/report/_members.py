@@ -33,8 +33,8 @@ def members_parts(members: Sequence[MemberSummary]) -> list[str | Table | Chart]
         for number, member in enumerate(members, 1)
     ]
     return [
-        f"The ensemble averages {counted(voters, 'model')}. Angles, distances, novelty and "
-        "drift come from member 1 alone, whatever its weight.",
+        f"The ensemble averages {counted(voters, 'model')}. Angles and residuals come from "
+        "member 1 alone, whatever its weight.",
         Table(header, rows, 4),
     ]
 

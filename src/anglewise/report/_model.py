@@ -20,13 +20,8 @@ def model_document(found: Description, *, every_class: bool) -> Document:
             f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
         )
         summary += _against_guessing(1 - rate.high, found)
-    elif found.false_alarm is not None:
-        rejected = f"{100 * found.false_alarm:g}% of the rows of its own classes"
-        summary = (
-            f"It rejects about {rejected}."
-            if found.limit_is_counted
-            else f"It is meant to reject {rejected}, but has too few samples to be sure of that."
-        )
+    elif found.detects:
+        summary = found.cannot_reject or _rejection(found)
     else:
         summary = "No cross-validated accuracy is known."
     settings = found.settings
@@ -37,6 +32,8 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     )
     if settings.priors is not None:
         lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
+    if found.false_alarm is not None and not found.detects:
+        lines.append(found.cannot_reject or f"When asked to reject: {_rejection(found).lower()}")
     if found.weighted:
         lines.append("The rows have weights.")
     if found.outliers:
@@ -60,6 +57,11 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         note = filter(None, [first_member_note(found.members, "The angles")])
         sections.append(Section("Closest pairs", [Table(header, pairs, 2), *note]))
     return Document("Model", verdict, summary, sections)
+
+
+def _rejection(found: Description) -> str:
+    assert found.false_alarm is not None
+    return f"It rejects up to about {100 * found.false_alarm:g}% of each class's own rows."
 
 
 def settings_in_words(settings: Settings, ranks: Sequence[int], noise_variance: float) -> str:

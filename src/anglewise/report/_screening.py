@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._text import counted, percent
-from ..diagnostics import FAR_DEVIATIONS, Screening
+from ..diagnostics import Screening, is_like_guessing
 from ._document import Chart, Document, Section, Table, names, span
 from ._places import Features, numbering, row_cells, row_header, row_names
 from ._verdict import GOOD_ERROR, Finding
@@ -72,8 +72,7 @@ def _doubt_on_labels(found: Screening) -> str | None:
     if (rate := found.accuracy) is None or found.chance_accuracy is None:
         labelled = len(found._classes) > 1
         return "The labels were not checked: no two classes have two samples." if labelled else None
-    # The settings were chosen on these rows, which flatters the accuracy by about its margin.
-    if rate.low - (rate.value - rate.low) <= found.chance_accuracy:
+    if is_like_guessing(rate, found.chance_accuracy):
         return "The labels can hardly be told from guesses, so wrong ones cannot be found."
     if 1 - rate.value - len(found.suspect_labels) / found.n_rows > GOOD_ERROR:
         return "The classes overlap, so many wrong labels would go unnoticed."
@@ -104,10 +103,6 @@ def _outliers(found: Screening, whole_in: str) -> list[str | Table | Chart]:
     header = [*row_header(naming), *["Label"] * labelled, "Deviations"]
     text = "These rows lie far from every class, the farthest first. The figure is in robust "
     text += "standard deviations of the logarithm of the distance."
-    if others := np.count_nonzero(found._deviations > FAR_DEVIATIONS) - len(found.outliers):
-        text += (
-            f" Not listed, as the tail of the ordinary rows: {others:,} beyond {FAR_DEVIATIONS:g}."
-        )
     parts: list[str | Table | Chart] = [
         text + _shown(len(found.outliers), whole_in),
         Table(header, rows, len(header) - 1, whole_in),
@@ -157,7 +152,7 @@ def _duplicates(found: Screening, whole_in: str) -> list[str | Table | Chart]:
             for one in found.duplicates[:_MOST_LISTED]
         ]
         parts += [
-            "No group holds the rows of these sets together."
+            "No group holds the rows of these sets together, so a fit takes each for one sample."
             + _shown(len(found.duplicates), whole_in),
             Table(["Rows", "Values", "Labels"][: len(rows[0])], rows, 3, whole_in),
         ]

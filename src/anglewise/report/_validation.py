@@ -9,7 +9,6 @@ from .._text import counted, percent
 from ..diagnostics import Rate, Screening, Validation
 from ._document import Chart, Document, Section, Table, names, span
 from ._maps import confusion_parts
-from ._members import first_member_note
 from ._model import model_document
 from ._places import numbering
 from ._screening import screening_sections, screening_verdict
@@ -60,7 +59,7 @@ def validation_document(
 def _verdict(found: Validation) -> tuple[str, bool]:
     """The sentences, and whether they leave a doubt."""
     if (error := found.description.error) is None:
-        detects = found.description.false_alarm is not None
+        detects = found.description.detects
         foreign = "This detector has not been tested on foreign samples."
         return foreign if detects else "No row could be held out, so nothing is validated.", True
     text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
@@ -92,7 +91,7 @@ def _classes(found: Validation) -> list[str | Table | Chart]:
         ]
         for one in found.per_class
     ]
-    if found.description.false_alarm is None:
+    if not found.description.detects:
         text = "Sensitivity is the share of a class's held-out rows that were given to it."
     else:
         text = "Sensitivity is the share of a class's held-out rows that are accepted. The limit "
@@ -103,6 +102,12 @@ def _classes(found: Validation) -> list[str | Table | Chart]:
         rows = [
             [*row, *_rate(one.specificity)] for row, one in zip(rows, found.per_class, strict=True)
         ]
+    if found.acceptance is not None:
+        rate = f"{100 * found.acceptance.false_alarm:g}%"
+        text += f" Rejected is the share of them that fit no class, where {rate} is allowed."
+        header.append("Rejected")
+        for row, one in zip(rows, found.per_class, strict=True):
+            row.append(_rate(one.rejected)[0])
     if found.description.settings.optimism:
         text += " These are plain counts; only the overall accuracy is corrected for the choice of"
         text += " settings."
@@ -130,16 +135,14 @@ def _confusions(found: Validation) -> list[str | Table | Chart]:
 
 def _acceptance(found: Validation) -> list[str | Table | Chart]:
     if (points := found.acceptance) is None:
-        return ["There are too few held-out samples to set a limit."]
+        return [found.description.cannot_reject or "No row could be held out to set a limit."]
     caption = (
-        "Each held-out row's two distances from its own class, as shares of that class's limit. "
-        f"The dashed limit is set to leave out {points.false_alarm:.0%} of such rows."
+        "Each held-out row's two distances from its likeliest class, as shares of its limit. "
+        f"The dashed limit is set to leave out {100 * points.false_alarm:g}% of such rows."
     )
-    outside, wrong = points.within + points.off > 1, found.truth != found.predicted
+    outside, wrong = points.within + points.off > 1, points.wrong
     shown = outside | wrong | (np.arange(len(wrong)) % (len(wrong) // _MOST_POINTS + 1) == 0)
     caption += " Of the ordinary rows, a sample is drawn." * (not shown.all())
-
-    caption = f"{caption} {first_member_note(found.description.members, 'The distances')}".strip()
 
     def draw(ax: Any) -> None:
         from ..plots import draw_acceptance

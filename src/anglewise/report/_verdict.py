@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from .._text import counted, percent
-from ..diagnostics import STRANGER_RATE, Audit, Drift, chance_accuracy
+from ..diagnostics import Audit, Drift, chance_accuracy
 from ._columns import column_findings
 from ._document import names
 
@@ -11,11 +11,8 @@ Tone = Literal["bad", "unsure", "good"]
 
 # A classifier or detector is called good only if it fails on fewer rows than this.
 GOOD_ERROR = 0.1
-# Short of the alarm, drift is doubted at this p-value. With few samples even rows that all lie far
-# out cannot reach that, so it is also doubted if they lie beyond this share of the held-out rows.
-_DOUBTED_P_VALUE, _DOUBTED_RANK = 0.05, 0.85
-# And if this share of the rows fit no class. A small training set can give somewhat over 5%.
-_DOUBTED_STRANGERS = 0.08
+# Short of the alarm, drift is doubted at this p-value.
+_DOUBTED_P_VALUE = 0.05
 
 
 class Finding(NamedTuple):
@@ -129,12 +126,14 @@ def _drift(audit: Audit) -> list[Finding]:
     unlabelled = audit.observed is None and not audit._validates_detector
     gone = _vanished(drift) if drift is not None and unlabelled else []
     if drift is not None and drift.alarm:
-        cause = _cause(drift) or "they do not look like the training rows"
+        cause = _cause(audit) or "they do not look like the training rows"
         texts = [f"{rows} have drifted: {cause}.", *column_findings(audit), *gone]
         return [Finding("bad", text) for text in texts]
-    if drift is not None and _doubted(drift):
-        cause = f": {_cause(drift)}" if _cause(drift) else ""
+    if drift is not None and drift.p_value < _DOUBTED_P_VALUE:
+        cause = f": {_cause(audit)}" if _cause(audit) else ""
         doubts.append(f"{rows} may have drifted{cause}. It takes more samples to be sure.")
+    elif drift is not None and drift.strangers is None and unlabelled:
+        doubts.append("The model has too few training samples to notice most changes.")
     doubts += column_findings(audit)
     if changed := [one.label for one in audit.per_class if one.change.moved or one.change.turned]:
         doubts.append(f"{counted(len(changed), 'class')} changed: {names(changed)}.")
@@ -152,16 +151,11 @@ def _vanished(drift: Drift) -> list[str]:
     return [f"The share classified as {names([one.label for one in gone])} fell {fall}."]
 
 
-def _cause(drift: Drift) -> str | None:
-    if drift.strangers is not None and drift.strangers.low > STRANGER_RATE:
-        return f"{percent(drift.strangers.value)} of them fit no class"
+def _cause(audit: Audit) -> str | None:
+    strangers = audit.drift and audit.drift.strangers
+    if strangers and strangers.low > audit._false_alarm:
+        return f"{percent(strangers.value)} of them fit no class"
     return None
-
-
-def _doubted(drift: Drift) -> bool:
-    rank = sum(one.share * one.rank for one in drift.classes)
-    many = drift.strangers and _cause(drift) and drift.strangers.value > _DOUBTED_STRANGERS
-    return bool(drift.p_value < _DOUBTED_P_VALUE or rank > _DOUBTED_RANK or many)
 
 
 def _seen(audit: Audit) -> list[Finding]:

@@ -1,5 +1,4 @@
 """Before the fit: the rows and columns that need a second look. Start with `_screen.py`."""
 
-from ._far_rows import FAR_DEVIATIONS
 from ._record import Screening
 from ._screen import screen, screen_blocks

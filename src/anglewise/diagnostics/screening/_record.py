@@ -18,8 +18,8 @@ class Screening(Displayed):
     ----------
     n_rows : int
     outliers, outlier_deviations : ndarray
-        The rows that lie far from every class, worst first; and how far, in robust standard
-        deviations. A blank row counts as infinitely far.
+        The rows that lie far from every class, worst first; and how far, in standard
+        deviations of the class. A blank row counts as infinitely far.
     suspect_labels, better_labels, suspect_probabilities : ndarray
         The rows whose label is more likely wrong than right, worst first; the label that fits
         each better; and the model's probability that the given one is wrong.

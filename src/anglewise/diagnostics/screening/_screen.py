@@ -19,15 +19,14 @@ from ..._arrays import (
 from ..._column_ranges import ColumnRanges
 from ..._dask import gathered
 from ..._devices import to_host
-from ..._encoding import encode_labels, group_numbers
+from ..._encoding import encode_labels, filled_labels, group_numbers, is_labelled
 from ...estimators import SubspaceClassifier
-from ...fitting import tuning
+from ...fitting import LEAST_ROBUST_SAMPLES, SUSPECT_SCORE, outlier_limit
 from .._method import method_of
 from .._naming import Naming
-from .._observed import Rate, chance_accuracy
-from ._far_rows import far_rows
+from .._observed import Rate, chance_accuracy, is_like_guessing
 from ._record import Screening
-from ._rounds import DOUBTED_DEVIATIONS, measure_all
+from ._rounds import measure_all
 from ._survey import Blocks, Survey, surveyed
 from ._suspect_labels import wrong_label_probabilities
 
@@ -72,15 +71,17 @@ def screen_blocks(
 ) -> Screening:
     """Screen for a classifier that has yet to be fitted. The blocks are read once or twice."""
     classes, codes = _coded(y, n_rows)
-    survey = surveyed(blocks, codes, len(classes), group_numbers(groups, n_rows))
-    if (n_samples := survey.units.max() + 1) < tuning.LEAST_ROBUST_SAMPLES:
+    given = None if groups is None else group_numbers(groups, n_rows)
+    survey = surveyed(blocks, codes, len(classes), given)
+    if (n_samples := survey.units.max() + 1) < LEAST_ROBUST_SAMPLES:
         raise ValueError(
-            f"Screening needs at least {tuning.LEAST_ROBUST_SAMPLES} independent samples to show "
+            f"Screening needs at least {LEAST_ROBUST_SAMPLES} independent samples to show "
             f"what is usual, and there are {n_samples}; copies and replicates count once."
         )
     sizes = pd.Series(survey.units).groupby(codes).nunique().drop(-1, errors="ignore").to_numpy()
     found, deviations = measure_all(classifier, blocks, survey, codes, sizes > 1)
-    outliers = _worst_first(outlying := far_rows(deviations), deviations)
+    outlying = deviations > outlier_limit(n_samples)
+    outliers = _worst_first(outlying, deviations)
 
     wrong, accuracy, chance = np.zeros(n_rows), None, None
     if (n_learnt := int(np.count_nonzero(sizes > 1))) > 1:
@@ -89,8 +90,11 @@ def screen_blocks(
         sides = codes[judged], found.predicted[judged]
         accuracy = Rate.of(sides[0] == sides[1], survey.units[judged])
         chance = chance_accuracy(*(np.bincount(side, minlength=len(classes)) for side in sides))
+        # Where the labels cannot be told from guesses, no row shows that its own is wrong.
+        if accuracy is None or is_like_guessing(accuracy, chance):
+            wrong[:] = 0
         # A lone label on a row that is ordinary for another class is most likely misspelt.
-        wrong[(codes >= 0) & (sizes[codes] == 1) & (deviations < DOUBTED_DEVIATIONS)] = 1
+        wrong[(codes >= 0) & (sizes[codes] == 1) & (deviations < SUSPECT_SCORE)] = 1
     suspected = (wrong > 0.5) & ~outlying & (found.predicted != codes)
     # Probabilities reach 1 long before scores stop telling the rows apart.
     suspects = _worst_first(suspected, -found.true_gaps)
@@ -119,11 +123,11 @@ def screen_blocks(
 
 def _coded(y: ArrayLike | None, n_rows: int) -> tuple[Array, Integers]:
     """The classes, and each row's position among them; -1 for a row without a label."""
-    labels = pd.Series(np.full(n_rows, None) if y is None else one_for_each_row(y, n_rows, "y"))
-    labelled, codes = ~(labels.isna() | labels.isin([""])).to_numpy(), np.full(n_rows, -1)
-    if not labelled.any():
+    codes = np.full(n_rows, -1)
+    if y is None or not (labelled := is_labelled(to_host(y))).any():
         return np.empty(0, dtype=object), codes
-    classes, codes[labelled] = encode_labels(labels.to_numpy()[labelled])
+    labels = one_for_each_row(filled_labels(to_host(y), labelled), n_rows, "y")
+    classes, codes[labelled] = encode_labels(labels[labelled])
     return classes, codes
 
 

@@ -35,7 +35,9 @@ def wrong_label_probabilities(found: Measured, n_classes: int) -> Floats:
         return (1 - rate) * own, rate * (1 - own) / (n_classes - 1)
 
     def loss(parameters: Floats, fitted: tuple[Floats, Floats]) -> float:
-        return float(-np.log(np.add(*accounts(parameters, *fitted))).mean())
+        # One wrong label is assumed beforehand, or a lone one would pass for a high temperature.
+        chances = np.append(np.add(*accounts(parameters, *fitted)), expit(parameters[1]))
+        return float(-np.log(chances).mean())
 
     start, bounds = [np.log(0.2), logit(_FIRST_RATE)], np.log(_TEMPERATURE_BOUNDS)
     best = minimize(

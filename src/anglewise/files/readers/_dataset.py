@@ -51,7 +51,7 @@ def read(
     *,
     label: str | bool = True,
     labels: str | os.PathLike[str] | None = None,
-    group: str | None = None,
+    group: str | Sequence[str] | None = None,
     ignore: Sequence[str] = (),
     columns: str | Sequence[str] | None = None,
     drop_incomplete: bool = False,
@@ -82,8 +82,8 @@ def read(
     labels : path-like, optional
         A file with a label a line; or a table keyed by sample id or file name, whose columns
         `label` and `group` then name.
-    group : str, optional
-        The column whose value replicates share.
+    group : str or sequence of str, optional
+        The column whose value replicates share; or several, whose values they all share.
     ignore : sequence of str
         Columns that are no features.
     columns : str or sequence of str, optional
@@ -121,7 +121,7 @@ def read(
     options = Options(
         sheet, variable, samples_in, header, decimal, encoding, resize, max_gb, separator, labels
     )
-    request = Request(label, group, _as_list(ignore), _as_list(columns), impute=impute)
+    request = Request(label, _as_list(group), _as_list(ignore), _as_list(columns), impute=impute)
     source = DataFile(Path(path), options, request)
     found, names = gather(source, drop_incomplete), source.roles.columns
     assert found.X is not None

@@ -13,7 +13,7 @@ from ..._devices import joined_rows
 from ..._progress import tracked
 from ._cautions import giveaway_notes, warn_of_identifiers, warn_of_lone_groups
 from ._errors import blamed_on
-from ._labels import tidy_labels
+from ._labels import joined_groups, tidy_labels
 from ._row_sheet import RowSheet
 from ._source import DataFile
 from ._table import listed
@@ -91,7 +91,7 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
     roles, tally = source.roles, _Tally()
     X, complete, places, texts = _pass(source, drop_incomplete, in_blocks, tally)
     y = None if roles.label is None else texts.pop(0)
-    groups = None if roles.group is None else texts.pop(0)
+    groups = texts.pop(0) if roles.groups else None
     weights = None if roles.weight is None else texts.pop()
     ids = None if roles.id is None else texts.pop(0)
     if ids is None and source.table.row_names:
@@ -99,7 +99,8 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
     if source.label_file is not None and source.options.labels is not None:
         with blamed_on(source.options.labels):
             y, listed_groups = source.label_file.labels(places, texts[-1] if texts else None)
-        groups = groups if listed_groups is None else listed_groups
+        if listed_groups is not None:
+            groups = listed_groups if groups is None else joined_groups([groups, listed_groups])
     notes = source.notes
     end = len(places) - (_named_summary_rows(y) or int(tally.ends_with_total()))
     if end < len(places):
@@ -126,7 +127,9 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         names, first = roles.columns.features, tally.first[: len(contents)]
         warn_of_identifiers(first, names, contents.y, source.label_name)
         if contents.groups is not None:
-            warn_of_lone_groups(contents.groups, roles.columns.group or source.label_name)
+            warn_of_lone_groups(
+                contents.groups, " | ".join(roles.columns.groups) or source.label_name
+            )
         if contents.X is not None and contents.y is not None:
             contents.notes.extend(giveaway_notes(contents.X, contents.y, names))
     return contents

@@ -23,6 +23,6 @@ def evident_id(table: Table, roles: Roles) -> int | None:
         name = table.names[column]
         named = bool(ID_NAME.fullmatch(name) or _FILE_OR_NAME.fullmatch(name))
         distinct = table.kinds[column] != "number" and nearly_all_differ(cells)
-        if named or distinct or column == roles.group or is_index(table, column):
+        if named or distinct or column in roles.groups or is_index(table, column):
             merits[column] = len(set(cells.tolist())), named
     return max(merits, key=lambda column: merits[column], default=None)

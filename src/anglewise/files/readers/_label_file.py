@@ -13,7 +13,7 @@ from ._dialect import Dialect, find_dialect
 from ._formats import VARIABLES
 from ._grid import PREVIEW_ROWS, Rows, is_filled
 from ._joining import Join, find_join, id_columns
-from ._labels import nearly_all_differ
+from ._labels import joined_groups, nearly_all_differ
 from ._names import ID_NAME, LABEL_NAMES, choose, key, positions
 from ._numbers import number
 from ._request import Request
@@ -59,17 +59,18 @@ class LabelTable:
     body: Array
     join: Join | None
     label: int
-    group: int | None
+    groups: list[int]
 
     def labels(self, places: Array, ids: Array | None) -> tuple[Array, Array | None]:
-        columns = [self.body[:, k] for k in (self.label, self.group) if k is not None]
+        columns = [self.body[:, k] for k in (self.label, *self.groups)]
+        groups = joined_groups(columns[1:]) if self.groups else None
         if self.join is None or ids is None:
             _require_count(len(self.body), len(places))
-            return columns[0], None if self.group is None else columns[1]
+            return columns[0], groups
         rows = self.join.rows(ids, self.body[:, self.join.theirs], columns)
         labels = np.where(rows < 0, "", columns[0][rows])
         # A sample that is not listed is a group of its own.
-        return labels, None if self.group is None else np.where(rows < 0, ids, columns[1][rows])
+        return labels, None if groups is None else np.where(rows < 0, ids, groups[rows])
 
 
 def open_label_file(path: Path, table: Table, request: Request, options: Options) -> LabelFile:
@@ -126,25 +127,24 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
     has_header = bool(taken) or (not recurs and (join is None or join.has_header))
     names = header if has_header else [str(k + 1) for k in range(len(header))]
     like, ids = request.like, None if join is None else join.theirs
-    wanted_group = request.group or (like.group if like is not None and has_header else None)
-    group = None
-    if wanted_group is not None:
-        (group,) = positions([wanted_group], names)
-        if group is None and request.group and positions([request.group], table.names) == [None]:
-            group = choose(request.group, names)
+    wanted = request.groups or (like.groups if like is not None and has_header else [])
+    groups = [k for k in positions(wanted, names) if k is not None]
+    for name in request.groups:
+        if positions([name], names) == positions([name], table.names) == [None]:
+            groups.append(choose(name, names))
     if named is not None:
         label = choose(named, names)
     else:
-        free = [k for k in range(len(names)) if k not in (ids, group) and names[k] != "column 1"]
+        free = [k for k in range(len(names)) if k not in (ids, *groups) and names[k] != "column 1"]
         former = [k for k in free if like is not None and names[k] == like.label]
         evident = former or [k for k in free if key(names[k]) in LABEL_NAMES] or free
         if len(evident) != 1:
             candidates = listed([names[k] for k in free])
             raise ValueError(f"the label is not evident. Choose it with --label from {candidates}.")
         (label,) = evident
-    if label == group:
+    if label in groups:
         raise ValueError(f'"{names[label]}" cannot be both the label and the group.')
-    return LabelTable(names, cells[has_header:], join, label, group)
+    return LabelTable(names, cells[has_header:], join, label, groups)
 
 
 def _both_have_ids(cells: Array, table: Table) -> bool:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -42,3 +43,12 @@ def nearly_all_differ(labels: Array) -> bool:
     """Whether most of the classes would have a single row."""
     counts = np.bincount(pd.factorize(labels)[0])
     return len(labels) > 3 and 2 * (counts == 1).sum() > len(labels)
+
+
+def joined_groups(columns: Sequence[Array]) -> Array:
+    """One group for the values of several columns, parted by bars. It is empty if any is."""
+    if len(columns) == 1:
+        return columns[0]
+    parts = [[cell.strip().replace("|", "||") for cell in column] for column in columns]
+    names = [" | ".join(cells) if all(cells) else "" for cells in zip(*parts, strict=True)]
+    return np.array(names, dtype=object)

@@ -17,7 +17,7 @@ class Request:
     """
 
     label: str | bool = True
-    group: str | None = None
+    groups: Sequence[str] = ()
     ignore: Sequence[str] = ()
     columns: Sequence[str] = ()
     keep: Sequence[str] = ()
@@ -31,9 +31,9 @@ class Request:
     @property
     def names(self) -> list[str]:
         """The columns that are looked for, other than a model's named features."""
-        sought = [self.label, self.group, self.weight, self.identify, *self.ignore, *self.keep]
+        sought = [self.label, *self.groups, self.weight, self.identify, *self.ignore, *self.keep]
         if (like := self.like) is not None and like.named:
-            sought += [like.label, like.group, like.weight]
+            sought += [like.label, *like.groups, like.weight]
         elif like is not None:
             # The number of the training file's first column says if svmlight counted from 0.
             first = like.features[0]

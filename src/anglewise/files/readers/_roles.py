@@ -29,7 +29,7 @@ class Roles:
 
     features: list[int]
     label: int | None
-    group: int | None
+    groups: list[int]
     kept: list[int]
     columns: Columns
     notes: list[str]
@@ -40,17 +40,17 @@ class Roles:
 
 def assign_roles(table: Table, request: Request) -> Roles:
     names, like = table.names, request.like
-    group = None if request.group is None else choose(request.group, names)
+    groups = list(dict.fromkeys(choose(name, names) for name in request.groups))
     ignored = {choose(name, names) for name in request.ignore}
     kept = [choose(name, names) for name in request.keep]
     weight = None if request.weight is None else choose(request.weight, names)
-    free = [k for k in range(len(names)) if k not in (group, weight) and k not in ignored]
+    free = [k for k in range(len(names)) if k not in (*groups, weight) and k not in ignored]
     label = choose(request.label, names) if isinstance(request.label, str) else None
     if like is not None:
         label = _former_label(table, like, free) if label is None else label
-        group, weight = _former_roles(table, like, label, group, weight)
-        _require_one_role(names, label=label, group=group, weight=weight)
-        taken, spare = {label, group, weight}, {*ignored, *kept}
+        groups, weight = _former_roles(table, like, label, groups, weight)
+        _require_one_role(names, label, groups, weight)
+        taken, spare = {label, *groups, weight}, {*ignored, *kept}
         match = match_features(table, like, request.numeric_names, taken, spare)
         used = {*match.columns, *taken, *kept, *_file_columns(table)}
         if match.resampling is not None and (axis := axis_in(names)) is not None:
@@ -59,15 +59,15 @@ def assign_roles(table: Table, request: Request) -> Roles:
         notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
         label = label if request.label else None
         return Roles(
-            match.columns, label, group, kept, like, notes + match.notes, weight, match.resampling
+            match.columns, label, groups, kept, like, notes + match.notes, weight, match.resampling
         )
 
     if request.label is True:
         label = _evident_label(table, free)
         if label is None and (request.needs_label or table.doubt or _label_candidates(table, free)):
             raise ValueError(_no_label_message(table, free))
-    _require_one_role(names, label=label, group=group, weight=weight)
-    numeric = numeric_columns(table, label, group, weight)
+    _require_one_role(names, label, groups, weight)
+    numeric = numeric_columns(table, label, *groups, weight)
     features = [k for k in numeric if k not in ignored and not is_index(table, k)]
     if not features:
         raise ValueError("no column of numbers is left to be a feature.")
@@ -76,7 +76,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
     else:
         features = _spectrum_among(names, features)
     positions([names[k] for k in features], names)
-    used = {*features, label, group, weight, *ignored, *_file_columns(table)}
+    used = {*features, label, *groups, weight, *ignored, *_file_columns(table)}
     left_out = [
         name
         for k, name in enumerate(names)
@@ -88,13 +88,13 @@ def assign_roles(table: Table, request: Request) -> Roles:
         table.named,
         len(numeric),
         None if label is None else names[label],
-        None if group is None else names[group],
+        [names[k] for k in groups],
         table.image_size,
         None if len(features) == len(numeric) else [offset[k] for k in features],
         None if weight is None else names[weight],
     )
     notes = [f"Left out, as no features: {listed(left_out)}."] if left_out else []
-    return Roles(features, label, group, kept, columns, notes, weight)
+    return Roles(features, label, groups, kept, columns, notes, weight)
 
 
 def _spectrum_among(names: list[str], features: list[int]) -> list[int]:
@@ -112,27 +112,34 @@ def _file_columns(table: Table) -> list[int]:
     return [k for k, kind in enumerate(table.kinds) if kind == "side"] if table.row_names else []
 
 
-def _require_one_role(names: list[str], **roles: int | None) -> None:
-    for (first, column), (second, other) in combinations(roles.items(), 2):
+def _require_one_role(
+    names: list[str], label: int | None, groups: list[int], weight: int | None
+) -> None:
+    roles = [("label", label), *(("group", column) for column in groups), ("weight", weight)]
+    for (first, column), (second, other) in combinations(roles, 2):
         if column is not None and column == other:
             raise ValueError(f'"{names[column]}" cannot be both the {first} and the {second}.')
 
 
 def _former_roles(
-    table: Table, like: Columns, label: int | None, group: int | None, weight: int | None
-) -> tuple[int | None, int | None]:
+    table: Table, like: Columns, label: int | None, groups: list[int], weight: int | None
+) -> tuple[list[int], int | None]:
     """The group and weight columns: those asked for, or else those of the model's training file."""
     if table.named != like.named and not table.named:
-        return group, weight
-    former = [
-        None if name is None else positions([name], table.names)[0]
-        for name in (like.group, like.weight)
-    ]
-    former = [None if column == label else column for column in former]
-    found = former[0] if group is None else group, former[1] if weight is None else weight
+        return groups, weight
+
+    def former(names: list[str]) -> list[int]:
+        """Their columns, if the table has them all."""
+        found = [k for k in positions(names, table.names) if k is not None and k != label]
+        return found if len(found) == len(names) else []
+
+    found_groups, found_weight = groups or former(like.groups), weight
+    if weight is None and like.weight is not None:
+        found_weight = next(iter(former([like.weight])), None)
     # Without a header, a file that has lost those columns has features in their places.
-    fits = table.named or len(numeric_columns(table, label, *found)) == like.width
-    return found if fits else (group, weight)
+    n_features = len(numeric_columns(table, label, *found_groups, found_weight))
+    fits = table.named or n_features == like.width
+    return (found_groups, found_weight) if fits else (groups, weight)
 
 
 def _evident_label(table: Table, free: list[int]) -> int | None:
@@ -190,7 +197,7 @@ def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:
         if found is not None and (table.named or len(numeric_columns(table, found)) >= like.width):
             return found
     if table.named and like.named:
-        others = [name for name in (like.group, like.weight) if name is not None]
+        others = [name for name in (*like.groups, like.weight) if name is not None]
         known = set(positions([*like.features, *others], table.names))
         free = [k for k in free if k not in known]
     return _evident_label(table, free)

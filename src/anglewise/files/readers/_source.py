@@ -13,7 +13,8 @@ from ._errors import blamed_on
 from ._formats import open_table
 from ._ids import evident_id
 from ._label_file import LabelFile, LabelTable, open_label_file
-from ._names import LABEL_NAMES, choose, key
+from ._labels import joined_groups
+from ._names import LABEL_NAMES, choose, key, positions
 from ._numbers import MISSING, number
 from ._request import Request
 from ._roles import Roles, assign_roles
@@ -92,7 +93,11 @@ class DataFile:
         A row whose gaps the model will fill counts as complete.
         """
         roles = self.roles
-        texts = [k for k in (roles.label, roles.group) if k is not None] + roles.kept
+        label = [] if roles.label is None else [roles.label]
+        texts, of_groups = (
+            label + roles.groups + roles.kept,
+            slice(len(label), len(label + roles.groups)),
+        )
         # A weight is read with the features if it can be, so that its decimal mark is theirs.
         weight = [] if roles.weight is None else [roles.weight]
         as_number = weight and self.table.kinds[weight[0]] == "number"
@@ -109,6 +114,10 @@ class DataFile:
                 elif weight:
                     weights = np.array([number(cell) for cell in block.texts[-1]])
                     block = replace(block, texts=block.texts[:-1], weights=weights)
+                if len(roles.groups) > 1:
+                    cells = list(block.texts)
+                    cells[of_groups] = [joined_groups(cells[of_groups])]
+                    block = replace(block, texts=cells)
                 complete = self._complete_rows(block, allow_incomplete)
                 if roles.resampling is not None:
                     block = replace(block, numbers=roles.resampling(block.numbers))
@@ -131,7 +140,7 @@ class DataFile:
         groups = np.array([cell.strip() for cell in typed], dtype=object)
         if (empty := groups == "").any():
             with blamed_on(self.path):
-                place = self._place(places[empty][0], self.roles.group)
+                place = self._place(places[empty][0], next(iter(self.roles.groups), None))
                 raise ValueError(f"{place}: the group is empty.")
         return groups
 
@@ -164,16 +173,17 @@ class DataFile:
         if not isinstance(sheet, LabelTable):
             return assign_roles(self.table, replace(request, label=False))
         ids = [] if sheet.join is None else [self.table.names[sheet.join.ours]]
-        group = request.group if sheet.group is None else None
+        of_sheet = [sheet.names[k] for k in sheet.groups]
+        groups = [name for name in request.groups if positions([name], of_sheet) == [None]]
         ignore, keep = [*request.ignore, *ids], [*request.keep, *ids]
         roles = assign_roles(
-            self.table, replace(request, label=False, group=group, ignore=ignore, keep=keep)
+            self.table, replace(request, label=False, groups=groups, ignore=ignore, keep=keep)
         )
-        if sheet.group is not None:
-            roles = replace(roles, group=None)
+        if of_sheet and not groups:
+            roles = replace(roles, groups=[])
         if self.for_training and np.isnan(number(label := sheet.names[sheet.label])):
-            group = roles.columns.group if sheet.group is None else sheet.names[sheet.group]
-            roles = replace(roles, columns=replace(roles.columns, label=label, group=group))
+            columns = replace(roles.columns, label=label, groups=roles.columns.groups + of_sheet)
+            roles = replace(roles, columns=columns)
         return roles
 
     def _complete_rows(self, block: Block, allow_incomplete: bool) -> Array:

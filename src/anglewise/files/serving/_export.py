@@ -39,8 +39,6 @@ def export_onnx(estimator: Any, path: str | os.PathLike[str], *, novelty: bool =
     estimator = best_of_search(estimator)
     last = final_step(estimator)
     detects = isinstance(last, SubspaceNoveltyDetector)
-    if detects and last._tests_each_class:
-        raise ValueError("A detector from a file of version 1 cannot be exported. Fit it again.")
     if novelty and not (detects or has_honest_baseline(estimator)):
         raise ValueError("A p-value needs a model that was fitted with calibrate=True.")
     require("onnx", "onnx")

@@ -13,7 +13,7 @@ from ...estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ...fitting import steps_of
 from .._columns import columns_of
 from ._graph import Graph, Value
-from ._novelty import p_values
+from ._novelty import p_values_and_codes
 from ._scores import ensemble_scores, model_scores
 from ._steps import after_steps
 
@@ -33,16 +33,15 @@ def onnx_model(estimator: Any, last: BaseSubspaceEstimator, novelty: bool) -> Mo
     codes = scores.op("ArgMax", axis=1)
     checked = probabilities.columns(0, 1).op("IsNaN").where(n_classes, codes).shaped()
     classes = _plain(last.classes_)
-    labels, label_type = checked.look_up(classes, name=_NOT_FINITE), classes.dtype
-
-    outputs: dict[str, tuple[Value, Any]] = {"label": (labels, label_type)}
+    outputs: dict[str, tuple[Value, Any]] = {}
     if novelty:
-        nearest = model_scores(fit, rows).op("ArgMax", axis=1) if fit.ensemble else codes
-        p_value = p_values(fit, rows, nearest).shaped()
+        p_value, likeliest = (one.shaped() for one in p_values_and_codes(fit.novelty, rows))
         outputs["p_value"] = p_value.cast(np.float32), np.float32
         if isinstance(last, SubspaceNoveltyDetector):
-            outputs["nearest_class"] = outputs["label"]
+            checked = (checked < n_classes).where(likeliest, checked)
             outputs["label"] = (p_value > float(last._rate)).where(1, -1), np.int64
+    labels = checked.look_up(classes, name=_NOT_FINITE)
+    outputs["nearest_class" if "label" in outputs else "label"] = labels, classes.dtype
     graph.output("label", *outputs.pop("label"))
     graph.output("probabilities", probabilities, np.float32, n_classes)
     for name, output in outputs.items():

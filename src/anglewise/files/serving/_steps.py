@@ -81,14 +81,14 @@ def _filtered(step: SavitzkyGolay, rows: Value) -> Value:
     width, window, half = step.n_features_in_, step.window, step.window // 2
     if not half:
         return rows
-    # Column k of this has the weights that give point k of a window.
-    weights, levels = step._apply(np.eye(window)), rows.columns(0, 1)
+    weights, flat = step._weights()
+    levels = rows.columns(0, 1)
     moved = rows - levels
     shifted = (moved.columns(k, width - window + k + 1) * weights[k, half] for k in range(window))
     start = moved.columns(0, window) @ weights[:, :half]
     end = moved.columns(width - window, width) @ weights[:, half + 1 :]
     found = start.op("Concat", reduce(add, shifted), end, axis=1)
-    return found if step.derivative else found + levels
+    return found + levels * np.repeat(flat, [*[1] * half, width - 2 * half, *[1] * half])
 
 
 def _scaled(step: Scaling, rows: Value) -> Value:

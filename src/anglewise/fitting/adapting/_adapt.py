@@ -12,12 +12,13 @@ from ..._arrays import Array, Floats, Integers
 from ..._labels import class_codes, union_of
 from .. import _tuning as tuning
 from .._estimate import estimate
-from .._fingerprints import Fingerprints, with_copies_grouped
+from .._fingerprints import Fingerprints
 from .._fit import Fit
 from .._fold_model import FoldModel, FoldResult
 from .._folds import Fold, Folds, Split, deal
 from .._held_out import HeldOut, combined
 from .._priors import by_label
+from .._replicates import with_copies_found
 from .._rows import Rows
 from .._sample import filled_up, fixed_random_keys, lowest
 from .._search import Search, Settings
@@ -74,11 +75,11 @@ def adapt_fit(search: Search, earlier: Fit, given: Rows) -> Adapted:
     everything = replace(everything, codes=np.where(usable, everything.codes, -1))
     sampled = usable.copy()
     sampled[usable] = sampled_rows(everything.codes[usable], len(classes))
-    rows = with_copies_grouped(everything if sampled.all() else everything[sampled])
+    rows = with_copies_found(everything if sampled.all() else everything[sampled])
     # A row that the old summary holds already, or a replicate of it, cannot be held out.
     new = ~np.isin(rows.units, rows.units[~fresh[sampled]])
     compared = new & ((rows.codes < 0) | (old.counts[rows.codes] > 0))
-    shifted = bool(compared.any()) and is_shifted(earlier, rows.X[compared])
+    shifted = bool(compared.any()) and is_shifted(earlier, rows.X[compared], rows.units[compared])
     narrow = _is_narrow(old, rows)
     one_sided = narrow and not (shifted and _speak_for_the_field(earlier, old, rows))
     splits = [] if one_sided else _splits(rows, old, new, search)

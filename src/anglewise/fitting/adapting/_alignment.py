@@ -60,7 +60,7 @@ def mending(fit: Fit, alignments: list[Alignment], X: Array) -> int | None:
     for place, alignment in enumerate(alignments):
         left = abs(excess_distance(fit, undone := alignment.undone(X)) - 1)
         # Gains can bring rows nearer just by shrinking them, and those from spreads always do.
-        ordinary = alignment.kind == "shift" and not is_shifted(fit, undone)
+        ordinary = alignment.kind == "shift" and not is_shifted(fit, undone, np.arange(len(X)))
         if best is not None and alignment.kind == "gains and shift":
             continue
         if (ordinary or left < tuning.UNMENDED_SHARE * before) and left < least:

@@ -5,6 +5,7 @@ import numpy as np
 from ..._arrays import Array, Floats, Integers, row_blocks, thinned
 from .. import _tuning as tuning
 from .._fit import Fit
+from .._novelty import FEATURES_OF_A_BLANK
 from ._old_rows import Projection
 
 
@@ -14,7 +15,7 @@ def tame_rows(X: Array) -> Array:
     lengths = np.concatenate(
         [np.linalg.norm(X[at] - middle, axis=1) for at in row_blocks(*X.shape)]
     )
-    blank = ~X.any(axis=1) & (X.shape[1] >= tuning.FEATURES_OF_A_BLANK)
+    blank = ~X.any(axis=1) & (X.shape[1] >= FEATURES_OF_A_BLANK)
     return (lengths <= tuning.WILD_DISTANCE * (np.quantile(lengths, 0.75) or np.inf)) & ~blank
 
 

@@ -15,7 +15,7 @@ from ..._devices import as_float64
 from ...model import Whitener
 from .. import _tuning as tuning
 from .._rows import Rows
-from .._sample import fixed_random_keys, spread_over_groups
+from .._sample import keys_by_values, spread_over_groups
 from .._summarise import pooled_scatter
 
 
@@ -114,7 +114,7 @@ def whitening(rows: Rows) -> Whitener:
 def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures:
     """`gammas` are in units of one over the mean squared distance between two rows."""
     centre, variances = _moments(rows)
-    chosen = spread_over_groups(fixed_random_keys(len(rows)), rows.codes, n_landmarks(rows))
+    chosen = spread_over_groups(keys_by_values(rows.X), rows.codes, n_landmarks(rows))
     landmarks, scaled = rows.X[chosen] - centre, np.divide(gammas, 2 * variances.sum() or 1.0)
     identity = np.eye(len(landmarks))
     gram = _kernel(landmarks, landmarks, scaled) + tuning.KERNEL_RIDGE * identity

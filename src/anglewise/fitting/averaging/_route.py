@@ -31,7 +31,7 @@ from ._members import Choice, Pick, choose_members
 
 def fit_ensemble(search: Search, source: Source, progress: bool) -> Fit:
     source = _bounded(source)
-    sample = source.draw_sample(search)
+    sample = source.ready_sample(search)
     choice = source.run(choose_members, search, sample, progress)
     unvalidated, members, rests = replace(search, validates=False), [], []
     for own in tracked(choice.views, "Fitting the members", len(choice.views), progress):

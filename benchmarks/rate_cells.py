@@ -77,12 +77,14 @@ PLANTED: dict[str, Callable[[int], Draw]] = {
     "an update with rows": partial(planted, update="rows"),
     "an update with classes": partial(planted, counts=(40,) * 6, update="classes"),
     **{
-        f"{n_classes} classes of {n_rows}": partial(planted, counts=(n_rows,) * n_classes)
+        f"{n_classes} classes of {n_rows}": partial(
+            planted, counts=(n_rows,) * n_classes, fresh=min(100, 6000 // n_classes)
+        )
         for n_classes in (2, 5, 150)
         for n_rows in (3, 20, 200)
     },
     "20 classes of 2": partial(planted, counts=(2,) * 20),
-    "150 of 20, one 2× noisy": partial(planted, counts=(20,) * 150, last_noise=2),
+    "150 of 20, one 2× noisy": partial(planted, counts=(20,) * 150, fresh=40, last_noise=2),
 }
 ONE_CLASS: dict[str, Callable[[int], Draw]] = {
     f"1 class of {n_rows}{tails}": partial(planted, counts=(n_rows,), fresh=400, freedom=freedom)

@@ -159,3 +159,10 @@ def test_the_report_on_a_small_table_names_the_wrong_value_first(estimator):
         wrong = rows[1:2].copy()
         wrong[name] += 10 * rows[name].std()
         assert str(aw.explain(fitted, wrong)).split("─\n")[1].startswith(name)
+
+
+def test_a_record_prints_the_same_after_its_estimator_is_fitted_again():
+    pipeline = make_pipeline(StandardScaler(), aw.SubspaceClassifier()).fit(X, Y)
+    before, record = str(aw.explain(pipeline, FRESH[:3])), aw.explain(pipeline, FRESH[:3])
+    pipeline.fit(3 * X[Y[0] != Y], Y[Y[0] != Y])
+    assert str(record) == before

@@ -7,7 +7,10 @@ import pytest
 import sklearn
 from planted import random_model
 from sklearn.base import clone
-from sklearn.pipeline import make_pipeline
+from sklearn.compose import make_column_transformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 import anglewise as aw
 from anglewise.fitting import tuning
@@ -181,3 +184,22 @@ def test_a_list_of_priors_can_lose_a_class_but_not_gain_one(tmp_path):
 def test_bad_priors_are_refused(priors):
     with pytest.raises(ValueError, match="priors"):
         aw.SubspaceClassifier(priors=priors).fit(X, y)
+
+
+def test_a_search_scores_with_routed_weights():
+    pipeline = make_pipeline(aw.StandardNormalVariate(), clone(GIVEN[0]))
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = GridSearchCV(pipeline, {"subspaceclassifier__rank": [1, 2]}, cv=3)
+        scores = search.fit(X, y, sample_weight=REAL).cv_results_["mean_test_score"]
+    assert np.isfinite(scores).all()
+
+
+@pytest.mark.parametrize(
+    "holder", [make_union, lambda one: make_column_transformer((one, slice(0, X.shape[1])))]
+)
+def test_a_nested_step_gets_the_weights(holder):
+    step = holder(make_pipeline(StandardScaler(), Normalizer()))
+    fitted = aw.SubspaceClassifier(1, transformer=step).fit(X, y, sample_weight=REAL).transformer_
+    centre = np.average(X, axis=0, weights=REAL)
+    by_hand = Normalizer().transform((X - centre) / np.sqrt(np.average((X - centre) ** 2, 0, REAL)))
+    np.testing.assert_allclose(fitted.transform(X), by_hand)

@@ -126,11 +126,11 @@ def spoilt_headers(tree):
             yield from (tree | {key: spoilt} for spoilt in spoilt_headers(value))
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_missing_or_misshapen_part_is_damage(path, cli, version):
     aw.save(aw.SubspaceClassifier(whiten=True).fit(X, Y), path)
     with np.load(
-        path if version == 2 else Path(__file__).parent / "format_1/classifier.npz"
+        path if version == 3 else Path(__file__).parent / f"format_{version}/classifier.npz"
     ) as file:
         arrays = dict(file)
     header = json.loads(arrays.pop("header").tobytes())

@@ -148,12 +148,12 @@ cv, n_jobs, random_state, false_alarm
     def _missing(self, y: Any) -> Array:
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
-        marker, labels = self.unlabelled, np.asarray(y).ravel()
-        if not isinstance(marker, str) and str(marker) in labels.tolist():
+        marker, labels = self.unlabelled, pd.Series(np.asarray(y).ravel(), dtype=object)
+        if not isinstance(marker, str) and labels.isin([str(marker)]).any():
             warnings.warn(
                 f'y holds the string "{marker}", which counts as a class: the marker of unlabelled '
                 f"rows is the number {marker}. NumPy turns numbers among strings into strings, so "
                 f'pass unlabelled="{marker}", or make y with dtype=object.',
                 stacklevel=3,
             )
-        return ~is_labelled(y) | pd.Series(labels, dtype=object).isin([marker]).to_numpy()
+        return ~is_labelled(y) | labels.isin([marker]).to_numpy()

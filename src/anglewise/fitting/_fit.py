@@ -116,8 +116,10 @@ class Fit:
             own = member._fit.baseline
             # After `adapt`, a member may have been measured on other rows than the first.
             if member.weight and own.has_rows_of(held):
+                # The members together weigh as much as the class model, which knows no curves.
+                weight = member.weight * CLASS_MODEL_WEIGHT
                 found = held_out_view(own, 0, counted)
-                views.append(View(member.transformer, member.model, member.weight, *found))
+                views.append(View(member.transformer, member.model, weight, *found))
         if not views:
             views.append(View(None, self.model, 1.0, *held_out_view(held, 0, counted)))
         if self.class_model is not self.model:

@@ -31,13 +31,13 @@ _BLANK_SHARE = 0.1
 _WEAK_SHARE = 0.2
 # With fewer features than this, equal values can be chance.
 FEATURES_OF_A_BLANK = 10
-# The class model's view counts for so many times those of the models that decide, which are made to
+# The class model's view counts for so many times that of a single classifier, which is made to
 # tell classes apart. It catches 3 points more of clinc150's strangers than at equal weights.
 CLASS_MODEL_WEIGHT = 2.0
 # Where classes overlap, a row of a noisy class is often about as likely under a tight one, which
 # would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
 # worth this much deviance. Without it, a class with twice the noise loses 9% of its rows, not 6%.
-BENEFIT_OF_DOUBT = 1.5
+BENEFIT_OF_DOUBT = 2.0
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
 _FARTHEST = 300.0
 

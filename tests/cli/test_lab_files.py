@@ -104,6 +104,13 @@ def test_samples_that_are_numbered_afresh_for_each_supplier(cli):
     assert len(set(aw.read("scans.csv", label="label", group=["supplier", "sample"]).groups)) == 60
 
 
+def test_the_label_may_be_part_of_a_group(cli):
+    meats = data_file("spectra/Fresh_meats.csv")
+    groups = "--group", "meat", "--group", "supplier", "--group", "sample"
+    assert "60 groups" in cli("fit", meats, "--label", "meat", *groups, "--rank", 2, "-o", "m").err
+    assert len(cli("predict", "m", meats, "--per-group").table) == 60
+
+
 def test_groups_from_the_data_and_from_a_table_of_labels(cli):
     samples, ids = np.arange(180) // 3, [f"n{k}" for k in range(180)]
     write("scans.csv", scans(0.8), id=ids, sample=samples % 20)

@@ -34,21 +34,20 @@ _MOST_STEPS = 4
 _MOST_STRAY_SAMPLES = 2
 # Real classes have tails about as heavy as those of Student's t with these degrees of freedom.
 _TAIL_FREEDOM = 5
-# The limit rises no further beyond this many samples, or large tables would keep plain faults.
-_MOST_COUNTED_SAMPLES = 300
+# The limit rises no further beyond this many rows, or large tables would keep plain faults.
+_MOST_COUNTED_ROWS = 300
 
 
-def outlier_limit(n_samples: int) -> float:
-    """Chauvenet's criterion: the score that under half a sample is expected to exceed."""
-    return float(stats.t.isf(0.5 / min(n_samples, _MOST_COUNTED_SAMPLES), _TAIL_FREEDOM))
+def outlier_limit(n_rows: int) -> float:
+    """Chauvenet's criterion: the score that under half a row is expected to exceed."""
+    return float(stats.t.isf(0.5 / min(n_rows, _MOST_COUNTED_ROWS), _TAIL_FREEDOM))
 
 
 def find_outliers(
     rows: Rows, search: Search, settings: Settings, known: Summary | None
 ) -> Integers:
     """The positions of those among a detector's training rows."""
-    n_samples = rows.units.max(initial=-1) + 1
-    if n_samples < LEAST_ROBUST_SAMPLES:
+    if len(np.unique(rows.units)) < LEAST_ROBUST_SAMPLES:
         return np.empty(0, dtype=np.intp)
     sample = rows[filled_up(keys_by_values(rows.X), rows.codes, sample_size(rows.X.shape[1]))]
     folds = folds_without_suspects(
@@ -57,7 +56,7 @@ def find_outliers(
     if not folds:
         return np.empty(0, dtype=np.intp)
     scores = folds.measure(rows.X, rows.sample_ids, rows.codes).scores
-    return rows.positions[scores > outlier_limit(n_samples)]
+    return rows.positions[scores > outlier_limit(len(rows))]
 
 
 def folds_without_suspects(
@@ -79,7 +78,7 @@ def folds_without_suspects(
             suspicion = np.fmax(suspicion, SUSPECT_SCORE * doubt_on_labels(found.measured))
         return _suspects(suspicion, rows)
 
-    suspects, limit = remote_rows(rows), outlier_limit(rows.units.max() + 1)
+    suspects, limit = remote_rows(rows), outlier_limit(len(rows))
     if not (current := folds(suspects, suspects)):
         return current
     found = current.measure(rows.X, rows.sample_ids, rows.codes)

@@ -104,7 +104,7 @@ def _classes(found: Validation) -> list[str | Table | Chart]:
         ]
     if found.acceptance is not None:
         rate = f"{100 * found.acceptance.false_alarm:g}%"
-        text += f" Rejected is the share of them that fit no class, where {rate} is allowed."
+        text += f" Rejected is the share of its own that fit no class, where {rate} is allowed."
         header.append("Rejected")
         for row, one in zip(rows, found.per_class, strict=True):
             row.append(_rate(one.rejected)[0])

@@ -80,7 +80,7 @@ def screen_blocks(
         )
     sizes = pd.Series(survey.units).groupby(codes).nunique().drop(-1, errors="ignore").to_numpy()
     found, deviations = measure_all(classifier, blocks, survey, codes, sizes > 1)
-    outlying = deviations > outlier_limit(n_samples)
+    outlying = deviations > outlier_limit(n_rows)
     outliers = _worst_first(outlying, deviations)
 
     wrong, accuracy, chance = np.zeros(n_rows), None, None

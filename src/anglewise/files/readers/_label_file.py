@@ -142,7 +142,7 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
             candidates = listed([names[k] for k in free])
             raise ValueError(f"the label is not evident. Choose it with --label from {candidates}.")
         (label,) = evident
-    if label in groups:
+    if [label] == groups and len(wanted) == 1:
         raise ValueError(f'"{names[label]}" cannot be both the label and the group.')
     return LabelTable(names, cells[has_header:], join, label, groups)
 

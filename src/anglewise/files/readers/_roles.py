@@ -115,7 +115,9 @@ def _file_columns(table: Table) -> list[int]:
 def _require_one_role(
     names: list[str], label: int | None, groups: list[int], weight: int | None
 ) -> None:
-    roles = [("label", label), *(("group", column) for column in groups), ("weight", weight)]
+    # Beside other columns, the label may be part of a group: samples are often numbered by class.
+    others = [column for column in groups if column != label or len(groups) == 1]
+    roles = [("label", label), *(("group", column) for column in others), ("weight", weight)]
     for (first, column), (second, other) in combinations(roles, 2):
         if column is not None and column == other:
             raise ValueError(f'"{names[column]}" cannot be both the {first} and the {second}.')
@@ -130,8 +132,8 @@ def _former_roles(
 
     def former(names: list[str]) -> list[int]:
         """Their columns, if the table has them all."""
-        found = [k for k in positions(names, table.names) if k is not None and k != label]
-        return found if len(found) == len(names) else []
+        found = [k for k in positions(names, table.names) if k is not None]
+        return found if len(found) == len(names) and found != [label] else []
 
     found_groups, found_weight = groups or former(like.groups), weight
     if weight is None and like.weight is not None:

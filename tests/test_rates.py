@@ -31,7 +31,7 @@ def assert_rates_hold(found):
     assert found["all rows rejected"] <= 9
     assert not found["worst class rejected"] > 10.5
     assert not found["worst class covered"] < 83
-    assert found["drift alarms"] <= 100 / N_DRAWS
+    assert round(found["drift alarms"] / 100 * N_DRAWS) <= 1
     assert not found["printed less fresh"] > 8
 
 

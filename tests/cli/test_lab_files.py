@@ -44,6 +44,19 @@ def test_ids_that_count_repeats(cli, form):
     assert "180 rows are 60 samples" in cli("fit", "scans.csv", "-o", "m").err
 
 
+def test_a_class_that_is_merely_numbered_beside_real_replicates(cli):
+    ids = [f"s{k // 3}_{k % 3}" for k in range(180)] + [f"ctrl_{k}" for k in range(10)]
+    write(
+        "scans.csv",
+        np.vstack([scans(0.8), X[:10] + 9]),
+        id=ids,
+        label=[*np.repeat(Y, 3), *[2] * 10],
+    )
+    found = cli("fit", "scans.csv", "-o", "m")
+    assert "190 rows are 70 samples" in found.err
+    assert "190 held-out rows" in " ".join(found.out.split())
+
+
 def test_an_audit_counts_those_replicates_once(cli):
     write("train.csv", X + 0.01, label=Y)
     cli("fit", "train.csv", "-o", "m")

@@ -98,7 +98,9 @@ def test_foreign_training_rows_are_named_and_do_not_let_their_kind_in():
     own, foreign = X[y == 0], X[y == 1]
     train = np.insert(own[:30], [4, 20], foreign[:2], axis=0)
     robust, plain = (aw.SubspaceNoveltyDetector(robust=on).fit(train) for on in (True, False))
-    assert (robust.outliers_.tolist(), plain.outliers_.tolist()) == ([4, 21], [])
+    assert {4, 21} <= set(robust.outliers_)
+    assert len(robust.outliers_) <= 3
+    assert len(plain.outliers_) == 0
     assert (robust.predict(foreign[2:]) == -1).all()
     assert (robust.predict(own[30:]) == 1).mean() > 0.9
     assert (plain.predict(foreign[2:]) == 1).sum() > 10

@@ -88,3 +88,29 @@ def test_the_rate_is_stored_and_used_by_all_that_rejects(kind, tmp_path):
     assert "fits no class" in " ".join(str(aw.explain(classifier, draw.X[[row]])).split())
     with pytest.raises(ValueError, match="false_alarm must be a share"):
         kind(false_alarm=5).fit(*draw.batches[0])
+
+
+@pytest.mark.parametrize(("count", "scale"), [(5, 3), (10, 3), (11, 0.001)], ids=str)
+def test_foreign_or_blank_training_rows_do_not_switch_a_classifiers_rejection_off(count, scale):
+    true = random_model(0, (3, 3, 3), n_features=20, means=2).replace(priors=None)
+    (X, y), rng = true.sample(180), np.random.default_rng(0)
+    X[np.flatnonzero(y == 0)[:count]] = scale * rng.normal(size=(count, 20))
+    classifier, (fresh, truth) = aw.SubspaceClassifier().fit(X, y), true.sample(600, 1)
+    noisy = fresh[truth == 0] + rng.normal(size=fresh[truth == 0].shape)
+    assert np.mean(classifier.novelty_p_value(noisy) <= 0.05) > 0.8
+    assert classifier.novelty_p_value(3000 * fresh).max() < 0.01
+    assert np.mean(classifier.novelty_p_value(fresh) <= 0.05) < 0.1
+
+
+@pytest.mark.parametrize(("count", "value"), [(8, 0.0), (30, 9.0)], ids=["dead", "stuck"])
+def test_a_failed_instrument_is_not_taken_for_replicates(count, value):
+    true = random_model(0, (3, 3, 3), n_features=20, means=2).replace(priors=None)
+    X = true.sample(120, 1)[0]
+    X[:count] = value * np.linspace(-1, 1, 20)
+    assert aw.audit(aw.SubspaceClassifier().fit(*true.sample(300)), X).drift.alarm
+
+
+def test_the_only_row_of_a_class_is_no_outlier():
+    X, y = random_model(0, (3, 3, 3), n_features=20, means=2).replace(priors=None).sample(120)
+    kept = (y < 2) | (np.cumsum(y == 2) == 1)
+    assert 2 not in y[kept][aw.SubspaceNoveltyDetector().fit(X[kept], y[kept]).outliers_]

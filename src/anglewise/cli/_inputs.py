@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
     """Read a file, and say what was read. With `in_blocks`, large data stay in it."""
     source = open_data(path, reading, **request)
     data = gather(source, reading.drop_incomplete, in_blocks=in_blocks)
+    data = replace(data, groups=None) if reading.no_group else data
     found = classes_found(source, data.y)
     if data.groups is not None:
         found += f", {counted(len(set(data.groups.tolist())), 'group')}"

@@ -15,6 +15,7 @@ from .._encoding import filled_labels, group_numbers, is_labelled
 from .._labels import matched_codes
 from ..estimators import BaseSubspaceEstimator, SubspaceNoveltyDetector
 from ..fitting import (
+    MOST_REPLICATES,
     Judged,
     Rows,
     filled_up,
@@ -122,8 +123,8 @@ class Field:
         rows, positions = joined_rows(pieces), np.flatnonzero(kept)
         if groups is None:
             kinds = np.where(labelled, codes, nearest)[kept]
-            found = with_copies_found(Rows(rows, last.classes_, kinds, positions, n_rows))
-            units[kept] = positions[np.unique(found.units, return_index=True)[1]][found.units]
+            found = Rows(rows, last.classes_, kinds, positions, n_rows)
+            units[kept] = _samples_among(found, scores[kept] == np.inf)
         return cls(
             rows,
             positions,
@@ -142,6 +143,17 @@ class Field:
             example,
             ranges,
         )
+
+
+def _samples_among(rows: Rows, is_blank: Array) -> Integers:
+    """For each row, the position of the first of its near copies.
+
+    Blank rows, and a long run of equal ones, are no replicates but the work of a failed instrument.
+    """
+    sets = with_copies_found(rows).units
+    _, first, sizes = np.unique(sets, return_index=True, return_counts=True)
+    is_fault = is_blank | (sizes[sets] > MOST_REPLICATES)
+    return np.where(is_fault, rows.positions, rows.positions[first][sets])
 
 
 def _coded(

@@ -61,10 +61,11 @@ def validation_of(estimator: Any) -> Validation:
     if held is not None:
         # After self-training, novelty has held-out rows of its own, some with predicted labels.
         novelty = fit.novelty
-        judged = novelty.held[novelty.counted]
-        rejected = novelty.p_values(novelty.held_judged)[novelty.counted] <= last._rate
-        passed = ~held.wrong
+        judged, passed = novelty.held, ~held.wrong
+        set_aside = ~novelty.counted & fit.settings.detects
+        rejected = novelty.p_values(novelty.held_judged) <= last._rate
         if isinstance(last, SubspaceNoveltyDetector):
+            judged, rejected = judged[~set_aside], rejected[~set_aside]
             held, passed = judged, ~judged.wrong & ~rejected
         codes = held.truth, held.predicted
         rates = [
@@ -74,7 +75,7 @@ def validation_of(estimator: Any) -> Validation:
             )
         ]
         if novelty.can_reject(last._rate):
-            acceptance = _acceptance(novelty, last._rate)
+            acceptance = _acceptance(novelty, last._rate, set_aside)
     sizes = fit.summary.counts.tolist(), fit.group_counts.tolist()
     per_class = [
         ClassValidation._make([*one, *two]) for *one, two in zip(labels, *sizes, rates, strict=True)
@@ -92,12 +93,12 @@ def _rates(held: HeldOut, passed: Array) -> list[tuple[Rate | None, Rate | None]
     ]
 
 
-def _acceptance(novelty: Novelty, false_alarm: float) -> Acceptance:
+def _acceptance(novelty: Novelty, false_alarm: float, set_aside: Array) -> Acceptance:
     """Each row's ratio to its limit, parted as the two distances are in the last view."""
     ratios = novelty.ratios(novelty.held_judged, false_alarm)
     off, within = (novelty.views[-1].yardstick.weights * novelty.held.nearest[:, -1]).T
     share_off = np.divide(off, off + within, out=np.ones(len(off)), where=off + within > 0)
-    shown = novelty.counted & np.isfinite(novelty.held_judged.scores)
+    shown = np.isfinite(novelty.held_judged.scores) & ~set_aside
     wrong = novelty.held.wrong[shown]
     return Acceptance(
         (ratios * (1 - share_off))[shown], (ratios * share_off)[shown], wrong, false_alarm

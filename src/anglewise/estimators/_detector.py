@@ -155,9 +155,9 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     def _check_new_fit(self, search: Search, found: Fit) -> None:
         if found.held_out is None:
             raise ValueError(
-                f"A false-alarm rate of {self.false_alarm:g} needs at least "
-                f"{max(samples_needed(self.false_alarm), 2)} samples, and no class has more than "
-                "1 sample."
+                "No row can be held out to set a limit, since no class has more than 1 sample. A "
+                f"false-alarm rate of {self.false_alarm:g} needs at least "
+                f"{max(samples_needed(self.false_alarm), 2)} samples that can be."
             )
         super()._check_new_fit(search, found)
         if caveat := found.novelty.caveat(self.false_alarm):

@@ -2,7 +2,7 @@
 
 from . import _tuning as tuning
 from ._accumulator import Accumulator
-from ._calibration import Ranking, samples_needed, votes_of
+from ._calibration import Ranking, outlier_limit, samples_needed, votes_of
 from ._choose import choose_settings, class_model_rank
 from ._dask_source import DaskBlocks, dask_source
 from ._ensemble import Ensemble, Member, Steps
@@ -19,12 +19,19 @@ from ._outliers import (
     LEAST_ROBUST_SAMPLES,
     SUSPECT_SCORE,
     folds_without_suspects,
-    outlier_limit,
     remote_rows,
 )
 from ._pooled import PooledScatter
 from ._priors import by_label
-from ._replicates import Projection, are_alike, as_samples, copy_sets, id_stems, with_copies_found
+from ._replicates import (
+    MOST_REPLICATES,
+    Projection,
+    are_alike,
+    as_samples,
+    copy_sets,
+    id_stems,
+    with_copies_found,
+)
 from ._route import fit
 from ._rows import Rows
 from ._sample import filled_up, fixed_random_keys, lowest, sample_size

@@ -38,6 +38,15 @@ _POOLED_RANK_SAMPLES = 40
 _SAMPLES_PER_FREEDOM = 5
 # An outlier is grossly foreign if it scores so many times as high as the row before it.
 _GROSS_GAP = 2.0
+# Real classes have tails about as heavy as those of Student's t with these degrees of freedom.
+_TAIL_FREEDOM = 5
+# The limit rises no further beyond this many rows, or large tables would keep plain faults.
+_MOST_COUNTED_ROWS = 300
+
+
+def outlier_limit(n_rows: int) -> float:
+    """Chauvenet's criterion: the score that under half a row is expected to exceed."""
+    return float(stats.t.isf(0.5 / min(n_rows, _MOST_COUNTED_ROWS), _TAIL_FREEDOM))
 
 
 def samples_needed(rate: float) -> int:

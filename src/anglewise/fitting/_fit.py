@@ -13,6 +13,7 @@ from ._estimate import estimate
 from ._fingerprints import Fingerprints
 from ._held_out import HeldOut
 from ._novelty import CLASS_MODEL_WEIGHT, Novelty, View, class_model_settings, held_out_view
+from ._outliers import held_out_outliers
 from ._search import Settings
 from ._summary import Summary
 
@@ -106,11 +107,21 @@ class Fit:
 
     @cached_property
     def novelty(self) -> Novelty:
+        """A detector has set its outliers aside. A classifier keeps its own out of the limits."""
+        held = self.baseline
+        if not self.settings.detects:
+            is_outlier = held_out_outliers(
+                lambda counted: self._novelty_of(counted).held_judged.scores, held.truth
+            )
+        elif held.positions is not None:
+            is_outlier = np.isin(held.positions, self.outliers)
+        else:
+            is_outlier = np.zeros(len(held), dtype=bool)
+        return self._novelty_of(~is_outlier)
+
+    def _novelty_of(self, counted: Array) -> Novelty:
         """It has a view for each model that decides, and one for the class model."""
         held, views = self.baseline, []
-        counted = np.ones(len(held), dtype=bool)
-        if held.positions is not None:
-            counted = ~np.isin(held.positions, self.outliers)
         members = self.ensemble.members if self.ensemble else ()
         for member in sorted(members, key=lambda one: -one.weight):
             own = member._fit.baseline

@@ -30,7 +30,7 @@ _BLANK_SHARE = 0.1
 # The weak rows of a class are this share of them, so fewer than that may be blank themselves.
 _WEAK_SHARE = 0.2
 # With fewer features than this, equal values can be chance.
-FEATURES_OF_A_BLANK = 10
+FEATURES_OF_A_BLANK = 12
 # The class model's view counts for so many times that of a single classifier, which is made to
 # tell classes apart. It catches 3 points more of clinc150's strangers than at equal weights.
 CLASS_MODEL_WEIGHT = 2.0
@@ -142,7 +142,7 @@ def combined_scores(scores: Sequence[Floats], weights: Sequence[float], is_blank
 class Novelty:
     """The weighted mean of the views' scores. The first view names the class.
 
-    Held-out rows that are not `counted` were set aside as outliers.
+    Held-out rows that are not `counted` are outliers.
     """
 
     def __init__(self, views: Sequence[View], held: HeldOut, counted: Array, n_features: int):

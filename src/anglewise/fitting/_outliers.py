@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from .._arrays import Array, Floats, Integers
-from ._calibration import least_gross
+from ._calibration import least_gross, outlier_limit
 from ._fold_model import Measured
 from ._out_of_fold import Findings, OutOfFold
 from ._rows import Rows
@@ -32,15 +32,6 @@ _MOST_STEPS = 4
 # More far samples than this may be a form that the class takes. Unless they are grossly foreign,
 # they are learnt from again, and those that the others then explain are no outliers.
 _MOST_STRAY_SAMPLES = 2
-# Real classes have tails about as heavy as those of Student's t with these degrees of freedom.
-_TAIL_FREEDOM = 5
-# The limit rises no further beyond this many rows, or large tables would keep plain faults.
-_MOST_COUNTED_ROWS = 300
-
-
-def outlier_limit(n_rows: int) -> float:
-    """Chauvenet's criterion: the score that under half a row is expected to exceed."""
-    return float(stats.t.isf(0.5 / min(n_rows, _MOST_COUNTED_ROWS), _TAIL_FREEDOM))
 
 
 def find_outliers(
@@ -56,7 +47,17 @@ def find_outliers(
     if not folds:
         return np.empty(0, dtype=np.intp)
     scores = folds.measure(rows.X, rows.sample_ids, rows.codes).scores
-    return rows.positions[scores > outlier_limit(len(rows))]
+    return rows.positions[_outlying(scores, rows.codes)]
+
+
+def held_out_outliers(scores_by: Callable[[Array], Floats], codes: Integers) -> Array:
+    """Marks those among a classifier's held-out rows. Its folds are not fitted again.
+
+    `scores_by` scores all the rows by the yardstick of those that are marked.
+    """
+    scores = scores_by(np.ones(len(codes), dtype=bool))
+    suspects = _suspects(_in_robust_deviations(scores), codes)
+    return _outlying(scores_by(~suspects), codes)
 
 
 def folds_without_suspects(
@@ -76,7 +77,7 @@ def folds_without_suspects(
         suspicion = _in_robust_deviations(found.scores)
         if doubt_on_labels is not None:
             suspicion = np.fmax(suspicion, SUSPECT_SCORE * doubt_on_labels(found.measured))
-        return _suspects(suspicion, rows)
+        return _suspects(suspicion, rows.codes)
 
     suspects, limit = remote_rows(rows), outlier_limit(len(rows))
     if not (current := folds(suspects, suspects)):
@@ -107,7 +108,7 @@ def remote_rows(rows: Rows) -> Array:
     # The 1 keeps a row that is the median itself from having a logarithm of minus infinity.
     logs = np.log1p(np.square(gaps / scales).sum(axis=1))
     medians = pd.Series(logs).groupby(rows.codes).transform("median").to_numpy()
-    return _suspects(_in_robust_deviations(logs - medians), rows)
+    return _suspects(_in_robust_deviations(logs - medians), rows.codes)
 
 
 def _in_robust_deviations(scores: Floats) -> Floats:
@@ -117,6 +118,14 @@ def _in_robust_deviations(scores: Floats) -> Floats:
     return (scores - middle) / deviation if 0 < deviation < np.inf else scores - middle
 
 
-def _suspects(scores: Floats, rows: Rows) -> Array:
-    places = pd.Series(-scores).groupby(rows.codes).rank(pct=True).to_numpy()
-    return (scores > SUSPECT_SCORE) & (places <= _MOST_SUSPECT_SHARE)
+def _outlying(scores: Floats, codes: Integers) -> Array:
+    return (scores > outlier_limit(len(codes))) & _can_be_spared(scores, codes)
+
+
+def _suspects(scores: Floats, codes: Integers) -> Array:
+    return (scores > SUSPECT_SCORE) & _can_be_spared(scores, codes)
+
+
+def _can_be_spared(scores: Floats, codes: Integers) -> Array:
+    """Marks the highest scores of each class, as far as it can do without their rows."""
+    return pd.Series(-scores).groupby(codes).rank(pct=True).to_numpy() <= _MOST_SUSPECT_SHARE

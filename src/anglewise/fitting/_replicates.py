@@ -31,6 +31,7 @@ _COMPARED_PAIRS, _LEAST_PATCH = 2**25, 128
 # A row may have so many near copies. Its further neighbours, up to the second number, show in how
 # many dimensions the rows spread.
 _MOST_COPIES, _NEIGHBOURS = 9, 16
+MOST_REPLICATES = _MOST_COPIES + 1
 # Near copies lie within this share of the distance to the next row, and so near that chance would
 # put any rows there in under the second share of tables.
 _NEAR, _BY_CHANCE = 0.5, 0.01
@@ -107,15 +108,13 @@ def id_stems(ids: Array, codes: Integers) -> Array | None:
     )
     labelled = codes >= 0
     for stems in (names.str.extract(_STEM_AND_REPEAT)[0].fillna(names), names):
-        numbers = pd.factorize(stems)[0]
-        sizes = np.bincount(numbers)
+        n_labels = pd.Series(codes[labelled]).groupby(stems.to_numpy()[labelled]).nunique()
         # A few stems with many rows each, as in apple_1 to apple_30, merely number the samples.
-        are_repeats = sizes.max() > 1 and np.median(sizes[numbers]) <= max(
-            _MOST_COPIES + 1, len(sizes)
-        )
-        n_labels = pd.Series(codes[labelled]).groupby(numbers[labelled]).nunique()
-        if are_repeats and (n_labels == 1).all():
-            return stems.to_numpy(object)
+        sizes = stems.groupby(stems).transform("size")
+        is_whole_class = stems.groupby(codes).transform("nunique") == 1
+        are_repeats = (sizes <= max(MOST_REPLICATES, stems.nunique())) & ~is_whole_class
+        if (sizes[are_repeats] > 1).any() and (n_labels == 1).all():
+            return np.where(are_repeats, stems, names + "\n" + names.index.astype(str))
     return None
 
 

@@ -24,7 +24,7 @@ class Settings:
     """All that it takes to go from rows to a model. `transformer` is a fitted one.
 
     `novelty_rank` is that of a classifier's class model. `optimism` is how far having chosen these
-    settings flatters their cross-validated accuracy.
+    settings flatters their cross-validated accuracy. `detects` says that they are a detector's.
     """
 
     rank: int
@@ -36,6 +36,7 @@ class Settings:
     transformer: Any = None
     novelty_rank: int | None = None
     optimism: float = 0.0
+    detects: bool = False
 
     @property
     def standardizes(self) -> bool:
@@ -66,8 +67,6 @@ class Search:
         Whether the fit ends with held-out rows.
     transformer : transformer or None
         One that has yet to be fitted.
-    detects : bool
-        Whether this is for a detector, which takes one class and has its own rule for the rank.
     robust : bool
         Whether training rows that lie far from their class are set aside.
     partial : bool
@@ -88,7 +87,6 @@ class Search:
     cv: Any
     n_jobs: int | None
     seed: int
-    detects: bool
     robust: bool
     partial: bool = False
     resumes: bool = False
@@ -108,7 +106,15 @@ class Search:
         cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
         return cls(
             n_features,
-            Settings(ranks[0], centers[0], whitenings[0], nearest, noise, priors),
+            Settings(
+                ranks[0],
+                centers[0],
+                whitenings[0],
+                nearest,
+                noise,
+                priors,
+                detects=arguments.get("detects", False),
+            ),
             ranks,
             centers,
             whitenings,
@@ -117,10 +123,14 @@ class Search:
             list(cv) if isinstance(cv, Iterable) and not isinstance(cv, str) else cv,
             arguments["n_jobs"],
             int(seed),
-            arguments.get("detects", False),
             bool(arguments.get("robust", False)),
             preprocessing=preprocessing,
         )
+
+    @property
+    def detects(self) -> bool:
+        """Whether this is for a detector, which takes one class and has its own rule for rank."""
+        return self.given.detects
 
     @property
     def chooses(self) -> bool:

@@ -79,8 +79,8 @@ def test_the_test_of_shift_keeps_its_level_at_any_sizes(n_reference, n_field):
 
 def test_rows_beyond_the_whole_reference_get_the_chance_of_that_order():
     found = excess_p_value(unweighted(np.arange(4) + 100.0), unweighted(np.arange(20.0)))
-    # One of the C(24, 4) orders has them all last. Three counts share the level.
-    assert found == pytest.approx(3 / 10_626)
+    # One of the C(24, 4) orders has them all last. Four counts share the level.
+    assert found == pytest.approx(4 / 10_626)
 
 
 def test_replicates_add_no_evidence_of_a_shift():

@@ -75,6 +75,15 @@ def test_an_ensemble_rejects_what_lies_in_the_hollows_of_curved_classes():
     assert not aw.audit(ensemble, fresh).drift.alarm
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_kernel_members_raise_no_alarm_on_few_noisy_rows(seed):
+    draw = planted(seed, last_noise=2)
+    ensemble = aw.SubspaceEnsembleClassifier().fit(*draw.batches[0])
+    assert any("kernel" in member.view for member in ensemble.members_)
+    assert aw.audit(ensemble, draw.X).drift_p_value > 0.05
+    assert np.mean(ensemble.novelty_p_value(draw.X) <= 0.05) < 0.07
+
+
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 def test_the_rate_is_stored_and_used_by_all_that_rejects(kind, tmp_path):
     draw = planted(0, counts=(40, 40))

@@ -39,7 +39,7 @@ def test_a_detector_judges_nearly_as_in_its_day(path):
     detector = aw.load(path)
     changed = detector.predict(rows) != expected["predict"]
     assert (np.max(expected["p_values"], axis=1)[changed] < 0.1).all()
-    assert np.abs(detector.p_values(rows) - expected["p_values"]).mean() < 0.05
+    assert np.abs(detector.p_values(rows) - expected["p_values"]).mean() < 0.07
     assert (detector.predict(rows + 10) == -1).all()
 
 

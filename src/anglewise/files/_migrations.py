@@ -64,7 +64,12 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
             (own / "ensemble").copy_all(entry(ensemble, "copies", dict))
             ensemble["copies"] = {}
             for k, member in enumerate(entries(ensemble, "members", dict)):
-                _fit_from_version_2(entry(member, "fit", dict), own / "ensemble" / "members" / k)
+                of_member = own / "ensemble" / "members" / k
+                _fit_from_version_2(entry(member, "fit", dict), of_member)
+                # Later members may have more landmarks than their folds had, so they must not judge
+                # novelty. Without positions, their held-out rows are not matched with the first's.
+                for held in _held_out(of_member) if k else ():
+                    held.remove("positions", "probability", "surprise")
 
 
 def _fit_from_version_2(fit: Tree, arrays: Arrays) -> None:

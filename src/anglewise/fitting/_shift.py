@@ -17,8 +17,9 @@ from ._novelty import Judged, Novelty
 
 ALARM_LEVEL = 0.01
 # Rows are counted beyond these shares of the held-out ones, and the counts share the level. The
-# first sees a small change of all rows, and the last a few strangers.
-_TAIL_SHARES = np.array([0.5, 0.1, 0.01])
+# first sees a small change of all rows, and the last a few strangers. With steps of ten and not
+# three between them, a tenth of strangers raised 10 points fewer alarms.
+_TAIL_SHARES = np.array([0.5, 0.15, 0.05, 0.015])
 # So many rounds settle the classes' shares.
 _EM_ROUNDS = 30
 

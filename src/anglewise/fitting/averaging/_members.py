@@ -96,7 +96,14 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
         pick = Pick(settings, float(shares[k]), float(forecasts.score_scales[k]))
         picks.setdefault(view, []).append(pick)
     luck = optimism_of(weighing.mistakes, weights, groups, search.seed, sample.guessing_error)
-    chosen = [ViewPicks(view, view.fitted(rows), own) for view, own in picks.items()]
+    # Distances among kernel features grow with the number of landmarks. Fresh rows can only be
+    # ranked among held-out ones if the ensemble has no more landmarks than its folds.
+    largest = max(bench.folds, key=lambda fold: np.count_nonzero(fold.training.codes >= 0))
+    of_a_fold = rows[np.isin(rows.positions, largest.learnt.positions)]
+    chosen = [
+        ViewPicks(view, view.fitted(of_a_fold if view.has_kernel else rows), own)
+        for view, own in picks.items()
+    ]
     return Choice(transformer, chosen, tuning.ENSEMBLE_LUCK * luck)
 
 

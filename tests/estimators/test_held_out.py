@@ -146,7 +146,8 @@ def test_no_baseline_after_a_step_that_may_have_read_the_labels(step, may_read_l
     pipeline = make_pipeline(step, aw.SubspaceClassifier(1, center=True)).fit(X[:60], y[:60])
     found = aw.audit(pipeline, X[60:], y[60:])
     assert (found.outcome == "no baseline") == (found.cross_validated is None) == may_read_labels
-    assert (found.drift is None) == get_tags(step).target_tags.required
+    needs_labels = get_tags(getattr(step, "estimator", step)).target_tags.required
+    assert (found.drift is None) == needs_labels
 
 
 @pytest.mark.parametrize("counted", ["all rows", "labelled rows"])

@@ -34,7 +34,7 @@ OPTIONS = [
 
 
 def samples():
-    paths = [*FAULTS.iterdir(), *INSTRUMENTS.rglob("*.*")]
+    paths = [*FAULTS.glob("*.*"), *INSTRUMENTS.rglob("*.*")]
     return [(path.name, path.read_bytes()) for path in sorted(paths) if path.suffix != ".mat"]
 
 

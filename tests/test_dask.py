@@ -143,3 +143,12 @@ def test_a_missing_extra_gives_its_command(cli, folder, monkeypatch):
     monkeypatch.setattr("anglewise._extras.find_spec", lambda name: None)
     result = cli("fit", folder, "-o", "model", "--scheduler", "unused", status=2)
     assert "pip install 'anglewise[dask]'" in result.err
+
+
+@pytest.mark.parametrize("method", ["p2p", "disk", "tasks"])
+def test_frames_that_were_sorted_apart_are_refused(client, method):
+    frame = dd.from_pandas(TABLE.assign(key=np.arange(len(TABLE)) % 7), npartitions=3)
+    parts = frame.drop(columns="label"), frame[["key", "label"]]
+    rows, labels = (part.shuffle("key", shuffle_method=method) for part in parts)
+    with pytest.raises(ValueError, match="sorted apart"):
+        aw.SubspaceClassifier(2).fit(rows.drop(columns="key"), labels["label"])

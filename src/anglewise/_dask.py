@@ -1,6 +1,6 @@
 """Dask arrays and data frames: blocks of X that stay in step with those of y."""
 
-import warnings
+import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,6 +10,9 @@ import pandas as pd
 from sklearn.utils.validation import check_array
 
 from ._arrays import Array
+
+# Dask's tasks that deal out the rows of a data frame anew, with and without a cluster.
+_SHUFFLE = re.compile("diskshuffle|taskshuffle|p2pshuffle|hashjoin")
 
 
 def is_dask(X: object) -> bool:
@@ -59,11 +62,10 @@ def aligned_blocks(X: Any, *others: Any) -> list[tuple[Any, ...]]:
             continue
         blocks, lengths = _blocks(values if is_dask(values) else np.asarray(values))
         ours, theirs = set(own[0].dask), set(blocks[0].dask)
-        if any("diskshuffle" in str(key) for key in ours ^ theirs):
-            warnings.warn(
+        if any(_SHUFFLE.search(str(key)) for key in ours ^ theirs):
+            raise ValueError(
                 f"X or {name} has been shuffled, merged or sorted apart from the other, so their "
-                "rows may come in different orders. Pass both as columns of one Dask data frame.",
-                stacklevel=5,
+                "rows may come in different orders. Pass both as columns of one Dask data frame."
             )
         # Columns of one frame are cut alike, which saves a pass to count their rows.
         if not (len(blocks) == len(own) and ours & theirs) or (sizes and lengths):

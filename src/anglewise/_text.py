@@ -1,7 +1,35 @@
-"""Users' text, and numbers, on their way to a person."""
+"""Users' text and numbers, as they type them and on their way to a person."""
 
+import math
 import re
 import unicodedata
+from collections.abc import Sequence
+
+NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def number(cell: str) -> float:
+    """The value of a cell, with either decimal mark; NaN if it is no number."""
+    cell = cell.strip()
+    if not NUMBER.fullmatch(cell):
+        return math.nan
+    value = float(cell.replace(",", ".").replace("−", "-"))
+    return math.nan if math.isinf(value) else value
+
+
+def as_text(value: object) -> str:
+    """A cell of a typed format, as its user would write it."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(int(value)) if value.is_integer() else repr(value)
+    if isinstance(value, bytes):
+        return value.decode()
+    return "" if value is None else str(value)
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """Names in quotes, for a message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f'"{name}"' for name in names[:most]) + more
 
 
 def printable(value: object, most: int | None = None) -> str:

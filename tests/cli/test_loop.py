@@ -74,7 +74,8 @@ def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
     sheet[1:].drop(columns="id").astype({"file_row": int}).assign(note="ok").to_excel(
         "b.xlsx", index=False
     )
-    names = "plain.csv", "semicolons.csv", "b.xlsx"
+    sheet.assign(file_row=sheet.file_row[::-1].to_numpy()).to_csv("moved.csv", index=False)
+    names = "plain.csv", "moved.csv", "semicolons.csv", "b.xlsx"
     outs = {
         cli("adapt", "old.npz", "my field.csv", "--labels", n, "-o", "new.npz").out for n in names
     }
@@ -86,11 +87,8 @@ def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
     ("spoil", "message"),
     [
         (lambda sheet: sheet.assign(label=""), "no label is filled in"),
-        (
-            lambda sheet: sheet.assign(file_row=sheet.file_row[::-1].to_numpy()),
-            "for this very file",
-        ),
-        (lambda sheet: sheet.assign(file_row=[500, *sheet.file_row[1:]]), "no sample in row 500"),
+        (lambda sheet: sheet.assign(id=["1-Feb", *sheet.id[1:]]), 'no sample "1-Feb"'),
+        (lambda sheet: sheet.drop(columns="id").assign(file_row=500), "which sample row 500 is"),
         (lambda sheet: pd.concat([sheet, sheet[:1].assign(label="goat")]), "two labels"),
     ],
 )
@@ -128,14 +126,17 @@ def test_bad_input_writes_no_file(cli, field):
     assert not [*Path().glob("new.npz"), *Path().glob("s.csv")]
 
 
-def test_a_sheet_for_rows_without_ids_knows_its_file(cli, field):
+def test_a_sheet_for_rows_without_ids_finds_them_by_their_values(cli, field):
     rows = table(120, 1, shift=6).drop(columns=["id", "label"])
     rows.to_csv("bare.csv", index=False), rows[::-1].to_csv("sorted.csv", index=False)
     sheet = cli("suggest", "old.npz", "bare.csv", "-n", 9).table
     sheet.assign(label=field[sheet.file_row.astype(int)].to_numpy()).to_csv("s.csv", index=False)
     options = "--labels", "s.csv", "-o", "new.npz"
-    assert "that was suggested" in cli("adapt", "old.npz", "sorted.csv", *options, status=2).err
-    assert "9 with a label" in cli("adapt", "old.npz", "bare.csv", *options).out
+    for name in ("bare.csv", "sorted.csv"):
+        assert "9 with a label" in " ".join(cli("adapt", "old.npz", name, *options).out.split())
+        assert error_of(cli, "new.npz") < 0.05
+    (rows + 1).to_csv("other.csv", index=False)
+    assert "when it was suggested" in cli("adapt", "old.npz", "other.csv", *options, status=2).err
 
 
 def with_batches(rows):

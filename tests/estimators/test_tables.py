@@ -113,7 +113,7 @@ def test_x_and_y_may_be_cut_into_different_blocks(cut, tmp_path):
         clone(GIVEN).fit(rows, LABELS[1:])
 
 
-def test_shuffles_that_were_taken_apart_get_a_warning():
+def test_shuffles_that_were_taken_apart_are_refused():
     frame = dd.from_pandas(TABLE, npartitions=4).shuffle("key")
-    with pytest.warns(UserWarning, match="rows may come in different orders"):
+    with pytest.raises(ValueError, match="rows may come in different orders"):
         clone(GIVEN).fit(frame[PIXELS].to_dask_array(), frame["y"].to_dask_array())

@@ -27,6 +27,7 @@ PIECES = [
 OPTIONS = [
     *[{}, {"label": False}] * 3,
     {"samples_in": "columns", "label": False},
+    {"variable": "2"},
     {"header": True, "label": "1"},
     {"impute": True, "drop_incomplete": True, "label": False},
     {"columns": "1000:1100", "label": False, "decimal": ","},
@@ -34,7 +35,7 @@ OPTIONS = [
 
 
 def samples():
-    paths = [*FAULTS.glob("*.*"), *INSTRUMENTS.rglob("*.*")]
+    paths = [*FAULTS.glob("*.*"), *FAULTS.glob("files/*.*"), *INSTRUMENTS.rglob("*.*")]
     return [(path.name, path.read_bytes()) for path in sorted(paths) if path.suffix != ".mat"]
 
 

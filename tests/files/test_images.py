@@ -64,10 +64,11 @@ def test_16_bits_are_scaled_only_beside_8(tmp_path, suffix):
     assert "Scaled 1 image" in data.notes[0]
 
 
-def test_floats_beside_8_bits_get_a_note(tmp_path):
+def test_floats_beside_8_bits_are_refused(tmp_path):
     save(IMAGES[0].convert("F"), tmp_path / "a/0.tif")
     save(IMAGES[1], tmp_path / "b/0.png")
-    assert '32-bit values of "a/0.tif"' in aw.read(tmp_path).notes[0]
+    with pytest.raises(ValueError, match=r"a/0\.tif has 32 bits a pixel, and b/0\.png has 8"):
+        aw.read(tmp_path)
 
 
 def test_each_page_of_a_tiff_is_a_sample_but_no_thumbnail_is(tmp_path):

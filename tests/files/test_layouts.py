@@ -19,13 +19,9 @@ def test_any_layout_reads_back(read, seed):
     content, X, y, names, in_columns = written_table(seed)
     try:
         data = read(content, label=y is not None)
-        turn = "--samples-in columns" in "".join(data.notes)
     except ValueError as error:
-        if "--samples-in columns" not in str(error):
+        if not (in_columns and "--samples-in columns" in str(error)):
             raise
-        turn = True
-    if turn:
-        assert in_columns
         data = read(content, label=y is not None, samples_in="columns")
     np.testing.assert_allclose(data.X, X, rtol=1e-11)
     assert (y and data.y.tolist(), data.feature_names) == (y, names)
@@ -104,9 +100,12 @@ def test_an_unnamed_axis_beside_smooth_columns_is_asked_about(read):
         read(content, label=False)
     assert read(content, label=False, samples_in="columns").X.shape == (3, 30)
     assert read(content, label=False, ignore="1").X.shape == (30, 3)
-    with pytest.warns(UserWarning, match='"time" looks like a row number'):
-        named = read(frame.to_csv(index=False), label=False)
-    assert (named.X.shape, "--samples-in columns" in named.notes[0]) == ((30, 4), True)
+    with pytest.raises(ValueError, match="two layouts are plausible"):
+        read(frame.to_csv(index=False), label=False)
+    assert read(frame.rename(columns={"time": "id"}).to_csv(index=False), label=False).X.shape == (
+        30,
+        3,
+    )
 
 
 def test_orange_marks_the_class_and_what_is_no_feature(read):
@@ -130,14 +129,6 @@ def test_damaged_files_are_read_or_refused(tmp_path):
 
 NOISE = np.random.default_rng(0).random((12, 24))
 AXIS = np.arange(1000, 1048, 2)
-
-
-@pytest.mark.filterwarnings("ignore:The column")
-@pytest.mark.parametrize("names", [["Time/Wavelength", *AXIS], ["dose", "response"]])
-def test_a_table_along_a_steady_column_stays_in_rows(read, names):
-    frame = pd.DataFrame(np.c_[np.arange(12) / 2, NOISE[:, : len(names) - 1]], columns=names)
-    data = read(frame.to_csv(index=False), label=False)
-    assert (len(data.X), "--samples-in columns" in data.notes[0]) == (12, True)
 
 
 @pytest.mark.parametrize("names", [AXIS, [f"f{k}" for k in range(24)]])

@@ -124,7 +124,7 @@ def test_a_damaged_file_in_a_folder_is_named(tmp_path, name):
 def test_a_missing_extra_gives_its_command(read, monkeypatch):
     monkeypatch.setattr(_extras, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"pip install 'anglewise\[spectra\]'"):
-        read(jcamp("1 1 2 3", 3), "scan.jdx")
+        read(b"WDF1", "scan.wdf")
 
 
 def test_an_export_has_one_spectrum_beside_its_signals():
@@ -145,8 +145,8 @@ def test_two_quantities_are_asked_about(read):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["oops,1", "1050,2"], 'row 26: "oops" is not on the axis'),
-        (["1000,1", "1002,2"], "row 26: the axis stands still or turns back"),
+        (["oops,1", "1050,2"], 'row 26: "oops,1" is not on the axis'),
+        (["1000,1", "1002,2"], "row 26: the axis turns back"),
         (["1048,"], 'a.csv, column "1048": '),
     ],
 )
@@ -182,13 +182,6 @@ def test_grids_in_a_folder(tmp_path):
     ):
         aw.read(tmp_path)
     np.testing.assert_allclose(aw.read(tmp_path, columns="1006:1046").X, [AXIS[3:]] * 5)
-
-
-def test_unlike_quantities_get_a_warning(tmp_path):
-    write_export(tmp_path / "1.csv")
-    write_export(tmp_path / "2.csv", quantity="%T (transmittance)")
-    with pytest.warns(UserWarning, match=r'1\.csv holds "Absorbance" and 2\.csv holds'):
-        aw.read(tmp_path)
 
 
 def test_from_a_folder_to_predictions_by_file(cli, tmp_path):

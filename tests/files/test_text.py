@@ -24,6 +24,9 @@ import pytest
         "# Written on Monday by a script\n# a,b,label\n1.5,2,x\n3,4,y\n",
         "# Written on Monday by a script\n# a b label\n1.5 2 x\n3 4 y\n",
         "a\tb\tlabel\ns.1\t1.5\t2\tx\ns.2\t3\t4\ty\n",
+        "a b label\n1,5 2,0 x\n3,0 4,0 y\n",
+        "note,a,b,label\np;q,1.5,2,x\nr;s,3,4,y\n",
+        "note;a;b;label\np, q, r;1,5;2;x\ns, t, u;3;4;y\n",
         "name,a,b,label\ns1,1.5,2,x\ns2,3,4,y\n",
     ],
 )
@@ -71,7 +74,7 @@ TABLE = "a,b,label\n" + "1,2,x\n3,4,y\n" * 150
         ("\n \n", "it is empty"),
         (gzip.compress(TABLE.encode())[:-9], "damaged"),
         (bytes(range(256)), "it is not.* text"),
-        ((TABLE * 60 + "5,6,é").encode("cp1252"), "--encoding"),
+        ((TABLE * 120 + "5,6,é").encode("cp1252"), "--encoding"),
     ],
     ids=lambda value: repr(value)[-30:],
 )
@@ -104,11 +107,10 @@ def test_labels_that_differ_by_case_or_spaces_stay_apart_with_a_warning(read):
         assert set(read(TABLE + "1,2,X\n1,2,x \n").y) == {"x", "X", "x ", "y"}
 
 
-def test_identifiers_get_a_warning(read):
+def test_identifiers_are_no_feature_and_no_likely_label(read):
     rows = [f"{k + 100},{k % 7}.5,{'xy'[k // 10]},s{k}" for k in range(20)]
     content = "\n".join(["serial,a,label,name", *rows])
-    with pytest.warns(UserWarning, match='"serial" looks like a row number'):
-        read(content)
+    assert read(content).feature_names == ["a"]
     with pytest.warns(UserWarning, match='labels in "name" occur only once'):
         read(content, label="name", ignore=["serial"])
 

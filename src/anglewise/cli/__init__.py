@@ -2,8 +2,12 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -53,10 +57,26 @@ def _root(
     """
 
 
+@contextmanager
+def _cleaning_up_when_stopped() -> Iterator[None]:
+    """Turn a request to stop into an exit, so that no draft of a file is left behind."""
+    requests = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    # Only the main thread may handle signals; and under nohup, SIGHUP is to be ignored.
+    is_main = threading.current_thread() is threading.main_thread()
+    handled = [n for n in requests if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _cleaning_up_when_stopped():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
         try:

@@ -27,7 +27,6 @@ def adapt(
     from ..fitting import sampled_rows
     from ..report import document_of, show
     from ._inputs import (
-        check_outputs,
         columns_for,
         doubt_guessed_labels,
         open_model,
@@ -37,7 +36,6 @@ def adapt(
     from ._replicates import with_replicates
     from ._results import give_page
 
-    check_outputs(output, report, model, data, reading.labels)
     estimator = open_model(model, reading.max_gb)
     last = diagnostics.classifier_of(estimator, "adapt")
     # The options of an audit without labels stay good when a sheet is added to them.

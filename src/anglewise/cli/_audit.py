@@ -29,7 +29,6 @@ def audit(
     from ..report import gate_reason
     from ._inputs import (
         as_classes,
-        check_output,
         columns_for,
         doubt_guessed_labels,
         naming_of,
@@ -43,7 +42,6 @@ def audit(
 
     if max_error is not None and not 0 < max_error < 1:
         raise ValueError(f"--max-error takes a share, such as 0.05 for 5%, not {max_error:g}.")
-    check_output(report, model, data, reading.labels)
     estimator = open_model(model, reading.max_gb)
     last = final_step(estimator)
     found = read_data(

@@ -24,10 +24,8 @@ def demo(
     from ..diagnostics import Naming, adapt, audit, describe, suggest
     from ..estimators import SubspaceClassifier
     from ..report import document_of, model_document, show
-    from ._inputs import check_output
     from ._results import give
 
-    check_output(report)
     X, y = load_digits(return_X_y=True)
     moved = shift(X.reshape(-1, 8, 8), (0, 0, 0.6), order=1, mode="grid-constant").reshape(-1, 64)
     (field, labels), fresh = (moved[1::4], y[1::4]), (moved[3::4], y[3::4])

@@ -4,9 +4,11 @@ from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 
+import numpy as np
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
+from ..axes import holes_in
 from ..estimators import (
     LRT,
     TRAIT,
@@ -18,8 +20,9 @@ from ..estimators import (
     StandardNormalVariate,
     SubspaceClassifier,
     SubspaceEnsembleClassifier,
+    with_holes,
 )
-from ..fitting import chained, steps_of
+from ..fitting import Columns, chained, steps_of
 from ._options import Learning
 
 _PLAIN_STEPS = {
@@ -59,6 +62,14 @@ def build(learning: Learning, kind: Any = None, **arguments: Any) -> Any:
     steps = [step for step in (imputer, *named, _transform(learning)) if step is not None]
     fixed = list(takewhile(lambda step: not isinstance(step, _LEARNING_STEPS), steps))
     return chained([*fixed, kind(transformer=chained(steps[len(fixed) :]), **arguments)])
+
+
+def for_columns(estimator: Any, columns: Columns) -> Any:
+    """The estimator, whose steps stop at each hole in the axis and wherever columns are cut out."""
+    holes = set(holes_in(columns.features) if columns.named else ())
+    if columns.offsets is not None:
+        holes.update((np.flatnonzero(np.diff(columns.offsets) > 1) + 1).tolist())
+    return with_holes(estimator, tuple(sorted(holes)), len(columns.features))
 
 
 def chosen_steps(estimator: Any) -> str:

@@ -33,10 +33,9 @@ def explain(
     from dataclasses import replace
 
     from .. import diagnostics
-    from ._inputs import check_output, columns_for, naming_of, open_model, read_data, table_for
+    from ._inputs import columns_for, naming_of, open_model, read_data, table_for
     from ._results import give
 
-    check_output(report, model, data, reading.labels)
     estimator = open_model(model, reading.max_gb)
     found = read_data(data, reading, True, identify=id_column or True, **columns_for(estimator))
     columns, naming = found.source.roles.columns, naming_of(found)

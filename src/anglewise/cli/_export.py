@@ -17,8 +17,7 @@ def export(
 ) -> None:
     """Write a model as an ONNX graph, which runs without Python."""
     from ..files import export_onnx
-    from ._inputs import check_output, open_model
+    from ._inputs import open_model
 
-    check_output(output, model)
     export_onnx(open_model(model, max_gb), output, novelty=novelty)
     say(f"Wrote {output}.")

@@ -60,13 +60,10 @@ def fit(
     from ..files import locked, save
     from ..report import model_document, show
     from ._cluster import connected
-    from ._inputs import check_output, check_outputs
     from ._invocation import current_invocation
     from ._training import curvature_advice, new_estimator, updated_estimator
     from ._validation import give_validation
 
-    check_outputs(output, report, data, reading.labels, unlabelled)
-    check_output(report, update)
     request = {"weight": weight, "identify": id_column or scheduler is None}
     # Between reading a model and replacing it, no other update may do the same.
     in_place = update is not None and update.is_file() and update.resolve() == output.resolve()

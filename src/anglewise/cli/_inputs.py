@@ -11,18 +11,16 @@ import pandas as pd
 
 from .._arrays import Array
 from .._labels import matched_codes
-from .._text import counted
+from .._text import as_text, counted
 from ..diagnostics import Naming, fills_gaps, final_step
 from ..files import (
     Contents,
     DataFile,
     Options,
     Request,
-    as_text,
     columns_of,
     gather,
     load,
-    require_writable,
 )
 from ..fitting import Columns, steps_of
 from ._messages import say
@@ -152,20 +150,6 @@ def doubt_guessed_labels(data: Contents, classes: Array) -> None:
             f"but holds no class of the model: it begins {labels[:3].tolist()}.\nIf the file has "
             "no labels, add --no-label. Otherwise name their column with --label."
         )
-
-
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    if output is not None:
-        require_writable(output)
-        if output.exists() and any(p and p.exists() and output.samefile(p) for p in inputs):
-            raise ValueError(f"{output} is also an input. Write to another file.")
-
-
-def check_outputs(model: Path, report: Path | None, *inputs: Path | None) -> None:
-    check_output(model, *inputs)
-    check_output(report, *inputs)
-    if report is not None and report.resolve() == model.resolve():
-        raise ValueError(f"{report} is named for both the model and the report.")
 
 
 def _size(text: str) -> tuple[int, int]:

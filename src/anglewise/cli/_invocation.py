@@ -1,4 +1,4 @@
-"""How the running command was called, for the closing part of its page."""
+"""The files that the running command reads and writes, and how it was called."""
 
 import shlex
 from collections.abc import Callable
@@ -21,20 +21,21 @@ _describe: ContextVar[Callable[[], "Invocation"]] = ContextVar("describe")
 
 
 class RecordedCommand(TyperCommand):
-    """A command that keeps track of its inputs and options whenever it is given a `report`."""
+    """A command whose outputs are checked first, and which can describe its call for a page."""
 
     def invoke(self, ctx: Any) -> Any:
-        if ctx.params.get("report") is None:
-            return super().invoke(ctx)
-        from ..files import Digests
-        from ..report import Input, Invocation
-
         given = [(one, value) for one in self.params for value in _values(one, ctx.params)]
         assert self.callback is not None
         types = {name: p.annotation for name, p in signature(self.callback).parameters.items()}
         paths = [(one, value) for one, value in given if _holds_paths(types[str(one.name)])]
         inputs = [(one, str(value)) for one, value in paths if one.name not in _OUTPUTS]
         outputs = [Path(value) for one, value in paths if one.name in _OUTPUTS]
+        self._check_outputs({str(one.name): Path(value) for one, value in paths})
+        if ctx.params.get("report") is None:
+            return super().invoke(ctx)
+        from ..files import Digests
+        from ..report import Input, Invocation
+
         digests = Digests([Path(name) for _, name in inputs], outputs)
         words = [word for one, value in given for word in _words(one, value)]
 
@@ -48,6 +49,20 @@ class RecordedCommand(TyperCommand):
                 return super().invoke(ctx)
         finally:
             _describe.reset(token)
+
+    def _check_outputs(self, paths: dict[str, Path]) -> None:
+        outputs = {name: paths.pop(name) for name in _OUTPUTS if name in paths}
+        # An update is the one command that is meant to replace what it reads.
+        updated = paths.pop("update", None)
+        if updated is not None:
+            outputs.setdefault("output", updated)
+        if len({path.resolve() for path in outputs.values()}) < len(outputs):
+            raise ValueError(f"{outputs['report']} is named for both the model and the report.")
+        for name, output in outputs.items():
+            from ..files import require_replaceable
+
+            inputs = [*paths.values(), *([updated] if updated and name == "report" else [])]
+            require_replaceable(output, inputs, is_sheet=self.name == "suggest")
 
 
 def current_invocation() -> "Invocation":

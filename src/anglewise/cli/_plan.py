@@ -22,12 +22,11 @@ def plan(
     import numpy as np
 
     from ..diagnostics import plan_labels
-    from ._estimators import build
-    from ._inputs import check_output, columns_to_learn, only_labelled, read_data
+    from ._estimators import build, for_columns
+    from ._inputs import columns_to_learn, only_labelled, read_data
     from ._replicates import with_replicates
     from ._results import give
 
-    check_output(report, data, reading.labels)
     estimator = build(learning, calibrate=False)
     found = read_data(data, reading, identify=True, **columns_to_learn(learning))
     if not found.labelled.any():
@@ -39,7 +38,7 @@ def plan(
         np.asarray(found.y),
         target_error=target_error,
         groups=found.groups,
-        estimator=estimator,
+        estimator=for_columns(estimator, found.source.roles.columns),
         probability=probability,
     )
     give(result, report, json)

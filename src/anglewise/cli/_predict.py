@@ -41,12 +41,11 @@ def predict(
     from ..diagnostics import Predictor
     from ..files import csv_lines, gap_notes, replacing
     from ._cluster import connected, in_order
-    from ._inputs import check_output, columns_for, open_data, open_model, say_read
+    from ._inputs import columns_for, open_data, open_model, say_read
     from ._lines import LineWriter, group_lines
 
     if per_group and scheduler is not None:
         raise ValueError("--per-group does not go with --scheduler.")
-    check_output(output, model, data)
     estimator = open_model(model, reading.max_gb)
     predictor = Predictor(estimator, top, reject, set_error)
     label = reading.label if reading.labels is None else None

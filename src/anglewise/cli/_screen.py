@@ -13,14 +13,14 @@ def screen(
     id_column: Id = None,
 ) -> None:
     """Find outliers, likely wrong labels, duplicates and unfit columns, before a fit."""
-    from ._estimators import build
-    from ._inputs import check_output, columns_to_learn, read_data
+    from ._estimators import build, for_columns
+    from ._inputs import columns_to_learn, read_data
     from ._replicates import with_replicates
     from ._results import give
 
-    check_output(report, data, reading.labels)
     estimator, request = build(learning), columns_to_learn(learning)
     found = read_data(data, reading, True, identify=id_column or True, needs_label=False, **request)
+    estimator = for_columns(estimator, found.source.roles.columns)
     give(screened(estimator, with_replicates(found, reading)), report, json)
 
 

@@ -22,14 +22,17 @@ def suggest(
     import sys
 
     from ..diagnostics import candidates, classifier_of, input_rows, worth_labelling
-    from ..files import SHEET_CHECK, SHEET_LABEL, SHEET_ROW, csv_lines, replacing, row_checks
-    from ._inputs import check_output, columns_for, open_model, read_data, table_for
+    from ..files import (
+        SHEET_CHECK,
+        SHEET_FILE,
+        SHEET_LABEL,
+        SHEET_ROW,
+        csv_lines,
+        replacing,
+        row_checks,
+    )
+    from ._inputs import columns_for, open_model, read_data, table_for
 
-    check_output(output, model, data, reading.labels)
-    if output is not None and output.is_file():
-        header, *lines = output.read_bytes().splitlines() or [b""]
-        if SHEET_ROW.encode() in header and not all(line.endswith(b",") for line in lines):
-            raise ValueError(f"{output} is a sheet that has been filled in. Write to another file.")
     estimator = open_model(model, reading.max_gb)
     fit = classifier_of(estimator, "suggest")._fit
     found = read_data(data, reading, True, identify=id_column or True, **columns_for(estimator))
@@ -38,9 +41,10 @@ def suggest(
     best = worth_labelling(fit, input_rows(estimator, table_for(source.roles.columns, given)), n)
     columns = {SHEET_ROW: found.places[some[best]].tolist()}
     if found.ids is not None:
-        name = "from" if source.roles.id is None else source.table.names[source.roles.id]
+        name = SHEET_FILE if source.roles.id is None else source.table.names[source.roles.id]
         columns[name] = found.ids[some[best]].tolist()
-    if source.roles.id is None:
+    # Where ids are missing or repeat, or are the names of files, the values identify a row.
+    if found.ids is None or source.roles.id is None or len(set(found.ids)) < len(found):
         columns[SHEET_CHECK] = row_checks(given[best])
     columns[SHEET_LABEL] = [""] * n
     text = csv_lines([list(columns), *zip(*columns.values(), strict=True)])

@@ -24,7 +24,7 @@ from ..fitting import (
     with_text_labels,
     without_classes,
 )
-from ._estimators import build, chosen_steps
+from ._estimators import build, chosen_steps, for_columns
 from ._inputs import (
     as_classes,
     columns_for,
@@ -65,6 +65,7 @@ def new_estimator(
             raise ValueError("Unlabelled rows can be used only with two or more classes.")
         say("There is one class, so the model is a novelty detector.")
         estimator = build(learning, SubspaceNoveltyDetector)
+    estimator = for_columns(estimator, columns)
     with empty_columns_allowed(), warnings.catch_warnings():
         # The description of the model says so, and at the rate that the command is given.
         warnings.filterwarnings("ignore", "This model cannot yet reject")
@@ -269,4 +270,5 @@ def _self_trained(found: Contents, reading: Reading, learning: Learning, more: P
             weights = np.append(weights, usual if extra.weights is None else extra.weights)
     say(f"Learning also from {counted(int((y == '').sum()), 'row')} without a label.")
     estimator = build(learning, SemiSupervisedSubspaceClassifier, calibrate=True, unlabelled="")
+    estimator = for_columns(estimator, columns)
     return fit_steps(estimator, table_for(columns, X), y, groups=groups, sample_weight=weights)

@@ -13,6 +13,7 @@ from ._preprocessing import BaseRowTransformer, LogTransform, StandardNormalVari
 from ._savitzky_golay import SavitzkyGolay
 from ._scatter_correction import MultiplicativeScatterCorrection
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
+from ._step_choices import with_holes
 from ._trait import TRAIT
 
 __all__ = [

@@ -27,7 +27,7 @@ from ..fitting import (
 from ..model import SubspaceModel
 from ._arguments import check_arguments
 from ._inputs import all_or_nothing, checked_dask, checked_rows, training_rows
-from ._step_choices import step_choices
+from ._step_choices import step_choices, with_holes
 
 # With metadata routing on, these reach an estimator from a Pipeline or a search unasked.
 REQUESTED = {"groups": True, "sample_weight": True}
@@ -80,8 +80,9 @@ class BaseSubspaceEstimator(BaseEstimator):
         return {}
 
     def _search(self, n_features: int | None = None) -> Search:
-        check_arguments(arguments := self.get_params(deep=False))
+        check_arguments(self.get_params(deep=False))
         width = n_features or self.n_features_in_
+        arguments = with_holes(self, getattr(self, "_holes", ()), width).get_params(deep=False)
         arguments["preprocessing"] = step_choices(arguments.get("preprocessing"), width)
         return Search.of(width, **arguments | self._fixed())
 

@@ -1,11 +1,12 @@
 """Removing the slowly varying background from under the peaks of a spectrum."""
 
+from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
 
 from .._arrays import Array
-from ._preprocessing import BaseRowTransformer
+from ._stretches import BaseStretchTransformer
 
 # The weight of a point above the baseline. It is pybaselines' default, and suits upward peaks.
 _PEAK_WEIGHT = 0.01
@@ -15,7 +16,7 @@ _MOST_SMOOTHNESS = 1e10
 _LEAST_FEATURES = 3
 
 
-class BaselineCorrection(BaseRowTransformer):
+class BaselineCorrection(BaseStretchTransformer):
     """Subtracts from each row a smooth baseline, found by asymmetric least squares.
 
     The baseline is that of `pybaselines.Baseline.asls`. Peaks must point up, as they do in
@@ -26,6 +27,14 @@ class BaselineCorrection(BaseRowTransformer):
     smoothness : float, default=1e6
         The penalty λ on the baseline's second differences, up to 1e10. Raise it if the baseline
         eats into wide peaks. Twice as many points over the same range need 16 times as much.
+    holes : sequence of int, optional
+        The positions of the columns that follow a hole in the axis. Each stretch between holes is
+        treated on its own. By default they are found from the names of a data frame's columns.
+
+    Attributes
+    ----------
+    stretches_ : ndarray of shape (n_stretches, 2)
+        The first column of each stretch, and the one after its last.
 
     Examples
     --------
@@ -34,8 +43,9 @@ class BaselineCorrection(BaseRowTransformer):
     array([ 0, 10,  0])
     """
 
-    def __init__(self, smoothness: float = 1e6) -> None:
+    def __init__(self, smoothness: float = 1e6, *, holes: Sequence[int] | None = None) -> None:
         self.smoothness = smoothness
+        self.holes = holes
 
     def _check_arguments(self, n_features: int) -> None:
         if not (isinstance(self.smoothness, Real) and 0 < self.smoothness <= _MOST_SMOOTHNESS):
@@ -44,7 +54,7 @@ class BaselineCorrection(BaseRowTransformer):
                 f"{_MOST_SMOOTHNESS:g}, such as 1e6; not {self.smoothness!r}."
             )
 
-    def _apply(self, rows: Array) -> Array:
+    def _apply_to_stretch(self, rows: Array) -> Array:
         from pybaselines import Baseline  # Importing it would slow every command down.
 
         if rows.shape[1] < _LEAST_FEATURES:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from .._dask import gathered
 from .._devices import on_device, to_host
 from .._encoding import filled_labels, is_labelled
 from ..fitting import Rows
+from ._column_names import in_fitted_columns, note_columns
 
 # A sparse matrix is made dense up to this many cells, which take 4 GB.
 _MOST_DENSE_CELLS = 500_000_000
@@ -91,12 +91,7 @@ def _validated(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
 
 
 def _in_fitted_order(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
-    """Columns named by numbers, such as wavelengths, which scikit-learn takes for unnamed."""
-    names = list(getattr(X, "columns", []))
-    names = names if all(isinstance(name, Real) for name in names) else []
-    if reset:
-        vars(estimator).pop("_numeric_names", None)
-        if names and len(set(names)) == len(names):
-            estimator._numeric_names = np.array(names)
-    fitted = list(getattr(estimator, "_numeric_names", names))
-    return X[fitted] if names != fitted and sorted(names) == sorted(fitted) else X
+    if not reset:
+        return in_fitted_columns(estimator, X)
+    note_columns(estimator, X)
+    return X

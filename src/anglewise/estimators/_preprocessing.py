@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from .._arrays import Array, require_finite_rows
 from .._devices import beside, to_host
+from ._column_names import RowsWithHoles
 from ._inputs import checked_rows
 
 
@@ -34,6 +35,12 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
     def transform(self, X: ArrayLike) -> Array:
         """The transformed rows, of the same shape."""
         return beside(X, self._apply(self._checked(X, reset=False)))
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
+        """Fit, and give the transformed rows. They tell the next step of any holes in the axis."""
+        rows = self.fit(X).transform(X)
+        holes = getattr(self, "_holes", ())
+        return RowsWithHoles.of(rows, holes) if holes and isinstance(rows, np.ndarray) else rows
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

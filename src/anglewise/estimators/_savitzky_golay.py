@@ -1,5 +1,6 @@
 """The Savitzky-Golay filter, in a basis that stays exact for wide windows and high orders."""
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Self
 
@@ -8,18 +9,18 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import correlate1d
 
 from .._arrays import EPS, Array, Floats
-from ._preprocessing import BaseRowTransformer
+from ._stretches import BaseStretchTransformer
 
 # A filter must keep half of the digits of float64, which is more than an instrument measures.
 _MOST_ROUNDING = EPS**0.5
 
 
-class SavitzkyGolay(BaseRowTransformer):
+class SavitzkyGolay(BaseStretchTransformer):
     """Smooths or differentiates each row, by fitting a polynomial to each window of features.
 
     The ends of a row take the polynomials of its first and last windows. A polynomial of up to the
     given order comes out exact. A derivative of so high an order that rounding would spoil it is
-    refused.
+    refused. A stretch between holes that is shorter than the window gets one polynomial.
 
     Parameters
     ----------
@@ -29,6 +30,14 @@ class SavitzkyGolay(BaseRowTransformer):
         The degree of the polynomial.
     derivative : int, default=0
         Which derivative to take, per feature step; 0 smooths.
+    holes : sequence of int, optional
+        The positions of the columns that follow a hole in the axis. Each stretch between holes is
+        treated on its own. By default they are found from the names of a data frame's columns.
+
+    Attributes
+    ----------
+    stretches_ : ndarray of shape (n_stretches, 2)
+        The first column of each stretch, and the one after its last.
 
     Examples
     --------
@@ -36,13 +45,21 @@ class SavitzkyGolay(BaseRowTransformer):
     array([[2., 4., 6., 8.]])
     """
 
-    def __init__(self, window: int = 11, order: int = 2, derivative: int = 0) -> None:
+    def __init__(
+        self,
+        window: int = 11,
+        order: int = 2,
+        derivative: int = 0,
+        *,
+        holes: Sequence[int] | None = None,
+    ) -> None:
         self.window = window
         self.order = order
         self.derivative = derivative
+        self.holes = holes
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Note the number and the names of the features."""
+        """Note the number and the names of the features, and the stretches between holes."""
         self.__dict__.pop("_given_weights", None)
         return super().fit(X)
 
@@ -61,22 +78,26 @@ class SavitzkyGolay(BaseRowTransformer):
         if derivative and not hasattr(self, "_given_weights"):
             _require_exact(window, order, derivative)
 
-    def _weights(self) -> tuple[Floats, Floats]:
+    def _weights(self, width: int) -> tuple[Floats, Floats]:
         """Column k has the weights that give point k of a window; and what a flat row of 1 gives.
 
-        A model file may hold the weights that the model was trained with.
+        The window is no wider than the stretch. A model file may hold the weights that the model
+        was trained with.
         """
         if hasattr(self, "_given_weights"):
             return self._given_weights, self._given_weights.sum(axis=0)
-        basis, derived = _polynomials(self.window, self.order, self.derivative)
-        return basis.T @ derived, np.full(self.window, float(not self.derivative))
+        window = min(self.window, width)
+        basis, derived = _polynomials(window, min(self.order, window - 1), self.derivative)
+        return basis.T @ derived, np.full(window, float(not self.derivative))
 
-    def _apply(self, rows: Array) -> Array:
+    def _apply_to_stretch(self, rows: Array) -> Array:
         window, half, width = self.window, self.window // 2, rows.shape[1]
-        weights, flat = self._weights()
+        weights, flat = self._weights(width)
         # Without its level a flat row stays exactly flat, and a later step finds no noise to scale.
         levels = rows[:, :1]
         rows = rows - levels
+        if width <= window:
+            return rows @ weights + levels * flat
         found = correlate1d(rows, weights[:, half], axis=1) + levels * flat[half]
         found[:, :half] = rows[:, :window] @ weights[:, :half] + levels * flat[:half]
         found[:, width - half :] = (
@@ -86,10 +107,11 @@ class SavitzkyGolay(BaseRowTransformer):
 
     def _undone(self, rows: Array, changes: Array) -> Array:
         """Integrates. A derivative does not see the level, so most features are taken as right."""
+        parts = [changes[:, part] for part in self._parts(changes.shape[1])]
         for _ in range(self.derivative):
-            changes = np.cumsum(changes, axis=1) - changes / 2
-            changes -= np.median(changes, axis=1, keepdims=True)
-        return changes
+            sums = [np.cumsum(part, axis=1) - part / 2 for part in parts]
+            parts = [part - np.median(part, axis=1, keepdims=True) for part in sums]
+        return np.hstack(parts)
 
 
 def _polynomials(window: int, order: int, derivative: int) -> tuple[Floats, Floats]:

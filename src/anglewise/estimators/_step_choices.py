@@ -1,13 +1,18 @@
-"""The transformers that the argument `preprocessing` offers to choose from."""
+"""An estimator's steps: those that `preprocessing` offers, and the holes that they stop at."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sklearn.pipeline import make_pipeline
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
 
+from ..fitting import steps_of
 from ._preprocessing import StandardNormalVariate
 from ._savitzky_golay import SavitzkyGolay
 from ._scatter_correction import MultiplicativeScatterCorrection
+from ._stretches import BaseStretchTransformer
 
 GivenPreprocessing = Literal["spectra"] | Sequence[Any] | None
 
@@ -42,3 +47,31 @@ def _for_spectra(n_features: int) -> list[Any]:
         slopes = SavitzkyGolay(_WINDOW_BEFORE_SNV, 2, 1)
         steps.append(make_pipeline(slopes, StandardNormalVariate()))
     return steps
+
+
+def with_holes(estimator: Any, holes: tuple[int, ...], n_features: int) -> Any:
+    """A copy whose filters and baselines know the holes, as far as its steps keep the columns.
+
+    It is for steps that will get bare arrays, without the names that show the holes.
+    """
+    if not holes or not isinstance(estimator, BaseEstimator):
+        return estimator
+    found = copy.copy(estimator)
+    if isinstance(found, Pipeline):
+        found.steps = []
+        for name, step in estimator.steps:
+            found.steps.append((name, with_holes(step, holes, n_features)))
+            holes = holes if _keeps_columns(step) else ()
+    elif isinstance(found, BaseStretchTransformer) and found.holes is None:
+        found.holes = holes
+    elif "transformer" in (arguments := found.get_params(deep=False)):
+        found.transformer = with_holes(found.transformer, holes, n_features)
+        if arguments.get("preprocessing") is not None and _keeps_columns(found.transformer):
+            choices = step_choices(found.preprocessing, n_features)
+            found.preprocessing = [with_holes(step, holes, n_features) for step in choices]
+    return found
+
+
+def _keeps_columns(estimator: Any) -> bool:
+    steps = [step for step in steps_of(estimator) if step not in (None, "passthrough")]
+    return all(isinstance(step, OneToOneFeatureMixin | SimpleImputer) for step in steps)

@@ -1,11 +1,13 @@
 """Data readers, the model file, and export to ONNX."""
 
-from ._atomic import locked, replacing, require_writable
+from ._atomic import locked, replacing
 from ._columns import columns_of, remember_columns
 from ._csv import csv_lines
 from ._model_file import load, save
+from ._protection import require_replaceable
 from .readers import (
     SHEET_CHECK,
+    SHEET_FILE,
     SHEET_LABEL,
     SHEET_ROW,
     Contents,
@@ -14,8 +16,6 @@ from .readers import (
     Digests,
     Options,
     Request,
-    as_text,
-    axis_in,
     gap_notes,
     gather,
     read,

@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or untouched, and by one writer at a time."""
 
+import errno
 import os
 import re
 import shutil
@@ -21,6 +22,8 @@ _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<
 _MOST_LINKS = 40
 # Output for a stream waits in memory up to this size, which holds about a million predictions.
 _SPOOLED_BYTES = 2**24
+_DRAFT_SUFFIX = ".part"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -30,9 +33,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     A stream, such as /dev/stdout or a pipe, keeps what it has, and gets the bytes at that time.
     """
     require_writable(path)
-    is_stream = _descriptor(path) or (path.exists() and not path.is_file())
-    with _appending(path) if is_stream else _drafting(path.resolve()) as file:
-        yield file
+    try:
+        with _appending(path) if is_stream(path) else _drafting(path.resolve()) as file:
+            yield file
+    except OSError as error:
+        # Such an error names no file, or else the draft, which the user has never heard of.
+        if error.errno in _NO_ROOM or str(error.filename).endswith(_DRAFT_SUFFIX):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+
+
+def is_stream(path: Path) -> bool:
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 @contextmanager
@@ -54,7 +66,7 @@ def _appending(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def _drafting(target: Path) -> Iterator[IO[bytes]]:
     """Give a file beside the target that is at no time open to more users than the target."""
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    draft = target.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
     mode = target.stat().st_mode & stat.S_IRWXU if target.exists() else 0o666
     try:
         with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
@@ -99,7 +111,8 @@ def locked(path: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """A block in which no other process that asks for this lock reads and rewrites the file."""
     target = path.resolve()
     # The file itself is replaced when it is written, so the lock has to be on another.
-    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    # It stays behind and is empty, so everyone who shares the model may open it.
+    lock = FileLock(target.with_name(f".{target.name}.turn"), mode=0o666)
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -34,4 +34,8 @@ def restored_columns(tree: Tree) -> Columns:
     label, weight = (entry(tree, key, str | None) for key in ("label", "weight"))
     groups = entries(tree, "groups", str)
     named, shape = entry(tree, "named", bool), None if size is None else (size[0], size[1])
-    return Columns(features, named, width, label, groups, shape, offsets, weight)
+    unit, quantity = entry(tree, "unit", str), entry(tree, "quantity", str)
+    depth = entry(tree, "image_depth", int | None)
+    return Columns(
+        features, named, width, label, groups, shape, offsets, weight, unit, quantity, depth
+    )

@@ -54,7 +54,9 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
     if (columns := entry(header, "columns", dict | None)) is not None:
         group = entry(columns, "group", str | None)
         columns["groups"] = [] if group is None else [group]
+        columns |= {"unit": "", "quantity": "", "image_depth": None}
     for tree, own in _estimators(entry(header, "estimator", dict), arrays):
+        _give_one_stretch(tree, own)
         if tree.get("_uses_scipy"):
             own.put(_given_weights=_scipy_weights(tree))
         if "fit" in tree:
@@ -63,6 +65,12 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
             ensemble = entry(tree, "ensemble", dict)
             (own / "ensemble").copy_all(entry(ensemble, "copies", dict))
             ensemble["copies"] = {}
+            for k, view in enumerate(entries(ensemble, "views", list)):
+                for position, step in enumerate(view):
+                    for inner, of_step in _estimators(
+                        step, own / "ensemble" / "views" / k / position
+                    ):
+                        _give_one_stretch(inner, of_step)
             for k, member in enumerate(entries(ensemble, "members", dict)):
                 of_member = own / "ensemble" / "members" / k
                 _fit_from_version_2(entry(member, "fit", dict), of_member)
@@ -70,6 +78,12 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
                 # novelty. Without positions, their held-out rows are not matched with the first's.
                 for held in _held_out(of_member) if k else ():
                     held.remove("positions", "probability", "surprise")
+
+
+def _give_one_stretch(step: Tree, arrays: Arrays) -> None:
+    """Filters and baselines ran across any holes in the axis, and the model was trained so."""
+    if step["type"] in ("SavitzkyGolay", "BaselineCorrection") and "n_features_in_" in step:
+        arrays.put(stretches_=[[0, entry(step, "n_features_in_", int)]])
 
 
 def _fit_from_version_2(fit: Tree, arrays: Arrays) -> None:

@@ -32,7 +32,7 @@ from ._stored import (
 _TYPES = {name: getattr(estimators, name) for name in estimators.__all__}
 _TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline, "SimpleImputer": SimpleImputer}
 # What estimators learn besides a Fit: arrays of numbers, labels, and plain values.
-_ARRAYS = ("components_", "objective_curve_", "reference_", "_given_weights")
+_ARRAYS = ("components_", "objective_curve_", "reference_", "_given_weights", "stretches_")
 _LABELS = ("feature_names_in_", "transduction_", "_numeric_names")
 _VALUES = ("n_features_in_", "ridge_", "n_iter_", "_unnamed")
 
@@ -107,6 +107,8 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
         restore_imputer(estimator, arrays, entry(tree, "n_features_in_", int))
     if isinstance(estimator, estimators.SavitzkyGolay) and "_given_weights" in arrays:
         learnt["_given_weights"] = arrays.numbers("_given_weights", *[estimator.window] * 2)
+    if isinstance(estimator, estimators.SavitzkyGolay | estimators.BaselineCorrection):
+        learnt |= _restored_stretches(tree, arrays)
     vars(estimator).update(learnt)
     if isinstance(estimator, BaseSubspaceEstimator):
         width, state = entry(tree, "n_features_in_", int), entry(tree, "fit", dict)
@@ -124,6 +126,18 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
             raise Damaged("its header and its arrays disagree")
 
 
+def _restored_stretches(tree: Tree, arrays: Arrays) -> dict[str, Any]:
+    """A step that was saved without a fit has none."""
+    if "n_features_in_" not in tree:
+        return {}
+    stretches = arrays.counts("stretches_", None, 2)
+    starts, stops = stretches.T
+    edges = [0, *stops[:-1].tolist()], entry(tree, "n_features_in_", int)
+    if (starts.tolist(), *stops[-1:].tolist()) != edges or (starts >= stops).any():
+        raise Damaged("the stretches of a step do not cover its columns")
+    return {"stretches_": stretches}
+
+
 def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
     value = getattr(owner, name)
     value = value.item() if isinstance(value, np.generic) else value
@@ -135,6 +149,8 @@ def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
         return store(value, arrays, fitted=False)
     if name == "preprocessing" and all(map(_is_storable, value)):
         return {"choices": [store(step, arrays, fitted=False) for step in value]}
+    if name == "holes":
+        return np.ravel(value).tolist()
     if name == "priors" and isinstance(value, Mapping):
         return stored_priors(value)
     if name == "priors":

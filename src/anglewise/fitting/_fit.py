@@ -31,6 +31,10 @@ class Columns:
         How many columns of numbers the file had, apart from label, group and weight.
     offsets : list of int or None
         Without a header: where the features stand among those.
+    unit, quantity : str
+        Those of a spectrum's axis and of its values. They are empty if the file did not say.
+    image_depth : int or None
+        The bits of the scale that the images were on: 8, 16, or 32 for one without a fixed white.
     """
 
     features: list[str]
@@ -41,6 +45,9 @@ class Columns:
     image_size: tuple[int, int] | None = None
     offsets: list[int] | None = None
     weight: str | None = None
+    unit: str = ""
+    quantity: str = ""
+    image_depth: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

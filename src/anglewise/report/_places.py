@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from .._arrays import Floats, Integers
+from ..axes import axis_in
 from ..diagnostics import Naming
-from ..files import axis_in
 from ._document import names
 
 # More numbered columns than this are drawn as a curve, since bars could show only a few.

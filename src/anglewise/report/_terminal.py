@@ -22,7 +22,7 @@ def show(document: Document, console: Console | None = None) -> None:
     console.print(Text(printable(document.summary)))
     for section in document.sections:
         source = f" ({section.source})" if section.source else ""
-        console.print(Text(f"\n{section.heading}{source}", "bold"))
+        console.print(Text(f"\n{printable(section.heading)}{source}", "bold"))
         for part in section.parts:
             if isinstance(part, str):
                 console.print(Text(printable(part)), soft_wrap=isinstance(part, Command))

@@ -7,9 +7,10 @@ from itertools import groupby
 import numpy as np
 
 from ..._arrays import Array, Floats
-from ._axis import AXIS_NAME, LEAST_POINTS, counts, is_monotonic, is_steady
+from ..._text import number
+from ...axes import AXIS_NAME, LEAST_POINTS, counts, is_monotonic, is_steady
 from ._grid import Rows, is_filled
-from ._numbers import number, numbers
+from ._numbers import numbers
 
 # An axis stands among this many first columns.
 _MOST_LEADING_COLUMNS = 5
@@ -50,6 +51,20 @@ def axis_column(rows: Rows | Array) -> AxisColumn | None:
         if plain and _title_is_an_axis(rows, found.start, column):
             return found
     return first
+
+
+def long_form_column(cells: Array) -> int | None:
+    """A column that has the title of an axis and goes through it once for each sample."""
+    for column, titled in enumerate(cells.T[:_MOST_LEADING_COLUMNS]):
+        values = numbers(titled)
+        start = int(np.isnan(values).argmin())
+        if _title_is_an_axis(cells, start, column):
+            again = np.flatnonzero(values[start + 1 :] == values[start])
+            cycle = values[start : start + 1 + again[0]] if again.size else values[start:]
+            has_ids = column > 0 and len(set(cells[start : start + len(cycle), 0])) == 1
+            if has_ids and len(cycle) >= LEAST_POINTS and is_steady(cycle):
+                return column if again.size or np.isnan(number(cells[start, 0])) else None
+    return None
 
 
 def repeated_axes(rows: Rows, axis: AxisColumn) -> list[int]:

@@ -7,16 +7,15 @@ import pandas as pd
 
 from ..._arrays import Array, thinned
 from ..._column_ranges import ColumnRanges
+from ..._text import listed
 from ._labels import nearly_all_differ
-from ._names import ID_NAME
-from ._table import listed
 
 # So many rows nearly always show that the classes overlap in every column, which spares the rest.
 _FIRST_LOOK = 2000
 
 
-def warn_of_identifiers(first: Array, names: list[str], y: Array | None, label: str) -> None:
-    """`first` are the first rows, and `label` names the labels' column."""
+def warn_of_lone_labels(y: Array | None, label: str) -> None:
+    """`label` names the labels' column."""
     labels = np.empty(0) if y is None else y[:50_000].astype(object)
     if nearly_all_differ(labels[labels != ""]):
         warnings.warn(
@@ -24,15 +23,6 @@ def warn_of_identifiers(first: Array, names: list[str], y: Array | None, label: 
             "sample ids, choose another column with --label.",
             stacklevel=4,
         )
-    for column in np.flatnonzero((first[:50] % 1 == 0).all(axis=0) & (len(first) > 5)):
-        steps = np.diff(first[:, column].astype(float))
-        rising = (steps >= 0).all() and np.count_nonzero(steps) > max(len(steps) / 4, 8)
-        if ID_NAME.fullmatch(names[column]) or rising or np.mean(abs(steps) == 1) > 0.9:
-            warnings.warn(
-                f'The column "{names[column]}" looks like a row number or a sample id, which can '
-                "give the label away. Leave it out with --ignore, or name it as --group.",
-                stacklevel=4,
-            )
 
 
 def warn_of_lone_groups(groups: Array, name: str) -> None:

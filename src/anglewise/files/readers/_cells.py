@@ -17,6 +17,7 @@ from ._decoding import BoundedText, OpenText
 from ._dialect import Dialect
 from ._grid import PREVIEW_ROWS
 from ._layout import Layout
+from ._numbers import MISSING
 from ._table import Block, Options
 
 # Filling new memory takes a third as long as parsing, and pandas parses on all cores.
@@ -39,6 +40,12 @@ class Cells:
 
     def blocks(self, features: list[int], texts: list[int]) -> Iterator[Block]:
         size = max(2**21 // len(self.layout.kinds), 16) if features else PREVIEW_ROWS
+        return self._blocks(features, texts, size)
+
+    def top(self, features: list[int], texts: list[int]) -> Iterator[Block]:
+        return self._blocks(features, texts, PREVIEW_ROWS)
+
+    def _blocks(self, features: list[int], texts: list[int], size: int) -> Iterator[Block]:
         with self.open_text() as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
@@ -107,7 +114,7 @@ class Cells:
                 part.result()
         filled = np.asarray(~np.isnan(numbers[:, :1]).all(axis=1))
         if not filled.all():
-            filled[~filled] = _filled(frame[~filled])
+            filled[~filled] = _filled(frame[~filled]) & ~self._are_comments(frame[~filled])
         rows = slice(None) if filled.all() else filled
         positions = np.flatnonzero(filled)
         typed = {column: frame[column].to_numpy() for column in untidy}
@@ -118,6 +125,15 @@ class Cells:
             return "" if pd.isna(value) else str(value)
 
         return Block(numbers[rows], [cells[rows] for cells in columns], places[rows], cell)
+
+    def _are_comments(self, frame: pd.DataFrame) -> Array:
+        """Which rows hold only a remark, such as "End of data", where a number would start them."""
+        kinds = self.layout.kinds
+        if len(kinds) == 1 or kinds[0] != "number":
+            return np.zeros(len(frame), dtype=bool)
+        is_remark = [not re.search(r"\d", str(cell)) for cell in _texts(frame[0])]
+        is_gap = [bool(MISSING.fullmatch(str(cell).strip())) for cell in _texts(frame[0])]
+        return np.array(is_remark) & ~np.array(is_gap) & ~_filled(frame.iloc[:, 1:])
 
     def _check_quotes(self, frame: pd.DataFrame, places: Array) -> None:
         if self.check_quotes:

@@ -29,9 +29,12 @@ class Dataset:
     feature_names : list of str or None
         None for a file without a header.
     notes : list of str
-        What was skipped or left out.
+        What was skipped, converted or left out.
     layout : str
         What was taken for the samples, the header and the features.
+    unit, quantity : str
+        Those of a spectrum's axis and of its values, such as "nm" and "absorbance". They are empty
+        if the file does not say.
     """
 
     X: Array = field(repr=False)
@@ -40,6 +43,8 @@ class Dataset:
     feature_names: list[str] | None = field(repr=False)
     notes: list[str]
     layout: str = ""
+    unit: str = ""
+    quantity: str = ""
 
     def to_frame(self) -> pd.DataFrame:
         """`X` with the names of its columns, which an estimator then remembers and checks."""
@@ -106,7 +111,8 @@ def read(
 
     Returns
     -------
-    record with `X`, `y`, `groups`, `feature_names`, `notes`, `layout` and `to_frame()`
+    record with `X`, `y`, `groups`, `feature_names`, `notes`, `layout`, `unit`, `quantity`
+    and `to_frame()`
 
     Examples
     --------
@@ -126,7 +132,16 @@ def read(
     found, names = gather(source, drop_incomplete), source.roles.columns
     assert found.X is not None
     features = names.features if names.named else None
-    return Dataset(found.X, found.y, found.groups, features, found.notes, source.layout)
+    return Dataset(
+        found.X,
+        found.y,
+        found.groups,
+        features,
+        found.notes,
+        source.layout,
+        names.unit,
+        names.quantity,
+    )
 
 
 def _as_list(names: str | Sequence[str] | None) -> list[str]:

@@ -17,12 +17,11 @@ from ._table import Options
 MAX_LINE = 2**24
 # Cells as Python strings take some twenty times their characters.
 BYTES_A_CHARACTER = 20
-NO_TABLE = "it is not text, nor a table in a format that anglewise reads. Export it as CSV."
+# The encoding and the layout are judged from so many bytes or characters at the start of a file.
+HEAD = 2**17
 
-_LEAST_PREVIEW_ROWS, _PREVIEW_CHARACTERS = 24, 2**17
+_LEAST_PREVIEW_ROWS = 24
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# chardet takes a short file with a terminal's control characters in its labels for binary data.
-_CONTROLS_TO_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
 
 OpenBytes = Callable[[], IO[bytes]]
 OpenText = Callable[[], IO[str]]
@@ -47,21 +46,18 @@ def opener(path: Path, options: Options) -> OpenBytes:
     return lambda: gzip.open(path if path.is_file() else raw())  # type: ignore[return-value]
 
 
+def encoding_of(head: bytes, options: Options) -> str:
+    if options.encoding is not None:
+        return options.encoding
+    found = chardet.detect(head, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    # Only the start is known to be ASCII, and chardet names nothing if it has control characters.
+    return "utf-8" if found in ("ascii", None) else str(found)
+
+
 def decoded(open_bytes: OpenBytes, options: Options) -> tuple[OpenText, str]:
     """A way to open the bytes as text, and their encoding."""
     with open_bytes() as file:
-        head = file.read(2**16).translate(_CONTROLS_TO_SPACES)
-    encoding = (
-        options.encoding
-        or chardet.detect(
-            head, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding=None
-        )["encoding"]
-    )
-    if encoding is None:
-        unknown = "it is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding."
-        raise ValueError(NO_TABLE if b"\0" in head else unknown)
-    # Only the start is known to be ASCII.
-    encoding = "utf-8" if encoding == "ascii" else encoding
+        encoding = encoding_of(file.read(HEAD), options)
     return lambda: io.TextIOWrapper(open_bytes(), encoding), encoding
 
 
@@ -70,9 +66,7 @@ def first_lines(open_text: OpenText) -> list[str]:
     lines: list[str] = []
     characters = filled = 0
     with open_text() as file:
-        while filled < PREVIEW_ROWS and (
-            filled < _LEAST_PREVIEW_ROWS or characters < _PREVIEW_CHARACTERS
-        ):
+        while filled < PREVIEW_ROWS and (filled < _LEAST_PREVIEW_ROWS or characters < HEAD):
             line = file.readline(MAX_LINE)
             if not line:
                 break
@@ -80,7 +74,7 @@ def first_lines(open_text: OpenText) -> list[str]:
             if len(line) == MAX_LINE or characters > 4 * MAX_LINE:
                 raise ValueError(f"its first lines are longer than {MAX_LINE:,} characters.")
             if "\0" in line:
-                raise ValueError(NO_TABLE)
+                raise UnicodeError
             lines.append(line)
             filled += bool(line.strip(" \t\n,;"))
     return [line.removeprefix("\ufeff") for line in lines]

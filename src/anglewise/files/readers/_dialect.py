@@ -4,18 +4,29 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-import clevercsv
+from clevercsv.consistency import ConsistencyDetector
+from clevercsv.cparser_util import parse_string
+from clevercsv.dialect import SimpleDialect
 
+from ..._text import NUMBER
 from ._decoding import BYTES_A_CHARACTER, OpenText
 from ._table import Options
 
-# A dozen lines tell the separator, and the start of a long one is enough.
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 12, 400
-# Marks in a quoted cell, or in a number with a decimal comma, part nothing.
-_ONE_CELL = re.compile(r'"[^"]*"|(?<![^\s;|])[-+−]?\d+,\d+([eE][-+]?\d+)?(?![^\s;|])')
+# A dozen lines tell the separator.
+SAMPLE_LINES = 12
+# The start of a long line is enough, and the time grows with its length.
+_SAMPLE_CHARACTERS = 2000
+# From the mark that is least likely to stand inside a cell, to the one that is most.
+_SEPARATORS = "\t;|, "
+_TWO_NUMBERS = re.compile(
+    r"(?<![^\t;|, ])[-+−]?[\d.]+(e[-+]?\d+)?[\t;|, ]+[-+−]?[\d.]+(?![^\t;|, e])", re.I
+)
+# Aligned columns make uneven rows. This power lets whole cells count for more than even rows do.
+_WEIGHT_OF_CELLS = 8
 
 
 @dataclass(frozen=True)
@@ -35,8 +46,7 @@ class Dialect:
 
     def all_rows(self, open_text: OpenText, options: Options) -> list[list[str]]:
         with open_text() as file:
-            text = file.read(int(options.max_gb * 1e9 / BYTES_A_CHARACTER) + 1)
-        options.require_size(BYTES_A_CHARACTER * len(text), "the cells")
+            text = options.read_within_limit(file, BYTES_A_CHARACTER, "the cells")
         rows = self.rows(io.StringIO(text.removeprefix("\ufeff")))
         if '"' in text:
             cells = ((place, cell) for place, row in enumerate(rows, 1) for cell in row)
@@ -56,17 +66,50 @@ class Dialect:
         return False
 
 
-def find_dialect(lines: list[str], options: Options) -> Dialect:
-    # The last lines are far from any title.
-    filled = [line.strip("\n ") for line in lines if line.strip(" \t\n,;")]
-    starts = [line[:_SAMPLE_CHARACTERS] for line in filled[len(filled) // 2 :][-_SAMPLE_LINES:]]
-    sample = [_ONE_CELL.sub("0", line).partition('"')[0] for line in starts]
-    common = [mark for mark in "\t;,| " if 2 * sum(mark in line for line in sample) > len(sample)]
-    # Spaces part words too, so they are a candidate only if nothing else is.
-    marks = [options.separator] if options.separator else [m for m in common if m != " "] or common
-    if not marks:
-        return Dialect()
-    found = clevercsv.Detector().detect("\n".join(sample), delimiters=marks, skip=False)
-    mark = found.delimiter if found and found.delimiter in marks else marks[0]
-    padded = all(line.count(mark) == line.count(mark + " ") for line in sample)
-    return Dialect(mark, padded or mark == " ")
+class _Detector(ConsistencyDetector):
+    """CleverCSV's detector, with our notion of a whole cell.
+
+    It prefers even rows and cells of a known type (van den Burg, Nazábal and Sutton, 2019). Its own
+    types include "5 1", so that it would part "400,5 1,25" at the commas.
+    """
+
+    def compute_type_score(self, data: str, dialect: Any, eps: float = 1e-10) -> float:
+        stronger = set(_SEPARATORS.partition(dialect.delimiter)[0])
+        whole = [
+            quoted or _is_whole(cell.strip(" "), stronger)
+            for row in parse_string(data, dialect, return_quoted=True)
+            for cell, quoted in row
+            if cell.strip(" ")
+        ]
+        return max(eps, sum(whole) / max(len(whole), 1)) ** _WEIGHT_OF_CELLS
+
+
+def _is_whole(cell: str, stronger: set[str]) -> bool:
+    """Whether it is a number, or words that no other separator would part better."""
+    if NUMBER.fullmatch(cell):
+        return not cell.endswith(",")
+    return stronger.isdisjoint(cell) and not _TWO_NUMBERS.search(cell)
+
+
+def find_dialect(lines: Sequence[str], options: Options) -> Dialect:
+    sample = _richest_in_digits(lines)
+    separator = options.separator or _best_separator("\n".join(sample))
+    padded = all(line.count(separator) == line.count(separator + " ") for line in sample)
+    return Dialect(separator, padded or separator == " ")
+
+
+def _best_separator(sample: str) -> str:
+    dialects = [SimpleDialect(mark, '"', "") for mark in _SEPARATORS if mark in sample]
+    scores = _Detector(skip=False).compute_consistency_scores(sample, dialects)
+    best = max(dialects, key=lambda dialect: scores[dialect].Q or 0, default=None)
+    return "," if best is None else str(best.delimiter)
+
+
+def _richest_in_digits(lines: Sequence[str]) -> list[str]:
+    """Some lines of data, without the titles and comments around them."""
+    starts = [line[:_SAMPLE_CHARACTERS].strip("\r\n ") for line in lines]
+    # A line that ends inside a quoted cell would swallow the next.
+    starts = [line.rpartition('"')[0] if line.count('"') % 2 else line for line in starts]
+    filled = [line for line in starts if line.strip(" \t,;")]
+    filled.sort(key=lambda line: len(re.findall(r"[^\W\d]", line)) - len(re.findall(r"\d", line)))
+    return filled[: min(SAMPLE_LINES, len(filled) // 2 + 1)]

@@ -1,6 +1,6 @@
 """Errors that name the file they come from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,16 +13,21 @@ class FileError(ValueError):
 
 
 @contextmanager
-def blamed_on(path: Path) -> Iterator[None]:
-    """Turn whatever goes wrong with a file's contents into a short message about that file."""
+def blamed_on(path: Path, notes: Sequence[str] = ()) -> Iterator[None]:
+    """Turn whatever goes wrong with a file's contents into a short message about that file.
+
+    The `notes` follow a refusal of ours, which they may explain.
+    """
     name = "standard input" if str(path) == "-" else str(path)
     try:
         yield
     except (FileError, FileNotFoundError, PermissionError, ImportError, MemoryError):
         raise
     except UnicodeError as error:
-        encoding = getattr(error, "encoding", "valid")
-        raise FileError(f"{name}: it is not {encoding} text. Name its --encoding.") from error
+        raise FileError(
+            f"{name}: it is not {getattr(error, 'encoding', 'plain')} text, nor in another format "
+            "that anglewise reads. Export it as CSV; or, if it is text, name its --encoding."
+        ) from error
     # The libraries for a dozen formats raise all kinds of errors on damaged files.
     except Exception as error:
         cause = " ".join(str(error).split()) or type(error).__name__
@@ -32,7 +37,7 @@ def blamed_on(path: Path) -> Iterator[None]:
         module = "" if origin is None else origin.tb_frame.f_globals.get("__name__", "")
         if isinstance(error, _BUGS) and module.startswith("anglewise."):
             raise
-        if type(error) is ValueError and module.startswith("anglewise.files"):
+        if type(error) is ValueError and module.startswith(("anglewise.files", "anglewise.axes")):
             joint = "," if cause.startswith(("row ", "column ")) else ":"
-            raise FileError(f"{name}{joint} {error}") from None
+            raise FileError("\n".join([f"{name}{joint} {error}", *notes])) from None
         raise FileError(f"{name}: it is damaged or cannot be read ({cause[:200]}).") from error

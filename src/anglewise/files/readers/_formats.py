@@ -2,18 +2,28 @@
 
 import io
 import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from . import _parquet, _workbook
-from ._decoding import OpenBytes, decoded, first_lines, opener
+from ._decoding import BYTES_A_CHARACTER, HEAD, OpenBytes, OpenText, decoded, first_lines, opener
 from ._folders import files_in
 from ._images import IMAGE_SUFFIXES, images_table
 from ._matlab import matlab_variables
 from ._svmlight import SVMLIGHT_LINE, svmlight_table
 from ._table import Options, Table
-from ._text import grid_table, text_table
+from ._text import as_csv, grid_table, text_table
 from ._variables import numpy_variables, variables_table
-from .spectra import folder_table, instrument_table, may_hold_spectra
+from .spectra import (
+    ExportFinder,
+    export_table,
+    folder_table,
+    holds_one_sample,
+    instrument_table,
+    may_hold_spectra,
+)
 
 VARIABLES = {".npy": numpy_variables, ".npz": numpy_variables, ".mat": matlab_variables}
 
@@ -32,8 +42,41 @@ def open_table(path: Path, options: Options) -> Table:
     if suffix in _parquet.SUFFIXES:
         return _parquet.parquet_table(path, options)
     if suffix in _workbook.SUFFIXES:
-        return grid_table(_workbook.workbook_grid(path, options), options, path.name)
-    return instrument_table(path, open_bytes, options) or _text_table(path, open_bytes, options)
+        rows = _workbook.workbook_grid(path, options)
+        open_text: OpenText = partial(io.StringIO, as_csv(rows), newline=None)
+        options = replace(options, separator=",")
+        return _export_or_table(path, open_text, options, partial(grid_table, rows, options))
+    if (table := instrument_table(path, open_bytes, options)) is not None:
+        return table
+    open_text, encoding = decoded(open_bytes, options)
+    # Numbers are ASCII, so it does no harm if a letter in an export's settings cannot be decoded.
+    return _export_or_table(
+        path,
+        lambda: io.TextIOWrapper(open_bytes(), encoding, "replace"),
+        options,
+        partial(_text_table, path, open_bytes, open_text, encoding, options),
+    )
+
+
+def _export_or_table(
+    path: Path, open_text: OpenText, options: Options, read_table: Callable[[], Table]
+) -> Table:
+    """An instrument's export of one sample goes the way that it would go in a folder."""
+    with open_text() as file:
+        head = file.read(HEAD).removeprefix("\ufeff")
+    whole_lines = head if len(head) < HEAD - 1 else head.rpartition("\n")[0]
+    try:
+        export = ExportFinder(options).main_block(whole_lines, path.suffix)
+    except ValueError:
+        export = None  # Reading it as a table names what is wrong.
+    if export is not None and holds_one_sample(export, options):
+        with open_text() as file:
+            text = options.read_within_limit(file, BYTES_A_CHARACTER, "the file")
+        return export_table(text.removeprefix("\ufeff"), path, options)
+    table = read_table()
+    if export is not None and table.samples_in_columns:
+        return replace(table, unit=export.unit, quantity=export.shared_quantity)
+    return table
 
 
 def _folder_table(folder: Path, options: Options) -> Table:
@@ -50,8 +93,9 @@ def _folder_table(folder: Path, options: Options) -> Table:
     return images_table(folder, files, options)
 
 
-def _text_table(path: Path, open_bytes: OpenBytes, options: Options) -> Table:
-    open_text, encoding = decoded(open_bytes, options)
+def _text_table(
+    path: Path, open_bytes: OpenBytes, open_text: OpenText, encoding: str, options: Options
+) -> Table:
     lines = first_lines(open_text)
     data = [line for line in lines if line.strip() and line[0] != "#"][:20]
     if 2 * sum(bool(SVMLIGHT_LINE.fullmatch(line)) for line in data) > len(data):

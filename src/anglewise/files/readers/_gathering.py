@@ -11,17 +11,18 @@ import pandas as pd
 from ..._arrays import Array, Floats
 from ..._devices import joined_rows
 from ..._progress import tracked
-from ._cautions import giveaway_notes, warn_of_identifiers, warn_of_lone_groups
+from ..._text import listed
+from ._cautions import giveaway_notes, warn_of_lone_groups, warn_of_lone_labels
 from ._errors import blamed_on
+from ._joining import DataRows
 from ._labels import joined_groups, tidy_labels
-from ._row_sheet import RowSheet
+from ._row_sheet import row_checks
 from ._source import DataFile
-from ._table import listed
 
 # Beyond this many cells, rows that can be read again are not kept.
 LARGE_CELLS = 2**25
 _BYTES_A_LABEL = 32
-_FIRST_ROWS, _SUMMED_COLUMNS = 2000, 20
+_SUMMED_COLUMNS = 20
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median|sd|std(ev)?|min|max", re.I)
 
@@ -93,12 +94,14 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
     y = None if roles.label is None else texts.pop(0)
     groups = texts.pop(0) if roles.groups else None
     weights = None if roles.weight is None else texts.pop()
-    ids = None if roles.id is None else texts.pop(0)
-    if ids is None and source.table.row_names:
-        ids = np.array(source.table.row_names, dtype=object)[places - 1]
+    file_names = None
+    if source.table.row_names:
+        file_names = np.array(source.table.row_names, dtype=object)[places - 1]
+    ids = file_names if roles.id is None else texts.pop(0)
     if source.label_file is not None and source.options.labels is not None:
+        joined_by = texts[-1] if source.joins_by_column else file_names
         with blamed_on(source.options.labels):
-            y, listed_groups = source.label_file.labels(places, texts[-1] if texts else None)
+            y, listed_groups = source.label_file.labels(DataRows(places, joined_by, tally.checks))
         if listed_groups is not None:
             groups = listed_groups if groups is None else joined_groups([groups, listed_groups])
     notes = source.notes
@@ -120,18 +123,14 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         None if weights is None else source.weights_of(weights[rows], places[rows]),
         None if ids is None else ids[rows],
     )
-    if isinstance(source.label_file, RowSheet) and not source.for_training:
-        with blamed_on(source.options.labels or source.path):
-            source.label_file.verify(contents.places, contents.rows)
     if source.for_training:
-        names, first = roles.columns.features, tally.first[: len(contents)]
-        warn_of_identifiers(first, names, contents.y, source.label_name)
+        warn_of_lone_labels(contents.y, source.label_name)
         if contents.groups is not None:
             warn_of_lone_groups(
                 contents.groups, " | ".join(roles.columns.groups) or source.label_name
             )
         if contents.X is not None and contents.y is not None:
-            contents.notes.extend(giveaway_notes(contents.X, contents.y, names))
+            contents.notes.extend(giveaway_notes(contents.X, contents.y, roles.columns.features))
     return contents
 
 
@@ -162,13 +161,11 @@ class _Tally:
     n_blocks: int = 0
     n_rows: int = 0
     n_gaps: int = 0
-    first: Array = field(default_factory=lambda: np.empty((0, 0)))
+    checks: list[str] = field(default_factory=list)
     last: Floats = field(default_factory=lambda: np.zeros(1))
     sums: Floats = field(default_factory=lambda: np.zeros(1))
 
-    def add(self, rows: Array, complete: Array) -> None:
-        if not len(self.first):
-            self.first = rows[:_FIRST_ROWS][complete[:_FIRST_ROWS]]
+    def add(self, rows: Array) -> None:
         self.n_blocks, self.n_rows = self.n_blocks + 1, self.n_rows + len(rows)
         self.last = rows[-1, :_SUMMED_COLUMNS].astype(np.float64)
         with np.errstate(all="ignore"):
@@ -200,7 +197,9 @@ def _pass(
     parts = []
     blocks = source.blocks(drop_incomplete, at_once=2 * table.least_rows <= most_rows)
     for block, complete in tracked(blocks, "Reading", None):
-        tally.add(block.numbers, complete)
+        tally.add(block.numbers)
+        if source.joins_by_check:
+            tally.checks += row_checks(block.numbers)
         tally.n_gaps += source.n_gaps(block, complete)
         require_room(n_rows := max(tally.n_rows, table.least_rows))
         numbers = [*numbers, block.numbers] if n_rows <= most_rows else []

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..._arrays import Array
-from ._numbers import DECORATED, MISSING, NUMBER, matches
+from ..._text import NUMBER
+from ._numbers import DECORATED, MISSING, matches
 
 PREVIEW_ROWS = 200
 
@@ -63,10 +64,22 @@ class Grid:
         return words
 
     @cached_property
+    def body(self) -> slice:
+        """The lower half of the rows that are about as rich in numbers as the last.
+
+        They are far from any title, even if the titles outnumber the rows of data.
+        """
+        n_numbers = self.numeric.sum(axis=1)
+        first = int((2 * n_numbers >= n_numbers[-1]).argmax())
+        return slice(max(len(self), first + len(self) - 1) // 2, None)
+
+    @cached_property
     def number_columns(self) -> Array:
-        """The columns that hold numbers in the lower half of the rows, far from any title."""
-        half = len(self) // 2
-        return 2 * self.numeric[half:].sum(axis=0) >= np.maximum(self.filled[half:].sum(axis=0), 1)
+        n_numbers, n_filled = (
+            self.numeric[self.body].sum(axis=0),
+            self.filled[self.body].sum(axis=0),
+        )
+        return 2 * n_numbers >= np.maximum(n_filled, 1)
 
     def recurs(self, row: int) -> bool:
         """Whether a word of this row stands in its column again below, as labels do."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._arrays import Floats
-from ._axis import AXIS_NAME, LEAST_POINTS, counts, is_monotonic
+from ...axes import AXIS_NAME, LEAST_POINTS, counts, is_monotonic
 from ._grid import Grid
 from ._names import LABEL_NAMES, key, wanted_keys
 from ._numbers import matches, numbers
@@ -19,6 +19,8 @@ _ROLE = re.compile(r"|[cimw]|class|ignore|meta|weight|.*=.*")
 _COMPARED_ROWS = 19
 # Absorbances and reflectances in per cent stay under this, and wavelengths in nm do not.
 _SMALL_VALUES = 100
+# A sample may be the only one of its class, its site and its batch, but hardly of more.
+_MOST_LONE_LABELS = 3
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: b
         is_name = grid.number_columns[column] or key(top[column]) in wanted
         if is_name and top[column] not in grid.cells[row + 1 :, column]:
             return True
+    if not under_names and _count_titles_of_flags(grid, row) > _MOST_LONE_LABELS:
+        return True
     axis, below = _values(grid, row)
     known = {key(name) for name in options.features} & set(axis.tolist())
     if len(known) >= max(0.8 * len(options.features), 2):
@@ -115,6 +119,12 @@ def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: b
     if under_names or len(axis) < 3 or not _is_even(axis):
         return False
     return bool((axis[0] in (0, 1) and axis[1] == axis[0] + 1) or _lies_apart(axis, below))
+
+
+def _count_titles_of_flags(grid: Grid, row: int) -> int:
+    """How many of the row's words stand above a column of other words, which all repeat."""
+    columns = grid.cells[row:, grid.words[row]].T
+    return sum(top not in below and 2 * len(set(below)) < len(below) for top, *below in columns)
 
 
 def _is_second_axis(grid: Grid, row: int) -> bool:

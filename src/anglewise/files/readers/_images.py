@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +12,11 @@ import numpy as np
 from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from ..._arrays import Array
+from ..._text import listed
 from ._folders import file_columns
 from ._grey_levels import BYTES_A_PIXEL, depth, grey_levels
 from ._matrix import matrix_table, require_matrix_size
-from ._table import Options, Table, listed
+from ._table import Options, Table
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".ppm", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
@@ -45,10 +47,9 @@ def images_table(folder: Path, files: list[Path], options: Options) -> Table:
         notes.append(
             f"Laid {n_transparent:,} transparent image(s) on white, or on black if drawn in white."
         )
-    notes += _match_depths(stack, pages)
+    scale, said = _match_depths(stack, pages, options.image_depth)
     table = matrix_table(stack, file_columns([page.file for page in pages]), "folder")
-    table.notes.extend(notes)
-    return table
+    return replace(table, notes=notes + said, image_depth=scale)
 
 
 @contextmanager
@@ -142,18 +143,24 @@ def _stack(folder: Path, pages: list[_Page], size: tuple[int, int] | None) -> tu
     return stack, n_transparent
 
 
-def _match_depths(stack: Array, pages: list[_Page]) -> list[str]:
-    """Scale 16-bit images to the range of any 8-bit ones beside them, and say what was found."""
+def _match_depths(stack: Array, pages: list[_Page], of_model: int | None) -> tuple[int, list[str]]:
+    """Bring the images to a model's scale, or else to the coarsest among them. Give that scale."""
     depths = np.array([page.depth for page in pages])
-    notes = []
-    if 8 in depths and 16 in depths:
-        for row in np.flatnonzero(depths == 16):
-            stack[row] /= _16_TO_8_BITS
-        count = (depths == 16).sum()
-        notes.append(f"Scaled {count:,} image(s) of 16 bits to the range of 8 bits, 0 to 255.")
-    elif 16 in depths:
-        notes.append("Read 16-bit grey levels, which run to 65,535 and not to 255.")
-    if 32 in depths and (depths != 32).any():
-        deep = listed([page.file for page in pages if page.depth == 32], 3)
-        notes.append(f"Kept the 32-bit values of {deep}, whose scale may not be the others'.")
-    return notes
+    wanted = of_model or int(depths.min())
+    others = np.flatnonzero(depths != wanted)
+    if not others.size:
+        deep = "Read 16-bit grey levels, which run to 65,535 and not to 255."
+        return wanted, [deep] if wanted == 16 else []
+    if wanted == 32 or 32 in depths:
+        page = pages[others[depths[others].argmax()]]
+        whose = "the model's images have" if of_model else f"{pages[depths.argmin()].file} has"
+        raise ValueError(
+            f"{page.file} has {page.depth} bits a pixel, and {whose} {wanted}. Images of 32 bits "
+            "have no fixed white, so there is no exact conversion. Save them all alike."
+        )
+    for row in others:
+        stack[row] = stack[row] / _16_TO_8_BITS if wanted == 8 else stack[row] * _16_TO_8_BITS
+    return wanted, [
+        f"Scaled {len(others):,} image(s) of {depths[others[0]]} bits to the range of {wanted} "
+        f"bits, 0 to {2**wanted - 1:,}."
+    ]

@@ -13,16 +13,26 @@ import numpy as np
 import pandas as pd
 
 from ..._arrays import Array
+from ..._text import listed, number
 from ._grid import PREVIEW_ROWS
+from ._labels import without_apostrophe
 from ._names import ID_NAME, LABEL_NAMES, UNNAMED, key
-from ._numbers import number, numbers
-from ._table import Table, listed
+from ._numbers import numbers
+from ._table import Table
 
 Spelling = Callable[[str], Hashable]
 
 _FILE_OR_NAME = re.compile("file|name", re.IGNORECASE)
 # Ids that are numbers, under a name such as "mouse", stand among the first few columns.
 _FIRST_COLUMNS = 3
+
+
+class DataRows(NamedTuple):
+    """What identifies each row of the data: its place in the file, and any id and check."""
+
+    places: Array
+    ids: Array | None
+    checks: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,13 +44,14 @@ class Join:
     of_files: bool
     has_header: bool
 
-    def rows(self, ids: Array, listed_ids: Array, given: list[Array]) -> Array:
-        """For each id of the data, its row among the listed ones; -1 if it has none.
+    def rows(self, data: DataRows, body: Array, used: list[int]) -> Array:
+        """For each row of the data, the line that has its id; -1 if there is none.
 
-        `given` are the columns that will be used, in which the rows of one id must agree.
+        The lines of one id must agree in the columns that are `used`.
         """
-        codes, distinct = pd.factorize(ids)
-        own, others = [cell.strip() for cell in distinct], [cell.strip() for cell in listed_ids]
+        codes, distinct = pd.factorize(data.ids)
+        own, others = _bare(distinct), _bare(body[:, self.theirs])
+        given = [body[:, column] for column in used]
         spelling = _best_spelling(own, others, self.of_files)[0]
         places = defaultdict(list)
         for place, cell in enumerate(others):
@@ -56,8 +67,8 @@ class Join:
                 f"its ids, such as {listed(others[:3])}, do not each name one sample of the data, "
                 f"whose ids are such as {listed(own[:3])}."
             )
-        used = set(found.tolist())
-        unused = [others[rows[0]] for rows in places.values() if rows[0] not in used]
+        joined = set(found.tolist())
+        unused = [others[rows[0]] for rows in places.values() if rows[0] not in joined]
         for what, unmatched in (
             (
                 "of the data are not in the file of labels, and get no label",
@@ -126,14 +137,14 @@ def id_columns(table: Table, header: Array) -> dict[int, list[str]]:
         values = numbers(cells)
         serials = (values % 1 == 0).all() and len(set(values.tolist())) == len(values) > 3
         if serials or column in named or (table.kinds[column] != "number" and (cells != "").any()):
-            found[column] = [cell.strip() for cell in cells]
+            found[column] = _bare(cells)
     return found
 
 
 def _candidate(
     name: str, ids: list[str], column: Array, ours: int, theirs: int
 ) -> _Candidate | None:
-    own, others = sorted(set(ids) - {""}), [cell.strip() for cell in column]
+    own, others = sorted(set(ids) - {""}), _bare(column)
     of_files = name.casefold().startswith("file")
     spelling, n_shared = _best_spelling(own, others, of_files, strict=False)
     same_name = key(name) == key(others[0]) or (name in UNNAMED and not others[0])
@@ -148,6 +159,10 @@ def _candidate(
     join = Join(ours, theirs, of_files, spelling(others[0]) not in set(map(spelling, own)))
     merits = name not in UNNAMED and bool(others[0]), are_words, same_name, titled
     return _Candidate(join, merits, n_shared, [places.get(spelling(cell)) for cell in ids])
+
+
+def _bare(ids: Array) -> list[str]:
+    return [without_apostrophe(cell).strip() for cell in ids]
 
 
 def _best_spelling(

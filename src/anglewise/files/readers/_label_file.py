@@ -1,122 +1,155 @@
-"""Labels in a file of their own: a list in the order of the rows, or a table with ids."""
+"""Labels in a file of their own. Any such file is a table, whose lines are joined to the data."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
 from ..._arrays import Array
+from ..._text import listed, number
 from . import _workbook
 from ._decoding import decoded, first_lines, opener
-from ._dialect import Dialect, find_dialect
+from ._dialect import find_dialect
 from ._formats import VARIABLES
 from ._grid import PREVIEW_ROWS, Rows, is_filled
-from ._joining import Join, find_join, id_columns
+from ._joining import DataRows, Join, find_join, id_columns
 from ._labels import joined_groups, nearly_all_differ
 from ._names import ID_NAME, LABEL_NAMES, choose, key, positions
-from ._numbers import number
+from ._own_files import SHEET_LABEL, SHEET_ROW
 from ._request import Request
-from ._row_sheet import RowSheet
-from ._table import Options, Table, as_texts, listed
+from ._row_sheet import SheetJoin
+from ._table import Options, Table, as_texts
 from ._variables import label_vector
 
 
-class LabelFile(Protocol):
-    def labels(self, places: Array, ids: Array | None) -> tuple[Array, Array | None]:
-        """The label of the data's rows at these places, and their group if the file gives those."""
+@dataclass(frozen=True, eq=False)
+class LabelCells:
+    """What a file of labels holds. `lines` are its rows uncut, if they may be labels themselves."""
+
+    cells: Array
+    lines: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class _Vectors:
-    variables: dict[str, Array]
-
-    def labels(self, places: Array, ids: Array | None) -> tuple[Array, None]:
-        n_rows = len(places)
-        vectors = [label_vector(value, n_rows) for value in self.variables.values()]
-        found = [vector for vector in vectors if vector is not None]
-        if len(found) != 1:
-            raise ValueError(f"it must hold one vector of {n_rows:,} labels, not {len(found)}.")
-        return as_texts(found[0]), None
-
-
-@dataclass(frozen=True)
-class _List:
-    cells: list[str]
-
-    def labels(self, places: Array, ids: Array | None) -> tuple[Array, None]:
-        n_rows = len(places)
-        has_header = len(self.cells) == n_rows + 1 and self.cells[0] not in self.cells[1:]
-        _require_count(len(self.cells) - has_header, n_rows)
-        return np.array(self.cells[has_header:], dtype=object), None
-
-
-@dataclass(frozen=True, eq=False)
-class LabelTable:
-    """Without a `join`, its rows are in the order of the data's."""
+class LabelFile:
+    """Without a `join`, its lines are in the order of the data's rows."""
 
     names: list[str]
     body: Array
-    join: Join | None
     label: int
     groups: list[int]
+    join: Join | SheetJoin | None
 
-    def labels(self, places: Array, ids: Array | None) -> tuple[Array, Array | None]:
-        columns = [self.body[:, k] for k in (self.label, *self.groups)]
-        groups = joined_groups(columns[1:]) if self.groups else None
-        if self.join is None or ids is None:
-            _require_count(len(self.body), len(places))
-            return columns[0], groups
-        rows = self.join.rows(ids, self.body[:, self.join.theirs], columns)
-        labels = np.where(rows < 0, "", columns[0][rows])
+    def labels(self, data: DataRows) -> tuple[Array, Array | None]:
+        """The label of each row of the data, and its group if the file gives those."""
+        used = [self.label, *self.groups]
+        if self.join is None:
+            rows = self._in_order(len(data.places))
+        else:
+            rows = self.join.rows(data, self.body, used)
+        labels = np.where(rows < 0, "", self.body[rows, self.label])
+        if not self.groups:
+            return labels, None
+        groups = joined_groups([self.body[rows, column] for column in self.groups])
         # A sample that is not listed is a group of its own.
-        return labels, None if groups is None else np.where(rows < 0, ids, groups[rows])
+        return labels, groups if data.ids is None else np.where(rows < 0, data.ids, groups)
+
+    def _in_order(self, n_rows: int) -> Array:
+        """Only its length shows whether a bare list has a header."""
+        cells = self.body[:, self.label]
+        has_header = len(self.names) == 1 and len(cells) == n_rows + 1 and cells[0] not in cells[1:]
+        if len(cells) - has_header != n_rows:
+            raise ValueError(f"it holds {len(cells):,} labels, but the data have {n_rows:,} rows.")
+        return np.arange(n_rows) + has_header
 
 
-def open_label_file(path: Path, table: Table, request: Request, options: Options) -> LabelFile:
-    suffix, open_bytes = path.suffix.lower(), opener(path, options)
+def read_label_cells(path: Path, label: str | bool, options: Options) -> LabelCells:
     options = replace(options, sheet=None, separator=None)
-    if suffix in VARIABLES:
-        variables = dict(VARIABLES[suffix](path, options))
-        if isinstance(request.label, str):
-            name = list(variables)[choose(request.label, list(variables), "variable")]
-            variables = {name: variables[name]}
-        return _Vectors(variables)
-    if suffix in _workbook.SUFFIXES:
-        rows: Rows = _workbook.workbook_grid(path, options)
-        as_list, separator = rows, ","
-    else:
-        open_text = decoded(open_bytes, options)[0]
-        dialect = find_dialect(first_lines(open_text), options)
-        rows, separator = dialect.all_rows(open_text, options), dialect.separator
-        # In a list, a label may hold any mark but a comma.
-        as_list = (
-            rows
-            if dialect == Dialect() or _n_filled(rows) == 1
-            else Dialect().all_rows(open_text, options)
-        )
-    cells = _table_cells(rows)
-    if len(cells) > 1 and cells.shape[1] > 1:
-        found = RowSheet.of(cells, table, request) or _label_table(cells, table, request)
-        if found is not None:
-            return found
-        if separator in ",\t" or (separator != " " and any(map(nearly_all_differ, cells.T))):
+    if (variables := VARIABLES.get(path.suffix.lower())) is not None:
+        name, vector = _label_variable(variables(path, options), label)
+        return LabelCells(np.append(name, vector).reshape(-1, 1))
+    rows, separator = rows_of(path, options)
+    filled = [[cell for cell in row if cell.strip()] for row in rows if is_filled(row)]
+    if len(filled) == 1:
+        return LabelCells(np.array(filled, dtype=object).T)
+    # In a list, a label may hold any mark but a comma or a tab.
+    lines = None if separator in ",\t" else [separator.join(row) for row in filled]
+    return LabelCells(_table_cells(rows), lines)
+
+
+def rows_of(path: Path, options: Options) -> tuple[Rows, str]:
+    """All cells of a workbook or a text, and what parts them."""
+    open_bytes = opener(path, options)
+    if path.suffix.lower() in _workbook.SUFFIXES:
+        return _workbook.workbook_grid(path, options), ","
+    open_text = decoded(open_bytes, options)[0]
+    dialect = find_dialect(first_lines(open_text), options)
+    return dialect.all_rows(open_text, options), dialect.separator
+
+
+def first_rows(path: Path) -> Rows:
+    """Those in which a header may stand."""
+    options = Options()
+    if path.suffix.lower() in _workbook.SUFFIXES:
+        return _workbook.first_rows_of_each_sheet(path, options)
+    lines = first_lines(decoded(opener(path, options), options)[0])
+    return find_dialect(lines, options).rows(lines)
+
+
+def label_file(found: LabelCells, table: Table, request: Request) -> LabelFile:
+    """The columns of the labels and of the groups, and the way in which lines find their rows."""
+    cells = found.cells
+    if not cells.size:
+        raise ValueError("it is empty.")
+    if cells.shape[1] > 1:
+        header = [name.strip() or f"column {k + 1}" for k, name in enumerate(cells[0])]
+        if SHEET_ROW in map(key, header):
+            return _suggested_sheet(header, cells[1:], table, request)
+        if (keyed := _label_table(header, cells, table, request)) is not None:
+            return keyed
+        has_ids = any(map(nearly_all_differ, cells.T))
+        if found.lines is None or (has_ids and " " not in found.lines[-1]):
             raise ValueError(
                 f"none of its columns, which start with {listed(cells[0].tolist())}, shares ids "
                 "with the data. Give both a column of sample ids or file names. Or, if its rows "
                 "are in the order of the data, give it none and name its --label."
             )
-    filled = [[cell for cell in row if cell.strip()] for row in as_list]
-    if _n_filled(as_list) > 1 and max(map(len, filled)) > 1:
-        raise ValueError("it must hold one label a line, or be a table with a column of ids.")
-    labels = [cell for row in filled for cell in row]
+        cells = np.array(found.lines, dtype=object).reshape(-1, 1)
     if isinstance(request.label, str):
-        choose(request.label, labels[:1])
-    return _List(labels)
+        choose(request.label, [cells[0, 0]])
+    return LabelFile(["1"], cells, 0, [], None)
 
 
-def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | None:
-    header = [name.strip() or f"column {k + 1}" for k, name in enumerate(cells[0])]
+def _label_variable(variables: dict[str, Array], label: str | bool) -> tuple[str, Array]:
+    vectors = {}
+    for name, value in variables.items():
+        shape = (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
+        found = (label_vector(value, length) for length in sorted(shape, reverse=True))
+        if (vector := next((one for one in found if one is not None), None)) is not None:
+            vectors[name] = as_texts(vector)
+    names = list(vectors)
+    if not names:
+        raise ValueError("it holds no vector of labels.")
+    if isinstance(label, str):
+        names = [names[choose(label, names, "vector")]]
+    evident = [name for name in names if key(name) in (*LABEL_NAMES, "y")] or names
+    if len(evident) > 1:
+        raise ValueError(f"the label is not evident. Choose it with --label from {listed(names)}.")
+    return evident[0], vectors[evident[0]]
+
+
+def _suggested_sheet(names: list[str], body: Array, table: Table, request: Request) -> LabelFile:
+    wanted = request.label, SHEET_LABEL, request.like and request.like.label
+    found = positions([name for name in wanted if isinstance(name, str)], names)
+    label = next((column for column in found if column is not None), None)
+    if label is None:
+        raise ValueError(f'it has no column "{SHEET_LABEL}". Name the labels\' with --label.')
+    return LabelFile(names, body, label, [], SheetJoin.of(names, label, table))
+
+
+def _label_table(
+    header: list[str], cells: Array, table: Table, request: Request
+) -> LabelFile | None:
     named = request.label if isinstance(request.label, str) else None
     taken = {k for k in positions([named] if named else [], header) if k is not None}
     join = find_join(table, cells, taken)
@@ -144,7 +177,7 @@ def _label_table(cells: Array, table: Table, request: Request) -> LabelTable | N
         (label,) = evident
     if [label] == groups and len(wanted) == 1:
         raise ValueError(f'"{names[label]}" cannot be both the label and the group.')
-    return LabelTable(names, cells[has_header:], join, label, groups)
+    return LabelFile(names, cells[has_header:], label, groups, join)
 
 
 def _both_have_ids(cells: Array, table: Table) -> bool:
@@ -170,12 +203,3 @@ def _table_cells(rows: Rows) -> Array:
     for target, row in zip(cells, rows, strict=True):
         target[: len(row)] = row[:width]
     return cells[:, (cells != "").any(axis=0)]
-
-
-def _n_filled(rows: Rows) -> int:
-    return sum(is_filled(row) for row in rows)
-
-
-def _require_count(n_labels: int, n_rows: int) -> None:
-    if n_labels != n_rows:
-        raise ValueError(f"it holds {n_labels:,} labels, but the data have {n_rows:,} rows.")

@@ -1,5 +1,6 @@
 """Labels as they were typed."""
 
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +10,14 @@ import pandas as pd
 
 from ..._arrays import Array
 from ..._labels import respelt
-from ._table import listed
+from ..._text import listed
+
+# We write an apostrophe before text that a spreadsheet would take for a formula.
+_BEFORE_A_FORMULA = re.compile(r"^'(?=\s*[-+=@])")
+
+
+def without_apostrophe(cell: str) -> str:
+    return _BEFORE_A_FORMULA.sub("", cell)
 
 
 def tidy_labels(typed: Array) -> Array:
@@ -18,7 +26,8 @@ def tidy_labels(typed: Array) -> Array:
     Spellings that are the same text in Unicode become one.
     """
     codes, distinct = pd.factorize(typed)
-    labels = [label if label.strip() else "" for label in respelt(distinct, np.sort(distinct))]
+    spellings = respelt(distinct, np.sort(distinct))
+    labels = [without_apostrophe(label) if label.strip() else "" for label in spellings]
     if len({label.strip() for label in labels}) == len(set(labels)):
         labels = [label.strip() for label in labels]
     alike = defaultdict(set)

@@ -79,7 +79,7 @@ def find_layout(grid: Grid, options: Options) -> Layout:
 def _first_row_of_numbers(grid: Grid) -> int:
     """The first row that has numbers where the data do, below any row of names."""
     filled, columns = grid.filled.sum(axis=1), grid.number_columns
-    full = filled > np.median(filled[len(grid) // 2 :]) / 2
+    full = filled > np.median(filled[grid.body]) / 2
     n_numbers = grid.numeric[:, columns].sum(axis=1)
     first = int((full & (2 * n_numbers >= n_numbers.max())).argmax())
     # Settings such as "Resolution,4" can pass for the data of a narrow table.

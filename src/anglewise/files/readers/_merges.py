@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from ..._text import number
 from ._grid import Grid
-from ._numbers import number
-from ._orientation import find_orientation
+from ._orientation import has_samples_in_columns
 from ._table import Options
 
 Sheet = list[list[str]]
@@ -25,7 +25,7 @@ def fill_merges(grid: Sheet, merges: Sequence[Merge], options: Options) -> Sheet
     """
     merges = [merge for merge in merges if _value(grid, merge)]
     across = [((left, top), (right, end)) for (top, left), (end, right) in merges if right > left]
-    if across and (len(grid) == 1 or find_orientation(Grid.of(grid), options).in_columns):
+    if across and (len(grid) == 1 or has_samples_in_columns(Grid.of(grid), options)):
         # A cell that is alone in its row is a title.
         across = [merge for merge in across if sum(map(bool, grid[merge[0][1]])) > 1]
         return _transposed(_fill_down(_transposed(grid), across))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._axis import axis_in
-from ._numbers import number
-from ._table import Options, listed
+from ..._text import listed, number
+from ...axes import axis_in
+from ._table import Options
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "target", "gnd")
 # What an index that pandas or R wrote under no name is called, by us and by pandas.

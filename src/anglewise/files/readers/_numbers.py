@@ -1,14 +1,13 @@
 """Numbers as people write them."""
 
-import math
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._arrays import Array
+from ..._text import number
 
-NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 # With a unit or grouped digits it is no number to us, but its column is no text column either.
 DECORATED = re.compile(r"[-+−(<>]?[$€£]? ?[-+−]?\d[\d.,'’ \xa0\u202f]*[%€)]?")  # noqa: RUF001
 MISSING = re.compile(r"|-+|\?|\.|n[./]?[ad]\.?|nan|null|none|[-+]?inf(inity)?|#.*[!?a]", re.I)
@@ -32,13 +31,6 @@ class NumberFormat:
     def with_thousands(self) -> str:
         """A pattern for a number whose thousands are parted."""
         return rf"[-+−]?[1-9]\d{{0,2}}([{self.other_mark}]\d{{3}})+([{self.decimal}]\d*)?"
-
-
-def number(cell: str) -> float:
-    """The value of a cell, with either decimal mark; NaN if it is no number."""
-    cell = cell.strip()
-    value = float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else np.nan
-    return np.nan if math.isinf(value) else value
 
 
 def numbers(cells: Array) -> Array:

@@ -1,39 +1,37 @@
-"""Whether a table has a sample in each row or in each column."""
+"""Whether a table has a sample in each row or in each column. In doubt, the user is asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..._arrays import Array, Floats
-from ._axis import AXIS_NAME, LEAST_POINTS, QUANTITY_NAME, axis_in, counts, is_steady
-from ._axis_column import AxisColumn, axis_column
+from ..._arrays import Array
+from ..._text import number
+from ...axes import AXIS_NAME, LEAST_POINTS, axis_in, counts, is_steady
+from ._axis_column import AxisColumn, axis_column, long_form_column
 from ._grid import Grid
-from ._names import LABEL_NAMES, key, wanted_keys
-from ._numbers import number, numbers
+from ._names import ID_NAME, LABEL_NAMES, key, wanted_keys
+from ._numbers import numbers
 from ._table import Options
 
 # The rows that describe the samples of a turned table stand among its first few.
 _MOST_HEADER_ROWS = 10
-# Steps between neighbours, over the spread of all values: 1.4 for noise, near 0 for a spectrum.
-_SMOOTH = 0.7
 
 
-@dataclass(frozen=True)
-class Orientation:
-    """`doubt` says what speaks for columns, in a table that is read by rows."""
-
-    in_columns: bool
-    doubt: str | None = None
-
-
-def find_orientation(grid: Grid, options: Options) -> Orientation:
-    """What the user or a model says comes first, then the table's names, then its numbers."""
+def has_samples_in_columns(grid: Grid, options: Options) -> bool:
+    """What the user, a model or a file of labels says comes first, then the table's names."""
     if options.samples_in is not None:
-        return Orientation(options.samples_in == "columns")
+        return options.samples_in == "columns"
     axis = axis_column(grid.cells)
     if _has_features_down(grid, 0 if axis is None else axis.column, options):
-        return Orientation(True)
+        return True
+    if _has_ids_across(grid, options):
+        return True
+    if (column := long_form_column(grid.cells)) is not None:
+        raise ValueError(
+            f"two layouts are plausible: column {column + 1} goes through one axis again and "
+            "again. If each pass is a spectrum, save the table with a column for each point. If "
+            "each row is a sample, add --samples-in rows."
+        )
     if axis is not None and not grid.words[axis.stop - 1].any():
         return _beside_axis(grid, axis, options)
     return _beside_names(grid, options)
@@ -49,11 +47,24 @@ def _has_features_down(grid: Grid, column: int, options: Options) -> bool:
     return all(len(features & set(map(key, row))) < down for row in grid.cells[: above + 1])
 
 
-def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
+def _has_ids_across(grid: Grid, options: Options) -> bool:
+    """Whether the file of labels lists most names in the header, and fewer cells of any column."""
+    if not options.sample_ids:
+        return False
+    is_word = grid.words[:_MOST_HEADER_ROWS]
+    across = max(
+        len(options.sample_ids.intersection(row[words]))
+        for row, words in zip(grid.cells, is_word, strict=False)
+    )
+    down = max(len(options.sample_ids.intersection(column[1:])) for column in grid.cells.T[:3])
+    return across > max(down, grid.cells.shape[1] / 2, 2)
+
+
+def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> bool:
     """For a table of numbers, whose first column rises or falls."""
     width = np.flatnonzero(grid.filled[axis.start : axis.stop].any(axis=0))[-1] + 1
     if width == axis.column + 1:
-        return Orientation(False)
+        return False
     cells = grid.cells[:, axis.column : width]
     header = [row for row in cells[: axis.start] if (row != "").mean() > 0.5]
     across = [name for row in header for name in row[1:]]
@@ -61,62 +72,52 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> Orientation:
     words = [name for name in across if np.isnan(number(name))]
     labelled = any(_repeats(row[1:]) and not _are_units(header, k) for k, row in enumerate(header))
     if labelled and not (counts(axis.values) and (names_label or _are_wanted(words, options))):
-        return Orientation(True)
+        return True
     if counts(axis.values) or not is_steady(axis.values):
-        return Orientation(False)
+        return False
     titles = [row[0] for row in header if row[0]]
     named_as_axis = any(AXIS_NAME.search(title) for title in titles)
     if options.width is None:
         offered = across if header else [str(column + 1) for column in range(width)]
         if names_label or _are_wanted([*offered, *([] if named_as_axis else titles)], options):
-            return Orientation(False)
+            return False
     elif _fits_model(header, width, options):
-        return Orientation(False)
-    span = f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would"
-    if options.variable is not None or _overlaps_model(axis, options):
-        return Orientation(True)
-    if any(axis_in(list(row[1:])) for row in header):
-        return Orientation(False, span)
-    untitled = all(len(title) < 2 for title in titles)
-    # A lone curve under a plain header, such as doses and responses, may be a table.
-    is_export = untitled or axis.start > 1 or any(map(QUANTITY_NAME.search, across))
-    if named_as_axis or (width == axis.column + 2 and is_export):
-        return Orientation(True)
-    smooth = _is_smooth(numbers(cells[axis.start : axis.stop, 1:]))
-    if smooth and options.width is None and untitled:
-        raise _two_layouts(
-            span, " If it is one spectrum, give the number of its column as --variable."
-        )
-    serial = not smooth and (abs(np.diff(axis.values)) == 1).all()
-    return Orientation(False, None if serial else span)
+        return False
+    elif _overlaps_model(axis, options):
+        return True
+    if named_as_axis and not any(axis_in(list(row[1:])) for row in header):
+        return True
+    if any(ID_NAME.fullmatch(title) for title in titles):
+        return False
+    raise two_layouts(
+        f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would",
+        f" If it is one spectrum, name the column to read, as in --variable {width}.",
+    )
 
 
-def _beside_names(grid: Grid, options: Options) -> Orientation:
-    """For a table whose first column may hold the names of features."""
+def _beside_names(grid: Grid, options: Options) -> bool:
+    """For a table whose first columns may hold the names of features."""
     n_filled = grid.filled.sum(axis=1)
     cells = grid.cells[n_filled > n_filled.max() / 2]
-    names = cells[:, 0]
-    if len(cells) < LEAST_POINTS or len(set(names)) < len(names) or not grid.words[-1, 0]:
-        return Orientation(False)
+    # Before the column that names the features may stand one that describes them.
+    leading = cells.T[: np.append(grid.words[-1], False).argmin()]
+    if len(cells) < LEAST_POINTS or all(len(set(names)) < len(names) for names in leading):
+        return False
     if any(key(name) in LABEL_NAMES for name in cells[0, 1:]) or _are_wanted(cells[0, 1:], options):
-        return Orientation(False)
+        return False
     for row in cells[:_MOST_HEADER_ROWS]:
         is_word = np.isnan(number(row[0]))
         if (key(row[0]) in LABEL_NAMES or (is_word and _are_wanted(row[:1], options))) and (
             _repeats(row[1:]) and not _are_wanted(row[1:], options)
         ):
-            return Orientation(True)
-    values = numbers(cells[0, 1:])
-    words, serials = cells[0, 1:][np.isnan(values)], np.sort(values[~np.isnan(values)])
+            return True
+    words = cells[0, 1:][np.isnan(numbers(cells[0, 1:]))]
     if options.width is not None or (words != "").sum() < 4 or not _repeats(words):
-        return Orientation(False)
-    doubt = "the names in the header repeat, and those in the first column do not"
-    if len(serials) > 3 and counts(serials) and not grid.numeric[-1, 1:][np.isnan(values)].any():
-        raise _two_layouts(f"the columns of numbers are merely numbered, {doubt}")
-    return Orientation(False, doubt)
+        return False
+    raise two_layouts("the names in the header repeat, and those at the left do not")
 
 
-def _two_layouts(reason: str, more: str = "") -> ValueError:
+def two_layouts(reason: str, more: str = "") -> ValueError:
     return ValueError(
         f"two layouts are plausible: {reason}. If each column of values is a sample, add "
         "--samples-in columns. If each row is one, add --samples-in rows." + more
@@ -153,9 +154,3 @@ def _overlaps_model(axis: AxisColumn, options: Options) -> bool:
     return ours is not None and bool(
         ours.values.min() < axis.values.max() and axis.values.min() < ours.values.max()
     )
-
-
-def _is_smooth(columns: Floats) -> bool:
-    with np.errstate(all="ignore"):
-        roughness = np.sqrt(np.mean(np.diff(columns, axis=0) ** 2, axis=0) / columns.var(axis=0))
-    return bool(np.mean(roughness < _SMOOTH) > 0.5)

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..._arrays import Array
 from ..._extras import require
+from ..._text import listed
 from ._matrix import require_matrix_size
 from ._names import LABEL_NAMES, choose, key
 from ._parquet_parts import SUFFIXES, Part, find_parts
-from ._table import Block, Kind, Options, Table, as_texts, listed
+from ._table import Block, Kind, Options, Table, as_texts
 
 __all__ = ["SUFFIXES", "parquet_table"]
 

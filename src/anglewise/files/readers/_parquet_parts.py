@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from ..._text import listed
 from ._folders import files_in
-from ._table import listed
 
 SUFFIXES = (".parquet", ".pq")
 

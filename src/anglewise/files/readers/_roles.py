@@ -1,22 +1,25 @@
 """Which column is the label, which the group, and which are the features."""
 
+import re
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
+from ..._text import listed, number
+from ...axes import Resampling, axis_in
 from ...fitting import Columns
-from ._axis import axis_in
+from ._counters import counting_columns
 from ._labels import nearly_all_differ
 from ._matching import is_index, match_features, numeric_columns
 from ._names import LABEL_NAMES, choose, key, positions, span
-from ._numbers import number
 from ._request import Request
-from ._resampling import Resampling
-from ._table import Table, listed
+from ._table import Table
 
 # Beside a spectrum of this many points, a few columns with words for names are no part of it.
 _LEAST_SPECTRUM, _MOST_BESIDE = 20, 0.1
+# Beside an axis of any length, a map has the place of each spectrum under such a name, or none.
+_POSITION = re.compile(r"column \d+|#?[xyz]( ?[(\[].*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,19 +67,22 @@ def assign_roles(table: Table, request: Request) -> Roles:
 
     if request.label is True:
         label = _evident_label(table, free)
-        if label is None and (request.needs_label or table.doubt or _label_candidates(table, free)):
+        if label is None and (request.needs_label or _label_candidates(table, free)):
             raise ValueError(_no_label_message(table, free))
     _require_one_role(names, label, groups, weight)
     numeric = numeric_columns(table, label, *groups, weight)
     features = [k for k in numeric if k not in ignored and not is_index(table, k)]
     if not features:
         raise ValueError("no column of numbers is left to be a feature.")
+    counters: list[int] = []
     if request.columns:
         features = sorted({k for text in request.columns for k in span(text, names, features)})
     else:
         features = _spectrum_among(names, features)
+        counters = counting_columns(table, features)
+        features = [k for k in features if k not in counters]
     positions([names[k] for k in features], names)
-    used = {*features, label, *groups, weight, *ignored, *_file_columns(table)}
+    used = {*features, label, *groups, weight, *ignored, *counters, *_file_columns(table)}
     left_out = [
         name
         for k, name in enumerate(names)
@@ -92,8 +98,16 @@ def assign_roles(table: Table, request: Request) -> Roles:
         table.image_size,
         None if len(features) == len(numeric) else [offset[k] for k in features],
         None if weight is None else names[weight],
+        table.unit,
+        table.quantity,
+        table.image_depth,
     )
     notes = [f"Left out, as no features: {listed(left_out)}."] if left_out else []
+    if counters:
+        notes.append(
+            f"Left out {listed([names[k] for k in counters])}: a row number or a sample id can "
+            "give the label away. To use every column of numbers, add --columns :"
+        )
     return Roles(features, label, groups, kept, columns, notes, weight)
 
 
@@ -103,6 +117,8 @@ def _spectrum_among(names: list[str], features: list[int]) -> list[int]:
     axis = axis_in([names[k] for k in features])
     if axis is not None and len(axis.positions) > len(points):
         points = [features[k] for k in axis.positions]
+    if axis is not None:
+        features = [k for k in features if not _POSITION.fullmatch(names[k])]
     few_beside = len(features) - len(points) <= _MOST_BESIDE * len(points)
     return points if len(points) >= _LEAST_SPECTRUM and few_beside else features
 
@@ -177,11 +193,6 @@ def _no_label_message(table: Table, free: list[int]) -> str:
     turn = (
         "" if table.samples_in_columns else " If each sample is a column, add --samples-in columns."
     )
-    if table.doubt:
-        turn = (
-            f" But {table.doubt}. If each sample is a column, add --samples-in columns, with "
-            "--labels FILE or --no-label."
-        )
     if not candidates:
         return (
             "no column looks like a label. Name one with --label, or a file of labels with "

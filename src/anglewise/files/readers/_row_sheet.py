@@ -1,21 +1,20 @@
-"""The sheet that `anglewise suggest` writes: labels by the number of the row in the file."""
+"""Finding the samples that the lines of a sheet from `anglewise suggest` stand for."""
 
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from ..._arrays import Array
+from ..._text import printable
 from ...fitting import row_hashes
+from ._joining import DataRows
+from ._labels import without_apostrophe
 from ._names import key, positions
 from ._numbers import numbers
-from ._request import Request
+from ._own_files import SHEET_CHECK, SHEET_FILE, SHEET_ROW
 from ._table import Table
-
-# The headings of a sheet. Where rows have no id, a check of their values ties it to its file.
-SHEET_ROW, SHEET_CHECK, SHEET_LABEL = "file_row", "check", "label"
 
 
 def row_checks(X: Array) -> list[str]:
@@ -23,71 +22,97 @@ def row_checks(X: Array) -> list[str]:
     return [f"c{value >> 40:06x}" for value in row_hashes(X).tolist()]
 
 
-@dataclass(frozen=True, eq=False)
-class RowSheet:
-    """`ids` repeat the data's column at `id_column`, to show that the sheet is for this file."""
+@dataclass(frozen=True)
+class SheetJoin:
+    """The sheet's columns that say which sample a line is for.
 
-    places: Array
-    cells: Array
-    ids: Array | None
-    id_column: int | None
-    checks: Array | None
+    A line goes to the row that has its id and its check. Its number only chooses among rows that
+    agree in both. `ours` is the data's column of ids; None if they are the names of files.
+    """
+
+    row: int
+    theirs: int | None
+    ours: int | None
+    check: int | None
 
     @classmethod
-    def of(cls, cells: Array, table: Table, request: Request) -> Self | None:
-        """None for any other table."""
-        header, body = [key(name) for name in cells[0]], cells[1:]
-        if SHEET_ROW not in header:
-            return None
-        names = request.label, SHEET_LABEL, request.like and request.like.label
-        wanted = [key(name) for name in names if isinstance(name, str) and key(name) in header]
-        if not wanted:
-            raise ValueError(f'it has no column "{SHEET_LABEL}". Name the labels\' with --label.')
-        row, label_column = header.index(SHEET_ROW), header.index(wanted[0])
-        places = numbers(body[:, row])
-        if (bad := ~(places % 1 == 0)).any():
-            raise ValueError(f'"{body[bad, row][0]}" is not the number of a row.')
-        others = [k for k in range(len(header)) if k not in (row, label_column)]
-        pairs = zip(others, positions(cells[0, others].tolist(), table.names), strict=True)
-        theirs, ours = next(((k, at) for k, at in pairs if at is not None), (None, None))
-        ids = None if theirs is None else body[:, theirs]
-        checks = body[:, header.index(SHEET_CHECK)] if SHEET_CHECK in header else None
-        return cls(places.astype(np.int64), body[:, label_column], ids, ours, checks)
-
-    def verify(self, places: Array, rows_at: Callable[[Array], Array]) -> None:
-        """Refuse data whose rows at the sheet's places are not those that it was written for."""
-        if self.checks is None:
-            return
-        positions = pd.Index(places).get_indexer(self.places)
-        found = np.array(row_checks(rows_at(positions[positions >= 0])))
-        differ = found != [check.strip().lower() for check in self.checks[positions >= 0]]
-        if differ.any():
+    def of(cls, names: list[str], label: int, table: Table) -> Self:
+        row, check, file = positions([SHEET_ROW, SHEET_CHECK, SHEET_FILE], names)
+        assert row is not None
+        others = [k for k in range(len(names)) if k not in (row, check, label)]
+        shared = zip(others, positions([names[k] for k in others], table.names), strict=True)
+        theirs, ours = next(((k, at) for k, at in shared if at is not None), (None, None))
+        if file is not None and table.row_names:
+            theirs, ours = file, None
+        if table.row_names and theirs is None and check is None:
             raise ValueError(
-                f"row {self.places[positions >= 0][differ][0]} of the data is not the row that "
-                "was suggested. The sheet must be for this very file, in the same order. If you "
-                f'have corrected values since, delete its column "{SHEET_CHECK}".'
+                f'it has no column "{SHEET_FILE}" with the name of each file, and the number of a '
+                "file changes when another is added. Put that column back."
             )
+        return cls(row, theirs, ours, check)
 
-    def labels(self, places: Array, ids: Array | None) -> tuple[Array, None]:
-        filled = np.array([bool(cell.strip()) for cell in self.cells])
-        if not filled.any():
+    def rows(self, data: DataRows, body: Array, used: list[int]) -> Array:
+        """For each row of the data, the line with its label; -1 if there is none."""
+        labels = body[:, used[0]]
+        filled = [line for line, label in enumerate(labels) if label.strip()]
+        if not filled:
             raise ValueError("no label is filled in. To adapt without any, leave out --labels.")
-        rows = pd.Index(places).get_indexer(self.places)
-        if (rows < 0).any():
+        by_id, by_check = defaultdict(set), defaultdict(set)
+        wanted_checks = set() if self.check is None else set(map(_check_key, body[:, self.check]))
+        for row, name in enumerate([] if data.ids is None or self.theirs is None else data.ids):
+            by_id[_id_key(name)].add(row)
+        for row, check in enumerate(data.checks):
+            if check in wanted_checks:
+                by_check[check].add(row)
+        lines = np.full(len(data.places), -1)
+        for line in filled:
+            row = self._row(body[line], data, by_id, by_check)
+            if lines[row] >= 0 and labels[lines[row]] != labels[line]:
+                raise ValueError(f"it gives row {data.places[row]} two labels. Keep one.")
+            lines[row] = line
+        return lines
+
+    def _row(
+        self,
+        cells: Array,
+        data: DataRows,
+        by_id: dict[object, set[int]],
+        by_check: dict[str, set[int]],
+    ) -> int:
+        written = cells[self.row].strip()
+        at_its_place = set(np.flatnonzero(data.places == numbers(cells[[self.row]])).tolist())
+        what, rows = f"row {written}", None
+        if self.theirs is not None:
+            what, rows = f'"{cells[self.theirs]}"', by_id[_id_key(cells[self.theirs])]
+            if not rows:
+                raise ValueError(
+                    f"the data have no sample {what}. If a spreadsheet has rewritten that id, type "
+                    "it as the data have it. If the sample is gone, delete its line."
+                )
+        if self.check is not None and data.checks and cells[self.check].strip():
+            same = by_check[_check_key(cells[self.check])]
+            rows = same if rows is None else rows & same
+            if not rows:
+                still = "" if self.theirs is not None else " and it is still in that row"
+                raise ValueError(
+                    f"no row of the data has the values that {what} had when it was suggested. If "
+                    f'you have corrected them{still}, empty its cell "{SHEET_CHECK}". Otherwise '
+                    "delete its line."
+                )
+        if rows is None or len(rows) > 1:
+            rows = at_its_place if rows is None else rows & at_its_place
+        if not rows:
             raise ValueError(
-                f"the data have no sample in row {self.places[rows < 0][0]}. The sheet must be "
-                "for this very file."
+                f"it is not clear which sample {what} is: the data have none, or several, that fit "
+                f'its line. Put the number of its row under "{SHEET_ROW}", or delete its line.'
             )
-        if self.ids is not None and ids is not None:
-            for place, listed, own in zip(self.places, self.ids, ids[rows], strict=True):
-                if key(listed.lstrip("'")) != key(own.lstrip("'")):
-                    raise ValueError(
-                        f'it gives row {place} the id "{listed}", but the data have "{own}" there. '
-                        "The sheet must be for this very file, in the same order. If a "
-                        "spreadsheet has rewritten the ids, delete that column."
-                    )
-        labels = np.full(len(places), "", dtype=object)
-        labels[rows[filled]] = self.cells[filled]
-        if (clash := filled & (labels[rows] != self.cells)).any():
-            raise ValueError(f"it gives row {self.places[clash][0]} two labels. Keep one.")
-        return labels, None
+        return next(iter(rows))
+
+
+def _id_key(name: str) -> object:
+    """An id as it is after we have written it, and a spreadsheet has saved it."""
+    return key(printable(without_apostrophe(name)))
+
+
+def _check_key(cell: str) -> str:
+    return cell.strip().lower()

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from ..._arrays import Array, Floats
-from ._axis import axis_in
+from ..._text import number
+from ...axes import axis_in, can_convert_values, conversion_words, converted_values, differ
 from ._errors import blamed_on
 from ._formats import open_table
 from ._ids import evident_id
-from ._label_file import LabelFile, LabelTable, open_label_file
+from ._joining import Join
+from ._label_file import LabelFile, label_file, read_label_cells
 from ._labels import joined_groups
 from ._names import LABEL_NAMES, choose, key, positions
-from ._numbers import MISSING, number
+from ._numbers import MISSING
 from ._request import Request
 from ._roles import Roles, assign_roles
-from ._row_sheet import RowSheet
+from ._row_sheet import SheetJoin
 from ._table import Block, Options, Table
 
 
@@ -29,23 +31,23 @@ class DataFile:
         self, path: Path, options: Options, request: Request, weighs: bool = False
     ) -> None:
         """A model's column of weights is read again only if the file `weighs` in a fit."""
-        if (like := request.like) is not None:
-            axis = request.numeric_names if axis_in(request.numeric_names) else ()
-            features, resize = (
-                like.features if like.named else axis,
-                options.resize or like.image_size,
-            )
-            options = replace(options, resize=resize, features=features, width=like.width)
-        self.path, self.options = path, replace(options, expected=request.names)
-        self.for_training, self.imputes = like is None, request.impute
+        options = replace(_for_model(options, request), expected=request.names)
+        self.for_training, self.imputes = request.like is None, request.impute
         self._label_is_named = isinstance(request.label, str)
-        with blamed_on(path):
-            self.table: Table = open_table(path, self.options)
-        self.label_file: LabelFile | None = None
+        label_cells = None
         if options.labels is not None:
             with blamed_on(options.labels):
-                self.label_file = open_label_file(options.labels, self.table, request, self.options)
+                label_cells = read_label_cells(options.labels, request.label, options)
+            if label_cells.cells.shape[1] > 1:
+                options = replace(options, sample_ids=frozenset(label_cells.cells[1:].ravel()))
         with blamed_on(path):
+            self.table: Table = _with_conversion(open_table(path, options), options)
+        self.path, self.options = path, replace(options, sample_ids=frozenset())
+        self.label_file: LabelFile | None = None
+        if options.labels is not None and label_cells is not None:
+            with blamed_on(options.labels):
+                self.label_file = label_file(label_cells, self.table, request)
+        with blamed_on(path, self.table.conversions):
             self.roles: Roles = self._roles(request)
             if request.identify:
                 self.roles = self._with_id(request.identify)
@@ -65,10 +67,20 @@ class DataFile:
 
     @property
     def notes(self) -> list[str]:
-        """What was skipped, left out or is in doubt."""
-        doubt = f"Read by rows, but {self.table.doubt}. If each column is a sample, add "
-        doubts = [doubt + "--samples-in columns."] if self.table.doubt else []
-        return [*self.table.notes, *doubts, *self.roles.notes]
+        """What was skipped, converted or left out."""
+        return [*self.table.conversions, *self.table.notes, *self.roles.notes]
+
+    @property
+    def joins_by_column(self) -> bool:
+        """Whether labels are joined by the ids in the last kept column."""
+        join = None if self.label_file is None else self.label_file.join
+        return join is not None and join.ours is not None
+
+    @property
+    def joins_by_check(self) -> bool:
+        """A sheet's checks are of a model's features, and so are of no use in a fit."""
+        join = None if self.label_file is None else self.label_file.join
+        return isinstance(join, SheetJoin) and join.check is not None and not self.for_training
 
     @property
     def layout(self) -> str:
@@ -77,9 +89,10 @@ class DataFile:
         took = [*self.table.took, f'the features from "{names[0]}" to "{names[-1]}"']
         if not self.table.named:
             took[-1] = f"the features from column {names[0]} to {names[-1]}"
-        if isinstance(sheet := self.label_file, LabelTable):
+        sheet = self.label_file
+        if sheet is not None and len(sheet.names) > 1 and not isinstance(sheet.join, SheetJoin):
             by = "in the order of the rows"
-            if sheet.join is not None:
+            if isinstance(sheet.join, Join):
                 ours, theirs = self.table.names[sheet.join.ours], sheet.names[sheet.join.theirs]
                 by = f'where "{theirs}" matches "{ours}"'
             took.append(f'the labels from "{sheet.names[sheet.label]}", {by}')
@@ -102,7 +115,7 @@ class DataFile:
         weight = [] if roles.weight is None else [roles.weight]
         as_number = weight and self.table.kinds[weight[0]] == "number"
         wanted = (roles.features + weight, texts) if as_number else (roles.features, texts + weight)
-        with blamed_on(self.path):
+        with blamed_on(self.path, self.table.conversions):
             whole = self.table.whole(*wanted) if at_once and self.table.whole else None
             for block in [whole] if whole else self.table.blocks(*wanted):
                 if as_number:
@@ -118,6 +131,7 @@ class DataFile:
                     cells = list(block.texts)
                     cells[of_groups] = [joined_groups(cells[of_groups])]
                     block = replace(block, texts=cells)
+                block = replace(block, numbers=self._as_the_models(block.numbers))
                 complete = self._complete_rows(block, allow_incomplete)
                 if roles.resampling is not None:
                     block = replace(block, numbers=roles.resampling(block.numbers))
@@ -164,15 +178,13 @@ class DataFile:
         """The ids by which labels are joined are the last kept column, and no feature."""
         if isinstance(request.identify, str):
             request = replace(request, ignore=[*request.ignore, request.identify])
-        if self.label_file is None:
+        if (sheet := self.label_file) is None:
             return assign_roles(self.table, request)
-        if isinstance(sheet := self.label_file, RowSheet):
-            ids = [] if sheet.id_column is None else [self.table.names[sheet.id_column]]
+        ours = None if sheet.join is None else sheet.join.ours
+        ids = [] if ours is None else [self.table.names[ours]]
+        if isinstance(sheet.join, SheetJoin):
             keep = [*request.keep, *ids]
             return assign_roles(self.table, replace(request, label=False, keep=keep))
-        if not isinstance(sheet, LabelTable):
-            return assign_roles(self.table, replace(request, label=False))
-        ids = [] if sheet.join is None else [self.table.names[sheet.join.ours]]
         of_sheet = [sheet.names[k] for k in sheet.groups]
         groups = [name for name in request.groups if positions([name], of_sheet) == [None]]
         ignore, keep = [*request.ignore, *ids], [*request.keep, *ids]
@@ -186,6 +198,14 @@ class DataFile:
             roles = replace(roles, columns=columns)
         return roles
 
+    def _as_the_models(self, values: Floats) -> Floats:
+        """The values in the model's quantity. Instruments write infinity where no light came."""
+        if differ(self.table.quantity, self.options.quantity):
+            values = converted_values(values, self.table.quantity, self.options.quantity)
+        if self.imputes and (infinite := np.isinf(values)).any():
+            values = np.where(infinite, np.nan, values)
+        return values
+
     def _complete_rows(self, block: Block, allow_incomplete: bool) -> Array:
         usable = np.isfinite(block.numbers)
         if usable.all():
@@ -195,7 +215,7 @@ class DataFile:
             mostly_empty = 2 * usable.sum(axis=1) < usable.shape[1]
             # Text such as "<0.1" or "12%" says something that a median would not.
             for row, position in np.argwhere(np.isnan(block.numbers)).tolist():
-                usable[row, position] = bool(MISSING.fullmatch(block.typed(row, position).strip()))
+                usable[row, position] = _is_gap(block.typed(row, position))
         if not (allow_incomplete or usable.all()):
             raise ValueError(self._describe_bad_cell(block, *np.argwhere(~usable)[0]))
         if not allow_incomplete and mostly_empty.any():
@@ -210,10 +230,11 @@ class DataFile:
     def _describe_bad_cell(self, block: Block, row: int, position: int) -> str:
         typed = block.typed(row, position).strip()
         what = f'"{typed[:40]}" is not a number' if typed else "the cell is empty"
+        if not np.isnan(number(typed)) and self.table.conversions:
+            what = f"{typed} cannot be converted"
         remedies = ""
         if self.for_training:
-            is_gap = np.isnan(block.numbers[row, position]) and MISSING.fullmatch(typed)
-            remedies = ", fill gaps with --impute" * bool(is_gap)
+            remedies = ", fill gaps with --impute" if _is_gap(typed) else ""
             remedies += ", leave the column out with --ignore,"
         return (
             f"{self._place(block.places[row], self.roles.features[position])}: {what}.\n"
@@ -225,3 +246,37 @@ class DataFile:
         across, down = ("column", "row") if table.samples_in_columns else ("row", "column")
         where = table.row_names[row - 1] if table.row_names else f"{across} {row}"
         return where if column is None else f'{where}, {down} "{table.names[column]}"'
+
+
+def _is_gap(typed: str) -> bool:
+    return MISSING.fullmatch(typed.strip()) is not None
+
+
+def _for_model(options: Options, request: Request) -> Options:
+    if (like := request.like) is None:
+        return options
+    axis = request.numeric_names if axis_in(request.numeric_names) else ()
+    features = like.features if like.named else axis
+    in_names = axis_in(features)
+    return replace(
+        options,
+        resize=options.resize or like.image_size,
+        features=features,
+        width=like.width,
+        unit=like.unit or ("" if in_names is None else in_names.unit),
+        quantity=like.quantity,
+        image_depth=like.image_depth,
+    )
+
+
+def _with_conversion(table: Table, options: Options) -> Table:
+    """The table, with a note if its values will be converted to the model's quantity."""
+    if not differ(table.quantity, options.quantity):
+        return table
+    if not can_convert_values(table.quantity, options.quantity):
+        raise ValueError(
+            f"it holds {table.quantity}, and the model holds {options.quantity}. There is no exact "
+            "conversion. Export it as the model's training spectra were."
+        )
+    note = f"Converted the values {conversion_words(table.quantity, options.quantity)}"
+    return replace(table, conversions=[note])

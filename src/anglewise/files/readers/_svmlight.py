@@ -6,8 +6,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from ..._text import listed
 from ._matrix import matrix_table, require_matrix_size
-from ._table import Options, Table, listed
+from ._table import Options, Table
 
 SVMLIGHT_LINE = re.compile(r"\s*[-+]?[\d.]+(\s+qid:\d+)?(\s+\d+:[-+\w.]+)+\s*(#.*)?\n?")
 

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import IO, AnyStr, Literal
 
 import numpy as np
 
 from ..._arrays import Array, Floats
+from ..._text import as_text
 from ._archive import require_size
 
 Kind = Literal["number", "text", "empty", "side"]
@@ -19,9 +20,10 @@ Kind = Literal["number", "text", "empty", "side"]
 class Options:
     """How to open a file; see `read`.
 
-    `expected` holds the column names that the user gave. For a model's sake, `features` holds
-    those of its columns, and `width` their number. `labels` is the file of labels, which is no
-    sample if it lies in a folder of them.
+    `expected` holds the column names that the user gave. `labels` is the file of labels, which is
+    no sample if it lies in a folder of them, and `sample_ids` has its cells. For a model's sake,
+    `features` holds the names of its columns and `width` their number; `unit`, `quantity` and
+    `image_depth` are its own too.
     """
 
     sheet: str | None = None
@@ -37,6 +39,10 @@ class Options:
     expected: Sequence[str] = ()
     features: Sequence[str] = ()
     width: int | None = None
+    unit: str = ""
+    quantity: str = ""
+    image_depth: int | None = None
+    sample_ids: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):
@@ -59,6 +65,18 @@ class Options:
 
     def require_size(self, n_bytes: float, what: str) -> None:
         require_size(n_bytes, self.max_gb, what)
+
+    def read_within_limit(
+        self, file: IO[AnyStr], bytes_each: int, what: str, size: int | None = None
+    ) -> AnyStr:
+        """All of a file, if its bytes or characters will fit at so many bytes each.
+
+        A known `size` saves setting aside the memory of the whole limit.
+        """
+        most = int(self.max_gb * 1e9 / bytes_each) + 1
+        content = file.read(most if size is None else min(size, most))
+        self.require_size(bytes_each * len(content), what)
+        return content
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +136,14 @@ class Table:
         The parts of the layout, in words that follow "Took".
     row_names : sequence of str
         For messages, if the rows come from files of their own.
-    doubt : str or None
-        What speaks for a sample in each column, if the table is read by rows all the same.
+    unit, quantity : str
+        Those of the axis and of the values, if the file says.
+    conversions : sequence of str
+        Notes on what was converted, which also explain any later refusal.
+    image_depth : int or None
+        The bits of the scale that images are on.
+    top : callable or None
+        Like `blocks`, but quicker to give its first rows.
     """
 
     names: list[str]
@@ -136,7 +160,11 @@ class Table:
     notes: list[str] = field(default_factory=list)
     took: Sequence[str] = ()
     row_names: Sequence[str] = ()
-    doubt: str | None = None
+    unit: str = ""
+    quantity: str = ""
+    conversions: Sequence[str] = ()
+    image_depth: int | None = None
+    top: Blocks | None = None
 
     def preview(self, columns: list[int]) -> list[Array]:
         """The first cells of some columns, as typed."""
@@ -144,21 +172,6 @@ class Table:
         return [np.empty(0, dtype=object)] * len(columns) if block is None else block.texts
 
 
-def as_text(value: object) -> str:
-    """A cell of a typed format, as its user would write it."""
-    if isinstance(value, float):
-        return "" if np.isnan(value) else str(int(value)) if value.is_integer() else repr(value)
-    if isinstance(value, bytes):
-        return value.decode()
-    return "" if value is None else str(value)
-
-
 def as_texts(values: Array) -> Array:
     # Millions of rows then share the few strings of their labels.
     return np.array([sys.intern(str(as_text(value))) for value in values.tolist()], dtype=object)
-
-
-def listed(names: Sequence[object], most: int = 8) -> str:
-    """Names in quotes, for a message."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f'"{name}"' for name in names[:most]) + more

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ..._text import listed
 from ._cells import Cells
 from ._decoding import OpenText, has_short_lines
 from ._dialect import Dialect, find_dialect
 from ._grid import Grid, Rows
 from ._layout import find_layout
 from ._names import numbered
-from ._orientation import find_orientation
-from ._table import Options, Table, listed
+from ._orientation import has_samples_in_columns
+from ._table import Options, Table
 from ._turning import kinds_without_sample_names, turn
-from .spectra import one_spectrum, spectra_table
 
 
 def text_table(
@@ -26,13 +26,10 @@ def text_table(
     dialect = find_dialect(lines, options)
     options = replace(options, separator=dialect.separator)
     grid = Grid.of(dialect.rows(lines))
-    orientation = find_orientation(grid, options)
-    if orientation.in_columns:
-        return _table_by_columns(dialect.all_rows(open_text, options), options, path.name)
+    if has_samples_in_columns(grid, options):
+        return _table_by_columns(dialect.all_rows(open_text, options), options)
     whole = path if plain and _can_be_read_at_once(path, options) else None
-    table = replace(
-        _table_by_rows(open_text, dialect, grid, options, whole), doubt=orientation.doubt
-    )
+    table = _table_by_rows(open_text, dialect, grid, options, whole)
     if not path.is_file():
         return table
     # Half the rows that the size suggests, since a character may take two bytes.
@@ -40,17 +37,20 @@ def text_table(
     return replace(table, least_rows=least_rows, rereadable=True)
 
 
-def grid_table(rows: Rows, options: Options, file_name: str = "") -> Table:
+def grid_table(rows: Rows, options: Options) -> Table:
     """The table in cells that are at hand, such as a workbook's."""
     grid = Grid.of(rows)
-    orientation = find_orientation(grid, options)
-    if orientation.in_columns:
-        return _table_by_columns(rows, options, file_name)
+    if has_samples_in_columns(grid, options):
+        return _table_by_columns(rows, options)
+    open_text = partial(io.StringIO, as_csv(rows))
+    return _table_by_rows(open_text, Dialect(), grid, options, None, check_quotes=False)
+
+
+def as_csv(rows: Rows) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(rows)
-    open_text = partial(io.StringIO, buffer.getvalue())
-    table = _table_by_rows(open_text, Dialect(), grid, options, None, check_quotes=False)
-    return replace(table, doubt=orientation.doubt)
+    # A cell is quoted only for the line breaks that the terminator has.
+    csv.writer(buffer, lineterminator="\r\n").writerows(rows)
+    return buffer.getvalue()
 
 
 def _can_be_read_at_once(path: Path, options: Options) -> bool:
@@ -90,6 +90,7 @@ def _table_by_rows(
         whole=None if file is None else partial(cells.whole, file),
         notes=notes,
         took=took,
+        top=cells.top,
     )
 
 
@@ -99,9 +100,7 @@ def _header_words(rows: list[int]) -> str:
     return f"the header from row {rows[0] + 1}" if rows else "no header"
 
 
-def _table_by_columns(rows: Rows, options: Options, file_name: str) -> Table:
-    if (spectrum := one_spectrum(rows, options)) is not None:
-        return spectra_table({Path(file_name): [spectrum]}, options)
+def _table_by_columns(rows: Rows, options: Options) -> Table:
     turned = turn(rows, options)
     header = True if turned.has_axis and options.header is None else options.header
     table = grid_table(turned.rows, replace(options, samples_in="rows", header=header))

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._arrays import Array
-from ._axis import AXIS_NAME, is_steady
+from ..._text import listed, number
+from ...axes import AXIS_NAME, is_steady
 from ._axis_column import axis_column, repeated_axes
 from ._grid import Rows, is_filled
-from ._numbers import number, numbers
-from ._table import Kind, Options, Table, listed
+from ._numbers import numbers
+from ._table import Kind, Options, Table
 
 # A table of peaks says this of each before the samples begin.
 _FEATURE_FACT = re.compile(
@@ -31,14 +32,16 @@ class Turned:
 def turn(rows: Rows, options: Options) -> Turned:
     """A column that is no sample becomes an empty row, so that messages still count rightly."""
     rows = _without_titles([row for row in rows if is_filled(row)])
+    if (axis := axis_column(rows)) is not None and not is_steady(axis.values):
+        axis = None
+    if axis is not None:
+        rows = _without_comments(rows, axis.column)
     width = max(map(len, rows))
     options.require_size(8 * width * len(rows), "the cells")
     columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
     notes = ["Read one sample from each column."]
     if skipped := _columns_of_words(columns):
         notes.append(f"Left out {len(skipped):,} column(s) that hold no numbers.")
-    axis = axis_column(rows)
-    axis = axis if axis is not None and is_steady(axis.values) else None
     if axis is not None:
         skipped |= {*range(axis.column), *repeated_axes(rows, axis)}
     named = range(1 if axis is None else axis.column + 1, width)
@@ -75,6 +78,18 @@ def _without_titles(rows: Rows) -> Rows:
     most = max(map(len, filled))
     full = [2 * len(places) > most and (most < 3 or places[-1] > 1) for places in filled]
     return rows[full.index(True) :]
+
+
+def _without_comments(rows: Rows, axis: int) -> Rows:
+    """The rows up to the last that is a point of the axis, or has a cell for most samples."""
+    n_filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    least = max(max(n_filled) / 2, 2)
+    last = max(
+        k
+        for k, row in enumerate(rows)
+        if n_filled[k] > least or (axis < len(row) and not np.isnan(number(row[axis])))
+    )
+    return rows[: last + 1]
 
 
 def _are_serials(cells: Array) -> bool:

@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Array
+from ..._text import listed
 from ._archive import read_arrays
 from ._matrix import matrix_table, require_matrix_size
 from ._names import LABEL_NAMES, choose
-from ._table import Options, Table, listed
+from ._table import Options, Table
 
 # The names that a matrix goes by, in lower case, and those of its labels.
 _PARTNERS = {"x": "y", "fea": "gnd", "data": "labels", "features": "labels", "images": "labels"}

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook
 
-from ._grid import Rows
+from ..._text import as_text, listed
+from ._grid import PREVIEW_ROWS, Rows
 from ._merges import Merge, fill_merges, opendocument_merges
 from ._names import choose
-from ._table import Options, as_text, listed
+from ._table import Options
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -42,6 +43,15 @@ def workbook_grid(path: Path, options: Options) -> Rows:
         n_cells = max(((row + 1) * (column + 1) for _, (row, column) in merges), default=0)
         options.require_size(_BYTES_A_CELL * n_cells, f'the sheet "{used[0]}"')
     return fill_merges(grid, merges, options)
+
+
+def first_rows_of_each_sheet(path: Path, options: Options) -> Rows:
+    if zipfile.is_zipfile(path):
+        _require_size(path, options)
+    with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    rows = (row for sheet in sheets for row in sheet.to_python(nrows=PREVIEW_ROWS))
+    return [[as_text(cell) for cell in row] for row in rows]
 
 
 def _merges(path: Path, sheet: CalamineSheet) -> list[Merge]:

@@ -77,13 +77,23 @@ def _scatter_corrected(step: MultiplicativeScatterCorrection, rows: Value) -> Va
 
 
 def _filtered(step: SavitzkyGolay, rows: Value) -> Value:
-    """A sum of shifted rows, since runtimes have no convolution in float64."""
-    width, window, half = step.n_features_in_, step.window, step.window // 2
-    if not half:
+    if step.window == 1:
         return rows
-    weights, flat = step._weights()
+    first, *others = (
+        _filtered_stretch(step, rows.columns(start, stop), stop - start)
+        for start, stop in step.stretches_.tolist()
+    )
+    return first.op("Concat", *others, axis=1) if others else first
+
+
+def _filtered_stretch(step: SavitzkyGolay, rows: Value, width: int) -> Value:
+    """A sum of shifted rows, since runtimes have no convolution in float64."""
+    window, half = step.window, step.window // 2
+    weights, flat = step._weights(width)
     levels = rows.columns(0, 1)
     moved = rows - levels
+    if width <= window:
+        return moved @ weights + levels * flat
     shifted = (moved.columns(k, width - window + k + 1) * weights[k, half] for k in range(window))
     start = moved.columns(0, window) @ weights[:, :half]
     end = moved.columns(width - window, width) @ weights[:, half + 1 :]

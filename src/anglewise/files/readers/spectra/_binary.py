@@ -1,19 +1,17 @@
-"""The binary formats of Galactic, Bruker and Thermo, each through its library."""
+"""The binary formats of Galactic, Thermo and Renishaw, each through its library."""
 
-import contextlib
 import io
 import logging
-import re
 import struct
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ...._arrays import Floats
-from .._names import choose
-from .._table import Options
+from ....axes import RAMAN_SHIFT, WAVENUMBERS, quantity_in, unit_in
 from ._spectrum import Spectrum, require_points
 
 # They log what does no harm: spare bytes at the end of a file, and units that they do not know.
@@ -21,16 +19,52 @@ for _logger in ("spc_io.low_level.spc_raw", "spectrochempy-omnic"):
     logging.getLogger(_logger).disabled = True
 
 _SPC_VERSION, _SPC_FLOATS = b"\x4b", -128
-_SPC_LOG_OFFSET = slice(248, 252)
-# OPUS keeps the steps on the way to a result too: single channels, interferograms and phases.
-_OPUS_STEPS = ("sm", "rf", "ig", "ph", "pw")
-_OPUS_DIRECTORY = 12
-_OPUS_POINTS = re.compile(rb"NPT\0\0\0\x02\0(....)", re.DOTALL)
-_OMNIC_DIRECTORY, _OMNIC_ENTRY = 304, struct.Struct("<BxII6x")
+_SPC_RANDOM_Z, _SPC_OWN_TITLES = 0x08, 0x20
+_SPC_X_TYPE, _SPC_Y_TYPE = 28, 29
+_SPC_TITLES, _SPC_LOG_OFFSET = slice(218, 248), slice(248, 252)
+_SPC_UNITS = {
+    1: WAVENUMBERS,
+    2: "µm",
+    3: "nm",
+    4: "seconds",
+    5: "minutes",
+    6: "Hz",
+    9: "m/z",
+    10: "ppm",
+    13: RAMAN_SHIFT,
+    14: "eV",
+    16: "pixels",
+    17: "pixels",
+    22: "pixels",
+}
+_SPC_QUANTITIES = {
+    1: "interferogram",
+    2: "absorbance",
+    3: "Kubelka-Munk",
+    4: "intensity",
+    10: "log(1/R)",
+    12: "intensity",
+    13: "intensity",
+    128: "transmittance",
+    129: "reflectance",
+}
+
+_OMNIC_ENTRIES, _OMNIC_DIRECTORY, _OMNIC_ENTRY = 294, 304, struct.Struct("<BxII6x")
 _OMNIC_HEADER, _OMNIC_VALUES = 2, 3
+# In a header: the number of points, the codes of the unit and the quantity, and the axis's ends.
+_OMNIC_GRID = struct.Struct("<4xIB3xB3x8s")
+
+_WDF_BLOCK = struct.Struct("<4s4xQ")
+_WDF_UNITS = {
+    "RamanShift": RAMAN_SHIFT,
+    "Nanometre": "nm",
+    "Micron": "µm",
+    "ElectronVolt": "eV",
+    "Pixels": "pixels",
+}
 
 
-def spc_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:
+def spc_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
     # The library's other class sorts the spectra, where this one keeps the file's order.
     from spc_io.low_level.spc_raw import SpcRaw
 
@@ -38,17 +72,29 @@ def spc_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectr
         raise ValueError(
             "it is damaged, or not in the SPC format of GRAMS since 1996. Export it as text."
         )
-    # The library looks for the log in one place only, and it holds no values.
-    without_log = bytearray(content)
-    without_log[_SPC_LOG_OFFSET] = bytes(4)
-    file = SpcRaw.from_bytes_io(io.BytesIO(without_log))
+    # The library refuses a log in an unusual place, and times out of order. Neither is needed.
+    simpler = bytearray(content)
+    simpler[_SPC_LOG_OFFSET] = bytes(4)
+    simpler[0] &= ~_SPC_RANDOM_Z
+    file = SpcRaw.from_bytes_io(io.BytesIO(simpler))
     header, shared = file.main_header, file.xarray
     if shared is None and not header.ftflgs.TXYXYS:
         shared = _even_axis(header.ffirst, header.flast, header.fnpts)
+    unit, quantity = _spc_measures(content)
     for part in file.subs:
         if not header.ftflgs.TMULTI and header.fexp != _SPC_FLOATS:
             part.header.subexp = header.fexp  # The format scales a lone spectrum by the file's.
-        yield Spectrum(part.xarray if shared is None else shared, part.yarray, str(header.fytype))
+        yield Spectrum(part.xarray if shared is None else shared, unit, quantity, part.yarray)
+
+
+def _spc_measures(content: bytes) -> tuple[str, str]:
+    """A file's own title for an axis takes the place of its code."""
+    titles = content[_SPC_TITLES].decode("latin-1") if content[0] & _SPC_OWN_TITLES else ""
+    x_title, y_title, *_ = f"{titles}\0".split("\0")
+    return (
+        unit_in(x_title) if x_title else _SPC_UNITS.get(content[_SPC_X_TYPE], ""),
+        quantity_in(y_title) if y_title else _SPC_QUANTITIES.get(content[_SPC_Y_TYPE], ""),
+    )
 
 
 @lru_cache(maxsize=1)
@@ -57,60 +103,76 @@ def _even_axis(first: float, last: float, n_points: int) -> Floats:
     return np.linspace(first, last, n_points)
 
 
-def opus_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:
-    """The latest result, such as absorbance, or the block that the user named."""
-    from brukeropus import read_opus
-
-    if not path.is_file() or path.stat().st_size != len(content):
-        raise ValueError("an OPUS file cannot come from a pipe, or be compressed.")
-    _check_opus_sizes(content)
-    with contextlib.redirect_stdout(io.StringIO()):
-        file = read_opus(path)
-    keys = file.all_data_keys if file.is_opus else []
-    if not keys or file.unmatched_data_blocks or file.unmatched_data_status_blocks:
-        raise ValueError("it is damaged: its blocks of data are missing or incomplete.")
-    if options.variable is not None:
-        name = keys[choose(options.variable, keys, "block")]
-    elif results := [key for key in keys if not key.startswith(_OPUS_STEPS)] or {"sm"} & {*keys}:
-        name = next(iter(results))
-    else:
-        raise ValueError(f"it holds no spectrum, only {', '.join(keys)}. Choose with --variable.")
-    block, others = getattr(file, name), tuple(key for key in keys if key != name)
-    for values in np.atleast_2d(block.y):
-        yield Spectrum(block.x, values, block.label, others)
-
-
-def _check_opus_sizes(content: bytes) -> None:
-    """The library takes the memory that a file declares, and passes over blocks that are cut."""
-    directory, most_blocks = struct.unpack_from("<II", content, _OPUS_DIRECTORY)
-    entries = content[directory : directory + 12 * most_blocks]
-    for _, n_words, start in struct.iter_unpack("<III", entries):
-        if not start:
-            return
-        if start + 4 * n_words > len(content):
-            raise ValueError("it is damaged: it ends before its last block.")
-        # The count of points stands among the few parameters that describe a block of data.
-        for declared in _OPUS_POINTS.findall(content, start, start + min(4 * n_words, 2**12)):
-            require_points(max(int.from_bytes(declared, "little"), 1))
-
-
-def omnic_spectra(content: bytes, path: Path, options: Options) -> Iterator[Spectrum]:
+def omnic_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
     from spectrochempy_omnic import OMNICReader
 
-    _check_omnic_sizes(content)
     # Given text, the library would take it for an address to download from.
-    file = OMNICReader(content, suffix=".spa")
-    yield Spectrum(file.x, file.data[0], str(file.title))
+    file = OMNICReader(content, suffix=".spg" if _count_omnic_spectra(content) > 1 else ".spa")
+    unit = unit_in(f"{file.x_title} {file.x_units}")
+    # The library says "intensity" for every code that it does not know.
+    quantity = "" if file.title == "intensity" else quantity_in(f"{file.title} {file.units}")
+    for values in file.data:
+        yield Spectrum(file.x, unit, quantity, values)
 
 
-def _check_omnic_sizes(content: bytes) -> None:
-    """The library takes the memory that a file declares before it reads."""
-    for place in range(_OMNIC_DIRECTORY, len(content) - _OMNIC_ENTRY.size, _OMNIC_ENTRY.size):
+def _count_omnic_spectra(content: bytes) -> int:
+    """This checks the directory too, since the library takes the memory that a file declares."""
+    n_entries = int.from_bytes(content[_OMNIC_ENTRIES : _OMNIC_ENTRIES + 2], "little")
+    places = range(_OMNIC_DIRECTORY, len(content) - _OMNIC_ENTRY.size, _OMNIC_ENTRY.size)
+    grids = []
+    for position, place in enumerate(places):
         kind, start, size = _OMNIC_ENTRY.unpack_from(content, place)
-        if kind < _OMNIC_HEADER:
-            return
-        if kind in (_OMNIC_HEADER, _OMNIC_VALUES) and start + size > len(content):
+        if kind < _OMNIC_HEADER and position >= n_entries:
             break
+        if kind in (_OMNIC_HEADER, _OMNIC_VALUES) and start + size > len(content):
+            raise ValueError("it is damaged: it ends before its values do.")
         if kind == _OMNIC_HEADER:
-            require_points(int.from_bytes(content[start + 4 : start + 8], "little"))
-    raise ValueError("it is damaged: it ends before its values do.")
+            grids.append(_OMNIC_GRID.unpack_from(content, start))
+            require_points(grids[-1][0])
+        if position + 1 == n_entries:
+            break
+    if not 0 < 4 * sum(n_points for n_points, *_ in grids) <= len(content):
+        raise ValueError("it is damaged: it ends before its values do.")
+    if len(set(grids)) > 1:
+        raise ValueError(
+            "the spectra of its group differ in their axes or quantities. Save each as an .spa "
+            "file, and give their folder."
+        )
+    return len(grids)
+
+
+def wdf_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
+    """A single spectrum, or all that were collected of a series or a map."""
+    from wdf import Wdf
+
+    start, size = _wdf_values(content)
+    file: Any = Wdf()
+    file.open_fd(io.BytesIO(content))
+    n_spectra, n_points = file.hdr.ncollected, file.hdr.npoints
+    require_points(n_points)
+    if file.hdr.xlistcount != n_points:
+        raise ValueError("it holds images from the detector, and no spectra. Export it as text.")
+    if not 0 < 4 * n_spectra * n_points <= size:
+        raise ValueError(f"it is damaged: it declares {n_spectra:,} spectra, and holds others.")
+    places = file.xlist()
+    axis, unit = np.array(places), _WDF_UNITS.get(places.units.name, "")
+    # The library gives each value as a Python number, which takes too long for a map.
+    matrix = np.frombuffer(content, "<f4", n_spectra * n_points, start).reshape(-1, n_points)
+    quantity = quantity_in(file.hdr.units.name)
+    for values in matrix:
+        yield Spectrum(axis, unit, quantity, values)
+
+
+def _wdf_values(content: bytes) -> tuple[int, int]:
+    """Where the values start, and their bytes. The library never ends on a block of size 0."""
+    blocks: dict[bytes, tuple[int, int]] = {}
+    place = 0
+    while not {b"DATA", b"XLST"} <= blocks.keys():
+        name, size = b"", 0
+        if place + _WDF_BLOCK.size <= len(content):
+            name, size = _WDF_BLOCK.unpack_from(content, place)
+        if not _WDF_BLOCK.size <= size <= len(content) - place:
+            raise ValueError("it is damaged: it ends before its values and its axis do.")
+        blocks.setdefault(name, (place + _WDF_BLOCK.size, size - _WDF_BLOCK.size))
+        place += size
+    return blocks[b"DATA"]

@@ -1,141 +1,331 @@
-"""Text that an instrument exports: settings, then an axis with values beside it."""
+"""Text that an instrument exports: a block of numbers, whatever stands above or below it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
 from ...._arrays import Floats
-from .._axis import AXIS_NAME, RESULT_NAME
-from .._axis_column import AxisColumn, axis_column, repeated_axes
-from .._grid import PREVIEW_ROWS, Rows, is_filled
-from .._names import LABEL_NAMES, choose, key
-from .._numbers import NumberFormat, number, number_format, numbers
-from .._table import Options, listed
-from ._spectrum import Spectrum
+from ...._text import number
+from ....axes import LEAST_POINTS, RAMAN_SHIFT, counts, is_monotonic, is_steady, unit_in, with_scale
+from .._dialect import SAMPLE_LINES, Dialect, find_dialect
+from .._numbers import NumberFormat, number_format, numbers
+from .._orientation import two_layouts
+from .._table import Options
+from ._spectrum import Role, Spectrum
+from ._titles import Titles, is_axis_title, roles_of, titles_above
 
-# An export has its result beside the signals that it came from. Without one, a signal counts.
-_SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value|target", re.I)
-_AUXILIARY = re.compile(
-    r"dark|reference|\bref\b|background|blank|pixel|error|\b(sd|std(ev)?)\b", re.I
-)
+# A line that is not blank, and does not start with a number.
+_LINE_OF_WORDS = re.compile(r'\n(?![0-9])(?![ \t,;|"]*(?:[-+−]?\.?\d|\n|\Z)).*')
+_BLANK_CORNER = re.compile(r" *[\t,;|]")
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789+-")
+_LONGEST_NUMBER = "S40"
+# An axis stands among this many first columns.
+_MOST_LEADING_COLUMNS = 5
+# A first step this many times the second comes from a header of numbers, such as "0,1".
+_MOST_FIRST_STEP = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Places:
-    """Where the spectra stand among all rows, with the names of their columns."""
+class Export:
+    """A block of numbers with an axis in it.
 
-    axis: AxisColumn
-    chosen: dict[int, str]
-    left_out: tuple[str, ...]
+    Attributes
+    ----------
+    axis : ndarray of shape (n_lines,)
+    values : dict of int to ndarray of shape (n_lines,)
+        The later columns, by their position from 0.
+    line_numbers : ndarray of shape (n_lines,)
+        Where each line stands in the file, from 1.
+    has_words : bool
+        Whether there is a column of words in the block.
+    """
 
-    def spectra(self, columns: Floats) -> list[Spectrum]:
-        """The spectra in an array that has the axis and then the chosen columns."""
-        return [
-            Spectrum(columns[:, 0], values, name, self.left_out)
-            for values, name in zip(columns.T[1:], self.chosen.values(), strict=True)
-        ]
+    axis_column: int
+    axis: Floats
+    values: dict[int, Floats]
+    titles: Titles
+    line_numbers: Sequence[int]
+    has_words: bool
 
+    @property
+    def n_points(self) -> int:
+        """A map or a series in long form goes through the axis once for each spectrum."""
+        return _cycle_length(self.axis)
 
-def one_spectrum(rows: Rows, options: Options) -> Spectrum | None:
-    """The spectrum in a table that has samples in columns, unless it has several, or labels."""
-    if options.samples_in is not None and options.variable is None:
-        return None
-    wanted = {*LABEL_NAMES, *(key(name) for name in options.expected if np.isnan(number(name)))}
-    top = [[cell for cell in row if cell.strip()] for row in rows[:PREVIEW_ROWS]]
-    # A row of labels is as wide as the values are, where a setting has one value.
-    width = np.median([len(row) for row in top if row])
-    has_labels = any(len(row) >= width and key(row[0]) in wanted for row in top)
-    places = None if has_labels else find_places(rows, options)
-    if places is None or len(places.chosen) > 1:
-        return None
-    return read_export(rows, places, options)[0][0]
+    @property
+    def unit(self) -> str:
+        return self.titles.unit(self.axis_column)
 
+    @property
+    def shared_quantity(self) -> str:
+        """That of all the columns, if their titles agree."""
+        quantities = {self.titles.quantity(column, len(self.values)) for column in self.values}
+        values = np.array(list(self.values.values()))
+        return with_scale(quantities.pop(), values) if len(quantities) == 1 else ""
 
-def find_places(rows: Rows, options: Options) -> Places | None:
-    """None if the rows hold no spectrum."""
-    filled = [place for place, row in enumerate(rows) if is_filled(row)]
-    if (found := axis_column([rows[place] for place in filled[:PREVIEW_ROWS]])) is None:
-        return None
-    start, column = filled[found.start], found.column
-    # Comments or more settings may follow the last point.
-    stop = 1 + next(k for k in reversed(filled) if not np.isnan(number(_cell(rows[k], column))))
-    top = [rows[place] for place in filled[found.start : found.stop]]
-    candidates = [
-        k
-        for k in range(column + 1, max(map(len, top)))
-        if any(not np.isnan(number(_cell(row, k))) for row in top)
-    ]
-    again = repeated_axes([rows[place] for place in filled[:PREVIEW_ROWS]], found)
-    if not (candidates := [k for k in candidates if k not in again]):
-        return None
-    above = [rows[place] for place in filled[: found.start][-2:]]
-    headers = [row for row in above if all(_cell(row, k) for k in candidates)]
-    # Of names and their units, the names are the ones that differ.
-    header = max(reversed(headers), key=lambda row: len(set(row)), default=[])
-    names = {k: _cell(header, k) or str(k + 1) for k in candidates}
-    # A quantity that was not measured is written as zeros.
-    used = {
-        k: name
-        for k, name in names.items()
-        if not RESULT_NAME.search(name) or any(number(_cell(row, k)) for row in top)
-    }
-    chosen = _chosen_columns(
-        names if options.variable or options.samples_in else used or names, options
-    )
-    left_out = tuple(name for k, name in names.items() if k not in chosen)
-    return Places(replace(found, start=start, stop=stop), {k: names[k] for k in chosen}, left_out)
+    def spectra(self, each_is_a_sample: bool) -> Iterator[Spectrum]:
+        axis, unit = self._one_cycle(), self.unit
+        names = {column: self.titles.name(column) for column in self.values}
+        blank = [column for column, values in self.values.items() if not values.any()]
+        roles = dict.fromkeys(names, Role.RESULT) if each_is_a_sample else roles_of(names, blank)
+        for column, name in names.items():
+            quantity = self.titles.quantity(column, len(names))
+            for values in self.values[column].reshape(-1, len(axis)):
+                yield Spectrum(axis, unit, quantity, values, roles[column], name, column + 1)
+
+    @np.errstate(all="ignore")
+    def _one_cycle(self) -> Floats:
+        axis, cycle = self.axis, self.axis[: self.n_points]
+        repeats = len(cycle) < len(axis) and len(axis) % len(cycle) == 0
+        if repeats and (axis.reshape(-1, len(cycle)) == cycle).all():
+            axis = cycle
+        steps = axis[1:] - axis[:-1]
+        if (turns := np.flatnonzero(np.sign(steps) == -np.sign(steps[0] or steps[1] or 1))).size:
+            raise ValueError(
+                f"row {self.line_numbers[turns[0] + 1]}: the axis turns back. If the ranges of two "
+                "detectors overlap, have the instrument's program join them, and export it again."
+            )
+        return axis
 
 
-def _chosen_columns(names: dict[int, str], options: Options) -> list[int]:
-    """One column, if the names are those of quantities; all, if they may be those of samples."""
-    if options.variable is not None:
-        return [list(names)[choose(options.variable, list(names.values()))]]
-    # Labels repeat, and quantities do not.
-    if options.samples_in is not None or len(set(names.values())) < len(names):
-        return list(names)
-    patterns = RESULT_NAME, _AUXILIARY, _SIGNAL, AXIS_NAME
-    kinds = {k: next((p for p in patterns if p.search(name)), None) for k, name in names.items()}
-    results, signals = ([k for k in names if kinds[k] is kind] for kind in (RESULT_NAME, _SIGNAL))
-    measured = {match[0].casefold() for k in results if (match := RESULT_NAME.search(names[k]))}
-    n_beside = sum(kind in (_AUXILIARY, AXIS_NAME) for kind in kinds.values())
-    if None not in kinds.values() and len(results or signals) == 1:
-        return results or signals
-    # ABS may be a plastic among others, and a blank a sample; but some names are quantities'.
-    if len(names) > 1 and (0 < len(results) == len(measured) or 2 * n_beside > len(names)):
-        raise one_or_several(names)
-    return list(names)
+@dataclass(frozen=True)
+class _Shape:
+    """How the lines of a block are written. `columns` are those that hold numbers."""
+
+    dialect: Dialect
+    columns: list[int]
+    number_format: NumberFormat
+    has_words: bool
+
+    @classmethod
+    def of(cls, sample: list[str], options: Options) -> Self:
+        dialect = find_dialect(sample, options)
+        cells = _as_grid(dialect.rows(sample))
+        is_numeric = ~np.isnan(numbers(cells)).all(axis=0)
+        form = number_format(cells[:, is_numeric], options.decimal, dialect.separator)
+        has_words = bool((cells[:, ~is_numeric] != "").any())
+        return cls(dialect, np.flatnonzero(is_numeric).tolist(), form, has_words)
+
+    def ends(self, lines: list[str]) -> tuple[int, int]:
+        """The block starts at a line that has all its cells. Its last line may lack some."""
+        places = range(len(lines))
+        first = next((k for k in places if self._is_row(lines[k], self.columns[-1])), len(lines))
+        last = next((k for k in reversed(places) if self._is_row(lines[k], self.columns[0])), -1)
+        return first, last + 1
+
+    def _is_row(self, line: str, last_column: int) -> bool:
+        cells = next(iter(self.dialect.rows([line])), [])
+        return len(cells) > last_column and not np.isnan(number(cells[self.columns[0]]))
+
+    def read(self, lines: list[str], options: Options) -> Floats:
+        """A row for each line that is not blank."""
+        separator, plain = self.dialect.separator, lines
+        if self.number_format.decimal == ",":
+            # A point is then no part of a plain number, and must not be read as one.
+            plain = "\n".join(lines).replace(".", "?").replace(",", ".").split("\n")
+        try:
+            delimiter = None if separator == " " else separator
+            row = [("first", _LONGEST_NUMBER), ("others", float, (len(self.columns) - 1,))]
+            found = np.loadtxt(plain, row, None, delimiter, usecols=self.columns, quotechar='"')
+            return np.column_stack([_first_column(found["first"].tobytes()), found["others"]])
+        except ValueError:
+            # Some cell is no plain number: a gap, a word, or one with its thousands parted.
+            rows = self.dialect.rows(filter(_is_filled, lines))
+        cells = _as_grid(rows, self.columns[-1] + 1)[:, self.columns]
+        form = number_format(cells, options.decimal, separator)
+        if form.grouped:
+            cells = np.char.replace(cells.astype(str), form.other_mark, "")
+        return numbers(cells)
 
 
-def one_or_several(names: dict[int, str]) -> ValueError:
-    return ValueError(
-        f"two layouts are plausible for the columns {listed(list(names.values()))}. If they are "
-        "one sample, choose one with --variable. If each is a sample, add --samples-in columns."
-    )
+class ExportFinder:
+    """Finds the blocks in the text of one file after another."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        # Finding a shape takes longer than reading a file, and a folder's files are alike.
+        self._shapes: dict[frozenset[str], _Shape] = {}
+
+    def main_block(self, text: str, suffix: str = "") -> Export | None:
+        """The longest block; None if it has no axis with values beside it."""
+        text = "\n" + text
+        return self._export(text, _runs(text)[0], suffix)
+
+    def spectra(self, text: str, suffix: str = "") -> Iterator[Spectrum]:
+        """Those of the longest block, and of any other with the same axis, in the file's order."""
+        text, options = "\n" + text, self._options
+        longest, *others = runs = _runs(text)
+        if series := self._series(text, longest):
+            yield from series
+            return
+        if (main := self._export(text, longest, suffix)) is None:
+            return
+        for run in others:
+            self._require_apart(text, longest, run, main)
+        found = {run: main if run == longest else self._export(text, run, suffix) for run in runs}
+        each_is_a_sample = options.samples_in == "columns" or options.variable is not None
+        for _, export in sorted(found.items()):
+            if export is main or (export is not None and np.array_equal(export.axis, main.axis)):
+                yield from export.spectra(each_is_a_sample)
+            elif export is not None:
+                name = f"the table from row {export.line_numbers[0]}"
+                blocks = export.spectra(each_is_a_sample=True)
+                yield from (replace(b, role=Role.OTHER, name=name, number=None) for b in blocks)
+
+    def _series(self, text: str, run: tuple[int, int]) -> list[Spectrum]:
+        """A series or a map has its axis in its first line, after empty cells above its places."""
+        heading, _, rest = text[run[0] + 1 : run[1]].partition("\n")
+        options = self._options
+        if not _BLANK_CORNER.match(heading) or options.samples_in == "columns" or options.variable:
+            return []
+        shape = self._shape([heading])
+        if len(shape.columns) < LEAST_POINTS or not _is_filled(rest):
+            return []
+        axis, *rows = shape.read([heading, *rest.split("\n")], self._options)
+        if not is_steady(axis) or counts(axis):
+            return []
+        down = np.array([number(row[0]) for row in shape.dialect.rows(rest.split("\n")) if row])
+        if options.samples_in is None and _starts_an_axis(down) and not counts(down):
+            raise two_layouts("both its first line and its first column run as an axis would")
+        titles = Titles([], text[: run[0]].split("\n"))
+        return [Spectrum(axis, titles.unit(0), titles.quantity(0, 1), values) for values in rows]
+
+    def _export(self, text: str, run: tuple[int, int], suffix: str) -> Export | None:
+        start, stop = run
+        lines = text[start + 1 : stop].split("\n")
+        if len(lines) < LEAST_POINTS:
+            return None
+        # Any titles and comments that start with a number stand at the ends.
+        shape = self._shape(lines[len(lines) // 4 : -2])
+        columns = shape.columns
+        if len(columns) < 2:
+            return None
+        first, last = shape.ends(lines)
+        if last - first < LEAST_POINTS:
+            return None
+        block = shape.read(lines[first:last], self._options)
+        if len(block) < LEAST_POINTS:
+            return None
+        if _starts_with_names(block[:, 0]):
+            block, first = block[1:], first + 1
+        above = text[:start].split("\n")
+        places: Sequence[int] = range(len(above) + first, len(above) + last)
+        if len(places) > len(block):
+            places = [place for place in places if _is_filled(lines[place - len(above)])]
+        titles = titles_above([*above, *lines[:first]], shape.dialect, columns, suffix)
+        if (position := _axis_position(block, columns, titles)) is None:
+            return None
+        # At the ends of a detector, the pixels that are not calibrated have no place on the axis.
+        on_axis = np.flatnonzero(~np.isnan(block[:, position]))
+        block, places = block[on_axis[0] : on_axis[-1] + 1], places[on_axis[0] : on_axis[-1] + 1]
+        axis = block[:, position]
+        if (gaps := np.flatnonzero(np.isnan(axis))).size:
+            raise ValueError(f"row {places[gaps[0]]} has no place on the axis.")
+        # Where each sample has a pair of columns, the axis comes again.
+        values = {
+            columns[k]: block[:, k]
+            for k in range(position + 1, len(columns))
+            if k == position + 1 or not np.array_equal(block[:, k], axis)
+        }
+        found = Export(columns[position], axis, values, titles, places, shape.has_words)
+        return found if values else None
+
+    def _shape(self, lines: list[str]) -> _Shape:
+        # An odd stride meets the lines of a file in which every other one is blank.
+        sample = list(filter(_is_filled, lines[:: len(lines) // SAMPLE_LINES | 1])) or ["0"]
+        marks = frozenset(line.translate(_WITHOUT_DIGITS) for line in sample)
+        if marks not in self._shapes:
+            self._shapes[marks] = _Shape.of(sample, self._options)
+        return self._shapes[marks]
+
+    def _require_apart(
+        self, text: str, block: tuple[int, int], other: tuple[int, int], main: Export
+    ) -> None:
+        """Refuse a block whose axis goes on in another run, beyond a line of words."""
+        is_below = other[0] > block[0]
+        start, stop = (block[1], other[0]) if is_below else (other[1], block[0])
+        if "\n" in (between := text[start:stop].strip()):
+            return
+        lines = list(filter(_is_filled, text[slice(*other)].split("\n")))
+        nearest = [lines[0 if is_below else -1]]
+        row = _as_grid(self._shape(nearest).dialect.rows(nearest), max(main.values) + 1)[0]
+        place, *values = numbers(row[[main.axis_column, *main.values]])
+        beyond = max(main.axis.min() - place, place - main.axis.max())
+        step = np.median(abs(np.diff(main.axis)))
+        if 0 < beyond < _MOST_FIRST_STEP * step and not np.isnan(values).any():
+            line_number = text.count("\n", 0, start) + 1
+            raise ValueError(
+                f'row {line_number}: "{between[:40]}" is not on the axis, which goes on beyond it. '
+                "Mend that line, or delete it."
+            )
 
 
-def read_export(
-    rows: Rows, places: Places, options: Options
-) -> tuple[list[Spectrum], NumberFormat]:
-    """The spectra, and how their numbers are written."""
-    axis, columns = places.axis, [places.axis.column, *places.chosen]
-    used = [k for k in range(axis.start, axis.stop) if is_filled(rows[k])]
-    cells = np.array([[_cell(rows[k], column) for column in columns] for k in used], dtype=object)
-    form = number_format(cells[:PREVIEW_ROWS], options.decimal, options.separator or ",")
-    if form.grouped:
-        cells = np.char.replace(cells.astype(str), form.other_mark, "")
-    found = numbers(cells)
-    if (bad := np.flatnonzero(np.isnan(found[:, 0]))).size:
-        raise ValueError(f'row {used[bad[0]] + 1}: "{cells[bad[0], 0][:40]}" is not on the axis.')
-    steps = np.sign(np.diff(found[:, 0]))
-    if (turns := np.flatnonzero(steps != steps[0])).size:
-        raise ValueError(f"row {used[turns[0] + 1] + 1}: the axis stands still or turns back.")
-    for place, row in enumerate(rows[: axis.start]):
-        if not any(np.isnan(number(_cell(row, column))) for column in columns):
-            raise ValueError(f"row {place + 1} holds numbers, but text parts it from the spectrum.")
-    return places.spectra(found), form
+@lru_cache(maxsize=1)
+def _first_column(cells: bytes) -> Floats:
+    """It is mostly the same in all files of a folder, and parsing it is half the work."""
+    return np.frombuffer(cells, _LONGEST_NUMBER).astype(float)
 
 
-def _cell(row: Sequence[str], column: int) -> str:
-    return row[column].strip() if column < len(row) else ""
+def _runs(text: str) -> list[tuple[int, int]]:
+    """Where each run of lines that start with a number begins and ends, from the longest down."""
+    edges = [(0, 0), *(line.span() for line in _LINE_OF_WORDS.finditer(text)), (len(text), 0)]
+    runs = [(start, stop) for (_, start), (stop, _) in pairwise(edges)]
+    runs = [(start, stop) for start, stop in runs if _is_filled(text[start:stop])]
+    return sorted(runs, key=lambda run: run[0] - run[1]) or [(0, 0)]
+
+
+def _is_filled(text: str) -> bool:
+    return bool(text.strip('\n \t,;|"'))
+
+
+def _as_grid(rows: list[list[str]], least_width: int = 0) -> np.ndarray:
+    cells = np.full((len(rows), max(least_width, *map(len, rows))), "", dtype=object)
+    for target, row in zip(cells, rows, strict=True):
+        target[: len(row)] = [cell.strip() for cell in row]
+    return cells
+
+
+def _starts_with_names(first_column: Floats) -> bool:
+    first, second, third = first_column[:3].tolist()
+    return second != third and abs(second - first) > _MOST_FIRST_STEP * abs(third - second)
+
+
+def _cycle_length(column: Floats) -> int:
+    again = np.flatnonzero(column[2:] == column[0])
+    return int(again[0]) + 2 if again.size else len(column)
+
+
+@np.errstate(all="ignore")
+def _axis_position(block: Floats, columns: list[int], titles: Titles) -> int | None:
+    """The first axis that has such a title; or else the first that does not merely count.
+
+    Cameras and stages write their frame and position before it, which stay the same. A Raman shift
+    comes before the wavelength that it was worked out from.
+    """
+    titled, untitled, counting = [], [], []
+    for position in range(min(_MOST_LEADING_COLUMNS, len(columns) - 1)):
+        column = block[~np.isnan(block[:, position]), position]
+        start = column[: min(_cycle_length(column), 4 * LEAST_POINTS)] if column.size else column
+        if not _starts_an_axis(start, steadily=position > 0):
+            if (column[:LEAST_POINTS] != column[:1]).any():
+                break
+        elif is_axis_title(title := titles.name(columns[position])):
+            if unit_in(title) == RAMAN_SHIFT:
+                return position
+            titled.append(position)
+        else:
+            (counting if counts(start) else untitled).append(position)
+    return next(iter([*titled, *untitled, *counting]), None)
+
+
+def _starts_an_axis(values: Floats, steadily: bool = True) -> bool:
+    """A point may be written twice."""
+    distinct = np.append(values[:1], values[1:][values[1:] != values[:-1]])
+    if len(distinct) < LEAST_POINTS:
+        return False
+    return is_steady(distinct) if steadily else is_monotonic(distinct[:LEAST_POINTS])

@@ -1,6 +1,5 @@
 """Spectra from one file or many as a table, on one axis."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ...._arrays import Array
-from .._axis import QUANTITY_NAME, Axis, axis_in, is_monotonic
+from ...._text import listed
+from ....axes import Axis, axis_in, is_monotonic, resampling
 from .._folders import file_columns
 from .._matrix import matrix_table
-from .._resampling import resampling
-from .._table import Block, Blocks, Options, Table, listed
-from ._spectrum import Spectrum
+from .._table import Block, Blocks, Options, Table
+from ._measures import made_alike
+from ._spectrum import Spectrum, without_repeated_points
 
 
 @dataclass(eq=False)
@@ -46,6 +46,8 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
         sides["spectrum"] = np.concatenate([np.arange(size) + 1 for size in sizes])
         numbered = zip(row_names, sides["spectrum"], strict=True)
         row_names = [f"spectrum {k} of {file}" for file, k in numbered]
+    alike = made_alike(spectra, row_names, options)
+    spectra = alike.spectra
     axes = _shared_axes(spectra, row_names)
     main = max(axes, key=lambda axis: len(axis.rows))
     # Spectra on several grids go straight to a model's, so that none is interpolated twice.
@@ -61,7 +63,7 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
         elif _resample(axis, spectra, names, wanted, matrix):
             interpolated += [row_names[row] for row in axis.rows]
     table = matrix_table(matrix, sides, "folder")
-    notes = _notes(spectra, row_names)
+    notes = []
     if interpolated:
         notes.append(
             f"Interpolated {len(interpolated):,} of the spectra to the grid of "
@@ -70,25 +72,31 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     if several and len(by_file) > 1:
         notes.append(f"{several:,} file(s) hold several spectra. For replicates, add --group file.")
     took = "one spectrum" if len(spectra) == 1 else f"{len(spectra):,} spectra"
-    if len(quantities := {spectrum.quantity for spectrum in spectra}) == 1:
-        took += "".join(f' of "{name}"' for name in quantities if QUANTITY_NAME.search(name))
+    took += f" of {alike.quantity}" if alike.quantity else ""
+    took += f" against {alike.unit}" if alike.unit else ""
     return replace(
         table,
         names=[*names, *sides],
         named=True,
         blocks=partial(_covered_blocks, table.blocks, axes, names, models is not None),
         row_names=row_names,
+        unit=alike.unit,
+        quantity=alike.quantity,
+        conversions=alike.notes,
         notes=notes,
         took=[took + f" from {len(by_file):,} files" * (len(by_file) > 1)],
     )
 
 
 def _shared_axes(spectra: list[Spectrum], row_names: list[str]) -> list[_SharedAxis]:
+    """The spectra by their axes. Any that repeats a point is replaced in the list."""
     axes: dict[bytes, _SharedAxis] = {}
     last = None
     for row, spectrum in enumerate(spectra):
         values = np.asarray(spectrum.axis, float)
         if last is None or not (last.values is values or np.array_equal(last.values, values)):
+            spectra[row] = without_repeated_points(spectrum)
+            values = np.asarray(spectra[row].axis, float)
             if not is_monotonic(values):
                 raise ValueError(f"the axis of {row_names[row]} does not rise or fall throughout.")
             last = axes.setdefault(values.tobytes(), _SharedAxis(values, row_names[row]))
@@ -99,7 +107,7 @@ def _shared_axes(spectra: list[Spectrum], row_names: list[str]) -> list[_SharedA
 def _resample(
     axis: _SharedAxis, spectra: list[Spectrum], names: list[str], wanted: Axis | None, matrix: Array
 ) -> bool:
-    """Fill the rows that have this axis, and say whether they had to be interpolated."""
+    """Fill the rows that have this axis, and say whether it is another grid."""
     given = axis_in(axis.names)
     if given is None or wanted is None:
         raise ValueError(
@@ -110,7 +118,7 @@ def _resample(
     move = resampling(given, wanted)
     matrix[axis.rows] = move(np.array([spectra[row].values for row in axis.rows]))
     axis.missing = move.missing
-    return move.interpolates
+    return move.interpolates or len(axis.values) != len(names)
 
 
 def _covered_blocks(
@@ -134,22 +142,3 @@ def _covered_blocks(
                 advice = f" All cover --columns {names[covered[0]]}:{names[covered[-1]]}."
             raise ValueError(f"{axis}, which do not cover {whose} {needed}.{advice}")
     return blocks(features, texts)
-
-
-def _notes(spectra: list[Spectrum], row_names: list[str]) -> list[str]:
-    """What was chosen among a file's contents. Unlike quantities get a warning."""
-    examples: dict[int | None, str] = {}
-    for spectrum, name in zip(spectra, row_names, strict=True):
-        if match := QUANTITY_NAME.search(spectrum.quantity):
-            examples.setdefault(match.lastindex, f'{name} holds "{spectrum.quantity}"')
-    if len(examples) > 1:
-        warnings.warn(
-            f"{' and '.join(examples.values())}. They are used as they are; convert them to one "
-            "quantity before you compare them.",
-            stacklevel=2,
-        )
-    choices = dict.fromkeys((s.quantity, s.left_out) for s in spectra if s.left_out)
-    return [
-        f'Read "{quantity}". For {listed(left_out)}, name one with --variable.'
-        for quantity, left_out in list(choices)[:3]
-    ]

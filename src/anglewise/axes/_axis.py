@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._arrays import Array, Floats
-from ._numbers import number
+from .._arrays import Array, Floats
+from .._text import number
+from ._units import unit_in
 
 # Fewer values may rise or fall by chance: 8 random ones do so once in 20,000 times.
 LEAST_POINTS = 8
@@ -20,12 +21,7 @@ AXIS_NAME = re.compile(
     r"|(?<![a-z])(wave|wvl|wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
     re.IGNORECASE,
 )
-# Each group is one quantity. A result is worked out from signals such as counts.
-RESULT_NAME = re.compile(
-    r"(absorb|\babs\b)|(transm|% ?t\b|\bt ?%)|(reflect|% ?r\b|\br ?%)|(kubelka)", re.IGNORECASE
-)
-QUANTITY_NAME = re.compile(RESULT_NAME.pattern + r"|(intens|counts)", re.IGNORECASE)
-_AFFIXED = re.compile(r"(\D*?)((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)(\D*(?:-1\)?)?)")
+_AFFIXED = re.compile(r"(\D*?)((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)(\D*(?:-1\)?|1/cm\)?)?)")
 _UNIT = re.compile(r"(?<![a-z])(nm|[uµμ]m|cm|ppm)(?![a-z])")
 
 
@@ -42,11 +38,13 @@ class Axis:
     rounding: float = 0.0
     affix: str = ""
 
+    @property
+    def unit(self) -> str:
+        return unit_in(self.affix)
+
     def is_like(self, other: "Axis") -> bool:
-        """Whether nothing in their names says that they measure different things."""
-        units = {match[0] for axis in (self, other) if (match := _UNIT.search(axis.affix))}
-        plain = _is_plain(self.affix) and _is_plain(other.affix)
-        return self.affix == other.affix or (plain and len(units) < 2)
+        """Whether nothing in their names, other than a unit, says that they differ in kind."""
+        return self.affix == other.affix or (_is_plain(self.affix) and _is_plain(other.affix))
 
     def __str__(self) -> str:
         return f"{len(self.values):,} points from {self.values[0]:.7g} to {self.values[-1]:.7g}"

@@ -1,12 +1,13 @@
 """Putting spectra on another grid. Nothing is extrapolated, and no hole is bridged."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..._arrays import Array, Floats
-from ._axis import Axis
+from .._arrays import Array, Floats
+from ._axis import Axis, axis_in
 
 # Points closer than this share of a step are one point. It covers axes stored as float32.
 _SAME_POINT = 0.02
@@ -69,6 +70,16 @@ def resampling(given: Axis, wanted: Axis) -> Resampling:
         np.where(same, 0.0, share),
         outside & ~same,
     )
+
+
+def holes_in(names: Sequence[str]) -> tuple[int, ...]:
+    """The positions of the columns that follow a hole, if the names are those of an axis."""
+    if (axis := axis_in(names)) is None:
+        return ()
+    steps = abs(np.diff(axis.values))
+    # Rounding the names can turn steps of 1.05 into ones of 1, with a 2 now and then.
+    beyond_rounding = steps > steps.min() + 2 * axis.rounding * (1 + 1e-6)
+    return tuple(axis.positions[1:][_holes(steps) & beyond_rounding].tolist())
 
 
 def _holes(steps: Floats) -> Array:

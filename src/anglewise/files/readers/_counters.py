@@ -1,0 +1,58 @@
+"""Columns that only count the rows or number the samples."""
+
+import re
+
+import numpy as np
+
+from ..._arrays import Floats
+from ...axes import axis_in
+from ._grid import PREVIEW_ROWS
+from ._table import Table
+
+# Names such as "cetane number" and "NO" are those of measurements.
+_SERIAL_NAME = re.compile(
+    r"(?i:(.*[\s_.-])?(#|id|idx|nr)|index|row|number|replicate|sample.?(id|no|number)?)[.:]?"
+    r"|[Nn]o[.:]?"
+)
+_LEAST_ROWS = 6
+# Of 10 different random numbers, fewer than one set in 3,000 rises at eight steps of the nine.
+_LEAST_STEPS = 9
+# A count may start afresh for each batch, so that a few steps go back.
+_MOST_STEPS_BACK = 0.1
+# A table has few such columns. Where many rise together, they are measurements along a series.
+_MOST_COUNTERS = 3
+
+
+def counting_columns(table: Table, features: list[int]) -> list[int]:
+    """Those of the features that look so in the first rows. Points and pixels never do."""
+    if table.image_size is not None or table.row_names:
+        return []
+    axis = axis_in([table.names[k] for k in features]) if table.named else None
+    on_axis = set() if axis is None else {features[k] for k in axis.positions}
+    if not (others := [k for k in features if k not in on_axis]):
+        return []
+    block = next((table.top or table.blocks)(others, []), None)
+    if block is None or len(block.numbers) < _LEAST_ROWS:
+        return []
+    first = np.asarray(block.numbers[:PREVIEW_ROWS], dtype=np.float64)
+    with np.errstate(invalid="ignore"):
+        whole = np.flatnonzero(~(first % 1 > 0).any(axis=0))
+    found = [others[k] for k in whole if _is_counter(table.names[others[k]], first[:, k])]
+    return found if len(found) <= _MOST_COUNTERS and len(found) < len(features) else []
+
+
+def _is_counter(name: str, column: Floats) -> bool:
+    values = column[np.isfinite(column)]
+    if len(values) < _LEAST_ROWS:
+        return False
+    if _SERIAL_NAME.fullmatch(name):
+        return True
+    steps = np.diff(values)
+    if (steps == 1).all() or (steps == -1).all():
+        return True
+    n_up, n_back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    # Replicates share their sample's number, so most steps may be 0.
+    rises = n_up >= max(_LEAST_STEPS, len(steps) / 4) and n_back <= _MOST_STEPS_BACK * n_up
+    in_order = np.sort(values)
+    is_shuffled_count = len(values) > 2 * _LEAST_STEPS and (np.diff(in_order) == 1).all()
+    return bool(rises or is_shuffled_count)

@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import anglewise as aw
 from anglewise.fitting import tuning
+from anglewise.fitting.averaging import _members
 
 
 def expected_failures(estimator):
@@ -48,6 +49,9 @@ def test_estimator_checks(estimator, check, monkeypatch):
     # The checks make hundreds of tiny fits, and do not depend on how often a choice is repeated.
     monkeypatch.setattr(tuning, "LEAST_AVERAGING_ROWS", 0)
     monkeypatch.setattr(tuning, "BOOTSTRAPS", 3)
+    # Nor do they depend on how many views an ensemble has, beyond a plain one and a kernel.
+    views = _members.usual_views
+    monkeypatch.setattr(_members, "usual_views", lambda sample: views(sample)[:4:3])
     check(estimator)
 
 

@@ -73,6 +73,8 @@ LAYOUTS = {
     "named sample": ("Wavelength (nm),Transmission fluid\n", "{x},{y}", "", "nm", ""),
     "double tabs": ("#Wave\t\t#Intensity\n", "{x}\t{y}", "", "", "intensity"),
     "double spacing": ("nm,Abs\n\n", "{x},{y}\n", "", "nm", "absorbance"),
+    "values first": ("Abs,nm\n", "{y},{x}", "", "nm", "absorbance"),
+    "remarks": ("nm,Abs,Remark\n", "{x},{y},ok", "", "nm", "absorbance"),
     "offset": (",nm,Abs\n", ",{x},{y}", ",,\n", "nm", "absorbance"),
 }
 

@@ -31,8 +31,6 @@ from ._seen import find_seen, rate_of_new_rows
 
 _LEAST_SAMPLES = 5
 _MAPPED_CLASSES = 24
-# A labelled audit holds several classes × classes tables, which then take 0.8 GB each.
-_MOST_CLASSES = 10_000
 
 
 def audit(
@@ -86,11 +84,6 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
         raise ValueError(
             f"An audit needs at least {_LEAST_SAMPLES} independent samples, and there are "
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
-        )
-    if data.labels is not None and len(last.classes_) > _MOST_CLASSES:
-        raise ValueError(
-            f"An audit with labels takes up to {_MOST_CLASSES:,} classes, and the model has "
-            f"{len(last.classes_):,}. Audit without labels, and count errors with score or predict."
         )
     held, has_baseline = honest_held_out(classifier), has_honest_baseline(classifier)
     if data.labels is None and not has_baseline:

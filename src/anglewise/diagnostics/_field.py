@@ -32,6 +32,8 @@ from ._user_columns import example_of
 
 # The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
 _KEPT_ROWS = 50_000
+# A labelled audit holds several classes × classes tables, which then take 0.8 GB each.
+_MOST_CLASSES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +90,12 @@ class Field:
         last, has_baseline = final_step(estimator), has_honest_baseline(estimator)
         fit, detects = last._fit, isinstance(last, SubspaceNoveltyDetector)
         labels, labelled, codes = _coded(last, y, n_rows)
+        if labels is not None and len(last.classes_) > _MOST_CLASSES:
+            raise ValueError(
+                f"An audit with labels takes up to {_MOST_CLASSES:,} classes, and the model has "
+                f"{len(last.classes_):,}. Audit without labels, and count errors with score or "
+                "predict."
+            )
         units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)
         count = n_rows if in_memory else sample_size(fit.model.n_features, _KEPT_ROWS)
         kept = filled_up(random_keys, codes, count)

@@ -38,7 +38,7 @@ class Export:
     ----------
     axis : ndarray of shape (n_lines,)
     values : dict of int to ndarray of shape (n_lines,)
-        The later columns, by their position from 0.
+        The columns after the axis, or else those before it, by their position from 0.
     line_numbers : ndarray of shape (n_lines,)
         Where each line stands in the file, from 1.
     has_words : bool
@@ -227,9 +227,10 @@ class ExportFinder:
         if (gaps := np.flatnonzero(np.isnan(axis))).size:
             raise ValueError(f"row {places[gaps[0]]} has no place on the axis.")
         # Where each sample has a pair of columns, the axis comes again.
+        beside = range(position + 1, len(columns)) or range(position)
         values = {
             columns[k]: block[:, k]
-            for k in range(position + 1, len(columns))
+            for k in beside
             if k == position + 1 or not np.array_equal(block[:, k], axis)
         }
         found = Export(columns[position], axis, values, titles, places, shape.has_words)
@@ -307,14 +308,19 @@ def _axis_position(block: Floats, columns: list[int], titles: Titles) -> int | N
     Cameras and stages write their frame and position before it, which stay the same. A Raman shift
     comes before the wavelength that it was worked out from.
     """
-    titled, untitled, counting = [], [], []
-    for position in range(min(_MOST_LEADING_COLUMNS, len(columns) - 1)):
+    titled: list[int] = []
+    untitled: list[int] = []
+    counting: list[int] = []
+    may_be_untitled = True
+    for position in range(min(_MOST_LEADING_COLUMNS, len(columns))):
+        title = titles.name(columns[position])
+        if not (is_axis_title(title) or (may_be_untitled and position + 1 < len(columns))):
+            continue
         column = block[~np.isnan(block[:, position]), position]
         start = column[: min(_cycle_length(column), 4 * LEAST_POINTS)] if column.size else column
         if not _starts_an_axis(start, steadily=position > 0):
-            if (column[:LEAST_POINTS] != column[:1]).any():
-                break
-        elif is_axis_title(title := titles.name(columns[position])):
+            may_be_untitled &= bool((column[:LEAST_POINTS] == column[:1]).all())
+        elif is_axis_title(title):
             if unit_in(title) == RAMAN_SHIFT:
                 return position
             titled.append(position)

@@ -18,11 +18,13 @@ def holds_one_sample(export: Export, options: Options) -> bool:
     is_map = len(axis) < len(export.axis)
     if options.samples_in is not None:
         return is_map and options.samples_in == "columns"
-    if export.has_words or _names_a_wanted_column(export, options):
+    if _names_a_wanted_column(export, options):
         return False
     title = export.titles.name(export.axis_column)
     names = [export.titles.name(column) for column in export.values]
     is_axis = is_axis_title(title) or _lies_on_the_models_axis(axis, options)
+    if export.has_words and not (is_axis and all(map(role_in, names))):
+        return False
     if not is_axis and (is_map or _fits_the_model(export, options) or not _is_spaced(axis)):
         return False
     if not is_axis and counts(axis):

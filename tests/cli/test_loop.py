@@ -75,7 +75,8 @@ def test_a_sheet_may_be_sorted_cut_or_saved_in_another_way(cli, field):
         "b.xlsx", index=False
     )
     sheet.assign(file_row=sheet.file_row[::-1].to_numpy()).to_csv("moved.csv", index=False)
-    names = "plain.csv", "moved.csv", "semicolons.csv", "b.xlsx"
+    pd.read_csv("moved.csv").rename(columns={"id": "name"}).to_csv("renamed.csv", index=False)
+    names = "plain.csv", "moved.csv", "renamed.csv", "semicolons.csv", "b.xlsx"
     outs = {
         cli("adapt", "old.npz", "my field.csv", "--labels", n, "-o", "new.npz").out for n in names
     }
@@ -135,6 +136,8 @@ def test_a_sheet_for_rows_without_ids_finds_them_by_their_values(cli, field):
     for name in ("bare.csv", "sorted.csv"):
         assert "9 with a label" in " ".join(cli("adapt", "old.npz", name, *options).out.split())
         assert error_of(cli, "new.npz") < 0.05
+    cli("fit", "sorted.csv", *options)
+    assert error_of(cli, "new.npz") < 0.2
     (rows + 1).to_csv("other.csv", index=False)
     assert "when it was suggested" in cli("adapt", "old.npz", "other.csv", *options, status=2).err
 

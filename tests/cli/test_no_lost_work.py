@@ -44,8 +44,10 @@ SUGGEST = "suggest", "m.npz", "scans", "-n", 6
         SHEET.format("oak").replace(",", ";").upper().encode(),
         SHEET.format(",oak").encode(),
         b"id,label\ns0,oak\n",
+        b"file_row,check,origin,label\n2,c123456,oak,\n",
+        b"predicted,probability,label\nash,0.9,oak\n",
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_sheet_that_may_be_filled_in_is_kept(cli, content):
     Path("s.csv").write_bytes(content)

@@ -80,6 +80,7 @@ def test_a_filter_treats_each_stretch_on_its_own(derivative):
     polynomials = np.polynomial.polynomial.polyder(polynomials, derivative)
     parts.append(np.polynomial.polynomial.polyval(np.arange(4), polynomials))
     np.testing.assert_allclose(found, np.hstack(parts), atol=1e-12)
+    np.testing.assert_array_equal(aw.SavitzkyGolay(7, 2, derivative).transform(CUT), found)
     assert type(found.mean()) is np.float64
 
 
@@ -92,6 +93,9 @@ def test_so_does_a_baseline():
     "estimator",
     [
         make_pipeline(aw.StandardNormalVariate(), aw.SavitzkyGolay(5, 2, 1), QUICK),
+        make_pipeline(aw.StandardNormalVariate(), aw.SavitzkyGolay(), clone(QUICK)).set_output(
+            transform="pandas"
+        ),
         clone(QUICK).set_params(transformer=make_pipeline(SimpleImputer(), aw.SavitzkyGolay(5))),
         make_pipeline(
             aw.StandardNormalVariate(), aw.SubspaceClassifier(2, transformer=aw.SavitzkyGolay())
@@ -131,6 +135,14 @@ def test_ranges_that_are_cut_out_on_the_command_line(cli, header):
     ranges = f"--columns {first + 1}:{first + 12} --columns {first + 14}:{first + 40}".split()
     cli("fit", "rows.csv", *ranges, "--preprocess", "norm,savgol:5:2:1", "--rank", 2, "-o", "m")
     assert stretches_in(aw.load("m")) == [[[0, 12], [12, 39]]]
+
+
+def test_columns_beside_the_axis_make_no_holes(cli):
+    frame = pd.DataFrame(X, columns=range(1100, 1500, 10)).assign(label=y)
+    frame.insert(20, "temperature", 20.5)
+    frame.to_csv("rows.csv", index=False)
+    cli("fit", "rows.csv", "--preprocess", "savgol", "--rank", 2, "-o", "m")
+    assert stretches_in(aw.load("m")) == [[[0, 40]]]
 
 
 def test_an_old_model_file_has_one_stretch():

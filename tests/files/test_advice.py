@@ -13,13 +13,18 @@ import anglewise as aw
 FILES = Path(__file__).parents[1] / "faults/files"
 NOISE = np.random.default_rng(0).random((40, 5)).round(3)
 AXIS = 900 + 2 * np.arange(40)
-ADVICE = re.compile(r'(?:add|as in|cover) --([a-z-]+) ("[^"]*"|[\w:]+(?:\.[\w:]+)*)')
+ADVICE = re.compile(
+    r"(?:add --([a-z-]+)|--variable the number of its column, from \d+ to) "
+    r'("[^"]*"|[\w:]+(?:\.[\w:]+)*)'
+)
 
 
 def advised(message):
     """The options that a message offers, as arguments of `read`."""
     found = ADVICE.findall(message)
-    return [{name.replace("-", "_"): shlex.split(value)[0]} for name, value in found]
+    return [
+        {(name or "variable").replace("-", "_"): shlex.split(value)[0]} for name, value in found
+    ]
 
 
 def shapes_by_advice(path):
@@ -91,6 +96,7 @@ SHUFFLED = np.random.default_rng(1).permutation(40)
         ("n", np.arange(40) // 3, True),
         ("patient", 101 + SHUFFLED, True),
         ("Sample ID", 7 * SHUFFLED, True),
+        ("price", np.sort(137 * SHUFFLED**2), False),
         ("cetane number", 40 + SHUFFLED // 3, False),
         ("NO", 7 * SHUFFLED, False),
         ("sex", np.arange(40) % 2, False),

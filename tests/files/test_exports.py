@@ -75,6 +75,17 @@ LAYOUTS = {
     "double spacing": ("nm,Abs\n\n", "{x},{y}\n", "", "nm", "absorbance"),
     "values first": ("Abs,nm\n", "{y},{x}", "", "nm", "absorbance"),
     "remarks": ("nm,Abs,Remark\n", "{x},{y},ok", "", "nm", "absorbance"),
+    "two lines": (
+        "PE IR\n#GR\nCM-1\n%T\n1.0\n30\n#DATA\n",
+        "{x}\t{y}",
+        "",
+        "1/cm",
+        "transmittance in per cent",
+    ),
+    "sample and sign": ("nm,sample1 T [%]\n", "{x},{y}", "", "nm", "transmittance in per cent"),
+    "two axes": ("Wavelength (nm),Energy (eV),Intensity\n", "{x},{k}.5,{y}", "", "nm", "intensity"),
+    "count first": ("30 2\n", "{x} {y}", "", "", ""),
+    "fat": ("nm,50% trans\n", "{x},{y}", "", "nm", ""),
     "offset": (",nm,Abs\n", ",{x},{y}", ",,\n", "nm", "absorbance"),
 }
 
@@ -107,7 +118,7 @@ def test_a_detector_with_several_axes_and_pixels_beyond_them(read):
         "Pixel;Wavelength;Raman Shift;Dark;Dark Subtracted #1;Absorbance #1;\n99; ; ;9,5;1,5;0,0;\n"
     )
     content = export(above, "1{k:02};8{k:02},5;{X};9,5;{Y};0,0;", "130; ; ;9,5;1,5;0,0;\n")
-    with pytest.raises(ValueError, match="as in --variable 5"):
+    with pytest.raises(ValueError, match="from 4 to 6"):
         read(content)
     data = read(content, variable="5")
     np.testing.assert_array_equal(data.X, [VALUES])
@@ -125,6 +136,36 @@ def test_each_block_of_the_same_axis_is_a_spectrum_and_any_other_is_named(read):
     data = read("".join(scans) + peaks)
     np.testing.assert_array_equal(data.X, np.outer([1, 2, 4], VALUES))
     assert "the table from row 99" in data.notes[0]
+
+
+def test_dark_blocks_and_baselines_are_no_samples(read, tmp_path):
+    blocks = [
+        export(f"[{title}]\n", "{x},{y}", "", k * VALUES) for k, title in enumerate(["Dark", "Oil"])
+    ]
+    np.testing.assert_array_equal(read("".join(blocks)).X, [VALUES])
+    pairs = export("Baseline 100%T,,oil,,\nnm,Abs,nm,Abs,\n", "{x},0.5,{x},{y},", "")
+    (tmp_path / "data.csv").write_text(pairs)
+    np.testing.assert_array_equal(aw.read(tmp_path).X, [VALUES])
+
+
+@pytest.mark.parametrize(
+    ("parts", "message"),
+    [
+        (("nm,Abs\n", "{x},{y}", "2 peaks found\n410,0.5\n440,0.7\n"), "row 32 has no place"),
+        (("nm,Sample,Dark,Reference,Irradiance\n", "{x},{y},1,9,{y}", ""), "two layouts"),
+    ],
+)
+def test_what_is_doubtful_in_a_folder_is_so_alone(read, parts, message):
+    with pytest.raises(ValueError, match=message):
+        read(export(*parts), label=False)
+
+
+def test_a_series_given_alone_keeps_its_quantity(read):
+    lines = [
+        "YUNITS\t%T",
+        *("\t".join(map(str, row)) for row in (["", *AXIS], [1, *VALUES], [2, *VALUES])),
+    ]
+    assert read("\n".join(lines), label=False).quantity == "transmittance in per cent"
 
 
 def test_samples_in_columns_above_a_log(read):

@@ -71,6 +71,13 @@ def test_floats_beside_8_bits_are_refused(tmp_path):
         aw.read(tmp_path)
 
 
+def test_files_of_several_kinds_beside_each_image(tmp_path):
+    for k, image in enumerate(IMAGES):
+        for suffix in (".xmp", ".dng", ".txt"):
+            save(image, tmp_path / f"a/{k}.png").with_suffix(suffix).write_text("1 2 3")
+    assert aw.read(tmp_path).X.tolist() == ROWS.tolist()
+
+
 def test_each_page_of_a_tiff_is_a_sample_but_no_thumbnail_is(tmp_path):
     later = [IMAGES[1].resize((3, 2)), IMAGES[1]]
     save(IMAGES[0], tmp_path / "a/0.tif", save_all=True, append_images=later)

@@ -123,3 +123,16 @@ def test_an_audit_finds_the_columns_of_the_training_labels_again(cli):
     cli("fit", *given, "--label", "kind", "--group", "farm", "--rank", 1, "-o", "m.npz")
     assert '3 classes in "sheet.csv", 25 groups' in cli("audit", "m.npz", *given).err
     assert len(cli("predict", "m.npz", *given, "--label", "kind").table) == 75
+
+
+@pytest.mark.parametrize("label", ["Grade {} 2019", "a|{}", "a;{}"])
+def test_labels_may_hold_numbers_and_marks(join, label):
+    labels = [label.format(k % 2) for k in range(6)]
+    sheet = "name,kind\n" + "".join(f"s{k},{one}\n" for k, one in enumerate(labels))
+    assert join(sheet).y.tolist() == labels
+
+
+def test_classes_that_are_named_as_columns_are_no_ids(join):
+    sheet = pd.Series(list("abcabc"), name="kind").to_csv()
+    data = join(sheet, "a,b,c\n" + "1.5,2,3\n" * 6, label="kind")
+    assert "".join(data.y) == "abcabc"

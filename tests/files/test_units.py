@@ -103,6 +103,32 @@ def test_nothing_is_assumed_where_either_does_not_say(cli, train):
     assert "does not say which" in cli("predict", "m.npz", "t", status=2).err
 
 
+def test_a_dark_sample_keeps_the_scale_of_the_files_like_it(train):
+    train("nm,Reflectance", lambda values: 50 * values)
+    write("new/dark.csv", "nm,Reflectance", NM, np.full(36, 0.8))
+    assert for_model("new") == (pytest.approx(np.full((1, 36), 0.8)), "")
+    write("new/light.csv", "nm,Reflectance", NM, np.full(36, 60.0))
+    assert aw.read("new").X[:, 0].tolist() == [0.8, 60]
+
+
+def test_names_that_may_mean_the_same(cli, train):
+    train("Raman shift (cm-1),Intensity")
+    write("new.csv", "Wavenumber (cm-1),Counts", NM, absorbance(NM))
+    np.testing.assert_allclose(for_model("new.csv")[0], [absorbance(NM)])
+    train("cm-1,Absorbance")
+    write("new.csv", "Raman shift,Value", NM, absorbance(NM))
+    assert "no exact conversion" in cli("predict", "m.npz", "new.csv", status=2).err
+    write("new.csv", "cm-1,Log(1/R)", NM, absorbance(NM))
+    np.testing.assert_allclose(for_model("new.csv")[0], [absorbance(NM)])
+
+
+def test_a_data_frame_is_converted_to_a_loaded_models_unit(train):
+    train()
+    frame = pd.DataFrame([absorbance(NM, 2000)], columns=[f"{value / 1000} um" for value in NM])
+    with pytest.warns(UserWarning, match="from µm to nm"):
+        assert aw.load("m.npz").predict(frame).tolist() == ["b"]
+
+
 def test_no_light_is_a_gap_with_its_reason(cli, train):
     train()
     write("new.csv", "nm,%T", NM, np.arange(36.0))

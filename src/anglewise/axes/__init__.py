@@ -13,7 +13,9 @@ from ._units import (
     converted_axis,
     converted_values,
     differ,
+    in_per_cent,
+    must_be_per_cent,
     quantity_in,
     unit_in,
-    with_scale,
+    units_differ,
 )

@@ -18,7 +18,7 @@ _HIGHEST_FIRST_COUNT = 100
 
 AXIS_NAME = re.compile(
     r"wave.?(length|number)|wellen|(raman|chemical).?shift|lambda|λ|2.?(theta|θ)|m/z"
-    r"|(?<![a-z])(wave|wvl|wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
+    r"|(?<![a-z/])(wave|wvl|wl|wn|nm|[uµμ]m|1/cm|cm.{0,2}[-⁻−].?[1¹])(?![a-z])",
     re.IGNORECASE,
 )
 _AFFIXED = re.compile(r"(\D*?)((?:(?<![^\s_])-)?\d+(?:[.,]\d+)?)(\D*(?:-1\)?|1/cm\)?)?)")

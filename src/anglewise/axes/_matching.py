@@ -9,7 +9,7 @@ from .._arrays import Array
 from .._text import listed, number
 from ._axis import Axis, axis_in
 from ._resampling import Resampling, resampling
-from ._units import can_convert_axis, converted_axis, differ
+from ._units import can_convert_axis, converted_axis, units_differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +27,25 @@ def match_axis(
     places: Sequence[int | None],
     model_unit: str = "",
     unit: str = "",
+    quantities: Sequence[str] = (),
 ) -> Match:
     """Find the features along the axis of the names, or raise an error that gives both ranges.
 
     `places` says where each feature stands among the names, if it does. The units are those that
-    are known besides any in the names themselves.
+    are known besides any in the names themselves, and so are the `quantities` of both.
     """
     found = np.array([-1 if place is None else place for place in places])
-    if (found >= 0).all() and not differ(unit, model_unit):
+    if (found >= 0).all() and not units_differ(unit, model_unit, quantities):
         return Match(found.tolist())
     wanted, given = axis_in(features), axis_in(names)
     if wanted is None or given is None or not wanted.is_like(given):
-        if differ(unit, model_unit):
+        if units_differ(unit, model_unit, quantities):
             raise ValueError(_other_unit(unit, model_unit))
         raise ValueError(_lacking(features, found < 0) + _spans(features, names))
-    given, notes = _in_unit(given, unit or given.unit, model_unit or wanted.unit)
+    unit, model_unit, notes = unit or given.unit, model_unit or wanted.unit, []
+    if units_differ(unit, model_unit, quantities):
+        given = _in_unit(given, unit, model_unit)
+        notes.append(f"Converted the axis from {unit} to {model_unit}.")
     along = resampling(given, wanted)
     left, right, share, missing = found, found.copy(), np.zeros(len(found)), found < 0
     left[wanted.positions], right[wanted.positions] = along.left, along.right
@@ -58,13 +62,10 @@ def match_axis(
     return Match(columns.tolist(), replace(along, left=left, right=right, share=share), notes)
 
 
-def _in_unit(axis: Axis, unit: str, model_unit: str) -> tuple[Axis, list[str]]:
-    if not differ(unit, model_unit):
-        return axis, []
+def _in_unit(axis: Axis, unit: str, model_unit: str) -> Axis:
     if not can_convert_axis(unit, model_unit) or axis.values.min() <= 0:
         raise ValueError(_other_unit(unit, model_unit))
-    converted = Axis(converted_axis(axis.values, unit, model_unit), axis.positions)
-    return converted, [f"Converted the axis from {unit} to {model_unit}."]
+    return Axis(converted_axis(axis.values, unit, model_unit), axis.positions)
 
 
 def _other_unit(unit: str, model_unit: str) -> str:

@@ -5,6 +5,7 @@ say, and then nothing is assumed.
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -34,14 +35,16 @@ _QUANTITIES = {
     "log(1/R)": r"log\W*(1/r|refl)",
     "Kubelka-Munk": r"kubelka",
     ABSORBANCE: r"absorb|\babs\b",
-    "transmittance": r"transm|% ?t\b|\bt ?%",
-    "reflectance": r"refle|% ?r\b|\br ?%|tgt\W+ref",
+    "transmittance": r"transm|(?<!\d)% ?t(rans)?\b|\bt(rans)?\W*%",
+    "reflectance": r"refle|(?<!\d)% ?r\b|\brefl\b|\br\W*%|tgt\W+ref",
     "interferogram": r"interferogram",
     "intensity": r"intens|counts|single.?(beam|channel)",
 }
 _NANOMETRES_IN = {"nm": 1.0, "µm": 1e3}
 _NANOMETRES_A_CENTIMETRE = 1e7
 _RATIOS = ("transmittance", "reflectance")
+# In the near infrared, these are two names for the same numbers.
+_SYNONYMS = {ABSORBANCE, "log(1/R)"}
 _IN_PER_CENT = " in per cent"
 # A fraction of the light passes 1 only by noise, so it is not above 2 at a tenth of its points.
 _MOST_FRACTION = 2.0
@@ -58,15 +61,23 @@ def unit_in(text: str) -> str:
 def quantity_in(text: str) -> str:
     """The quantity that a title such as "%T" names."""
     quantity = _first_found(_QUANTITIES, text)
-    in_per_cent = quantity in _RATIOS and re.search(r"%|per.?cent", text, re.IGNORECASE)
-    return quantity + _IN_PER_CENT if in_per_cent else quantity
+    return in_per_cent(quantity) if re.search(r"%|per.?cent", text, re.IGNORECASE) else quantity
 
 
-def with_scale(quantity: str, values: Array) -> str:
-    """Many formats have one word for fractions and per cent. Only the values tell those apart."""
-    if quantity in _RATIOS and np.mean(values > _MOST_FRACTION) > _MOST_NOISY_SHARE:
-        return quantity + _IN_PER_CENT
-    return quantity
+def must_be_per_cent(quantity: str, values: Array) -> bool:
+    """Many formats have one word for fractions and per cent. Large values cannot be fractions."""
+    return quantity in _RATIOS and bool(np.mean(values > _MOST_FRACTION) > _MOST_NOISY_SHARE)
+
+
+def in_per_cent(quantity: str) -> str:
+    return quantity + _IN_PER_CENT if quantity in _RATIOS else quantity
+
+
+def units_differ(given: str, wanted: str, quantities: Iterable[str] = ()) -> bool:
+    """Programs often write a bare 1/cm for a Raman shift, whose values are always intensities."""
+    if {given, wanted} == {WAVENUMBERS, RAMAN_SHIFT}:
+        return not set(quantities) <= {"", "intensity"}
+    return differ(given, wanted)
 
 
 def differ(given: str, wanted: str) -> bool:
@@ -93,12 +104,14 @@ def converted_axis(values: Array, given: str, wanted: str) -> Floats:
 
 def can_convert_values(given: str, wanted: str) -> bool:
     plain = {quantity.removesuffix(_IN_PER_CENT) for quantity in (given, wanted)}
-    return plain <= {ABSORBANCE, "transmittance"} or plain == {"reflectance"}
+    return plain <= {ABSORBANCE, "transmittance"} or plain in ({"reflectance"}, _SYNONYMS)
 
 
 def converted_values(values: Array, given: str, wanted: str) -> Floats:
     """A transmittance of 0 or less has no absorbance, and becomes a gap."""
     values = np.asarray(values, dtype=np.float64)
+    if {given, wanted} == _SYNONYMS:
+        return values
     with np.errstate(all="ignore"):
         fractions = 10.0**-values if given == ABSORBANCE else values / _whole(given)
         if wanted == ABSORBANCE:
@@ -108,6 +121,8 @@ def converted_values(values: Array, given: str, wanted: str) -> Floats:
 
 def conversion_words(given: str, wanted: str) -> str:
     """What follows "Converted the values" in a note."""
+    if {given, wanted} == _SYNONYMS:
+        return f"from {given} to {wanted}, which is the same."
     gaps = " A transmittance of 0 or less has none, and is a gap." if wanted == ABSORBANCE else ""
     return f"from {given} to {wanted}.{gaps}"
 

@@ -64,11 +64,12 @@ def build(learning: Learning, kind: Any = None, **arguments: Any) -> Any:
     return chained([*fixed, kind(transformer=chained(steps[len(fixed) :]), **arguments)])
 
 
-def for_columns(estimator: Any, columns: Columns) -> Any:
-    """The estimator, whose steps stop at each hole in the axis and wherever columns are cut out."""
+def for_columns(estimator: Any, columns: Columns, learning: Learning) -> Any:
+    """The estimator, whose steps stop at each hole in the axis and between ranges of --columns."""
     holes = set(holes_in(columns.features) if columns.named else ())
-    if columns.offsets is not None:
-        holes.update((np.flatnonzero(np.diff(columns.offsets) > 1) + 1).tolist())
+    if columns.offsets is not None and len(columns.offsets) > 1 < len(learning.columns or ()):
+        steps = np.diff(columns.offsets)
+        holes.update((np.flatnonzero(steps > steps.min()) + 1).tolist())
     return with_holes(estimator, tuple(sorted(holes)), len(columns.features))
 
 

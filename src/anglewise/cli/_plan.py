@@ -38,7 +38,7 @@ def plan(
         np.asarray(found.y),
         target_error=target_error,
         groups=found.groups,
-        estimator=for_columns(estimator, found.source.roles.columns),
+        estimator=for_columns(estimator, found.source.roles.columns, learning),
         probability=probability,
     )
     give(result, report, json)

@@ -20,7 +20,7 @@ def screen(
 
     estimator, request = build(learning), columns_to_learn(learning)
     found = read_data(data, reading, True, identify=id_column or True, needs_label=False, **request)
-    estimator = for_columns(estimator, found.source.roles.columns)
+    estimator = for_columns(estimator, found.source.roles.columns, learning)
     give(screened(estimator, with_replicates(found, reading)), report, json)
 
 

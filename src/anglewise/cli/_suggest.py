@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -43,8 +43,7 @@ def suggest(
     if found.ids is not None:
         name = SHEET_FILE if source.roles.id is None else source.table.names[source.roles.id]
         columns[name] = found.ids[some[best]].tolist()
-    # Where ids are missing or repeat, or are the names of files, the values identify a row.
-    if found.ids is None or source.roles.id is None or len(set(found.ids)) < len(found):
+    if source.roles.id is None or not _identify_rows(found.ids):
         columns[SHEET_CHECK] = row_checks(given[best])
     columns[SHEET_LABEL] = [""] * n
     text = csv_lines([list(columns), *zip(*columns.values(), strict=True)])
@@ -54,3 +53,8 @@ def suggest(
     with replacing(output) as file:
         file.write(text)
     say(f"Wrote {output}. Fill in its labels, and give it to `anglewise adapt` as --labels.")
+
+
+def _identify_rows(ids: Any) -> bool:
+    """Ids that repeat do not, and plain numbers may be dealt anew when the rows are sorted."""
+    return len(set(ids)) == len(ids) and not all(name.strip().isdecimal() for name in ids)

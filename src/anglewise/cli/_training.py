@@ -65,7 +65,7 @@ def new_estimator(
             raise ValueError("Unlabelled rows can be used only with two or more classes.")
         say("There is one class, so the model is a novelty detector.")
         estimator = build(learning, SubspaceNoveltyDetector)
-    estimator = for_columns(estimator, columns)
+    estimator = for_columns(estimator, columns, learning)
     with empty_columns_allowed(), warnings.catch_warnings():
         # The description of the model says so, and at the rate that the command is given.
         warnings.filterwarnings("ignore", "This model cannot yet reject")
@@ -270,5 +270,5 @@ def _self_trained(found: Contents, reading: Reading, learning: Learning, more: P
             weights = np.append(weights, usual if extra.weights is None else extra.weights)
     say(f"Learning also from {counted(int((y == '').sum()), 'row')} without a label.")
     estimator = build(learning, SemiSupervisedSubspaceClassifier, calibrate=True, unlabelled="")
-    estimator = for_columns(estimator, columns)
+    estimator = for_columns(estimator, columns, learning)
     return fit_steps(estimator, table_for(columns, X), y, groups=groups, sample_weight=weights)

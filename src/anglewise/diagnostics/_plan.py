@@ -18,7 +18,13 @@ from .._devices import to_host
 from .._encoding import filled_labels, is_labelled
 from .._labels import require_two_classes
 from .._progress import tracked
-from ..estimators import BaseSubspaceClassifier, NearestSubspaceClassifier, SubspaceClassifier
+from ..estimators import (
+    BaseSubspaceClassifier,
+    NearestSubspaceClassifier,
+    SubspaceClassifier,
+    holes_of,
+    with_holes,
+)
 from ..fitting import (
     Rows,
     Split,
@@ -103,6 +109,7 @@ def plan_labels(
     sizes = np.unique(np.geomspace(smallest, largest, _N_SIZES).round().astype(int))
     tested = np.sort(rng.permutation(len(sample))[:_MOST_TESTED])
     estimator = SubspaceClassifier(calibrate=False) if estimator is None else estimator
+    estimator = with_holes(estimator, holes_of(X), sample.X.shape[1])
 
     splits = [split for size in sizes for split in subsamples(sample, size, _REPEATS, tested, rng)]
     table = X.iloc[sample.positions] if hasattr(X, "iloc") else sample.X

@@ -5,6 +5,7 @@ from ._base import BaseSubspaceEstimator
 from ._base_classifier import BaseSubspaceClassifier
 from ._baseline_correction import BaselineCorrection
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
+from ._column_names import holes_of
 from ._detector import SubspaceNoveltyDetector
 from ._ensemble import SubspaceEnsembleClassifier
 from ._inputs import checked_rows

@@ -39,8 +39,8 @@ def holes_of(X: Any) -> tuple[int, ...]:
 
 def note_columns(estimator: BaseEstimator, X: Any) -> None:
     """Keep the holes; and any names that are numbers, which scikit-learn takes for none."""
-    vars(estimator).pop("_numeric_names", None)
-    vars(estimator).pop("_holes", None)
+    for learnt in ("_numeric_names", "_holes", "_unit"):
+        vars(estimator).pop(learnt, None)
     names = _names(X)
     if names and _are_numbers(names) and len(set(names)) == len(names):
         estimator._numeric_names = np.array(names)
@@ -61,8 +61,9 @@ def in_fitted_columns(estimator: BaseEstimator, X: Any) -> Any:
     if axis_in(features) is None or names == list(range(len(names))):
         return X
     position = {name: place for place, name in enumerate(given)}
+    places = [position.get(name) for name in features]
     try:
-        match = match_axis(features, given, [position.get(name) for name in features])
+        match = match_axis(features, given, places, getattr(estimator, "_unit", ""))
     except ValueError as error:
         raise ValueError(f"X does not fit the model: {error}") from None
     if match.resampling is not None or any(note.startswith("Converted") for note in match.notes):

@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 
 from .._arrays import Array, require_finite_rows
 from .._devices import beside, to_host
+from .._text import as_text
+from ..axes import axis_in
 from ._column_names import RowsWithHoles
 from ._inputs import checked_rows
 
@@ -41,6 +43,13 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
         rows = self.fit(X).transform(X)
         holes = getattr(self, "_holes", ())
         return RowsWithHoles.of(rows, holes) if holes and isinstance(rows, np.ndarray) else rows
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The names of the input. Those of an axis are kept even if they are numbers."""
+        names = [as_text(name) for name in getattr(self, "_numeric_names", np.empty(0)).tolist()]
+        if input_features is None and axis_in(names) is not None:
+            return np.array(names, dtype=object)
+        return super().get_feature_names_out(input_features)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -107,7 +107,7 @@ class SavitzkyGolay(BaseStretchTransformer):
 
     def _undone(self, rows: Array, changes: Array) -> Array:
         """Integrates. A derivative does not see the level, so most features are taken as right."""
-        parts = [changes[:, part] for part in self._parts(changes.shape[1])]
+        parts = self._parts(changes)
         for _ in range(self.derivative):
             sums = [np.cumsum(part, axis=1) - part / 2 for part in parts]
             parts = [part - np.median(part, axis=1, keepdims=True) for part in sums]

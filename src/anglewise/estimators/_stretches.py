@@ -1,5 +1,6 @@
 """Steps that look at neighbouring columns, and so must stop at each hole in the axis."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import pairwise
@@ -27,16 +28,18 @@ class BaseStretchTransformer(BaseRowTransformer):
         self.stretches_ = _stretches(holes, self.n_features_in_)
         return self
 
+    def transform(self, X: ArrayLike) -> Array:
+        """The transformed rows, of the same shape. Without a fit, the holes are those of `X`."""
+        if hasattr(self, "stretches_"):
+            return super().transform(X)
+        return copy.copy(self).fit(X).transform(X)
+
     def _apply(self, rows: Array) -> Array:
-        parts = [self._apply_to_stretch(rows[:, part]) for part in self._parts(rows.shape[1])]
+        parts = [self._apply_to_stretch(part) for part in self._parts(rows)]
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
-    def _parts(self, n_features: int) -> list[slice]:
-        """The step may be used without a fit."""
-        stretches = getattr(self, "stretches_", None)
-        if stretches is None:
-            stretches = _stretches(() if self.holes is None else self.holes, n_features)
-        return [slice(start, stop) for start, stop in stretches.tolist()]
+    def _parts(self, rows: Array) -> list[Array]:
+        return [rows[:, start:stop] for start, stop in self.stretches_.tolist()]
 
 
 def _stretches(holes: Sequence[int], n_features: int) -> Array:

@@ -20,6 +20,9 @@ def columns_of(estimator: Any) -> Columns | None:
 
 
 def remember_columns(estimator: Any, columns: Columns) -> None:
+    """The first step gets the unit too, since it is the one that matches a data frame's axis."""
+    if columns.unit:
+        steps_of(estimator)[0]._unit = columns.unit
     if isinstance(last := steps_of(estimator)[-1], BaseSubspaceEstimator):
         last._adopt(replace(last._fit, columns=columns))
 
@@ -34,8 +37,8 @@ def restored_columns(tree: Tree) -> Columns:
     label, weight = (entry(tree, key, str | None) for key in ("label", "weight"))
     groups = entries(tree, "groups", str)
     named, shape = entry(tree, "named", bool), None if size is None else (size[0], size[1])
-    unit, quantity = entry(tree, "unit", str), entry(tree, "quantity", str)
-    depth = entry(tree, "image_depth", int | None)
+    measures = entry(tree, "unit", str), entry(tree, "quantity", str)
+    scales = entry(tree, "image_depth", int | None), entry(tree, "unmarked_per_cent", bool)
     return Columns(
-        features, named, width, label, groups, shape, offsets, weight, unit, quantity, depth
+        features, named, width, label, groups, shape, offsets, weight, *measures, *scales
     )

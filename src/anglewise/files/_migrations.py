@@ -54,7 +54,7 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
     if (columns := entry(header, "columns", dict | None)) is not None:
         group = entry(columns, "group", str | None)
         columns["groups"] = [] if group is None else [group]
-        columns |= {"unit": "", "quantity": "", "image_depth": None}
+        columns |= {"unit": "", "quantity": "", "image_depth": None, "unmarked_per_cent": False}
     for tree, own in _estimators(entry(header, "estimator", dict), arrays):
         _give_one_stretch(tree, own)
         if tree.get("_uses_scipy"):

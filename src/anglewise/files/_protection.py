@@ -41,14 +41,15 @@ def require_replaceable(output: Path, inputs: Collection[Path], is_sheet: bool =
 
 
 def _has_labels(path: Path, is_ours: bool) -> bool:
-    """Whether it has the heading of a sheet; or one of labels, and is none of our predictions."""
-    headings = {SHEET_ROW} if is_ours else {SHEET_ROW, SHEET_LABEL}
+    """Whether it has the heading of a sheet or of labels, other than one that we copied."""
     try:
         rows = first_rows(path)
     except Exception:
         # The libraries for workbooks and text raise all kinds of errors on other files.
         return False
-    return any(key(cell) in headings for row in rows for cell in row)
+    if is_ours and rows and "predicted" in rows[0]:
+        rows = [rows[0][rows[0].index("predicted") :]]
+    return any(key(cell) in (SHEET_ROW, SHEET_LABEL) for row in rows for cell in row)
 
 
 def _is_empty_sheet(path: Path) -> bool:
@@ -61,8 +62,9 @@ def _is_empty_sheet(path: Path) -> bool:
     if names[:1] != [SHEET_ROW] or SHEET_LABEL not in names:
         return False
     first_blank = names.index(SHEET_LABEL)
-    ids = [name for name in names[1:first_blank] if name != SHEET_CHECK]
-    return len(ids) <= 1 and not any(_holds_text(line[first_blank:]) for line in lines)
+    # An id may follow the row's number, and a check may follow that.
+    is_as_written = first_blank <= 2 or (first_blank == 3 and names[2] == SHEET_CHECK)
+    return is_as_written and not any(_holds_text(line[first_blank:]) for line in lines)
 
 
 def _holds_text(cells: Sequence[str]) -> bool:

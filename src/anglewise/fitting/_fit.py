@@ -35,6 +35,8 @@ class Columns:
         Those of a spectrum's axis and of its values. They are empty if the file did not say.
     image_depth : int or None
         The bits of the scale that the images were on: 8, 16, or 32 for one without a fixed white.
+    unmarked_per_cent : bool
+        Whether the files had values in per cent without saying so. Later ones are then taken to.
     """
 
     features: list[str]
@@ -48,6 +50,7 @@ class Columns:
     unit: str = ""
     quantity: str = ""
     image_depth: int | None = None
+    unmarked_per_cent: bool = False
 
 
 @dataclass(frozen=True, eq=False)

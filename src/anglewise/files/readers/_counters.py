@@ -11,7 +11,7 @@ from ._table import Table
 
 # Names such as "cetane number" and "NO" are those of measurements.
 _SERIAL_NAME = re.compile(
-    r"(?i:(.*[\s_.-])?(#|id|idx|nr)|index|row|number|replicate|sample.?(id|no|number)?)[.:]?"
+    r"(?i:(.*[\s_.-])?(id|idx)|#|nr|index|row|number|replicate|sample.?(id|no|number)?)[.:]?"
     r"|[Nn]o[.:]?"
 )
 _LEAST_ROWS = 6
@@ -19,6 +19,8 @@ _LEAST_ROWS = 6
 _LEAST_STEPS = 9
 # A count may start afresh for each batch, so that a few steps go back.
 _MOST_STEPS_BACK = 0.1
+# A count may leave numbers out, but a measurement that the rows are sorted by takes longer steps.
+_MOST_USUAL_STEP = 4
 # A table has few such columns. Where many rise together, they are measurements along a series.
 _MOST_COUNTERS = 3
 
@@ -48,11 +50,12 @@ def _is_counter(name: str, column: Floats) -> bool:
     if _SERIAL_NAME.fullmatch(name):
         return True
     steps = np.diff(values)
-    if (steps == 1).all() or (steps == -1).all():
+    if steps[0] and (steps == steps[0]).all():
         return True
     n_up, n_back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     # Replicates share their sample's number, so most steps may be 0.
     rises = n_up >= max(_LEAST_STEPS, len(steps) / 4) and n_back <= _MOST_STEPS_BACK * n_up
+    rises = rises and np.median(steps[steps > 0]) <= _MOST_USUAL_STEP
     in_order = np.sort(values)
     is_shuffled_count = len(values) > 2 * _LEAST_STEPS and (np.diff(in_order) == 1).all()
     return bool(rises or is_shuffled_count)

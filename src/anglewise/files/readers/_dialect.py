@@ -20,10 +20,14 @@ from ._table import Options
 SAMPLE_LINES = 12
 # The start of a long line is enough, and the time grows with its length.
 _SAMPLE_CHARACTERS = 2000
-# From the mark that is least likely to stand inside a cell, to the one that is most.
-_SEPARATORS = "\t;|, "
-_TWO_NUMBERS = re.compile(
-    r"(?<![^\t;|, ])[-+−]?[\d.]+(e[-+]?\d+)?[\t;|, ]+[-+−]?[\d.]+(?![^\t;|, e])", re.I
+# Of two that do equally well, the earlier is taken.
+_SEPARATORS = "\t;,| "
+_PLAIN_NUMBER = r"[-+−]?[\d.]+(e[-+]?\d+)?"
+# A cell is not whole if it is only numbers with spaces between, or has two with a mark between.
+_SEVERAL_NUMBERS = re.compile(
+    rf"^{_PLAIN_NUMBER}( +{_PLAIN_NUMBER})+$"
+    rf"|(?<![^\t;,| ]){_PLAIN_NUMBER} *[\t;,|] *{_PLAIN_NUMBER}(?![^\t;,| ])",
+    re.IGNORECASE,
 )
 # Aligned columns make uneven rows. This power lets whole cells count for more than even rows do.
 _WEIGHT_OF_CELLS = 8
@@ -74,7 +78,8 @@ class _Detector(ConsistencyDetector):
     """
 
     def compute_type_score(self, data: str, dialect: Any, eps: float = 1e-10) -> float:
-        stronger = set(_SEPARATORS.partition(dialect.delimiter)[0])
+        # Spaces part words too, so they give way to any other mark, and all give way to a tab.
+        stronger = set({" ": "\t;,|", "\t": ""}.get(dialect.delimiter, "\t"))
         whole = [
             quoted or _is_whole(cell.strip(" "), stronger)
             for row in parse_string(data, dialect, return_quoted=True)
@@ -88,12 +93,15 @@ def _is_whole(cell: str, stronger: set[str]) -> bool:
     """Whether it is a number, or words that no other separator would part better."""
     if NUMBER.fullmatch(cell):
         return not cell.endswith(",")
-    return stronger.isdisjoint(cell) and not _TWO_NUMBERS.search(cell)
+    return stronger.isdisjoint(cell) and not _SEVERAL_NUMBERS.search(cell)
 
 
 def find_dialect(lines: Sequence[str], options: Options) -> Dialect:
-    sample = _richest_in_digits(lines)
-    separator = options.separator or _best_separator("\n".join(sample))
+    filled = [start for line in lines if (start := _start_of(line)).strip(" \t,;")]
+    # The lines that are richest in digits are far from any title. In a table of words, it takes
+    # the header to tell a separator from a mark that every row has inside a cell.
+    sample = sorted(filled, key=_excess_of_letters)[: min(SAMPLE_LINES, len(filled) // 2 + 1)]
+    separator = options.separator or _best_separator("\n".join([*filled[:1], *sample]))
     padded = all(line.count(separator) == line.count(separator + " ") for line in sample)
     return Dialect(separator, padded or separator == " ")
 
@@ -105,11 +113,11 @@ def _best_separator(sample: str) -> str:
     return "," if best is None else str(best.delimiter)
 
 
-def _richest_in_digits(lines: Sequence[str]) -> list[str]:
-    """Some lines of data, without the titles and comments around them."""
-    starts = [line[:_SAMPLE_CHARACTERS].strip("\r\n ") for line in lines]
-    # A line that ends inside a quoted cell would swallow the next.
-    starts = [line.rpartition('"')[0] if line.count('"') % 2 else line for line in starts]
-    filled = [line for line in starts if line.strip(" \t,;")]
-    filled.sort(key=lambda line: len(re.findall(r"[^\W\d]", line)) - len(re.findall(r"\d", line)))
-    return filled[: min(SAMPLE_LINES, len(filled) // 2 + 1)]
+def _start_of(line: str) -> str:
+    """It must not end inside a quoted cell, which would swallow the next line."""
+    start = line[:_SAMPLE_CHARACTERS].strip("\r\n ")
+    return start.rpartition('"')[0] if start.count('"') % 2 else start
+
+
+def _excess_of_letters(line: str) -> int:
+    return len(re.findall(r"[^\W\d]", line)) - len(re.findall(r"\d", line))

@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,6 +25,7 @@ from .spectra import (
     holds_one_sample,
     instrument_table,
     may_hold_spectra,
+    with_measures,
 )
 
 VARIABLES = {".npy": numpy_variables, ".npz": numpy_variables, ".mat": matlab_variables}
@@ -65,8 +68,9 @@ def _export_or_table(
     with open_text() as file:
         head = file.read(HEAD).removeprefix("\ufeff")
     whole_lines = head if len(head) < HEAD - 1 else head.rpartition("\n")[0]
+    finder = ExportFinder(options)
     try:
-        export = ExportFinder(options).main_block(whole_lines, path.suffix)
+        export = finder.main_block(whole_lines, path.suffix)
     except ValueError:
         export = None  # Reading it as a table names what is wrong.
     if export is not None and holds_one_sample(export, options):
@@ -74,8 +78,12 @@ def _export_or_table(
             text = options.read_within_limit(file, BYTES_A_CHARACTER, "the file")
         return export_table(text.removeprefix("\ufeff"), path, options)
     table = read_table()
-    if export is not None and table.samples_in_columns:
-        return replace(table, unit=export.unit, quantity=export.shared_quantity)
+    # A table of many spectra keeps its ids and labels, and takes only their unit and quantity.
+    with suppress(ValueError):
+        if not table.samples_in_columns:
+            return with_measures(table, finder.series(whole_lines), options)
+        if export is not None:
+            return with_measures(table, list(export.spectra(each_is_a_sample=True)), options)
     return table
 
 
@@ -85,8 +93,11 @@ def _folder_table(folder: Path, options: Options) -> Table:
     suffixes = [file.suffix.lower() for file in files]
     n_parts = sum(suffix in _parquet.SUFFIXES for suffix in suffixes)
     n_images = sum(suffix in IMAGE_SUFFIXES for suffix in suffixes)
-    # Images often have a text file each beside them, and a Parquet part a few.
-    if sum(map(may_hold_spectra, files)) > max(2 * n_images, 5 * n_parts):
+    # OPUS numbers its files in the place of a suffix, and Parquet's side files start with "_".
+    others = [file for file in files if may_hold_spectra(file) and not file.name.startswith("_")]
+    kinds = Counter(re.sub(r"\d+", "0", file.suffix.lower()) for file in others)
+    # Images often have files of several kinds beside them, and a Parquet part a few.
+    if max(kinds.values(), default=0) > max(2 * n_images, 5 * n_parts):
         return folder_table(folder, files, options)
     if n_parts > n_images:
         return _parquet.parquet_table(folder, options)

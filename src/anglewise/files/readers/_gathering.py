@@ -99,9 +99,10 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         file_names = np.array(source.table.row_names, dtype=object)[places - 1]
     ids = file_names if roles.id is None else texts.pop(0)
     if source.label_file is not None and source.options.labels is not None:
-        joined_by = texts[-1] if source.joins_by_column else file_names
+        joined_by = texts[-1] if source.joins_by_column else ids
+        data = DataRows(places, joined_by, tally.checks, file_names is not None)
         with blamed_on(source.options.labels):
-            y, listed_groups = source.label_file.labels(DataRows(places, joined_by, tally.checks))
+            y, listed_groups = source.label_file.labels(data)
         if listed_groups is not None:
             groups = listed_groups if groups is None else joined_groups([groups, listed_groups])
     notes = source.notes

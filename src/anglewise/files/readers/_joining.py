@@ -33,6 +33,7 @@ class DataRows(NamedTuple):
     places: Array
     ids: Array | None
     checks: list[str]
+    are_files: bool
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,12 @@ class LabelCells:
     cells: Array
     lines: list[str] | None = None
 
+    @property
+    def ids(self) -> frozenset[str]:
+        """The cells of the columns that may name samples."""
+        columns = list(self.cells[1:].T) if self.cells.shape[1] > 1 else []
+        return frozenset(cell for column in filter(nearly_all_differ, columns) for cell in column)
+
 
 @dataclass(frozen=True, eq=False)
 class LabelFile:
@@ -101,6 +107,8 @@ def label_file(found: LabelCells, table: Table, request: Request) -> LabelFile:
     cells = found.cells
     if not cells.size:
         raise ValueError("it is empty.")
+    if found.lines and key(found.lines[0]) == key(str(request.label)):
+        cells = np.array(found.lines, dtype=object).reshape(-1, 1)
     if cells.shape[1] > 1:
         header = [name.strip() or f"column {k + 1}" for k, name in enumerate(cells[0])]
         if SHEET_ROW in map(key, header):
@@ -144,7 +152,7 @@ def _suggested_sheet(names: list[str], body: Array, table: Table, request: Reque
     label = next((column for column in found if column is not None), None)
     if label is None:
         raise ValueError(f'it has no column "{SHEET_LABEL}". Name the labels\' with --label.')
-    return LabelFile(names, body, label, [], SheetJoin.of(names, label, table))
+    return LabelFile(names, body, label, [], SheetJoin.of(names, body, label, table))
 
 
 def _label_table(
@@ -195,7 +203,9 @@ def _table_cells(rows: Rows) -> Array:
     rows = [row for row in rows if is_filled(row)]
     n_cells = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = np.median(n_cells or [0])
-    rows = rows[next((k for k, count in enumerate(n_cells) if 2 * count > usual), 0) :]
+    # pandas leaves the cell above its index empty.
+    is_full = (2 * (n + (not row[0].strip())) > usual for n, row in zip(n_cells, rows, strict=True))
+    rows = rows[next((k for k, full in enumerate(is_full) if full), 0) :]
     if len(rows) > 2 and all(len(row) == len(rows[0]) + 1 and row[-1] for row in rows[1:3]):
         rows = [["", *rows[0]], *rows[1:]]  # R leaves out the cell above its row names.
     width = max(map(len, rows[:PREVIEW_ROWS]), default=0)

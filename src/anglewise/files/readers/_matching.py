@@ -17,9 +17,9 @@ def match_features(
 ) -> Match:
     """`taken` are the columns with other roles; `spare` those that the user set aside."""
     if table.named and like.named:
-        return _by_name(table, like.features, like.unit)
+        return _by_name(table, like.features, like)
     if table.named and axis_in(numeric_names) and axis_in(table.names):
-        return _by_name(table, numeric_names, like.unit)
+        return _by_name(table, numeric_names, like)
     columns = _by_position(table, like, taken, spare)
     order = positions(numeric_names, [table.names[k] for k in columns])
     if table.named and len(order) == len(set(order) - {None}) == len(columns):
@@ -39,8 +39,9 @@ def is_index(table: Table, column: int) -> bool:
     return all(cell.strip().isdigit() for cell in table.preview([0])[0])
 
 
-def _by_name(table: Table, features: Sequence[str], unit: str) -> Match:
-    return match_axis(features, table.names, positions(features, table.names), unit, table.unit)
+def _by_name(table: Table, features: Sequence[str], like: Columns) -> Match:
+    places, quantities = positions(features, table.names), (like.quantity, table.quantity)
+    return match_axis(features, table.names, places, like.unit, table.unit, quantities)
 
 
 def _by_position(table: Table, like: Columns, taken: set[int | None], spare: set[int]) -> list[int]:

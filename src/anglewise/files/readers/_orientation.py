@@ -85,13 +85,15 @@ def _beside_axis(grid: Grid, axis: AxisColumn, options: Options) -> bool:
         return False
     elif _overlaps_model(axis, options):
         return True
-    if named_as_axis and not any(axis_in(list(row[1:])) for row in header):
+    has_axis_across = any(axis_in(list(row[1:])) for row in header)
+    if named_as_axis and not has_axis_across:
         return True
-    if any(ID_NAME.fullmatch(title) for title in titles):
+    if any(map(ID_NAME.fullmatch, titles)) or (has_axis_across and titles and not named_as_axis):
         return False
     raise two_layouts(
         f"column {axis.column + 1} runs steadily from {axis.values[0]:g}, as an axis would",
-        f" If it is one spectrum, name the column to read, as in --variable {width}.",
+        " If it is one spectrum, give --variable the number of its column, "
+        f"from {axis.column + 2} to {width}.",
     )
 
 

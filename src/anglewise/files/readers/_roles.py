@@ -101,6 +101,7 @@ def assign_roles(table: Table, request: Request) -> Roles:
         table.unit,
         table.quantity,
         table.image_depth,
+        table.unmarked_per_cent,
     )
     notes = [f"Left out, as no features: {listed(left_out)}."] if left_out else []
     if counters:

@@ -27,29 +27,26 @@ class SheetJoin:
     """The sheet's columns that say which sample a line is for.
 
     A line goes to the row that has its id and its check. Its number only chooses among rows that
-    agree in both. `ours` is the data's column of ids; None if they are the names of files.
+    agree in both. `ours` is the data's column with the name of the sheet's ids, if there is one.
     """
 
     row: int
-    theirs: int | None
+    others: list[int]
     ours: int | None
     check: int | None
 
     @classmethod
-    def of(cls, names: list[str], label: int, table: Table) -> Self:
-        row, check, file = positions([SHEET_ROW, SHEET_CHECK, SHEET_FILE], names)
+    def of(cls, names: list[str], body: Array, label: int, table: Table) -> Self:
+        """`others` may hold the ids. A column of the user's own remarks mostly has empty cells."""
+        row, check = positions([SHEET_ROW, SHEET_CHECK], names)
         assert row is not None
-        others = [k for k in range(len(names)) if k not in (row, check, label)]
-        shared = zip(others, positions([names[k] for k in others], table.names), strict=True)
-        theirs, ours = next(((k, at) for k, at in shared if at is not None), (None, None))
-        if file is not None and table.row_names:
-            theirs, ours = file, None
-        if table.row_names and theirs is None and check is None:
-            raise ValueError(
-                f'it has no column "{SHEET_FILE}" with the name of each file, and the number of a '
-                "file changes when another is added. Put that column back."
-            )
-        return cls(row, theirs, ours, check)
+        others = [k for k in range(len(names)) if k not in (row, check, label) and body[:, k].all()]
+        if (
+            others[:1] == [row + 1]
+            and (ours := positions([names[row + 1]], table.names)[0]) is not None
+        ):
+            return cls(row, others[:1], ours, check)
+        return cls(row, others, None, check)
 
     def rows(self, data: DataRows, body: Array, used: list[int]) -> Array:
         """For each row of the data, the line with its label; -1 if there is none."""
@@ -59,14 +56,28 @@ class SheetJoin:
             raise ValueError("no label is filled in. To adapt without any, leave out --labels.")
         by_id, by_check = defaultdict(set), defaultdict(set)
         wanted_checks = set() if self.check is None else set(map(_check_key, body[:, self.check]))
-        for row, name in enumerate([] if data.ids is None or self.theirs is None else data.ids):
+        for row, name in enumerate([] if data.ids is None else data.ids):
             by_id[_id_key(name)].add(row)
         for row, check in enumerate(data.checks):
             if check in wanted_checks:
                 by_check[check].add(row)
+        if wanted_checks - {""} and not by_check:
+            raise ValueError(
+                "no row of the data has the values that a row had when it was suggested. The sheet "
+                "is for other data, or from a model with other columns. If these are the same "
+                f'samples in the same order, delete its column "{SHEET_CHECK}".'
+            )
+        # A column of ids that has been renamed is known by its values.
+        known = (k for k in self.others if any(_id_key(cell) in by_id for cell in body[:, k]))
+        theirs = self.others[0] if self.ours is not None else next(known, None)
+        if theirs is None and data.are_files and not by_check:
+            raise ValueError(
+                f'it has no column "{SHEET_FILE}" with the names of these files, and the number of '
+                "a file changes when another is added. Put that column back."
+            )
         lines = np.full(len(data.places), -1)
         for line in filled:
-            row = self._row(body[line], data, by_id, by_check)
+            row = self._row(body[line], theirs, data, by_id, by_check)
             if lines[row] >= 0 and labels[lines[row]] != labels[line]:
                 raise ValueError(f"it gives row {data.places[row]} two labels. Keep one.")
             lines[row] = line
@@ -75,6 +86,7 @@ class SheetJoin:
     def _row(
         self,
         cells: Array,
+        theirs: int | None,
         data: DataRows,
         by_id: dict[object, set[int]],
         by_check: dict[str, set[int]],
@@ -82,18 +94,18 @@ class SheetJoin:
         written = cells[self.row].strip()
         at_its_place = set(np.flatnonzero(data.places == numbers(cells[[self.row]])).tolist())
         what, rows = f"row {written}", None
-        if self.theirs is not None:
-            what, rows = f'"{cells[self.theirs]}"', by_id[_id_key(cells[self.theirs])]
+        if theirs is not None:
+            what, rows = f'"{cells[theirs]}"', by_id[_id_key(cells[theirs])]
             if not rows:
                 raise ValueError(
                     f"the data have no sample {what}. If a spreadsheet has rewritten that id, type "
                     "it as the data have it. If the sample is gone, delete its line."
                 )
-        if self.check is not None and data.checks and cells[self.check].strip():
+        if self.check is not None and cells[self.check].strip():
             same = by_check[_check_key(cells[self.check])]
             rows = same if rows is None else rows & same
             if not rows:
-                still = "" if self.theirs is not None else " and it is still in that row"
+                still = "" if theirs is not None else " and it is still in that row"
                 raise ValueError(
                     f"no row of the data has the values that {what} had when it was suggested. If "
                     f'you have corrected them{still}, empty its cell "{SHEET_CHECK}". Otherwise '

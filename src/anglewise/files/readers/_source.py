@@ -38,8 +38,7 @@ class DataFile:
         if options.labels is not None:
             with blamed_on(options.labels):
                 label_cells = read_label_cells(options.labels, request.label, options)
-            if label_cells.cells.shape[1] > 1:
-                options = replace(options, sample_ids=frozenset(label_cells.cells[1:].ravel()))
+            options = replace(options, sample_ids=label_cells.ids)
         with blamed_on(path):
             self.table: Table = _with_conversion(open_table(path, options), options)
         self.path, self.options = path, replace(options, sample_ids=frozenset())
@@ -78,9 +77,8 @@ class DataFile:
 
     @property
     def joins_by_check(self) -> bool:
-        """A sheet's checks are of a model's features, and so are of no use in a fit."""
         join = None if self.label_file is None else self.label_file.join
-        return isinstance(join, SheetJoin) and join.check is not None and not self.for_training
+        return isinstance(join, SheetJoin) and join.check is not None
 
     @property
     def layout(self) -> str:
@@ -266,6 +264,7 @@ def _for_model(options: Options, request: Request) -> Options:
         unit=like.unit or ("" if in_names is None else in_names.unit),
         quantity=like.quantity,
         image_depth=like.image_depth,
+        unmarked_per_cent=like.unmarked_per_cent,
     )
 
 

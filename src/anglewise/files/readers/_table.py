@@ -21,9 +21,9 @@ class Options:
     """How to open a file; see `read`.
 
     `expected` holds the column names that the user gave. `labels` is the file of labels, which is
-    no sample if it lies in a folder of them, and `sample_ids` has its cells. For a model's sake,
-    `features` holds the names of its columns and `width` their number; `unit`, `quantity` and
-    `image_depth` are its own too.
+    no sample if it lies in a folder of them, and `sample_ids` has its ids. For a model's sake,
+    `features` holds the names of its columns and `width` their number; the fields after
+    those are those of its `Columns`.
     """
 
     sheet: str | None = None
@@ -36,13 +36,14 @@ class Options:
     max_gb: float = 4.0
     separator: str | None = None
     labels: Path | None = None
+    sample_ids: frozenset[str] = frozenset()
     expected: Sequence[str] = ()
     features: Sequence[str] = ()
     width: int | None = None
     unit: str = ""
     quantity: str = ""
+    unmarked_per_cent: bool = False
     image_depth: int | None = None
-    sample_ids: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         if self.samples_in not in (None, "rows", "columns"):
@@ -138,6 +139,8 @@ class Table:
         For messages, if the rows come from files of their own.
     unit, quantity : str
         Those of the axis and of the values, if the file says.
+    unmarked_per_cent : bool
+        Whether the values are in per cent, although the file does not say so.
     conversions : sequence of str
         Notes on what was converted, which also explain any later refusal.
     image_depth : int or None
@@ -162,6 +165,7 @@ class Table:
     row_names: Sequence[str] = ()
     unit: str = ""
     quantity: str = ""
+    unmarked_per_cent: bool = False
     conversions: Sequence[str] = ()
     image_depth: int | None = None
     top: Blocks | None = None

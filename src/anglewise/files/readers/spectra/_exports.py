@@ -11,12 +11,12 @@ import numpy as np
 
 from ...._arrays import Floats
 from ...._text import number
-from ....axes import LEAST_POINTS, RAMAN_SHIFT, counts, is_monotonic, is_steady, unit_in, with_scale
+from ....axes import LEAST_POINTS, RAMAN_SHIFT, counts, is_monotonic, is_steady, unit_in
 from .._dialect import SAMPLE_LINES, Dialect, find_dialect
 from .._numbers import NumberFormat, number_format, numbers
 from .._orientation import two_layouts
 from .._table import Options
-from ._spectrum import Role, Spectrum
+from ._spectrum import Role, Spectrum, role_by_title
 from ._titles import Titles, is_axis_title, roles_of, titles_above
 
 # A line that is not blank, and does not start with a number.
@@ -26,8 +26,8 @@ _WITHOUT_DIGITS = str.maketrans("", "", "0123456789+-")
 _LONGEST_NUMBER = "S40"
 # An axis stands among this many first columns.
 _MOST_LEADING_COLUMNS = 5
-# A first step this many times the second comes from a header of numbers, such as "0,1".
-_MOST_FIRST_STEP = 10
+# A number that lies more steps than this beyond an axis is no part of it.
+_MOST_STEPS_AWAY = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +61,13 @@ class Export:
     def unit(self) -> str:
         return self.titles.unit(self.axis_column)
 
-    @property
-    def shared_quantity(self) -> str:
-        """That of all the columns, if their titles agree."""
-        quantities = {self.titles.quantity(column, len(self.values)) for column in self.values}
-        values = np.array(list(self.values.values()))
-        return with_scale(quantities.pop(), values) if len(quantities) == 1 else ""
-
     def spectra(self, each_is_a_sample: bool) -> Iterator[Spectrum]:
         axis, unit = self._one_cycle(), self.unit
         names = {column: self.titles.name(column) for column in self.values}
         blank = [column for column, values in self.values.items() if not values.any()]
-        roles = dict.fromkeys(names, Role.RESULT) if each_is_a_sample else roles_of(names, blank)
+        roles = dict.fromkeys(names, Role.RESULT)
+        if not each_is_a_sample:
+            roles = roles_of(self.titles, list(names), blank)
         for column, name in names.items():
             quantity = self.titles.quantity(column, len(names))
             for values in self.values[column].reshape(-1, len(axis)):
@@ -81,6 +76,11 @@ class Export:
     @np.errstate(all="ignore")
     def _one_cycle(self) -> Floats:
         axis, cycle = self.axis, self.axis[: self.n_points]
+        if (gaps := np.flatnonzero(np.isnan(axis))).size:
+            raise ValueError(
+                f"row {self.line_numbers[gaps[0]]} has no place on the axis. Mend it; or, if it "
+                "starts something other than the spectrum, delete it and what follows."
+            )
         repeats = len(cycle) < len(axis) and len(axis) % len(cycle) == 0
         if repeats and (axis.reshape(-1, len(cycle)) == cycle).all():
             axis = cycle
@@ -156,8 +156,13 @@ class ExportFinder:
         text = "\n" + text
         return self._export(text, _runs(text)[0], suffix)
 
+    def series(self, text: str) -> list[Spectrum]:
+        """The spectra of the longest block, if its axis runs along its first line."""
+        text = "\n" + text
+        return self._series(text, _runs(text)[0])
+
     def spectra(self, text: str, suffix: str = "") -> Iterator[Spectrum]:
-        """Those of the longest block, and of any other with the same axis, in the file's order."""
+        """Those of the longest block, and of any other of its length, in the file's order."""
         text, options = "\n" + text, self._options
         longest, *others = runs = _runs(text)
         if series := self._series(text, longest):
@@ -169,13 +174,17 @@ class ExportFinder:
             self._require_apart(text, longest, run, main)
         found = {run: main if run == longest else self._export(text, run, suffix) for run in runs}
         each_is_a_sample = options.samples_in == "columns" or options.variable is not None
-        for _, export in sorted(found.items()):
-            if export is main or (export is not None and np.array_equal(export.axis, main.axis)):
-                yield from export.spectra(each_is_a_sample)
-            elif export is not None:
-                name = f"the table from row {export.line_numbers[0]}"
-                blocks = export.spectra(each_is_a_sample=True)
-                yield from (replace(b, role=Role.OTHER, name=name, number=None) for b in blocks)
+        exports = [export for _, export in sorted(found.items()) if export is not None]
+        for export in exports:
+            role, name = Role.OTHER, f"the table from row {export.line_numbers[0]}"
+            if len(export.axis) == len(main.axis):
+                headings = export.titles.above[-2:] if len(exports) > 1 else []
+                if (named := next(filter(role_by_title, headings), None)) is None:
+                    yield from export.spectra(each_is_a_sample)
+                    continue
+                role, name = role_by_title(named) or role, named
+            blocks = export.spectra(each_is_a_sample=True)
+            yield from (replace(block, role=role, name=name, number=None) for block in blocks)
 
     def _series(self, text: str, run: tuple[int, int]) -> list[Spectrum]:
         """A series or a map has its axis in its first line, after empty cells above its places."""
@@ -211,21 +220,19 @@ class ExportFinder:
         block = shape.read(lines[first:last], self._options)
         if len(block) < LEAST_POINTS:
             return None
-        if _starts_with_names(block[:, 0]):
-            block, first = block[1:], first + 1
         above = text[:start].split("\n")
+        titles = titles_above([*above, *lines[:first]], shape.dialect, columns, suffix)
+        if _starts_with_names(block):
+            block, first = block[1:], first + 1
         places: Sequence[int] = range(len(above) + first, len(above) + last)
         if len(places) > len(block):
             places = [place for place in places if _is_filled(lines[place - len(above)])]
-        titles = titles_above([*above, *lines[:first]], shape.dialect, columns, suffix)
         if (position := _axis_position(block, columns, titles)) is None:
             return None
         # At the ends of a detector, the pixels that are not calibrated have no place on the axis.
         on_axis = np.flatnonzero(~np.isnan(block[:, position]))
         block, places = block[on_axis[0] : on_axis[-1] + 1], places[on_axis[0] : on_axis[-1] + 1]
         axis = block[:, position]
-        if (gaps := np.flatnonzero(np.isnan(axis))).size:
-            raise ValueError(f"row {places[gaps[0]]} has no place on the axis.")
         # Where each sample has a pair of columns, the axis comes again.
         beside = range(position + 1, len(columns)) or range(position)
         values = {
@@ -258,7 +265,7 @@ class ExportFinder:
         place, *values = numbers(row[[main.axis_column, *main.values]])
         beyond = max(main.axis.min() - place, place - main.axis.max())
         step = np.median(abs(np.diff(main.axis)))
-        if 0 < beyond < _MOST_FIRST_STEP * step and not np.isnan(values).any():
+        if 0 < beyond < _MOST_STEPS_AWAY * step and not np.isnan(values).any():
             line_number = text.count("\n", 0, start) + 1
             raise ValueError(
                 f'row {line_number}: "{between[:40]}" is not on the axis, which goes on beyond it. '
@@ -291,9 +298,11 @@ def _as_grid(rows: list[list[str]], least_width: int = 0) -> np.ndarray:
     return cells
 
 
-def _starts_with_names(first_column: Floats) -> bool:
-    first, second, third = first_column[:3].tolist()
-    return second != third and abs(second - first) > _MOST_FIRST_STEP * abs(third - second)
+def _starts_with_names(block: Floats) -> bool:
+    """Whether the first line is whole numbers far from the axis: a header or a count."""
+    first, second, third = block[:3, 0].tolist()
+    is_far = abs(second - first) > _MOST_STEPS_AWAY * abs(third - second)
+    return is_far and all(value.is_integer() for value in block[0].tolist())
 
 
 def _cycle_length(column: Floats) -> int:
@@ -313,7 +322,7 @@ def _axis_position(block: Floats, columns: list[int], titles: Titles) -> int | N
     counting: list[int] = []
     may_be_untitled = True
     for position in range(min(_MOST_LEADING_COLUMNS, len(columns))):
-        title = titles.name(columns[position])
+        title = titles.axis_name(columns[position])
         if not (is_axis_title(title) or (may_be_untitled and position + 1 < len(columns))):
             continue
         column = block[~np.isnan(block[:, position]), position]

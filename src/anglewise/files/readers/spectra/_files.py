@@ -30,11 +30,14 @@ _START = 2**10
 # A binary file has a zero among so many first characters, and an export has none.
 _START_OF_TEXT = 16
 _PRINTABLE = string.printable.encode()
+_NO_EXPORT = (
+    "If it is no spectrum, or a table with a sample in each row, move it out of the folder."
+)
 _DOCUMENT = re.compile(r"read.?me|licen[cs]e|notes|labels|metadata|predictions", re.I)
 # These often lie beside spectra, and are never exports.
 _OTHER_SUFFIX = re.compile(
     r"\.(png|jpe?g|p[gp]m|bmp|gif|tiff?|webp|svg|parquet|pq|np[yz]|mat|onnx|xls[xm]?|ods|docx?|pdf"
-    r"|html?|xml|json|ya?ml|md|log|ini|py|r|m|ipynb|zip|gz)",
+    r"|html?|xml|json|ya?ml|md|log|ini|py|r|m|ipynb|zip|gz|bak|tmp|.*~)",
     re.I,
 )
 
@@ -86,7 +89,7 @@ _BY_SUFFIX = {suffix: known for known in _FORMATS for suffix in known.suffixes}
 
 
 def may_hold_spectra(file: Path) -> bool:
-    return not _OTHER_SUFFIX.fullmatch(file.suffix) and not file.name.startswith("_")
+    return not _OTHER_SUFFIX.fullmatch(file.suffix) and not _DOCUMENT.fullmatch(file.stem)
 
 
 def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Table | None:
@@ -164,7 +167,8 @@ def _read_into(
     else:
         # Numbers are ASCII, so it does no harm if a letter in a setting cannot be decoded.
         text = io.TextIOWrapper(io.BytesIO(content), encoding, "replace").read()
-        found.add(name, exports.spectra(text.removeprefix("\ufeff"), name.suffix))
+        with blamed_on(path, [_NO_EXPORT]):
+            found.add(name, exports.spectra(text.removeprefix("\ufeff"), name.suffix))
     return None if name in found.spectra else ""
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from ...._arrays import Floats
 from ...._text import number
 from ....axes import RAMAN_SHIFT, WAVENUMBERS, quantity_in, unit_in
-from ._spectrum import Role, Spectrum, require_points
+from ._spectrum import Role, Spectrum, require_points, role_by_title
 
 # A letter stands for the kind of a number, its sign and its first digit.
 _PLAIN = {letter: digit for digit, letter in enumerate("ihgfedcba@ABCDEFGHI", -9)}
@@ -33,9 +33,6 @@ _WITHOUT_DIGITS = str.maketrans("", "", "0123456789+-. \t\n")
 _LABEL = re.compile(r"^[ \t]*##([^=\n]*)=(.*)", re.M)
 _TABLE = re.compile(r"##XY[ _]?(?:DATA|POINTS) *=(.*)\n([^#]*)", re.I)
 _EVEN_STEPS = "(X++(Y..Y))"
-# A title that says no more than this, apart from any words before a colon, names no sample.
-_ROLE_TITLE = r"(.*[:;] *)?({})( (spectrum|scan|signal|current))?"
-_ROLES = {Role.DARK: "dark", Role.REFERENCE: "(white )?reference|white|background"}
 # Programs differ by a point in where they take a line to start, and they round the step.
 _STEPS_OF_LEEWAY = 2.0
 
@@ -75,11 +72,8 @@ def jcamp_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
 
 
 def _role(title: str, quantity: str) -> Role:
-    for role, words in _ROLES.items():
-        if re.fullmatch(_ROLE_TITLE.format(words), title, re.IGNORECASE):
-            return role
     roles = {"intensity": Role.SIGNAL, "interferogram": Role.OTHER}
-    return roles.get(quantity, Role.RESULT)
+    return role_by_title(title) or roles.get(quantity, Role.RESULT)
 
 
 def _points(labels: dict[str, str], form: str, table: str, path: Path) -> tuple[Floats, Floats]:
@@ -191,7 +185,7 @@ def _check_places(lines: _Lines, axis: Floats, x_factor: float) -> None:
     written = _plain_numbers(lines.places)
     expected = axis[np.minimum(lines.starts, len(axis) - 1)]
     step = abs(axis[-1] - axis[0]) / max(len(axis) - 1, 1)
-    rounding = 1.0 if (written % 1 == 0).all() else 0.0
+    rounding = 10.0 ** -max(len(place.partition(".")[2]) for place in lines.places)
     backwards = np.append(False, np.diff(written * x_factor) * np.diff(expected) < 0)
     # Some programs declare a factor, and write the places without it.
     misplaced = [

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...._text import number
-from ....axes import axis_in, counts, is_steady
+from ....axes import axis_in, counts, is_steady, quantity_in
 from .._names import LABEL_NAMES, key
 from .._table import Options
 from ._exports import Export
@@ -17,10 +17,10 @@ def holds_one_sample(export: Export, options: Options) -> bool:
     axis = export.axis[: export.n_points]
     is_map = len(axis) < len(export.axis)
     if options.samples_in is not None:
-        return is_map and options.samples_in == "columns"
+        return options.samples_in == "columns" and (is_map or len(export.values) == 1)
     if _names_a_wanted_column(export, options):
         return False
-    title = export.titles.name(export.axis_column)
+    title = export.titles.axis_name(export.axis_column)
     names = [export.titles.name(column) for column in export.values]
     is_axis = is_axis_title(title) or _lies_on_the_models_axis(axis, options)
     if export.has_words and not (is_axis and all(map(role_in, names))):
@@ -29,12 +29,13 @@ def holds_one_sample(export: Export, options: Options) -> bool:
         return False
     if not is_axis and counts(axis):
         # Beside a count stand the features of a table, or else the one signal of each pixel.
-        return len(names) == 1 and (not export.titles.rows or role_in(names[0]) is not None)
+        return len(names) == 1 and (not export.titles.rows or bool(quantity_in(names[0])))
     if len(names) > 1:
-        return are_quantities(names) and (is_axis or None not in map(role_in, names))
+        has_only_settings = not export.titles.rows and len(export.titles.above) > 1
+        return is_axis and (is_map or has_only_settings or are_quantities(names))
     # A lone curve under a plain header, such as doses and responses, may be a table.
     is_untitled = len(title) < 2 or not export.titles.rows
-    return is_axis or is_untitled or len(export.titles.above) > 1 or role_in(names[0]) is not None
+    return is_axis or is_untitled or len(export.titles.above) > 1 or bool(quantity_in(names[0]))
 
 
 def _is_spaced(axis: np.ndarray) -> bool:
@@ -56,7 +57,7 @@ def _names_a_wanted_column(export: Export, options: Options) -> bool:
 
 def _lies_on_the_models_axis(axis: np.ndarray, options: Options) -> bool:
     if (ours := axis_in(options.features)) is not None:
-        return bool(ours.values.min() < axis.max() and axis.min() < ours.values.max())
+        return bool(ours.values.min() < np.nanmax(axis) and np.nanmin(axis) < ours.values.max())
     # The points of a model may merely be numbered, as the pixels of a detector are.
     return bool(options.features) and {*map(key, options.features)} <= {*axis.tolist()}
 

@@ -1,5 +1,6 @@
 """The blocks that each adapter gives, and the one rule that picks the results among them."""
 
+import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
@@ -44,6 +45,20 @@ class Spectrum:
     role: Role = Role.RESULT
     name: str = ""
     number: int | None = None
+
+
+# A title gives a role only if it says no more than this, unlike "Dark chocolate".
+_ONLY_A_ROLE = r"\W*({0})( (spectrum|scan|signal|current))?([\W\d]*)|.*[:;] *({0}) spectrum"
+_TITLES = {
+    Role.DARK: _ONLY_A_ROLE.format("dark"),
+    Role.REFERENCE: _ONLY_A_ROLE.format(r"(white )?ref(erence)?|(background|baseline)\b.*"),
+}
+
+
+def role_by_title(title: str) -> Role | None:
+    """For one of several blocks, whose titles may be the names of samples."""
+    found = (role for role, words in _TITLES.items() if re.fullmatch(words, title, re.IGNORECASE))
+    return next(found, None)
 
 
 def require_points(n_points: float) -> None:

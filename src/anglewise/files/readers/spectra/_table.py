@@ -82,6 +82,7 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
         row_names=row_names,
         unit=alike.unit,
         quantity=alike.quantity,
+        unmarked_per_cent=alike.unmarked_per_cent,
         conversions=alike.notes,
         notes=notes,
         took=[took + f" from {len(by_file):,} files" * (len(by_file) > 1)],

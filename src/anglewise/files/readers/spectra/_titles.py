@@ -7,23 +7,26 @@ from functools import lru_cache
 from ...._text import listed
 from ....axes import ABSORBANCE, AXIS_NAME, RAMAN_SHIFT, WAVENUMBERS, quantity_in, unit_in
 from .._dialect import Dialect
-from ._spectrum import Role
+from ._spectrum import Role, role_by_title
 
 # Spectra Vista's files have no titles, and always these columns.
 _TITLES_BY_SUFFIX = {".sig": ["Wavelength (nm)", "Reference", "Target signal", "Reflectance (%)"]}
 _DECLARED_UNITS = re.compile(r"^\W*([XY])[ _-]?units?\b(.*)", re.IGNORECASE | re.MULTILINE)
+# PerkinElmer's text has them on two lines of their own.
+_AFTER_GRID_MARK = re.compile(r"^#GR\s*\n(?P<X>.*)\n(?P<Y>.*)", re.MULTILINE)
 # A title with any other word may be the name of a sample, such as "Transmission fluid".
 _QUANTITY_WORD = re.compile(
-    r"absorb\w*|abs|transmi\w*|refl\w*|tgt|ref|log|kubelka|munk|raman|intens\w*|counts?"
+    r"absorb\w*|abs|trans\w*|refl\w*|tgt|ref|log|kubelka|munk|raman|intens\w*|counts?"
     r"|[artu]|au|arb\w*|unit\w*|per|cent|percent\w*|fraction",
     re.IGNORECASE,
 )
+_PLAINLY_A_QUANTITY = re.compile(r"(absorb|transmitt|reflect)ance|%", re.IGNORECASE)
 _SIGNAL = re.compile(r"intens|counts|signal|raw|scope|sample|mean|value|target|processed", re.I)
 # The first pattern that is found decides.
 _ROLES = {
     Role.DARK: re.compile(r"dark", re.I),
     Role.REFERENCE: re.compile(r"reference|\bref\b|background|blank", re.I),
-    Role.OTHER: re.compile(r"pixel|error|deriv|\b(sd|std(ev)?)\b", re.I),
+    Role.OTHER: re.compile(r"pixel|frame|error|deriv|\b(sd|std(ev)?)\b(?!\W*\d)", re.I),
     Role.SIGNAL: _SIGNAL,
 }
 
@@ -46,27 +49,31 @@ class Titles:
 
     def quantity(self, column: int, n_columns: int) -> str:
         titles = [row.get(column, "") for row in self.rows]
-        if found := _only_quantity(" ".join(titles)) or _only_quantity(self._without_name(titles)):
+        # Above a quantity may stand the name of its sample, and below it its unit.
+        if found := _only_quantity(" ".join(titles[1:])) or _only_quantity(" ".join(titles)):
             return found
         if n_columns > 1:
             return ""
         # PerkinElmer's programs write "A" and "%T".
-        if titles[-1:] == ["A"]:
+        if "A" in (*titles[-1:], self._declared("Y").strip()):
             return ABSORBANCE
         # Where spaces part the numbers, they also cut up a title of several words.
         return quantity_in(self._declared("Y")) or quantity_in("" if titles else self._last_line())
 
+    def axis_name(self, column: int) -> str:
+        """Its title may stand under the name of a sample."""
+        titles = (row.get(column, "") for row in self.rows)
+        return next(filter(is_axis_title, titles), self.name(column))
+
     def _words(self, column: int) -> str:
         return " ".join(filter(_has_no_figure, (row.get(column, "") for row in self.rows)))
 
-    @staticmethod
-    def _without_name(titles: list[str]) -> str:
-        """Above or below a quantity may stand the name of its sample."""
-        return " ".join(filter(_only_quantity, titles))
-
     def _declared(self, letter: str) -> str:
-        found = _DECLARED_UNITS.findall("\n".join(self.above))
-        return next((text for axis, text in found if axis.upper() == letter), "")
+        text = "\n".join(self.above)
+        if lines := _AFTER_GRID_MARK.search(text):
+            return lines[letter]
+        found = _DECLARED_UNITS.findall(text)
+        return next((unit for axis, unit in found if axis.upper() == letter), "")
 
     def _last_line(self) -> str:
         return next((line for line in self.above[-1:] if is_axis_title(line)), "")
@@ -85,6 +92,9 @@ def titles_above(lines: list[str], dialect: Dialect, columns: list[int], suffix:
             rows.append(dict(zip(columns, filled, strict=True)))
         elif dialect.separator != " " and all(k < len(cells) and cells[k] for k in columns[1:]):
             rows.append({k: cells[k] for k in columns})
+        elif rows and cells[0] and all(k <= len(cells) for k in columns):
+            # Where each sample has a pair of columns, its name stands above the first.
+            rows.append({k: (cells[k:] or [""])[0] or cells[max(k - 1, 0)] for k in columns})
         else:
             break
     # Of names and their units, the names are the ones that differ, and they come first.
@@ -96,7 +106,7 @@ def titles_above(lines: list[str], dialect: Dialect, columns: list[int], suffix:
 def _are_names_over_units(upper: dict[int, str], lower: dict[int, str]) -> bool:
     """A setting such as "Scans,16" can stand right above the names of two columns."""
     first = next(iter(upper.values()))
-    return is_axis_title(first) or len(set(upper.values())) > len(set(lower.values()))
+    return is_axis_title(first) or len(set(lower.values())) < len(lower)
 
 
 def is_axis_title(title: str) -> bool:
@@ -111,7 +121,8 @@ def _has_no_figure(title: str) -> bool:
 @lru_cache(maxsize=256)
 def _only_quantity(title: str) -> str:
     words = re.findall(r"[^\W\d_]+", title)
-    return quantity_in(title) if all(map(_QUANTITY_WORD.fullmatch, words)) else ""
+    is_plain = _PLAINLY_A_QUANTITY.search(title) or all(map(_QUANTITY_WORD.fullmatch, words))
+    return quantity_in(title) if is_plain else ""
 
 
 @lru_cache(maxsize=256)
@@ -120,7 +131,8 @@ def role_in(name: str) -> Role | None:
     if quantity_in(name) not in ("", "intensity", "derivative", "interferogram"):
         return Role.RESULT
     found = (role for role, pattern in _ROLES.items() if pattern.search(name))
-    return next(found, Role.OTHER if is_axis_title(name) else None)
+    is_axis = is_axis_title(name) or (unit_in(name) == "eV")
+    return next(found, Role.OTHER if is_axis else None)
 
 
 def are_quantities(names: list[str]) -> bool:
@@ -134,27 +146,33 @@ def are_quantities(names: list[str]) -> bool:
     n_beside = sum(role in (Role.DARK, Role.REFERENCE, Role.OTHER) for role in roles)
     has_one_signal = None not in roles and roles.count(Role.SIGNAL) == 1
     each_result_once = 0 < len(results) == len(set(map(quantity_in, results)))
-    return each_result_once or has_one_signal or 2 * n_beside > len(names)
+    has_one_quantity = sum(bool(_only_quantity(name)) for name in names) == 1
+    return each_result_once or has_one_quantity or has_one_signal or 2 * n_beside >= len(names)
 
 
-def roles_of(names: dict[int, str], blank: list[int]) -> dict[int, Role]:
-    """The role of each column of values. Where the names leave a doubt, the user is asked.
+def roles_of(titles: Titles, columns: list[int], blank: list[int]) -> dict[int, Role]:
+    """The role of each column of values. Where the titles leave a doubt, the user is asked.
 
     Programs write a result that they did not work out as a `blank` column of zeros.
     """
-    # Samples are often numbered, as s1 and s2 are.
+    names = {column: titles.name(column) for column in columns}
+    quantities = {titles.quantity(column, len(columns)) for column in columns}
+    # Samples have one quantity under their names, or are numbered, as s1 and s2 are.
+    is_one_result = len(quantities) == 1 and not quantities & {"", "intensity"}
     stems = {re.sub(r"[\d\W_]+", "", name) for name in names.values()}
-    if len(names) == 1 or (len(stems) == 1 and "" not in stems):
-        return dict.fromkeys(names, Role.RESULT)
+    if len(columns) == 1:
+        return {columns[0]: Role.RESULT}
+    if is_one_result or (len(stems) == 1 and "" not in stems):
+        return {column: role_by_title(name) or Role.RESULT for column, name in names.items()}
     roles = {column: role for column, name in names.items() if (role := role_in(name))}
     roles |= {column: Role.OTHER for column in blank if roles.get(column) is Role.RESULT}
     found = list(roles.values())
     n_best = found.count(Role.RESULT) or found.count(Role.SIGNAL)
     if len(roles) == len(names) and n_best == 1:
         return roles
-    example = max(set(names) - set(blank), default=max(names))
     raise ValueError(
         f"two layouts are plausible for the columns {listed(list(names.values()))}. If they are "
-        f"one sample, name the column to read, as in --variable {example + 1}. If each is a "
+        f"one sample, give --variable the number of its column, from {columns[0] + 1} to "
+        f"{columns[-1] + 1}. If each is a "
         "sample, add --samples-in columns."
     )

@@ -40,12 +40,6 @@ class Cells:
 
     def blocks(self, features: list[int], texts: list[int]) -> Iterator[Block]:
         size = max(2**21 // len(self.layout.kinds), 16) if features else PREVIEW_ROWS
-        return self._blocks(features, texts, size)
-
-    def top(self, features: list[int], texts: list[int]) -> Iterator[Block]:
-        return self._blocks(features, texts, PREVIEW_ROWS)
-
-    def _blocks(self, features: list[int], texts: list[int], size: int) -> Iterator[Block]:
         with self.open_text() as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)

@@ -7,6 +7,7 @@ import numpy as np
 from ..._arrays import Floats
 from ...axes import axis_in
 from ._grid import PREVIEW_ROWS
+from ._numbers import numbers
 from ._table import Table
 
 # Names such as "cetane number" and "NO" are those of measurements.
@@ -33,14 +34,23 @@ def counting_columns(table: Table, features: list[int]) -> list[int]:
     on_axis = set() if axis is None else {features[k] for k in axis.positions}
     if not (others := [k for k in features if k not in on_axis]):
         return []
-    block = next((table.top or table.blocks)(others, []), None)
-    if block is None or len(block.numbers) < _LEAST_ROWS:
-        return []
-    first = np.asarray(block.numbers[:PREVIEW_ROWS], dtype=np.float64)
+    first = _first_values(table, others)
+    found = [column for column, values in first.items() if _is_counter(table.names[column], values)]
+    return found if len(found) <= _MOST_COUNTERS and len(found) < len(features) else []
+
+
+def _first_values(table: Table, columns: list[int]) -> dict[int, Floats]:
+    """Those of the columns that hold only whole numbers."""
+    if (cells := table.first_cells) is not None:
+        # Parsing is slow, and two rows rule out most columns.
+        columns = [k for k in columns if not (numbers(cells[:2, k]) % 1 > 0).any()]
+        first = numbers(cells[:, columns])
+    else:
+        block = next(table.blocks(columns, []), None)
+        first = np.empty((0, len(columns))) if block is None else block.numbers[:PREVIEW_ROWS]
     with np.errstate(invalid="ignore"):
         whole = np.flatnonzero(~(first % 1 > 0).any(axis=0))
-    found = [others[k] for k in whole if _is_counter(table.names[others[k]], first[:, k])]
-    return found if len(found) <= _MOST_COUNTERS and len(found) < len(features) else []
+    return {columns[k]: first[:, k].astype(np.float64) for k in whole}
 
 
 def _is_counter(name: str, column: Floats) -> bool:

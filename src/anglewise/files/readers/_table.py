@@ -145,8 +145,8 @@ class Table:
         Notes on what was converted, which also explain any later refusal.
     image_depth : int or None
         The bits of the scale that images are on.
-    top : callable or None
-        Like `blocks`, but quicker to give its first rows.
+    first_cells : ndarray or None
+        Those of the first rows of data, as typed, if they are at hand.
     """
 
     names: list[str]
@@ -168,7 +168,7 @@ class Table:
     unmarked_per_cent: bool = False
     conversions: Sequence[str] = ()
     image_depth: int | None = None
-    top: Blocks | None = None
+    first_cells: Array | None = None
 
     def preview(self, columns: list[int]) -> list[Array]:
         """The first cells of some columns, as typed."""

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ..._text import listed
 from ._cells import Cells
 from ._decoding import OpenText, has_short_lines
@@ -90,7 +92,7 @@ def _table_by_rows(
         whole=None if file is None else partial(cells.whole, file),
         notes=notes,
         took=took,
-        top=cells.top,
+        first_cells=grid.cells[np.array(grid.places) >= layout.start],
     )
 
 

@@ -1,26 +1,28 @@
-"""`adapt` and `suggest`: on ten real shifts, on none, on corn, and what they cost.
+"""`adapt` and `suggest`: errors after real and planted shifts, rejection, corn, and their cost.
 
-Usage: python -m benchmarks.adapt [shifts | gas | unshifted | corn | cost]
+Usage: python -m benchmarks.adapt [ten | development | aside | unshifted | strangers | corn | cost]
 """
 
 import copy
 import sys
 import warnings
+from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 import anglewise as aw
-from examples.public_data import data_file
 from tests import real_data
 
+from . import shift_data
 from .measure import compare, planted, seconds
 
-PARTS = sys.argv[1:] or ["shifts", "gas", "unshifted", "corn", "cost"]
-LABELS_A_CLASS = 3
+PARTS = sys.argv[1:] or ["ten", "development", "aside", "unshifted", "strangers", "corn", "cost"]
+LABELS_A_CLASS, SEEDS = 3, (10, 11, 12, 13)
+# Limits at a false-alarm rate of 5% need so many labels.
+LEAST_LABELS = 19
 
 
 def pool_and_test(field: tuple, seed: int) -> list[tuple]:
@@ -33,11 +35,13 @@ def with_labels_at(rows: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.where(np.isin(np.arange(len(y)), rows), y, -1)
 
 
-def errors(source: tuple, field: tuple, seeds: tuple, with_peer: bool) -> dict:
-    warnings.simplefilter("ignore")
-    source, field = ((X, y.astype(int)) for X, y in (source, field))
+def rejected(model: aw.SubspaceClassifier, X: np.ndarray) -> float:
+    return 100 * np.mean(model.novelty_p_value(X) <= 0.05)
+
+
+def errors(source: tuple, field: tuple) -> list[dict]:
     old, runs = aw.SubspaceClassifier().fit(*source), []
-    for seed in seeds:
+    for seed in SEEDS:
         (X, y), test = pool_and_test(field, seed)
         drawn = np.arange(min(LABELS_A_CLASS * len(old.classes_), len(y)))
         models = {
@@ -47,42 +51,69 @@ def errors(source: tuple, field: tuple, seeds: tuple, with_peer: bool) -> dict:
             "suggested": aw.adapt(old, X, with_labels_at(aw.suggest(old, X, len(drawn)), y)),
             "no labels": aw.adapt(old, X),
         }
-        if with_peer:
-            both = np.vstack([source[0], X]), np.append(source[1], np.full(len(X), -1))
-            models["self-training"] = aw.SemiSupervisedSubspaceClassifier().fit(*both)
-        runs.append({name: 100 - 100 * model.score(*test) for name, model in models.items()})
-    return pd.DataFrame(runs).mean().to_dict()
+        with_limits = models["random labels"]
+        if len(drawn) < LEAST_LABELS:
+            with_limits = aw.adapt(old, X, with_labels_at(np.arange(LEAST_LABELS), y))
+        wrong = {name: 100 - 100 * model.score(*test) for name, model in models.items()}
+        runs.append(wrong | {"rejected": rejected(with_limits, test[0])})
+    return runs
 
 
-def print_errors(tasks: dict, seeds: tuple, with_peer: bool) -> None:
-    rows = Parallel(-1)(delayed(errors)(*task, seeds, with_peer) for task in tasks.values())
-    table = pd.DataFrame(rows, tasks)
+def strangers(source: tuple, field: tuple) -> list[dict]:
+    """The last third of the classes is foreign: not trained on, and never labelled."""
+    classes = np.unique(source[1])
+    own = classes[: 2 * len(classes) // 3]
+    old, runs = aw.SubspaceClassifier().fit(*(part[np.isin(source[1], own)] for part in source)), []
+    for seed in SEEDS:
+        (X, y), (test, truth) = pool_and_test(field, seed)
+        genuine, foreign = np.flatnonzero(np.isin(y, own)), np.flatnonzero(~np.isin(y, own))
+        labels = with_labels_at(genuine[: max(LABELS_A_CLASS * len(own), LEAST_LABELS)], y)
+        mixed = np.append(genuine, foreign[: len(genuine) // 2])
+        models = {
+            "before": old,
+            "all foreign": aw.adapt(old, X[foreign]),
+            "a third": aw.adapt(old, X[mixed]),
+            "a third, with labels": (new := aw.adapt(old, X[mixed], labels[mixed])),
+        }
+        is_own = np.isin(truth, own)
+        run = {name: rejected(model, test[~is_own]) for name, model in models.items()}
+        run["genuine before"] = rejected(old, test[is_own])
+        runs.append(run | {"genuine after": rejected(new, test[is_own])})
+    return runs
+
+
+def print_means(title: str, measure: Callable, tasks: dict) -> None:
+    def mean_of(task: tuple) -> pd.Series:
+        warnings.simplefilter("ignore")
+        return pd.DataFrame(measure(*((X, y.astype(int)) for X, y in task))).mean()
+
+    table = pd.DataFrame(Parallel(-1)(map(delayed(mean_of), tasks.values())), tasks)
     table.loc["mean"] = table.mean()
-    print(table.round(1).to_string(), flush=True)
+    print(title, table.round(1).to_string(), sep="\n", flush=True)
 
 
-if "shifts" in PARTS:
-    print("Per cent wrong after a shift")
-    print_errors(real_data.shifts(), (10, 11), with_peer=True)
-
-if "gas" in PARTS and real_data.at_hand("gas"):
-    gas, tasks = np.load(data_file("shift/gas_drift.npz")), {}
-    for first, second in pairwise(np.unique(gas["batch"])[1:]):
-        source = gas["batch"] == first
-        field = (gas["batch"] == second) & np.isin(gas["gas"], gas["gas"][source])
-        tasks[f"{first} to {second}"] = [
-            (gas["X"][rows], gas["gas"][rows]) for rows in (source, field)
-        ]
-    print("Per cent wrong from each gas batch to the next, whose class shares differ")
-    print_errors(tasks, (10, 11), with_peer=True)
-
-if "unshifted" in PARTS:
+def unshifted(least_classes: int = 2) -> dict:
     tasks = {}
     for name, rows_per_class, X, y in real_data.accuracy_sets():
         y = np.unique(y, return_inverse=True)[1]
-        tasks[name] = [(X[rows], y[rows]) for rows in real_data.split(y, rows_per_class, 0)]
-    print("Per cent wrong without a shift")
-    print_errors(tasks, (10, 11), with_peer=False)
+        if y.max() + 1 >= least_classes:
+            tasks[name] = [(X[rows], y[rows]) for rows in real_data.split(y, rows_per_class, 0)]
+    return tasks
+
+
+if "ten" in PARTS:
+    print_means("Per cent wrong after the ten shifts", errors, real_data.shifts())
+
+for part, makers in [("development", shift_data.DEVELOPMENT), ("aside", shift_data.SET_ASIDE)]:
+    if part in PARTS:
+        print_means(f"Per cent wrong: {part}", errors, {k: make() for k, make in makers.items()})
+
+if "unshifted" in PARTS:
+    print_means("Per cent wrong without a shift", errors, unshifted())
+
+if "strangers" in PARTS:
+    print_means("Per cent of strangers rejected, without a shift", strangers, unshifted(3))
+    print_means("Per cent of strangers rejected, after a shift", strangers, real_data.shifts())
 
 if "corn" in PARTS:
     from chemotools.adaptation import PiecewiseDirectStandardization

@@ -37,11 +37,12 @@ def adapt(
     from ._results import give_page
 
     estimator = open_model(model, reading.max_gb)
-    last = diagnostics.classifier_of(estimator, "adapt")
+    last = diagnostics.final_step(estimator)
     # The options of an audit without labels stay good when a sheet is added to them.
     reading = replace(reading, no_label=reading.no_label and reading.labels is None)
     found = read_data(data, reading, True, identify=True, **columns_for(estimator))
-    doubt_guessed_labels(found, last.classes_)
+    if not last._fit.settings.detects:
+        doubt_guessed_labels(found, last.classes_)
     found = with_replicates(found, reading, estimator)
     used = np.arange(len(found))
     if found.X is None:

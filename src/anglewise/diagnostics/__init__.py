@@ -15,7 +15,7 @@ from ._explain import RowExplanations, explain, rows_in_doubt
 from ._field import Field
 from ._group_predictions import GroupPredictor
 from ._listed_rows import ListedRows
-from ._method import MemberSummary, Method, method_of
+from ._method import Fitted, MemberSummary, Method, method_of
 from ._naming import Naming
 from ._observed import TOLERATED_RISE, Rate, chance_accuracy, is_like_guessing
 from ._pipelines import (

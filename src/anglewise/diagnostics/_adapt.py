@@ -1,7 +1,8 @@
-"""A classifier for the field, from the old one and a few labels."""
+"""A model for the field, from the old one and a few labels."""
 
 import copy
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,20 @@ from .._dask import gathered
 from .._encoding import is_labelled
 from .._labels import matched_codes, warn_of_letter_case
 from .._text import counted
-from ..fitting import Rows, adapt_ensemble, adapt_fit, takes_gaps, with_text_labels
+from ..estimators import SubspaceNoveltyDetector
+from ..fitting import (
+    Rows,
+    adapt_fit,
+    decided_by_ensemble,
+    decided_for,
+    takes_gaps,
+    with_text_labels,
+)
 from ._adaptation import Adaptation
+from ._class_model import own_codes
 from ._method import method_of
-from ._pipelines import best_of_search, classifier_of, input_rows
+from ._pipelines import best_of_search, final_step, input_rows
+from ._suggest import were_suggested
 
 
 def adapt(
@@ -27,20 +38,24 @@ def adapt(
     groups: ArrayLike | None = None,
     unlabelled: Any = -1,
 ) -> Any:
-    """Give a new classifier for the field, from a fitted one and rows of that field.
+    """Give a new model for the field, from a fitted one and rows of that field.
 
-    The training rows are not needed, and the old classifier is not changed. Held-out labels choose
-    how far the field's rows outweigh the old ones, what shift or gains all classes share, and
-    whether to learn from the rows without a label. Without any label the result is unchecked.
+    The training rows are not needed, and the old model is not changed. Held-out labels choose how
+    far the field's rows outweigh the old ones, what shift or gains all classes share, and whether
+    to learn from the rows without a label. Without any label the result is unchecked.
+
+    Only a label vouches for a row. Until there are 19 labelled samples, at a false-alarm rate of
+    5%, the new model rejects what the old one did.
 
     Parameters
     ----------
     classifier : estimator
-        A fitted classifier of anglewise, alone or as the last step of a Pipeline. The steps before
-        the model stay as they are.
+        A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline. The
+        steps before the model stay as they are.
     X : array-like of shape (n_samples, n_features)
     y : array-like of shape (n_samples,), optional
-        A label that the classifier does not know becomes a new class.
+        A label that the classifier does not know becomes a new class. A detector learns only from
+        rows that are labelled as its own, which is 1 or True if it was fitted without labels.
     groups : array-like of shape (n_samples,), optional
         Rows of one group, such as replicates, are held out together.
     unlabelled : default=-1
@@ -65,26 +80,29 @@ def adapt(
     True
     """
     classifier = best_of_search(classifier)
-    last, (X, y, groups) = classifier_of(classifier, "adapt"), gathered(X, y, groups)
+    last, (X, y, groups) = final_step(classifier), gathered(X, y, groups)
     given, old = input_rows(classifier, X), last._fit
-    labels, labelled = _labels(y, len(given), last.classes_, unlabelled)
+    if isinstance(last, SubspaceNoveltyDetector):
+        labels, labelled = _own_labels(last, y, len(given))
+    else:
+        labels, labelled = _labels(y, len(given), last.classes_, unlabelled)
     if labels.dtype == object and not isinstance(last.classes_.tolist()[0], str):
         old = with_text_labels(old)
     gaps = takes_gaps(old.settings.transformer)
     rows = Rows.of(given, labels, groups, labelled=labelled, allow_nan=gaps)
     warn_of_letter_case(old.model.classes, rows.classes)
-    if old.ensemble is None:
-        found = adapt_fit(last._search(), old, rows)
-    else:
-        found = adapt_ensemble(last._search(), old, rows, last.progress)
+
+    suggested = not old.settings.detects and were_suggested(old, given, labelled, groups)
+    decide = partial(decided_by_ensemble, progress=last.progress) if old.ensemble else decided_for
+    found = adapt_fit(last._search(), old, rows, last._rate, suggested, decide)
 
     new_last = copy.copy(last)
     new_last.__dict__.pop("transduction_", None)
-    new_last._adopt(found.lasting_fit)
+    new_last._adopt(found.decision.fit)
     # The copy of a Pipeline gets the new last step in the place of the old one.
     new = copy.deepcopy(classifier, {id(last): new_last})
     method = method_of(new, labels=bool(labelled.any()), groups=groups is not None)
-    new_last.adaptation_ = record = Adaptation.of(old, found, rows, method)
+    new_last.adaptation_ = record = Adaptation.of(old, found, last._rate, method)
     if record.new_classes:
         warnings.warn(
             f"The labels add {counted(len(record.new_classes), 'class')} to the model, such as "
@@ -92,6 +110,16 @@ def adapt(
             stacklevel=2,
         )
     return new
+
+
+def _own_labels(
+    detector: SubspaceNoveltyDetector, y: ArrayLike | None, n_rows: int
+) -> tuple[Array, Array]:
+    """The labels that are the detector's own, and which rows have them. No other vouches."""
+    codes = np.full(n_rows, -1)
+    if y is not None and (labelled := is_labelled(y)).any():
+        codes[labelled] = own_codes(detector, one_for_each_row(y, n_rows, "y")[labelled])
+    return detector.classes_[codes[codes >= 0]], codes >= 0
 
 
 def _labels(y: ArrayLike | None, n_rows: int, classes: Array, marker: Any) -> tuple[Array, Array]:

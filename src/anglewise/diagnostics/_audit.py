@@ -86,6 +86,8 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
             f"{n_groups}. To show an error under 5% takes 72 without a mistake."
         )
     held, has_baseline = honest_held_out(classifier), has_honest_baseline(classifier)
+    if (origin := last._fit.origin) is not None and not origin.has_fair_baseline:
+        held = None
     if data.labels is None and not has_baseline:
         raise ValueError(
             "Without labels, an audit compares with rows that were held out in training, and "
@@ -112,7 +114,8 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
         strangers=strangers(data, last.classes_) if has_limit else None,
         columns=changed_columns(classifier, data, tested),
         _naming=naming,
-        _adaptable=not isinstance(last, SubspaceNoveltyDetector),
+        _detects=isinstance(last, SubspaceNoveltyDetector),
+        _origin=origin,
         _validates_detector=validates_detector,
         _method=method_of(
             classifier, labels=data.labels is not None, groups=n_groups < len(data.predicted)
@@ -171,7 +174,7 @@ def _with_labels(
             Rate.of(predicted[members] != code, groups[members]),
             before,
             change_of(
-                classifier._fit, code, rows[kept], kept_groups[kept], found.drift is not None
+                classifier._fit.judge, code, rows[kept], kept_groups[kept], found.drift is not None
             ),
             angles_between_bases(*bases) if members.size else np.empty(0),
         )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Floats, Integers
+from ..fitting import Origin
 from ..model import SubspaceModel
 from ._changed_columns import ChangedColumns
 from ._changes import Change
@@ -54,7 +55,8 @@ class Audit(Displayed):
     observed : Rate or None
         The error on the labelled rows: `value`, `low`, `high`. None without labels.
     cross_validated : Rate or None
-        The out-of-fold error in training, if it is known.
+        The out-of-fold error in training, if it is known. For an adapted model, that on the field's
+        labels, unless those were suggested.
     seen : record or None
         The rows that equal training rows, if there are any.
     on_new_rows : Rate or None
@@ -115,8 +117,9 @@ class Audit(Displayed):
     strangers: ListedRows | None = field(default=None, repr=False)
     columns: ChangedColumns = field(default=ChangedColumns(None), repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)
-    # Whether `adapt` takes the model, and the words that give a command the same model and data.
-    _adaptable: bool = field(default=False, repr=False)
+    _detects: bool = field(default=False, repr=False)
+    _origin: Origin | None = field(default=None, repr=False)
+    # The words that give a command the same model and data.
     _arguments: list[str] | None = field(default=None, repr=False)
     _validates_detector: bool = field(default=False, repr=False)
     # For the classes with most errors: their positions, ranks, and smallest angles.

@@ -10,7 +10,7 @@ from scipy import stats
 from .._arrays import Array, Floats, Integers, thinned
 from .._devices import column_squares
 from .._labels import class_members
-from ..fitting import Fit, fixed_random_keys, lowest, tuning
+from ..fitting import WILD_DISTANCE, Fit, fixed_random_keys, lowest
 from ._changes import group_means
 from ._column_tests import ColumnTests, critical_value
 from ._field import Field
@@ -96,7 +96,7 @@ class ChangedColumns:
 
 def changed_columns(estimator: Any, data: Field, counted: Array) -> ChangedColumns:
     """Compare those of the field's rows that are marked with the training summaries."""
-    fit, labelled = fit_of(estimator), data.labels is not None
+    fit, labelled = fit_of(estimator).judge, data.labels is not None
     codes = (data.codes if labelled else data.nearest)[data.kept]
     usable = np.flatnonzero(counted[data.kept] & (codes >= 0) & (fit.summary.counts[codes] > 0))
     groups = data.groups[data.kept]
@@ -243,4 +243,4 @@ class _Comparison:
 def _tame(gaps: Floats) -> Array:
     """Marks all but the rows that lie so far from their class that they would drown all changes."""
     lengths = np.linalg.norm(gaps, axis=1)
-    return lengths <= tuning.WILD_DISTANCE * np.quantile(lengths, 0.75)
+    return lengths <= WILD_DISTANCE * np.quantile(lengths, 0.75)

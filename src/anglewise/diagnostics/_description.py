@@ -9,7 +9,7 @@ from .._arrays import Floats
 from .._labels import count_confusions
 from .._text import on_one_line
 from ..estimators import SubspaceNoveltyDetector
-from ..fitting import Fit, HeldOut, Settings, steps_of
+from ..fitting import Fit, HeldOut, Origin, Settings, steps_of
 from ..geometry import angles_between_bases
 from ..model import Scorer, SubspaceModel
 from ._baseline import honest_held_out
@@ -49,6 +49,7 @@ class Description:
     cannot_reject: str | None
     closest: list[tuple[Any, Any, int | None, Floats]]
     members: tuple[MemberSummary, ...]
+    origin: Origin | None
 
 
 def describe(estimator: Any) -> Description:
@@ -83,6 +84,7 @@ def describe(estimator: Any) -> Description:
         last._fit.novelty.caveat(last._rate) if last._fit.has_baseline else None,
         closest,
         members_of(last._fit),
+        last._fit.origin,
     )
 
 

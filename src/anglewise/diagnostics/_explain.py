@@ -73,7 +73,7 @@ class RowExplanations(Displayed):
         """The standard deviation of each residual among fresh rows of this row's class."""
         if not -len(self._rows) <= row < len(self._rows):
             raise IndexError(f"There is no row {row}. They run from 0 to {len(self._rows) - 1}.")
-        usual = usual_residuals(final_step(self._estimator)._fit, int(self._codes[row]))
+        usual = usual_residuals(final_step(self._estimator)._fit.judge, int(self._codes[row]))
         changes = self._columns.changes(self._columns.stages(self._rows[[row]]), [0], usual)
         return np.linalg.norm(changes, axis=0)
 
@@ -109,7 +109,7 @@ class RowExplanations(Displayed):
             return None
         stages = self._columns.stages(self._rows[[row]])
         mapped, fit = partial(self._columns.changes, stages, [0]), final_step(self._estimator)._fit
-        return departures(fit.summary, int(self._codes[row]), stages[-1], mapped)
+        return departures(fit.judge.summary, int(self._codes[row]), stages[-1], mapped)
 
     @property
     def _caveats(self) -> list[str]:
@@ -172,7 +172,7 @@ def explain(
             )
         naming = replace(naming, image_size=image_size)
     columns, fit = UserColumns(estimator, example_of(rows, np.arange(len(rows)))), last._fit
-    reconstruction = Residuals(fit.class_model)
+    reconstruction = Residuals(fit.judge.class_model)
     codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
     scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
     for block in row_blocks(len(rows), max(rows.shape[1], len(last.classes_))):

@@ -8,7 +8,7 @@ from sklearn import config_context
 
 from .._text import on_one_line
 from ..estimators import BaseSubspaceEstimator
-from ..fitting import Fit, Settings, steps_of
+from ..fitting import Fit, Origin, Settings, steps_of
 
 
 class MemberSummary(NamedTuple):
@@ -48,6 +48,7 @@ class Fitted(NamedTuple):
     ranks: list[int]
     noise_variance: float
     members: tuple[MemberSummary, ...]
+    origin: Origin | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,7 @@ def method_of(estimator: Any, **options: object) -> Method:
                 fit.model.ranks.tolist(),
                 fit.model.noise_variance,
                 members_of(fit),
+                fit.origin,
             )
         steps += [step for step in steps_of(transformer) if step is not None]
         last = copy.copy(last)

@@ -30,8 +30,8 @@ def final_step(estimator: Any) -> BaseSubspaceEstimator:
 def classifier_of(estimator: Any, task: str) -> BaseSubspaceClassifier:
     if not isinstance(last := final_step(estimator), BaseSubspaceClassifier):
         raise ValueError(
-            f"{task} takes a classifier, and this model is a detector. Fit a new detector to "
-            "genuine samples from the field."
+            f"{task} takes a classifier, and this model is a detector. To adapt a detector, label "
+            "genuine samples that are drawn at random."
         )
     return last
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import stats
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -21,6 +22,8 @@ _CANDIDATES, _CANDIDATES_FOR_EACH = 2000, 5
 # On the map of the field, rows that the model gives to different classes are set this far apart, so
 # that each class gets labels. Its scores are softened to the second number as their median lead.
 _CLASS_DISTANCE, _MEDIAN_LEAD = 0.7, 2
+# Of the labels that were drawn at random, this share is taken for suggested, and sets no baseline.
+_AGREEMENT_LEVEL = 0.001
 
 
 def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None = None) -> Integers:
@@ -60,6 +63,19 @@ def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None =
         require_finite_rows(rows)
     some = candidates(len(rows), n, groups)
     return some[worth_labelling(fit, rows[some], n)]
+
+
+def were_suggested(fit: Fit, given: Array, labelled: Array, groups: ArrayLike | None) -> bool:
+    """Whether the labelled rows agree with `suggest` more than rows drawn at random would."""
+    samples = group_numbers(groups, len(given))
+    chosen = np.unique(samples[labelled])
+    if not 0 < len(chosen) <= min(_CANDIDATES, samples.max()):
+        return False
+    some = candidates(len(given), len(chosen), groups)
+    n = min(len(chosen), len(np.unique(row_hashes(given[some]))))
+    n_agreeing = np.isin(samples[some[worth_labelling(fit, given[some], n)]], chosen).sum()
+    chance = stats.hypergeom.sf(n_agreeing - 1, samples.max() + 1, len(chosen), n)
+    return bool(chance < _AGREEMENT_LEVEL)
 
 
 def candidates(n_rows: int, n: int, groups: ArrayLike | None) -> Integers:

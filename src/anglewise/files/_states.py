@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import estimators
 from ..estimators import BaseSubspaceEstimator
-from ..fitting import steps_of
+from ..fitting import Fit, Settings, steps_of
+from ._adaptation_state import restored_adaptation, restored_origin, stored_adaptation
 from ._ensemble_state import restored_ensemble, stored_ensemble
 from ._fit_states import restored_fit, restored_priors, stored_fit, stored_priors
 from ._imputer_state import restore_imputer, store_imputer
@@ -60,14 +61,27 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
         if isinstance(estimator, SimpleImputer):
             store_imputer(estimator, arrays)
         if isinstance(estimator, BaseSubspaceEstimator):
-            fit = estimator._fit
-            transformer = fit.settings.transformer
-            transformer = (
-                None if transformer is None else store(transformer, arrays / "transformer")
-            )
-            tree["fit"] = stored_fit(fit, arrays) | {"transformer": transformer}
-            if fit.ensemble is not None:
-                tree["ensemble"] = stored_ensemble(fit.ensemble, arrays / "ensemble", store)
+            tree |= _stored_model(estimator, arrays)
+    return tree
+
+
+def _stored_model(estimator: BaseSubspaceEstimator, arrays: Arrays) -> Tree:
+    fit, steps = estimator._fit, estimator.transformer_
+    tree = _stored_with_members(fit, arrays)
+    tree["fit"]["transformer"] = None if steps is None else store(steps, arrays / "transformer")
+    if fit.limits is not None:
+        tree["limits"] = _stored_with_members(fit.limits, arrays / "limits")
+    if fit.origin is not None:
+        tree["origin"] = asdict(fit.origin)
+    if (record := getattr(estimator, "adaptation_", None)) is not None:
+        tree["adaptation"] = stored_adaptation(record, arrays / "adaptation")
+    return tree
+
+
+def _stored_with_members(fit: Fit, arrays: Arrays) -> Tree:
+    tree = {"fit": stored_fit(fit, arrays)}
+    if fit.ensemble is not None:
+        tree["ensemble"] = stored_ensemble(fit.ensemble, arrays / "ensemble", store)
     return tree
 
 
@@ -111,19 +125,40 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
         learnt |= _restored_stretches(tree, arrays)
     vars(estimator).update(learnt)
     if isinstance(estimator, BaseSubspaceEstimator):
-        width, state = entry(tree, "n_features_in_", int), entry(tree, "fit", dict)
-        if (transformer := entry(state, "transformer", dict | None)) is not None:
-            transformer = restore(transformer, arrays / "transformer")
-        with checked_as_input():
-            given = replace(estimator._search().given, transformer=transformer)
-        fit = restored_fit(state, arrays, given)
-        if isinstance(estimator, estimators.SubspaceEnsembleClassifier):
-            stored = entry(tree, "ensemble", dict)
-            ensemble = restored_ensemble(stored, arrays / "ensemble", fit, restore)
-            fit = replace(fit, ensemble=ensemble)
-        estimator._adopt(fit)
-        if transformer is None and fit.model.n_features != width:
-            raise Damaged("its header and its arrays disagree")
+        _restore_model(estimator, tree, arrays)
+
+
+def _restore_model(estimator: Any, tree: Tree, arrays: Arrays) -> None:
+    if (transformer := entry(entry(tree, "fit", dict), "transformer", dict | None)) is not None:
+        transformer = restore(transformer, arrays / "transformer")
+    with checked_as_input():
+        given = replace(estimator._search().given, transformer=transformer)
+    has_members = isinstance(estimator, estimators.SubspaceEnsembleClassifier)
+    fit = _restored_with_members(tree, arrays, given, has_members)
+    if transformer is None and fit.model.n_features != entry(tree, "n_features_in_", int):
+        raise Damaged("its header and its arrays disagree")
+    if "limits" in tree or arrays / "limits":
+        stored = entry(tree, "limits", dict)
+        limits = _restored_with_members(stored, arrays / "limits", given, "ensemble" in stored)
+        same_classes = np.array_equal(limits.model.classes, fit.model.classes)
+        same_features = limits.model.n_features == fit.model.n_features
+        if not (same_classes and same_features and limits.has_baseline):
+            raise Damaged("its limits are not those of its model")
+        fit = replace(fit, limits=limits)
+    if "origin" in tree:
+        fit = replace(fit, origin=restored_origin(entry(tree, "origin", dict)))
+    estimator._adopt(fit)
+    if "adaptation" in tree:
+        stored = entry(tree, "adaptation", dict)
+        estimator.adaptation_ = restored_adaptation(stored, arrays / "adaptation", estimator)
+
+
+def _restored_with_members(tree: Tree, arrays: Arrays, given: Settings, has_members: bool) -> Fit:
+    fit = restored_fit(entry(tree, "fit", dict), arrays, given)
+    if not has_members:
+        return fit
+    stored = entry(tree, "ensemble", dict)
+    return replace(fit, ensemble=restored_ensemble(stored, arrays / "ensemble", fit, restore))
 
 
 def _restored_stretches(tree: Tree, arrays: Arrays) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ._dask_source import DaskBlocks, dask_source
 from ._ensemble import Ensemble, Member, Steps
 from ._estimate import estimate, refit
 from ._fingerprints import Fingerprints, row_hashes
-from ._fit import Columns, Fit
+from ._fit import Baseline, Columns, Fit, Origin
 from ._fold_model import Measured
 from ._folds import Fold, Folds, Split
 from ._gaps import empty_columns_allowed, takes_gaps
@@ -46,7 +46,15 @@ from ._summarise import summarise
 from ._summary import Summary
 from ._trials import margins_of, soft_errors
 from ._updates import with_text_labels, without_classes
-from .adapting import Adapted, adapt_fit, field_map, sampled_rows, tame_rows
+from .adapting import (
+    WILD_DISTANCE,
+    Adapted,
+    adapt_fit,
+    decided_for,
+    field_map,
+    sampled_rows,
+    tame_rows,
+)
 from .averaging import (
     FEATURE_STEPS,
     GaussianFeatures,
@@ -54,6 +62,6 @@ from .averaging import (
     SoftClipping,
     SquareRoots,
     UnitRows,
-    adapt_ensemble,
+    decided_by_ensemble,
     fit_ensemble,
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from ._novelty import CLASS_MODEL_WEIGHT, Novelty, View, class_model_settings, h
 from ._outliers import held_out_outliers
 from ._search import Settings
 from ._summary import Summary
+
+Baseline = Literal["training", "field", "suggested", "disputed", "none"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,26 @@ class Columns:
     unmarked_per_cent: bool = False
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What the latest adaptation learnt from, which later reports say.
+
+    `limits` names the held-out rows that the limits of rejection come from, and `baseline` those
+    of the model's error figure. Audits compare with that figure only if it is fair. It is not if
+    the rows were "suggested", or if it is "disputed": far above training's, though the rows have
+    not changed, so that their labels may be wrong.
+    """
+
+    n_rows: int
+    n_labelled: int
+    limits: Literal["training", "field"]
+    baseline: Baseline
+
+    @property
+    def has_fair_baseline(self) -> bool:
+        return self.baseline in ("training", "field")
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     """An immutable fitted state.
@@ -67,12 +89,15 @@ class Fit:
         How many rows have been given so far. The positions of later ones count on from there.
     reference : HeldOut or None
         After self-training, the held-out results of all rows; `held_out` has the labelled ones'.
-        After an adaptation without labels there is only this, and so no error figure.
     outliers : ndarray
         The positions of the rows that a robust fit has set aside.
     ensemble : Ensemble or None
         If there is one, it decides and judges. The model is then that of its first member, and
         `reference` has that member's held-out results.
+    limits : Fit or None
+        After an adaptation, the fit that rejects and tests for drift in the place of this one. It
+        has learnt from no row without a label.
+    origin : Origin or None
     """
 
     model: SubspaceModel
@@ -88,6 +113,8 @@ class Fit:
     fingerprints: Fingerprints | None = None
     outliers: Integers = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     ensemble: Ensemble | None = None
+    limits: "Fit | None" = None
+    origin: Origin | None = None
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -99,13 +126,18 @@ class Fit:
         return self.ensemble or self.scorer
 
     @property
+    def judge(self) -> "Fit":
+        """The fit that says how unusual a row is."""
+        return self.limits or self
+
+    @property
     def has_baseline(self) -> bool:
-        return self.reference is not None or self.held_out is not None
+        return self.judge.reference is not None or self.judge.held_out is not None
 
     @property
     def baseline(self) -> HeldOut:
         """The held-out rows that limits and tests compare with."""
-        found = self.reference or self.held_out
+        found = self.judge.reference or self.judge.held_out
         assert found is not None
         return found
 
@@ -118,6 +150,8 @@ class Fit:
     @cached_property
     def novelty(self) -> Novelty:
         """A detector has set its outliers aside. A classifier keeps its own out of the limits."""
+        if self.limits is not None:
+            return self.limits.novelty
         held = self.baseline
         if not self.settings.detects:
             is_outlier = held_out_outliers(

@@ -7,6 +7,7 @@ streams, files, Dask and a GPU differ only in how it draws the sample and summar
 the `rest`. In memory the sample holds every row.
 """
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -86,4 +87,13 @@ def finish(
         outliers=outliers,
     )
     n_new = round(n_rows * is_new.mean()) if len(sample) else n_rows
-    return found if earlier is None else after(earlier, found, n_new)
+    if earlier is None:
+        return found
+    found = after(earlier, found, n_new)
+    if earlier.limits is None:
+        return found
+    # The rows of an update have labels, so the fit that rejects learns from them too.
+    search = search.resumed(earlier.limits.settings)
+    with warnings.catch_warnings(action="ignore"):  # It would repeat what has just been said.
+        limits = finish(search, earlier.limits.settings, sample, rest, earlier.limits)
+    return replace(found, limits=limits)

@@ -24,7 +24,6 @@ from ._search import Search, Settings, Whitening
 from ._shift import ALARM_LEVEL, shift_p_value
 from ._steps import transformed_rows
 from ._summarise import summarise
-from ._summary import Summary
 from ._updates import groups_of
 from ._validate import validate
 
@@ -35,10 +34,10 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     pool, model, start = rows.codes < 0, fit.model, fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
     if shifted := fit.has_baseline and is_shifted(fit, rows.X[pool], rows.units[pool]):
-        start = plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
+        start = _plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
     grown, shares = partial(_grown, start, search), fit.model.priors if shifted else None
-    rows = pseudo_labelled(rows, model, grown, tuning.SELF_TRAINING_SHARES, shares)
+    rows = _pseudo_labelled(rows, model, grown, tuning.SELF_TRAINING_SHARES, shares)
     model = estimate(summary := summarise(rows, settings := grown(rows)), settings)
 
     settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
@@ -59,27 +58,26 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     )
 
 
-def pseudo_labelled(
+def _pseudo_labelled(
     rows: Rows,
     model: SubspaceModel,
     settings_for: Callable[[Rows], Settings],
     rounds: Sequence[float],
     class_shares: Floats | None,
-    known: Summary | None = None,
 ) -> Rows:
     """The rows with a code for each that had none, from a first model and then from themselves.
 
-    Each round takes in its share of each predicted class, and learns from the `known` rows too.
-    Until the last rounds, the classes are kept near any `class_shares`.
+    Each round takes in its share of each predicted class. Until the last rounds, the classes are
+    kept near any `class_shares`.
     """
     given, pool, settings = rows.codes, rows.codes < 0, settings_for(rows)
     for number, share in enumerate(tracked(rounds, "Self-training", len(rounds))):
         if number:
-            model = estimate(summarise(rows, settings := settings_for(rows), known), settings)
+            model = estimate(summarise(rows, settings := settings_for(rows)), settings)
         scores, codes = Scorer(model, settings.nearest).scores(rows.X[pool]), given.copy()
         if class_shares is not None and share < 1:
             scores = _balanced(scores, class_shares, rows.masses[pool])
-        codes[pool] = _surest(scores, share)
+        codes[pool] = surest(scores, share)
         rows = replace(rows, codes=codes)
     return rows
 
@@ -95,12 +93,13 @@ def excess_distance(fit: Fit, rows: Array) -> float:
     """The median squared distance of the rows from their subspaces, over the usual one."""
     model = fit.model
     usual = model.noise_variance * (model.n_features - model.ranks.mean())
-    usual = np.median(fit.baseline.nearest[:, 0, 0]) if fit.has_baseline else usual
+    held = fit.reference or fit.held_out
+    usual = usual if held is None else np.median(held.nearest[:, 0, 0])
     found = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
     return float(np.median(found) / usual) if usual else 1.0
 
 
-def plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:
+def _plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:
     """Those of a model that survives a shift, as far as the estimator's arguments allow them."""
     rank = max(min(class_size - 1, tuning.PLAIN_RANK, n_features // 2), 1)
     allowed = search.resumed(Settings(rank, False, chosen.scaling)).given
@@ -134,7 +133,7 @@ def _balanced(scores: Floats, shares: Floats, weights: Floats) -> Floats:
     return scores
 
 
-def _surest(scores: Floats, share: float) -> Integers:
+def surest(scores: Floats, share: float) -> Integers:
     """The best class of the rows that lead by most in theirs; -1 for the others."""
     codes, leads = scores.argmax(axis=1), _leads(scores)
     for members in class_members(codes, scores.shape[1]):

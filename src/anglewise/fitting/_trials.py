@@ -10,6 +10,9 @@ from .._arrays import Array, Floats, Integers
 from . import _tuning as tuning
 from ._search import Search
 
+# Where the best candidate makes no mistake, its summed loss is still taken to be this uncertain.
+_LEAST_LOSS_ERROR = 0.3
+
 
 class Trials:
     """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times.
@@ -114,6 +117,15 @@ def margins_of(scores: Floats, truth: Integers) -> Floats:
     own = scores[np.arange(len(truth)), truth]
     scores[np.arange(len(truth)), truth] = -np.inf
     return np.nan_to_num(own - scores.max(axis=1), nan=-1.0, posinf=1e100, neginf=-1e100)
+
+
+def weights_of_losses(losses: Floats, weights: Floats, n_samples: float) -> Floats:
+    """exp(−(loss − best loss) / its standard error), for losses of shape (candidates, rows)."""
+    means = losses @ weights.astype(losses.dtype)
+    best = means.argmin()
+    error = np.sqrt(np.square(losses[best] - means[best]) @ weights / n_samples)
+    found = np.exp((means[best] - means) / max(error, _LEAST_LOSS_ERROR / n_samples))
+    return found / found.sum()
 
 
 def soft_errors(margins: Floats) -> Floats:

@@ -111,9 +111,6 @@ PREDICTION_BUDGET, LEAST_COSTLY_MEMBERS = 8_000_000, 3
 # The members are calibrated already, and a few held-out rows without an error would sharpen their
 # mean to certainty. So its temperature is at least this.
 LEAST_ENSEMBLE_TEMPERATURE = 0.5
-# After a shift without labels, a kernel member has failed if it differs from the first member on
-# this share of the rows beyond their two errors in training.
-FAILED_DISAGREEMENT = 0.15
 # Each fold refits all members, so an ensemble is validated on fewer rows than one model is.
 MOST_ENSEMBLE_HELD_OUT_ROWS = 2000
 # Folds take all rows in memory up to this many cells, of columns or of kernel features.
@@ -153,51 +150,6 @@ SHIFTED_DISTANCE = 3.0
 # Class sizes need only come near their priors. So many rounds of scaling do that, with scores
 # softened until the median lead is the second number.
 BALANCING_ROUNDS, BALANCING_LEAD = 30, 2
-
-# Adaptation. Recipes are tried in so many dimensions, found from so many old and new rows; with so
-# many rows without a label; in so many folds. More of any costs time and changed little.
-ADAPTING_WIDTH, PROJECTING_ROWS, ADAPTING_ROWS, ADAPTING_FOLDS = 256, 1000, 3000, 3
-# With labels to start from, self-training needs fewer rounds.
-ADAPTING_SHARES = (0.25, 0.5, 0.75, 1.0, 1.0)
-# The training rows of a class count for one of these numbers of field rows, or in full. Where no
-# label can correct self-training, they count for the last.
-OLD_ROWS, UNCHECKED_OLD_ROWS = (1.0, 6.0), 10.0
-# A subspace of this rank has room for the old directions and for new ones.
-ADAPTING_RANK = 16
-# A few labels choose mostly by luck, so the likeliest recipe stands unless another has a lower loss
-# by so many standard errors. That error is at least the loss of this share of a row.
-PATIENCE, LEAST_LOSS_ERROR = 1.0, 0.3
-# An alignment mends a change if it leaves under this share of the rise in distance.
-UNMENDED_SHARE = 0.05
-# A plainer alignment, or one at the old class shares, stands unless it leaves so many times as much
-# of that rise, and this share of the usual distance besides.
-CLEARLY_NEARER, SAME_DISTANCE = 2.0, 0.2
-# Fewer samples without labels cannot show what the classes share, nor fewer rows a spread.
-LEAST_UNCHECKED_SAMPLES, ROWS_FOR_A_SPREAD = 10, 20
-# A mean shows a gain if it lies so many deviations from 0. No gain is further than this factor from
-# the median one.
-CLEAR_MEAN, MOST_GAIN = 0.5, 10.0
-# A change does harm if the old model's error on the labels has risen by this much. Without other
-# rows, labels of under the second share of the classes do not justify new settings for all.
-HARMFUL_RISE, COVERED_CLASSES = 0.03, 0.75
-# Labels are narrow if they cover under this share of the classes that random ones would. They check
-# nothing if the other rows are given to the remaining classes more often by the second share.
-FEW_CLASSES, UNLIKE_SHARE = 0.55, 0.25
-# A row is wild at so many times the distance from the middle that three quarters keep within.
-WILD_DISTANCE = 6
-# The field is mapped along so many of its directions, and each row is compared with so many others.
-MAP_DIRECTIONS, NEIGHBOURS = 40, 5
-# The rest was set on 61 real and planted shifts, half of them with other class shares. A field with
-# under this share of the spread between the training classes is not taken to hold them all.
-LEAST_CLASS_SPREAD = 0.3
-# The old model has failed if a plain one agrees with it on under the first share of the rows, or
-# neighbours on under the second. A gentle run must keep that first share of its predictions.
-LEAST_STEADINESS, LEAST_AGREEMENT = 0.53, 0.5
-# If a plain model agrees on this share, the change has not hurt, and self-training only can.
-FULL_STEADINESS = 0.97
-# Two shares of agreeing neighbours are the same within the first number, and clearly differ by the
-# second.
-SAME_AGREEMENT, CLEARLY_MORE_AGREEMENT = 0.01, 0.05
 
 # Transforms. TRAIT's ridges run from leaving the data alone to nearly the poster's objective.
 TRAIT_RIDGES = (float("inf"), 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)

@@ -19,7 +19,8 @@ from ._summary import Summary
 
 def without_classes(earlier: Fit, dropped: Array) -> Fit:
     """A fit that is only good to be continued: the classes are gone from its summary alone."""
-    return replace(earlier, summary=earlier.summary.without(dropped))
+    limits = earlier.limits and without_classes(earlier.limits, dropped)
+    return replace(earlier, summary=earlier.summary.without(dropped), limits=limits)
 
 
 def with_text_labels(earlier: Fit) -> Fit:
@@ -31,6 +32,7 @@ def with_text_labels(earlier: Fit) -> Fit:
     return replace(
         earlier,
         ensemble=ensemble,
+        limits=earlier.limits and with_text_labels(earlier.limits),
         model=model.replace(classes=model.classes.astype(str).astype(object)),
         summary=replace(summary, classes=summary.classes.astype(str).astype(object)),
     )
@@ -131,6 +133,7 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
         temperature=float(temperature) if held_out or earlier.reference else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,
+        origin=earlier.origin,
         fingerprints=fingerprints,
         outliers=np.append(earlier.outliers, later.outliers + earlier.n_given),
     )

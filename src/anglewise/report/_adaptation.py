@@ -3,11 +3,13 @@
 import numpy as np
 
 from .._text import counted, percent
-from ..diagnostics import Adaptation
+from ..diagnostics import Adaptation, Fitted, Rate
+from ..fitting import samples_needed
 from ._document import Document, Section, Table, names, samples, span
 from ._members import first_member_note
 from ._model import choices_in_words
-from ._verdict import Finding
+from ._origin import baseline_in_words
+from ._verdict import Finding, Tone
 
 # The level at which held-out labels are said to tell two classifiers apart.
 _LEVEL = 0.05
@@ -17,55 +19,71 @@ _MANY_LABELS, _NEAR_GUESSING = 200, 0.75
 
 
 def adaptation_document(found: Adaptation) -> Document:
-    tone, verdict = _verdict(found)
+    fitted = found._method.fitted
+    assert fitted is not None
+    tone, verdict = _verdict(found, fitted)
     summary = f"It had {counted(found.n_rows, 'field row')}, {found.n_labelled:,} with a label. "
     summary += "Only an audit on fresh, randomly drawn rows measures the result."
-    sections = [Section("What changed", _changes(found))]
-    if found.before is not None and found.after is not None:
-        rows = [
-            [name, percent(rate.value), span(rate.low, rate.high)]
-            for name, rate in [("Before", found.before), ("After", found.after)]
-        ]
+    sections = [Section("What changed", _changes(found, fitted))]
+    if found.before is not None and found.after is not None and fitted.origin is not None:
         text = (
             f"From {samples(found.after.n_rows, found.after.n_groups)}, each held out in turn. The "
-            "same labels chose how to adapt, which flatters the second figure. Rows that were "
-            "suggested are no fair sample either. "
+            "same labels chose how to adapt, which flatters the second figure. "
+            + baseline_in_words(fitted.origin)
         )
-        text += (
-            "These labels are of only a few classes, so the new model has no error baseline."
-            if found._narrow
-            else "Later audits compare with that figure."
-        )
-        table = Table(["Model", "Error", "95% interval"], rows)
+        table = _before_and_after("Error", found.before, found.after)
         sections.append(Section("Held-out field labels", [table, text], "measured"))
+    if found.rejected_after is not None:
+        table = _before_and_after("Rejected", found.rejected_before, found.rejected_after)
+        sections.append(Section("Rows that fit no class", [table, *_limits(found)], "measured"))
     return Document("Adaptation", verdict, summary, sections, tone)
 
 
-def _verdict(found: Adaptation) -> Finding:
-    tone, text = _outcome(found)
-    if found.n_labelled and 2 * len(found.unlabelled_classes) >= found._n_classes:
-        text += f" {len(found.unlabelled_classes):,} of {found._n_classes:,} classes have no label."
+def _before_and_after(quantity: str, before: Rate | None, after: Rate) -> Table:
+    rows = [
+        [name, percent(rate.value), span(rate.low, rate.high)]
+        for name, rate in [("Before", before), ("After", after)]
+        if rate is not None
+    ]
+    return Table(["Model", quantity, "95% interval"], rows)
+
+
+def _verdict(found: Adaptation, fitted: Fitted) -> Finding:
+    tone: Tone
+    if found._unchanged:
+        tone, text = "unsure", "The model is as it was."
+    elif fitted.settings.detects:
+        tone, text = "unsure", "The detector has learnt from the rows that are labelled as its own."
+    else:
+        tone, text = _outcome(found, fitted.n_classes)
+    if found.n_labelled and 2 * len(found.unlabelled_classes) >= fitted.n_classes:
+        text += f" {len(found.unlabelled_classes):,} of {fitted.n_classes:,} classes have no label."
     if found.new_classes:
         text += f" New classes: {names(found.new_classes)}."
-    return Finding(tone, text)
+    if (rejected := found.rejected_after) is not None:
+        text += f" The limits of rejection have {'' if found.limits_moved else 'not '}moved"
+        still = "still " * (not found.limits_moved)
+        many = f", and {percent(rejected.value)} of these rows {still}fit no class"
+        text += f"{many}." if found.labels_needed else "."
+    return Finding("bad" if found.labels_needed else tone, text)
 
 
-def _outcome(found: Adaptation) -> Finding:
+def _outcome(found: Adaptation, n_classes: int) -> Finding:
     if found.before is None or found.after is None or found.p_value is None:
         why = "There are no labels"
         if found.n_labelled:
-            why = (
-                "The labels are too few, of too few of the old classes or not new enough to test on"
-            )
+            why = "The labels are too few, or not new enough to test on"
         return Finding(
             "unsure",
-            f"{why}, so the new model is unchecked, and has no error baseline. It gives "
-            f"{percent(found.changed_share)} of these rows another class than the old one.",
+            f"{why}, so the new model is unchecked. It gives {percent(found.changed_share)} of "
+            "these rows another class than the old one.",
         )
     before, after = percent(found.before.value), percent(found.after.value)
     text = f"On held-out field labels the error went from {before} to {after}."
-    if found.after.value > _NEAR_GUESSING * (1 - 1 / found._n_classes):
+    if found.after.value > _NEAR_GUESSING * (1 - 1 / n_classes):
         return Finding("bad", f"{text} That is near guessing: are the labels those of these rows?")
+    if found._few_classes:
+        return Finding("unsure", f"{text} They are of few classes, so the others are unchecked.")
     if found.p_value >= _LEVEL and found.after.n_groups < _MANY_LABELS:
         return Finding("unsure", f"{text} These labels are too few to tell whether it has changed.")
     if found.p_value >= _LEVEL:
@@ -75,13 +93,53 @@ def _outcome(found: Adaptation) -> Finding:
     return Finding("unsure", f"{text} That fall is beyond chance.")
 
 
-def _changes(found: Adaptation) -> list[str]:
+def _limits(found: Adaptation) -> list[str]:
+    needed, n_labelled = samples_needed(found._false_alarm), found._n_new_samples
+    if found.limits_moved:
+        why = f"The limits have moved. They come from {counted(n_labelled, 'labelled sample')}."
+    elif n_labelled < needed:
+        why = (
+            "The limits have not moved, because only a label vouches for a row. New ones need at "
+            f"least {needed:,} labelled samples that the model has not seen, and it had "
+            f"{n_labelled:,}."
+        )
+    else:
+        why = "The limits have not moved, because the labelled rows fit them."
+    lines = [f"{why} Of genuine rows, about {100 * found._false_alarm:g}% should fit no class."]
+    if found.labels_needed:
+        lines.append(
+            "More than that do. They may be foreign, adulterated or spoilt. If they are genuine, "
+            f"label {counted(found.labels_needed, 'more sample')}, drawn at random, and adapt the "
+            "original model again with all the labels."
+        )
+    return lines
+
+
+def _changes(found: Adaptation, fitted: Fitted) -> list[str]:
     lines = [
-        "The rows lie further from their classes than training rows did."
+        "The rows have drifted: they would raise the alarm of an audit."
         if found.shifted
-        else "The rows lie about as near to their classes as training rows did."
+        else "The rows would raise no drift alarm in an audit."
     ]
-    if members := found._method.members:
+    if not found._unchanged:
+        lines += _steps(found, fitted)
+    elif found.shifted and not fitted.settings.detects:
+        lines.append("No step is safe without labels. Label rows of all classes, and adapt again.")
+    if found.new_classes:
+        lines.append("Check that no new class is misspelt, or a mark for a missing label.")
+    if found.n_labelled and found.unlabelled_classes:
+        lines.append(f"No field label checks {names(found.unlabelled_classes)}.")
+    if found._n_seen:
+        lines.append(f"The old model had learnt from {found._n_seen:,} of these rows already.")
+    if found.n_passed_over:
+        rows = counted(found.n_passed_over, "row")
+        lines.append(f"Passed over, as blank or standing apart from the rest: {rows}.")
+    return lines
+
+
+def _steps(found: Adaptation, fitted: Fitted) -> list[str]:
+    lines = []
+    if members := fitted.members:
         weights = "weighed again on the labels" if found.after else "could not be weighed again"
         lines.append(
             f"The members were adapted one by one, and {weights}. "
@@ -89,45 +147,24 @@ def _changes(found: Adaptation) -> list[str]:
         )
         if n_dropped := found._n_old_members - len(members):
             lines.append(f"Dropped, as unfit for these rows: {counted(n_dropped, 'member')}.")
-    low, high = np.quantile(found.gains, [0.05, 0.95])
-    gains = f"Each column was given a gain, most from {low:.2g} to {high:.2g}, and a shift"
-    lines += {
-        "none": [],
-        "shift": ["All classes were moved by one common shift."],
-    }.get(found.alignment, [f"{gains}, for all classes alike."])
+    if found.alignment == "shift":
+        lines.append("All classes were moved by one common shift.")
+    elif found.alignment == "gains":
+        low, high = np.quantile(found.gains, [0.05, 0.95])
+        lines.append(
+            f"Each column was given a gain, most from {low:.2g} to {high:.2g}, and a shift, for "
+            "all classes alike."
+        )
     if found.old_rows < np.inf:
         weight = counted(round(found.old_rows), "field row")
         lines.append(f"The training rows of a class now count for {weight} at most.")
     elif found.n_labelled:
         lines.append("The training rows keep their full weight.")
-    old, new = (choices_in_words(settings, settings.rank) for settings in found._settings)
+    old, new = (choices_in_words(one, one.rank) for one in (found._old_settings, fitted.settings))
     lines += [f"Settings before: {old}", f"Settings now: {new}"] * (old != new)
     if found.n_self_trained:
-        lines.append(
-            f"It learnt from {counted(found.n_self_trained, 'row')} under predicted labels."
-        )
+        rows = counted(found.n_self_trained, "row")
+        lines.append(f"It learnt from {rows} under predicted labels, but its limits did not.")
     elif found.n_labelled < found.n_rows:
         lines.append("It did not learn from predicted labels.")
-    if (
-        found.shifted
-        and found.after is None
-        and found.alignment == "none"
-        and not found.n_self_trained
-    ):
-        lines.append("No step measured as safe. Label some rows from all classes, and adapt again.")
-    if found._balanced:
-        lines.append(
-            "This takes the classes to be about as frequent in the field as in training. If they "
-            "are not, the new model can be worse than the old."
-        )
-    if found.new_classes:
-        lines.append("Check that no new class is misspelt, or a mark for a missing label.")
-    if found.n_labelled and found.unlabelled_classes:
-        lines.append(f"No field label checks {names(found.unlabelled_classes)}.")
-    if found._n_seen:
-        lines.append(f"The old model had learnt from {found._n_seen:,} of these rows already.")
-    if found._n_wild:
-        lines.append(
-            f"Passed over, as blank or far from all others: {counted(found._n_wild, 'row')}."
-        )
     return lines

@@ -11,7 +11,8 @@ from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, angle_span, names, samples, span
 from ._drift import drift_section
 from ._maps import angle_parts, confusion_parts
-from ._next_steps import repair_advice
+from ._next_steps import cause_advice, repair_advice
+from ._origin import baseline_in_words, is_from_field, when_measured
 from ._rows import mistakes_sections
 from ._verdict import seen_note, verdict
 
@@ -27,14 +28,7 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
             f"The true error lies between {percent(new.low)} and {percent(new.high)} "
             f"(95% interval, from {samples(new.n_rows, new.n_groups)})."
         )
-    if audit.cross_validated is None:
-        summary += " There is no honest cross-validated error from training to compare it with."
-    else:
-        before = audit.cross_validated
-        summary += (
-            f" Cross-validation in training gave {percent(before.value)} "
-            f"({span(before.low, before.high)})."
-        )
+    summary += _baseline(audit)
     if audit.n_modelled < audit.n_rows:
         summary += f" Errors are counted on all rows, and explained from {audit.n_modelled:,}."
     summary += seen_note(audit) + " The tables below count all rows." * bool(audit._n_set_aside)
@@ -51,6 +45,18 @@ def audit_document(audit: Audit, observed: Rate, explanation: Explanation) -> Do
     return Document("Audit with labels", text, summary, sections, tone)
 
 
+def _baseline(audit: Audit) -> str:
+    before, origin = audit.cross_validated, audit._origin
+    if before is None and origin is not None and not origin.has_fair_baseline:
+        return f" The model was adapted. {baseline_in_words(origin)}"
+    if before is None:
+        return " There is no honest cross-validated error from training to compare it with."
+    source = "Cross-validation in training"
+    if is_from_field(origin):
+        source = "When the model was adapted, held-out field labels"
+    return f" {source} gave {percent(before.value)} ({span(before.low, before.high)})."
+
+
 def _errors(audit: Audit) -> Section:
     assert audit.confusions is not None
     labels, counts = audit.classes.tolist(), audit.confusions
@@ -65,7 +71,8 @@ def _errors(audit: Audit) -> Section:
         return [labels[code], mistake, *now, percent(before.value) if before else "–"]
 
     rates = [-finding.observed.value if finding.observed else 1 for finding in audit.per_class]
-    header = ["Class", "Most often taken for", "Rows", "Error", "95% interval", "In training"]
+    header = ["Class", "Most often taken for", "Rows", "Error", "95% interval"]
+    header.append(when_measured(audit._origin).capitalize())
     parts: list[str | Table | Chart] = [
         Table(header, [row(code) for code in np.argsort(rates, kind="stable").tolist()], 2)
     ]
@@ -196,7 +203,7 @@ def _reasons(audit: Audit, observed: Rate, found: Explanation) -> Section:
 def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list[str]:
     if audit.on_new_rows is None:
         return ["Audit on rows that the model was not trained on."]
-    advice = []
+    advice = cause_advice(audit)
     if audit.drift is not None and audit.drift.alarm and audit.outcome != "worse":
         advice.append(
             "Find out what has changed in these rows. The error shows no clear rise yet, but a "

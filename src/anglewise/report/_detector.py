@@ -5,6 +5,7 @@ from ..diagnostics import Audit, LabelFinding, Rate
 from ._columns import columns_section
 from ._document import Document, Section, Table, names, samples, span
 from ._drift import drift_section
+from ._next_steps import cause_advice, repair_advice
 from ._rows import mistakes_sections
 from ._verdict import GOOD_ERROR, seen_note, verdict
 
@@ -48,7 +49,10 @@ def _advice(audit: Audit, tone: str) -> list[str]:
     if audit.sensitivity is None:
         advice.append("Audit on rows of its own classes that it was not trained on.")
     elif 1 - audit.sensitivity.value >= GOOD_ERROR:
-        advice.append("Fit again with more samples of its classes, and with some like these.")
+        advice += cause_advice(audit)
+        advice += repair_advice(audit) or [
+            "Fit again with more samples of its classes, and with some like these."
+        ]
     if audit.specificity is None:
         advice.append("Add foreign rows: a detector that accepts everything would pass this test.")
     passing = [

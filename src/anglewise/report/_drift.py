@@ -9,7 +9,7 @@ from ..diagnostics import Audit, Drift
 from ..fitting import ALARM_LEVEL, samples_needed
 from ._columns import columns_section
 from ._document import Chart, Document, Section, Table, names, p_value, samples, span
-from ._next_steps import repair_advice
+from ._next_steps import cause_advice, repair_advice
 from ._rows import stranger_parts
 from ._verdict import seen_note, verdict
 
@@ -58,6 +58,7 @@ def drift_document(audit: Audit, drift: Drift) -> Document:
         "To measure the error, label these rows and audit them. They were drawn at random, so "
         "their error is an unbiased estimate of the error on all rows.",
         f"{numbering}: {names((drift.rows_to_label if places is None else places).tolist(), 300)}.",
+        *cause_advice(audit),
         *repair_advice(audit),
     ]
     return Document(

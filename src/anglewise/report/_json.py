@@ -44,6 +44,7 @@ def _audit(audit: Audit) -> Tree:
         "observed_error": audit.observed_error,
         "observed": audit.observed,
         "cross_validated": audit.cross_validated,
+        "adapted": audit._origin,
         "outcome": audit.outcome,
         "drift_p_value": audit.drift_p_value,
         "drift": None,

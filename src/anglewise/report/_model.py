@@ -7,6 +7,7 @@ from ..diagnostics import Description
 from ..fitting import Settings
 from ._document import Chart, Document, Section, Table, angle_span, names, span
 from ._members import first_member_note, members_parts, whitening_in_words
+from ._origin import is_from_field, origin_in_words
 
 
 def model_document(found: Description, *, every_class: bool) -> Document:
@@ -15,8 +16,10 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     verdict += f"{counted(found.n_features, 'feature')}, {counted(n_rows, 'row')}."
     if found.error is not None:
         rate = found.error
+        adapted = is_from_field(found.origin)
+        name = "Accuracy on held-out field labels" if adapted else "Cross-validated accuracy"
         summary = (
-            f"Cross-validated accuracy: {percent(1 - rate.value)} (95% interval: "
+            f"{name}: {percent(1 - rate.value)} (95% interval: "
             f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
         )
         summary += _against_guessing(1 - rate.high, found)
@@ -30,6 +33,8 @@ def model_document(found: Description, *, every_class: bool) -> Document:
         if found.members
         else [settings_in_words(settings, found.ranks, found.noise_variance)]
     )
+    if found.origin is not None:
+        lines.append(origin_in_words(found.origin, found.detects))
     if settings.priors is not None:
         lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
     if found.false_alarm is not None and not found.detects:

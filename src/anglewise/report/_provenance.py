@@ -8,6 +8,7 @@ from .._text import counted
 from ..diagnostics import Method
 from ..files import Digest
 from ._model import settings_in_words
+from ._origin import origin_in_words
 
 
 class Input(NamedTuple):
@@ -64,6 +65,8 @@ def _method(method: Method) -> list[Entry]:
             + settings_in_words(fit.settings, fit.ranks, fit.noise_variance)
         )
     entries = [Entry("Model", [method.estimator], remark)]
+    if fit is not None and fit.origin is not None:
+        entries.append(Entry("Adapted", remark=origin_in_words(fit.origin, fit.settings.detects)))
     if method.steps:
         entries.append(Entry("Applied first", method.steps))
     if method.options:

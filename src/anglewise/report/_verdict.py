@@ -6,6 +6,7 @@ from .._text import counted, percent
 from ..diagnostics import Audit, Drift, chance_accuracy
 from ._columns import column_findings
 from ._document import names
+from ._origin import when_measured
 
 Tone = Literal["bad", "unsure", "good"]
 
@@ -44,20 +45,21 @@ def _error(audit: Audit) -> list[Finding]:
         return []
     rows = "the new rows" if audit._n_set_aside else "these rows"
     wrong = f"gets {percent(rate.value)} of {rows} wrong"
+    before = when_measured(audit._origin)
     if audit.outcome == "worse":
-        return [Finding("bad", f"The classifier does worse here than in training: it {wrong}.")]
+        return [Finding("bad", f"The classifier does worse here than {before}: it {wrong}.")]
     if audit.outcome == "unclear":
         text = f"The classifier {wrong}. That shows no clear rise, and rules none out."
     elif audit.outcome != "holds":
         text = f"The classifier {wrong}."
     elif rate.value >= GOOD_ERROR:
-        text = f"No worse than in training, but the classifier {wrong}."
+        text = f"No worse than {before}, but the classifier {wrong}."
     elif _lost_classes(audit) or audit.unknown_labels:
-        text = f"Overall the classifier is no worse than in training: it {wrong}."
+        text = f"Overall the classifier is no worse than {before}: it {wrong}."
     elif _drift(audit):
-        text = f"So far the classifier is no worse than in training: it {wrong}."
+        text = f"So far the classifier is no worse than {before}: it {wrong}."
     else:
-        return [Finding("good", f"The classifier holds: it {wrong}, no worse than in training.")]
+        return [Finding("good", f"The classifier holds: it {wrong}, no worse than {before}.")]
     text += " These rows do not show that it beats guessing." * _like_guessing(audit)
     return [Finding("unsure", text)]
 

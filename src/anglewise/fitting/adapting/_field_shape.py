@@ -2,21 +2,25 @@
 
 import numpy as np
 
-from ..._arrays import Array, Floats, Integers, row_blocks, thinned
-from .. import _tuning as tuning
+from ..._arrays import Array, Floats, row_blocks, thinned
 from .._fit import Fit
 from .._novelty import FEATURES_OF_A_BLANK
-from ._old_rows import Projection
+from ._old_rows import PROJECTING_ROWS, Projection
+
+# A row is wild if it lies so many times as far from the middle as three quarters of the rows do.
+WILD_DISTANCE = 6
+# The map of a field has so many of its leading directions.
+_MAP_DIRECTIONS = 40
 
 
 def tame_rows(X: Array) -> Array:
     """Marks the rows that are neither blank nor so far out that one would spoil all means."""
-    middle = np.median(thinned(X, tuning.PROJECTING_ROWS), axis=0)
+    middle = np.median(thinned(X, PROJECTING_ROWS), axis=0)
     lengths = np.concatenate(
         [np.linalg.norm(X[at] - middle, axis=1) for at in row_blocks(*X.shape)]
     )
     blank = ~X.any(axis=1) & (X.shape[1] >= FEATURES_OF_A_BLANK)
-    return (lengths <= tuning.WILD_DISTANCE * (np.quantile(lengths, 0.75) or np.inf)) & ~blank
+    return (lengths <= WILD_DISTANCE * (np.quantile(lengths, 0.75) or np.inf)) & ~blank
 
 
 def field_map(fit: Fit, X: Array) -> Floats:
@@ -24,7 +28,7 @@ def field_map(fit: Fit, X: Array) -> Floats:
 
     The strongest directions are damped, since they hold light and gain more than class.
     """
-    width = tuning.MAP_DIRECTIONS
+    width = _MAP_DIRECTIONS
     projected = X @ Projection.of(fit.summary, X, fit.settings.standardizes, width).matrix
     left, sizes, _ = np.linalg.svd(projected, full_matrices=False)
     points = left * np.sqrt(sizes)
@@ -44,12 +48,7 @@ def class_spread(fit: Fit, X: Array) -> float:
     shares = summary.masses / summary.masses.sum()
     gaps = whitened(summary.means - shares @ summary.means) * np.sqrt(shares)[:, None]
     probes = gaps if fit.model.whitener is None else fit.model.whitener.pull_back(gaps)
-    probes = probes[np.argsort(-shares)[: tuning.MAP_DIRECTIONS]].T
+    probes = probes[np.argsort(-shares)[:_MAP_DIRECTIONS]].T
     within = sum(np.square(rows @ probes).sum() for rows in summary.sketches) / summary.masses.sum()
     between = shares @ np.square((summary.means - shares @ summary.means) @ probes).sum(axis=1)
     return float((X @ probes).var(axis=0).sum() / ((within + between) or 1.0))
-
-
-def agreement(codes: Integers, neighbours: Integers) -> float:
-    """The share of the neighbours that have their row's class."""
-    return float(np.mean(codes[neighbours] == codes[:, None]))

@@ -12,13 +12,28 @@ from ..._labels import class_codes
 from .. import _tuning as tuning
 from .._fit import Fit
 from .._pooled import PooledScatter
+from .._search import Settings, Whitening
 from .._sketch import sketch
 from .._summary import Summary
+
+# So many rows, or vectors of the summary, show the leading directions.
+PROJECTING_ROWS = 1000
 
 
 def codes_in(summary: Summary, fit: Fit) -> Integers:
     """Those of the fit's classes, in a summary to which the field may have added some."""
     return class_codes(fit.model.classes, summary.classes)
+
+
+def old_summary(fit: Fit, classes: Array, whitens: bool) -> Summary:
+    """Over the field's classes too. If a candidate `whitens`, it has a pooled scatter."""
+    old = fit.summary.over(classes)
+    return replace(old, pooled=pooled_of(old)) if whitens else old
+
+
+def for_settings(summary: Summary, settings: Settings) -> Summary:
+    """Without the pooled scatter, unless the settings need it."""
+    return summary if settings.whitening else replace(summary, pooled=None)
 
 
 def usual_size(summary: Summary) -> int:
@@ -76,16 +91,28 @@ class Projection:
 
     @classmethod
     def of(cls, summary: Summary, X: Array, standardize: bool, width: int) -> Self:
-        some, scales = thinned(X, tuning.PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
+        some, scales = thinned(X, PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
         if standardize and (variances := variances_of(summary) + some.var(axis=0)).any():
             floor = tuning.VARIANCE_FLOOR * np.median(variances[variances > 0])
             scales = np.sqrt(variances + floor)
-        depth = max(tuning.PROJECTING_ROWS // len(summary.classes), 1)
+        depth = max(PROJECTING_ROWS // len(summary.classes), 1)
         means = summary.means * np.sqrt(summary.masses)[:, None]
         old = np.vstack([means, *(rows[:depth] for rows in summary.sketches)])
         both = np.vstack([some / np.sqrt(len(some)), old / np.sqrt(summary.masses.sum())]) / scales
         directions = randomized_svd(both, min(width, *both.shape), n_iter=2, random_state=0)[2]
         return cls((directions / scales).T)
+
+    def settings(self, settings: Settings) -> Settings:
+        """Those that do the same in the projected space, whose columns are standardised already.
+
+        Whitening shrinks towards the mean variance, which is larger among the leading directions.
+        """
+        if settings.whitening is None:
+            return settings
+        n_features, width = self.matrix.shape
+        added = settings.whitening.shrinkage * width / n_features
+        shrinkage = added / (added + 1 - settings.whitening.shrinkage)
+        return replace(settings, whitening=Whitening(shrinkage, False))
 
     def summary(self, old: Summary) -> Summary:
         sketches = tuple(rows @ self.matrix for rows in old.sketches)

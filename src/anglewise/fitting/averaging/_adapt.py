@@ -8,52 +8,48 @@ from scipy.special import log_softmax
 
 from ..._arrays import Floats, Integers
 from ..._intervals import effective_size
+from ..._labels import class_codes
 from ..._progress import tracked
 from .. import _tuning as tuning
 from .._ensemble import Member, Steps, log_mean
 from .._fit import Fit
 from .._fold_model import FoldResult
-from .._rows import Rows
-from .._sample import fixed_random_keys, lowest
 from .._search import Search
-from .._steps import transformed
-from ..adapting import Adapted, adapt_fit
+from .._trials import weights_of_losses
+from ..adapting import KINDS, Alignment, Decision, Pool, decided_for
 from ._assembly import assembled, decided_by
-from ._features import BOUND_TO_TRAINING, Scaling
-from ._weights import weights_of_losses
+from ._features import Scaling
 
 
-def adapt_ensemble(search: Search, earlier: Fit, given: Rows, progress: bool) -> Adapted:
+def decided_by_ensemble(search: Search, earlier: Fit, pool: Pool, progress: bool) -> Decision:
     """Beside the new fit, the record says how the first member was adapted."""
     assert earlier.ensemble is not None
-    transformer, members = earlier.settings.transformer, list(earlier.ensemble.members)
-
-    def adapted(member: Member) -> Adapted:
-        settings = replace(member._fit.settings, transformer=member.transformer.after(transformer))
-        return adapt_fit(search, replace(member._fit, settings=settings), given)
-
-    first = adapted(members[0])
-    members = _realigned(members, first)
-    members = [members[0], *(member for member in members[1:] if member.weight)]
-    results = [first, *map(adapted, tracked(members[1:], "Adapting", len(members) - 1, progress))]
+    members = list(earlier.ensemble.members)
+    first = decided_for(search, members[0]._fit, pool)
+    if first.fit is members[0]._fit:
+        return first._replace(fit=earlier)
+    alignment = _best_alignment(earlier, pool) if first.folds else first.alignment
+    others = [member for member in _realigned(members, alignment)[1:] if member.weight]
+    results = [first]
+    for member in tracked(others, "Adapting", len(others), progress):
+        results.append(decided_for(search, member._fit, pool.through(member.transformer)))
+    members = [members[0], *others]
     weights = np.array([member.weight for member in members])
 
     together: list[FoldResult] = []
     if first.folds:
         weights, together = _reweighed(results, weights)
-    elif first.shifted and first.n_learnt:
-        weights[_failed(members, results, given)] = 0
-    weights[0] += not weights.any()
     renewed = [
-        replace(member, weight=float(weight / weights.sum()), _fit=_without_steps(result.fit))
+        replace(member, weight=float(weight / weights.sum()), _fit=result.fit)
         for member, weight, result in zip(members, weights, results, strict=True)
         if weight or result is first
     ]
-    fit = assembled(renewed, together, transformer, 0.0)
-    return first._replace(fit=replace(fit, columns=earlier.columns))
+    fit = assembled(renewed, together, earlier.settings.transformer, 0.0)
+    folds = [(result, np.empty(0)) for result in together]
+    return first._replace(fit=replace(fit, columns=earlier.columns), folds=folds)
 
 
-def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldResult]]:
+def _reweighed(results: list[Decision], old: Floats) -> tuple[Floats, list[FoldResult]]:
     """New weights, and the results under them on the rows that all the members have held out.
 
     A member that could hold out none goes, since nothing vouches for it.
@@ -78,47 +74,39 @@ def _reweighed(results: list[Adapted], old: Floats) -> tuple[Floats, list[FoldRe
     return weights, [decided_by(log_mean(zip(weights[checked], votes, strict=True)), first)]
 
 
-def _realigned(members: list[Member], first: Adapted) -> list[Member]:
-    """Undo a change that all classes share before the steps that are bound to the training rows."""
-    if first.alignment.kind == "none":
+def _best_alignment(earlier: Fit, pool: Pool) -> Alignment:
+    """The one after which the old ensemble gets most labels right. Its first member may be poor."""
+    rows, old = pool.rows, earlier.summary.over(pool.rows.classes)
+    codes = rows.codes if pool.labelled.all() else None
+
+    def n_right(alignment: Alignment) -> int:
+        predicted = earlier.decider.labels(alignment.undone(rows.X[pool.labelled]))
+        return int(np.sum(class_codes(predicted, rows.classes) == rows.codes[pool.labelled]))
+
+    return max((Alignment.of(kind, old, rows.X, codes) for kind in KINDS), key=n_right)
+
+
+def _realigned(members: list[Member], alignment: Alignment) -> list[Member]:
+    """Undo a change that all classes share before the steps, which were fitted to training rows."""
+    if alignment.kind == "none":
         return members
-    undoing = Scaling(first.alignment.shift, 1 / first.alignment.gains)
-    bound = (member.transformer for member in members if _is_bound_to_training(member))
+    undoing = Scaling(alignment.shift, 1 / alignment.gains)
+    bound = (member.transformer for member in members if member.transformer.steps)
     steps = {old: Steps((undoing, *old.steps)) for old in bound}
     return [
         replace(one, transformer=steps.get(one.transformer, one.transformer)) for one in members
     ]
 
 
-def _failed(members: list[Member], results: list[Adapted], given: Rows) -> list[bool]:
-    """Marks bound members that differ from the first far more often than their errors allow."""
-    some = given.X[lowest(fixed_random_keys(len(given)), tuning.ADAPTING_ROWS)]
-    fits = [result.fit for result in results]
-    winners = [fit.scorer.winners(transformed(fit.settings.transformer, some)) for fit in fits]
-    errors = [member._fit.held_out.error if member._fit.held_out else 0 for member in members]
-    return [
-        _is_bound_to_training(member)
-        and np.mean(own != winners[0]) > error + errors[0] + tuning.FAILED_DISAGREEMENT
-        for member, own, error in zip(members, winners, errors, strict=True)
-    ]
+def _held_out(result: Decision) -> FoldResult:
+    assert result.held is not None
+    return result.held
 
 
-def _is_bound_to_training(member: Member) -> bool:
-    return any(isinstance(step, BOUND_TO_TRAINING) for step in member.transformer.steps)
-
-
-def _held_out(result: Adapted) -> FoldResult:
-    return FoldResult.joined([held for held, _ in result.folds])
-
-
-def _places(result: Adapted, positions: Integers) -> Integers:
+def _places(result: Decision, positions: Integers) -> Integers:
     return np.intersect1d(_held_out(result).positions, positions, return_indices=True)[1]
 
 
-def _log_probabilities(result: Adapted) -> Floats:
+def _log_probabilities(result: Decision) -> Floats:
     score_scale = result.fit.temperature * result.fit.model.noise_variance
     return log_softmax(np.vstack([gaps for _, gaps in result.folds]) / score_scale, axis=1)
-
-
-def _without_steps(fit: Fit) -> Fit:
-    return replace(fit, settings=replace(fit.settings, transformer=None))

@@ -68,8 +68,6 @@ class GaussianFeatures:
 
 
 FEATURE_STEPS = (Scaling, SoftClipping, SquareRoots, UnitRows, GaussianFeatures, Whitener)
-# These tell rows apart only near the training rows.
-BOUND_TO_TRAINING = (SoftClipping, GaussianFeatures)
 
 
 def standardising(rows: Rows) -> Scaling:

@@ -7,16 +7,8 @@ from scipy.sparse import csr_array
 
 from ..._arrays import Array, Floats, Integers
 from .. import _tuning as tuning
+from .._trials import weights_of_losses
 from ._forecasts import Forecasts
-
-
-def weights_of_losses(losses: Floats, weights: Floats, n_samples: float) -> Floats:
-    """exp(−(loss − best loss) / its standard error), for losses of shape (candidates, rows)."""
-    means = losses @ weights.astype(losses.dtype)
-    best = means.argmin()
-    error = np.sqrt(np.square(losses[best] - means[best]) @ weights / n_samples)
-    found = np.exp((means[best] - means) / max(error, tuning.LEAST_LOSS_ERROR / n_samples))
-    return found / found.sum()
 
 
 class Costs(NamedTuple):

@@ -1,0 +1,87 @@
+"""The fit that rejects after an adaptation. Only a label vouches for a row, so it sees no other.
+
+Rows without one may be adulterated or foreign, and a common shift that mends a new instrument
+would hide an adulterant just as well.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import Integers
+from .. import _route
+from .._calibration import samples_needed
+from .._fit import Fit
+from .._search import Search
+from .._shift import shift_p_value
+from .._sources import Source
+from .._summary import Summary
+from ._alignment import KINDS, Alignment, Kind
+from ._candidates import OLD_ROWS_AS_CHOSEN, Candidate, Choice
+from ._learning import Decision, learnt
+from ._old_rows import codes_in, old_summary
+from ._pool import Pool
+
+# The old limits come from many more rows, so they stay if the labelled rows fit them this well.
+# At the alarm's level, a few labels would seldom show limits that reject a fifth of the field.
+_FITTING_P_VALUE = 0.3
+
+
+def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> Decision | None:
+    """None if the labels are too few to set limits, or the old ones fit them."""
+    judge = earlier.judge
+    vouched = pool.without(pool.everything.codes < 0)
+    if judge.has_baseline and pool.n_new_samples < samples_needed(false_alarm):
+        return None
+    if judge.has_baseline and not _misfit(judge, vouched):
+        return None
+    old = old_summary(judge, pool.rows.classes, whitens=False)
+    if not (hidden := vouched.hidden_rows(search, old)):
+        return None
+    single = replace(judge, ensemble=None)
+    candidate = Candidate(
+        _best_kind(single, old, vouched, hidden), judge.settings, OLD_ROWS_AS_CHOSEN
+    )
+    codes = [*map(vouched.codes_without, hidden), vouched.rows.codes]
+    return learnt(single, old, vouched, Choice(candidate, codes, by_labels=True), hidden)
+
+
+def old_limits(search: Search, earlier: Fit, pool: Pool) -> Fit:
+    """Those of the earlier fit, and those that an update would set for any new classes."""
+    judge, classes = earlier.judge, pool.rows.classes
+    if len(classes) == len(judge.model.classes):
+        return judge
+    codes = pool.everything.codes
+    of_new_class = (codes >= 0) & (judge.summary.over(classes).counts[codes] == 0)
+    rows = pool.given[of_new_class]
+    single = replace(
+        judge, ensemble=None, reference=None, held_out=judge.reference or judge.held_out
+    )
+    return _route.fit(search, Source(rows.over(np.unique(rows.labels))), single)
+
+
+def _misfit(judge: Fit, vouched: Pool) -> bool:
+    """Whether labelled rows of the old classes score higher than the limits expect."""
+    rows = vouched.rows
+    tested = vouched.is_new & (judge.summary.over(rows.classes).counts[rows.codes] > 0)
+    if not tested.any():
+        return False
+    judged = judge.novelty.judge(rows.X[tested])
+    return shift_p_value(judge.novelty, judged, rows.units[tested]) < _FITTING_P_VALUE
+
+
+def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) -> Kind:
+    """The alignment that brings the held-out rows nearest to their classes."""
+    rows, to_old = vouched.rows, np.full(len(old.classes), -1)
+    to_old[codes_in(old, judge)] = np.arange(len(judge.model.classes))
+
+    def distance(kind: Kind) -> float:
+        parts = []
+        for held in hidden:
+            alignment = Alignment.of(kind, old, rows.X, vouched.codes_without(held))
+            held = held[to_old[rows.codes[held]] >= 0]
+            undone = alignment.undone(rows.X[held])
+            parts.append(judge.scorer.distances(undone, to_old[rows.codes[held]]).off)
+        return float(np.median(np.concatenate(parts))) if sum(map(len, parts)) else 0.0
+
+    return min(KINDS, key=distance)

@@ -60,6 +60,11 @@ def held_out_outliers(scores_by: Callable[[Array], Floats], codes: Integers) -> 
     return _outlying(scores_by(~suspects), codes)
 
 
+def stand_apart(scores: Floats) -> Array:
+    """Marks the scores that are far above the bulk of them, wherever that lies."""
+    return _in_robust_deviations(scores) > outlier_limit(len(scores))
+
+
 def folds_without_suspects(
     rows: Rows,
     folds_without: Callable[[Integers, Integers], OutOfFold],

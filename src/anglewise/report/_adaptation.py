@@ -96,7 +96,10 @@ def _outcome(found: Adaptation, n_classes: int) -> Finding:
 def _limits(found: Adaptation) -> list[str]:
     needed, n_labelled = samples_needed(found._false_alarm), found._n_new_samples
     if found.limits_moved:
-        why = f"The limits have moved. They come from {counted(n_labelled, 'labelled sample')}."
+        why = (
+            f"The limits have moved. They come from {counted(n_labelled, 'labelled sample')}. The "
+            "fewer those are, the more foreign rows pass, so audit with some that you know."
+        )
     elif n_labelled < needed:
         why = (
             "The limits have not moved, because only a label vouches for a row. New ones need at "

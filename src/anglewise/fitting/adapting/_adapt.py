@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._fit import Baseline, Fit, Origin
+from .._outliers import stand_apart
 from .._priors import by_label
 from .._rows import Rows
 from .._search import Search
@@ -73,27 +74,26 @@ def decided_for(search: Search, earlier: Fit, pool: Pool) -> Decision:
     """The single model that gives classes. It is the earlier fit itself if nothing is learnt."""
     old = old_summary(earlier, pool.rows.classes, any(search.whitenings))
     if hidden := pool.hidden_rows(search, old):
-        choice = best_choice(
-            search, earlier.settings, old, *with_stand_ins(earlier, old, pool, hidden)
-        )
+        judged_on = with_stand_ins(earlier, old, pool, hidden)
+        choice = best_choice(search, earlier.settings, old, *judged_on)
         return learnt(earlier, old, pool, choice, hidden)
     alignment = safe_alignment(earlier, old, pool)
-    if alignment.kind == "none" and not pool.labelled.any():
+    if alignment.kind == "none" and not (pool.labelled & pool.is_new).any():
         return Decision.to_keep(earlier)
     update = Choice(Candidate(alignment.kind, earlier.settings, np.inf), [pool.rows.codes], False)
     return learnt(earlier, old, pool, update, [], alignment)
 
 
 def _without_strangers(pool: Pool, limits: Fit, false_alarm: float) -> Pool:
-    """Where the limits suit the field, rows without a label that they reject stand apart from it.
-
-    They suit it if they accept most of the labelled rows; or, without any, most of all rows.
-    """
+    """Pass over the rows without a label that the limits reject, and that stand apart."""
     if not limits.has_baseline or pool.labelled.all():
         return pool
-    rejected = limits.novelty.p_values(limits.novelty.judge(pool.rows.X)) <= false_alarm
-    if rejected[pool.labelled if pool.labelled.any() else slice(None)].mean() >= 0.5:
-        return pool
+    judged, labelled = limits.novelty.judge(pool.rows.X), pool.labelled
+    apart = limits.novelty.p_values(judged) <= false_alarm
+    # Limits that reject most of the genuine rows do not say which rows are unlike those.
+    if apart[labelled if labelled.any() else slice(None)].mean() >= 0.5:
+        apart &= stand_apart(judged.scores)
+        apart &= judged.scores > judged.scores[labelled].max(initial=-np.inf)
     strangers = np.zeros(len(pool.everything), dtype=bool)
-    strangers[pool.sampled] = rejected & ~pool.labelled
+    strangers[pool.sampled] = apart & ~labelled
     return pool.without(strangers)

@@ -90,7 +90,7 @@ def best_choice(
     recipes = [update := Candidate("none", chosen, np.inf)]
     if speak_for_all:
         recipes.append(Candidate("none", chosen, OLD_ROWS_AS_CHOSEN))
-        recipes.append(Candidate("none", _mild(search, chosen, old, pool), _OLD_ROWS_WHEN_MILD))
+        recipes.append(Candidate("none", mild_settings(search, chosen, old, pool), _OLD_ROWS_WHEN_MILD))
     candidates = [recipe._replace(alignment=kind) for kind in KINDS for recipe in recipes]
     trials = [
         bench.tried(candidate, bench.labels)
@@ -107,7 +107,7 @@ def best_choice(
     return bench.most_typical(trials).choice
 
 
-def _mild(search: Search, chosen: Settings, old: Summary, pool: Pool) -> Settings:
+def mild_settings(search: Search, chosen: Settings, old: Summary, pool: Pool) -> Settings:
     """Settings that suit most data, as far as the estimator's arguments allow them."""
     size = usual_size(old) + len(pool.rows) // len(old.classes)
     rank = max(min(_MILD_RANK, size // 2, pool.rows.X.shape[1] // 2), 1)

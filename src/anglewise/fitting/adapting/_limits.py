@@ -17,7 +17,7 @@ from .._shift import shift_p_value
 from .._sources import Source
 from .._summary import Summary
 from ._alignment import KINDS, Alignment, Kind
-from ._candidates import OLD_ROWS_AS_CHOSEN, Candidate, Choice
+from ._candidates import OLD_ROWS_AS_CHOSEN, Candidate, Choice, mild_settings
 from ._learning import Decision, learnt
 from ._old_rows import codes_in, old_summary
 from ._pool import Pool
@@ -35,13 +35,17 @@ def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> 
         return None
     if judge.has_baseline and not _misfit(judge, vouched):
         return None
-    old = old_summary(judge, pool.rows.classes, whitens=False)
+    old = old_summary(judge, pool.rows.classes, any(search.whitenings))
     if not (hidden := vouched.hidden_rows(search, old)):
         return None
+    # A classifier's settings were chosen to tell the old classes apart. Mild ones reject half as
+    # many strangers again on twelve shifts. A detector's were chosen to describe them.
+    settings = judge.settings
+    settings = settings if search.detects else mild_settings(search, settings, old, vouched)
     single = replace(judge, ensemble=None)
-    candidate = Candidate(
-        _best_kind(single, old, vouched, hidden), judge.settings, OLD_ROWS_AS_CHOSEN
-    )
+    # What a few classes share may be their own fault, and no label vouches for it in the others.
+    kind = "none" if vouched.has_few_classes(old) else _best_kind(single, old, vouched, hidden)
+    candidate = Candidate(kind, settings, OLD_ROWS_AS_CHOSEN)
     codes = [*map(vouched.codes_without, hidden), vouched.rows.codes]
     return learnt(single, old, vouched, Choice(candidate, codes, by_labels=True), hidden)
 

@@ -142,9 +142,7 @@ SET_ASIDE: dict[str, Callable[[], Shift]] = {
     "USPS, gains, other shares": partial(changed, "USPS", partial(with_gains, spread=1.0), 0.75),
     "USPS to MNIST, counts": lambda: as_counts(digits_of("USPS", "MNIST"), 60),
     "digits, noise": partial(changed, "digits", partial(with_noise, size=1.5)),
-    "Yale B, noise of rank 5": partial(
-        changed, "Yale B", partial(with_noise, size=1, rank=5)
-    ),
+    "Yale B, noise of rank 5": partial(changed, "Yale B", partial(with_noise, size=1, rank=5)),
     "collagen, other instrument": partial(changed, "collagen", on_another_instrument, 0.7),
     "clinc150, other encoder": partial(queries, "clinc150", 3.5),
     "histograms, gains": partial(changed, "MedicalImages", partial(with_gains, spread=0.3)),

@@ -42,10 +42,9 @@ def old():
 
 
 @pytest.mark.parametrize("change", ["shift", "gains", "noise"])
-@pytest.mark.parametrize("n_labels", [0, 16])
-def test_a_planted_change_is_mended_and_the_alarm_stops(old, change, n_labels):
+def test_with_labels_a_planted_change_is_mended_and_the_alarm_stops(old, change):
     (X, y), fresh, before = sample(300, 2, change), sample(400, 3, change), pickle.dumps(old)
-    new = aw.adapt(old, X, few(y, n_labels))
+    new = aw.adapt(old, X, few(y, 40))
     assert old.score(*fresh) < 0.85
     assert new.score(*fresh) > 0.95
     assert aw.audit(old, fresh[0]).drift.alarm
@@ -55,11 +54,24 @@ def test_a_planted_change_is_mended_and_the_alarm_stops(old, change, n_labels):
 
 
 @pytest.mark.parametrize(("change", "size"), [("shift", SHIFT), ("gains", GAINS)])
-def test_what_the_classes_share_is_measured_and_mends_those_without_labels(old, change, size):
+def test_without_labels_a_common_correction_mends_the_classes(old, change, size):
+    new = aw.adapt(old, sample(300, 2, change)[0])
+    assert np.corrcoef(getattr(new.adaptation_, change), size)[0, 1] > 0.98
+    assert new.score(*sample(400, 3, change)) > 0.95
+
+
+def test_without_labels_no_other_step_is_taken(old):
+    X = sample(300, 2, "noise")[0]
+    new = aw.adapt(old, X)
+    np.testing.assert_array_equal(new.predict_proba(X), old.predict_proba(X))
+    assert "No step is safe without labels" in words(new.adaptation_)
+
+
+@pytest.mark.parametrize("change", ["shift", "gains"])
+def test_what_the_classes_share_mends_those_without_labels(old, change):
     (X, y), (fresh, truth) = sample(200, 2, change), sample(400, 3, change)
     new = aw.adapt(old, X[y < 2], y[y < 2])
     assert new.score(fresh[truth >= 2], truth[truth >= 2]) > 0.9
-    assert np.corrcoef(getattr(new.adaptation_, change), size)[0, 1] > 0.98
     assert "No field label checks 2, 3" in words(new.adaptation_)
 
 
@@ -162,8 +174,6 @@ def test_bad_input_is_refused(old):
         aw.adapt(old, X[:0])
     with pytest.raises(ValueError, match="also one of the model's classes"):
         aw.adapt(old, X, y, unlabelled=0)
-    with pytest.raises(ValueError, match="this model is a detector"):
-        aw.adapt(aw.SubspaceNoveltyDetector().fit(X), X)
 
 
 def test_a_real_drift_is_mended_better_than_by_an_update():
@@ -226,9 +236,10 @@ def test_a_wild_row_is_passed_over(digits):
     old, _, X, y = digits
     field = X[::2].copy()
     field[50] *= 1e4
-    new = aw.adapt(old, field)
-    assert new.score(X[1::2], y[1::2]) > old.score(X[1::2], y[1::2])
-    assert "far from all others: 1 row" in words(new.adaptation_)
+    new = aw.adapt(old, field, few(y[::2], 30))
+    assert new.score(X[1::2], y[1::2]) > old.score(X[1::2], y[1::2]) + 0.03
+    assert new.novelty_p_value(field[[50]])[0] <= 0.05
+    assert f"from the rest: {new.adaptation_.n_passed_over} row" in words(new.adaptation_)
     with pytest.raises(ValueError, match="every row is blank"):
         aw.adapt(old, 0 * field)
 
@@ -240,10 +251,14 @@ def test_labels_of_one_class_are_learnt_but_prove_nothing(digits):
     assert "unchecked" in words(new.adaptation_)
 
 
-def test_the_training_rows_again_set_no_baseline(old):
-    new = aw.adapt(old, *sample(400, 1))
-    assert new.cross_validation_ is None
-    assert not aw.audit(new, sample(400, 3)[0]).drift.alarm
+def test_labels_of_some_classes_do_not_give_those_the_rows_of_the_others(digits):
+    old, _, X, y = digits
+    labels = np.full(len(X[::2]), -1)
+    picked = np.flatnonzero(y[::2] < 6)[:24]
+    labels[picked] = y[::2][picked]
+    new, others = aw.adapt(old, X[::2], labels), y[1::2] >= 6
+    fresh = X[1::2][others], y[1::2][others]
+    assert new.score(*fresh) >= old.score(*fresh) - 0.02
 
 
 def test_labels_of_other_rows_are_doubted(old):
@@ -253,16 +268,16 @@ def test_labels_of_other_rows_are_doubted(old):
 
 @pytest.mark.filterwarnings("ignore:The labels add 1 class")
 @pytest.mark.parametrize("others", [False, True], ids=["alone", "among rows without labels"])
-def test_labels_of_only_a_new_class_set_no_baseline_and_raise_no_alarm(others):
+def test_labels_of_only_a_new_class_keep_the_baseline_and_raise_no_alarm(others):
     X, y = load_digits(return_X_y=True)
     (X, field, fresh), (y, truth, fresh_y) = ((one[0::3], one[1::3], one[2::3]) for one in (X, y))
     old = aw.SubspaceClassifier(8).fit(X[y != 4], y[y != 4])
     given = (truth == 4) | others
     new = aw.adapt(old, field[given], np.where(truth == 4, 4, -1)[given])
     found = aw.audit(new, fresh, fresh_y)
-    assert (found.outcome, found.drift.alarm) == ("no baseline", False)
+    assert found.outcome not in ("no baseline", "worse")
+    assert not found.drift.alarm
     assert found.observed_error < 0.04
-    assert "unchecked" in words(new.adaptation_)
 
 
 def test_a_field_of_two_classes_is_mended_but_gives_no_baseline_for_ten(digits):

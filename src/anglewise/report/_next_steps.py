@@ -4,6 +4,8 @@ import shlex
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from .._text import counted, percent
 from ..diagnostics import Audit
 from ..fitting import samples_needed
@@ -41,7 +43,8 @@ def _wrong_labels(audit: Audit) -> list[str]:
     if (rows := audit.mistakes) is None or rows.labels is None or _has_drifted(audit):
         return []
     of_known_class = [label not in audit.unknown_labels for label in rows.labels.tolist()]
-    if not (n_sure := int(((rows.probabilities >= _SURE) & of_known_class).sum())):
+    n_sure = int(np.count_nonzero(rows.probabilities[of_known_class] >= _SURE))
+    if not n_sure:
         return []
     return [
         f"Check these labels first: the model is sure of another class for {counted(n_sure, 'row')}"

@@ -90,7 +90,9 @@ def best_choice(
     recipes = [update := Candidate("none", chosen, np.inf)]
     if speak_for_all:
         recipes.append(Candidate("none", chosen, OLD_ROWS_AS_CHOSEN))
-        recipes.append(Candidate("none", mild_settings(search, chosen, old, pool), _OLD_ROWS_WHEN_MILD))
+        recipes.append(
+            Candidate("none", mild_settings(search, chosen, old, pool), _OLD_ROWS_WHEN_MILD)
+        )
     candidates = [recipe._replace(alignment=kind) for kind in KINDS for recipe in recipes]
     trials = [
         bench.tried(candidate, bench.labels)

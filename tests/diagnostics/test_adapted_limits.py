@@ -1,0 +1,165 @@
+"""Only a label vouches for a row: what an adapted model rejects, and what its audits compare with."""
+
+import copy
+
+import numpy as np
+import onnxruntime
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.pipeline import make_pipeline
+from test_adapt import few, sample, words
+
+import anglewise as aw
+
+KINDS = {
+    "one model": aw.SubspaceClassifier(),
+    "ensemble": aw.SubspaceEnsembleClassifier(cv=2),
+    "pipeline": make_pipeline(aw.SavitzkyGolay(3, 2), aw.SubspaceClassifier()),
+}
+
+
+def foreign(n_rows, seed):
+    """Rows under the same shift as the field, with a component that no class has."""
+    return sample(n_rows, seed, "shift")[0] + 6 * np.sin(np.arange(24))
+
+
+def rejected(model, X):
+    if hasattr(model, "steps"):
+        model, X = model[-1], model[:-1].transform(X)
+    return model.novelty_p_value(X) <= 0.05
+
+
+def record_of(model):
+    return (model[-1] if hasattr(model, "steps") else model).adaptation_
+
+
+@pytest.fixture(scope="module")
+def old():
+    return aw.SubspaceClassifier().fit(*sample(400, 1))
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def any_old(request):
+    return copy.deepcopy(KINDS[request.param]).fit(*sample(200, 1))
+
+
+@pytest.mark.parametrize("n_labels", [0, 18])
+def test_until_there_are_enough_labels_rejection_is_that_of_the_old_model(any_old, n_labels):
+    (X, y), fresh = sample(150, 2, "shift"), sample(200, 3, "shift")
+    new = aw.adapt(any_old, X, few(y, n_labels))
+    assert new.score(*fresh) > 0.9 > any_old.score(*fresh)
+    rows = np.vstack([fresh[0], sample(200, 4)[0]])
+    np.testing.assert_array_equal(rejected(new, rows), rejected(any_old, rows))
+    found = record_of(new)
+    assert (found.limits_moved, found.labels_needed) == (False, 19 - n_labels)
+    assert found.rejected_before.value == found.rejected_after.value == rejected(new, X).mean()
+    assert f"label {19 - n_labels} more sample" in words(found)
+
+
+def test_new_limits_do_not_depend_on_rows_without_a_label(old):
+    X, y = sample(200, 2, "shift")
+    clean = aw.adapt(old, X, few(y, 40))
+    mixed = aw.adapt(old, np.vstack([X, foreign(100, 5)]), np.append(few(y, 40), [-1] * 100))
+    fresh = np.vstack([sample(200, 3, "shift")[0], foreign(100, 6)])
+    np.testing.assert_allclose(mixed.novelty_p_value(fresh), clean.novelty_p_value(fresh))
+    assert rejected(mixed, fresh)[:200].mean() < 0.1 < 0.95 < rejected(mixed, fresh)[200:].mean()
+    assert mixed.adaptation_.limits_moved
+    assert 95 <= mixed.adaptation_.n_passed_over <= 125
+    assert "may be foreign, adulterated or spoilt" in words(mixed.adaptation_)
+
+
+def test_limits_that_fit_the_labelled_rows_stay(old):
+    X, y = sample(400, 2)
+    typical = old.novelty_p_value(X) > 0.3
+    new = aw.adapt(old, X[typical], few(y[typical], 40))
+    np.testing.assert_array_equal(new.novelty_p_value(X), old.novelty_p_value(X))
+    assert "because the labelled rows fit them" in words(new.adaptation_)
+
+
+def test_an_update_or_a_second_adaptation_does_not_let_the_rows_pass_either(old):
+    lot = sample(200, 2, "shift")[0]
+    new = aw.adapt(old, lot)
+    assert new.adaptation_.alignment == "shift"
+    assert rejected(aw.adapt(new, lot), lot).all()
+    assert rejected(copy.deepcopy(new).partial_fit(*sample(40, 3)), lot).all()
+    assert rejected(copy.deepcopy(new).drop_classes([3]), lot).all()
+
+
+@pytest.mark.parametrize("n_labels", [0, 40])
+def test_the_file_keeps_the_limits_and_the_record(any_old, n_labels, tmp_path):
+    X, y = sample(150, 2, "shift")
+    new = aw.adapt(any_old, X, few(y, n_labels))
+    aw.save(new, tmp_path / "new.npz")
+    loaded, rows = aw.load(tmp_path / "new.npz"), np.vstack([X, foreign(50, 3), sample(50, 4)[0]])
+    np.testing.assert_array_equal(rejected(loaded, rows), rejected(new, rows))
+    np.testing.assert_allclose(loaded.predict_proba(rows), new.predict_proba(rows), atol=1e-6)
+    assert words(record_of(loaded)) == words(record_of(new))
+    aw.write_report(aw.audit(loaded, sample(60, 5, "shift")[0]), tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert f"adapted to 150 field rows, {n_labels} with a label" in page
+
+
+@pytest.mark.parametrize("n_labels", [0, 40])
+def test_the_graph_and_explain_reject_by_the_same_limits(old, n_labels, tmp_path):
+    X, y = sample(150, 2, "shift")
+    new = aw.adapt(old, X, few(y, n_labels))
+    rows = np.vstack([X[:40], foreign(20, 3), sample(40, 4)[0]]).astype(np.float32)
+    aw.export_onnx(new, tmp_path / "new.onnx", novelty=True)
+    session = onnxruntime.InferenceSession(tmp_path / "new.onnx")
+    (p_values,) = session.run(["p_value"], {"X": rows})
+    np.testing.assert_allclose(p_values, new.novelty_p_value(rows), atol=1e-3)
+    np.testing.assert_allclose(aw.explain(new, rows).p_values, new.novelty_p_value(rows))
+
+
+def test_a_detector_learns_from_the_rows_that_are_labelled_as_its_own():
+    def of_one_class(seed, change):
+        X, y = sample(600, seed, change)
+        return X[y == 0], X[y > 0]
+
+    old = aw.SubspaceNoveltyDetector().fit(of_one_class(1, "none")[0])
+    (own, others), (fresh, strangers) = of_one_class(2, "shift"), of_one_class(3, "shift")
+    X = np.vstack([own[:60], others[:60]])
+    assert (aw.adapt(old, X).predict(fresh) == -1).all()
+    new = aw.adapt(old, X, np.repeat([1, -1], 60))
+    assert np.mean(new.predict(fresh) == -1) < 0.1
+    assert np.mean(new.predict(strangers) == -1) > 0.9
+
+
+@pytest.mark.parametrize("moved_classes", [0, 3])
+def test_adapt_and_audit_agree_on_drift(moved_classes):
+    X, y = load_digits(return_X_y=True)
+    old = aw.SubspaceClassifier(8).fit(X[::2], y[::2])
+    field = np.where((y[1::2] < moved_classes)[:, None], np.roll(X[1::2], 1, axis=1), X[1::2])
+    alarm = aw.audit(old, field).drift.alarm
+    assert aw.adapt(old, field).adaptation_.shifted == alarm == bool(moved_classes)
+
+
+@pytest.mark.parametrize("rows", [sample(300, 2)[:1], sample(400, 1)], ids=["new", "training"])
+def test_rows_that_teach_nothing_leave_the_model_as_it_was(old, rows):
+    new, fresh = aw.adapt(old, *rows), sample(200, 3)[0]
+    np.testing.assert_array_equal(new.predict_proba(fresh), old.predict_proba(fresh))
+    np.testing.assert_array_equal(new.predict_set(fresh), old.predict_set(fresh))
+    assert new.cross_validation_.accuracy == old.cross_validation_.accuracy
+    assert "The model is as it was" in words(new.adaptation_)
+
+
+def test_a_few_wrong_labels_are_to_be_checked_and_do_not_lift_the_baseline(old):
+    X, y = sample(60, 2)
+    y[:12] = (y[:12] + 1) % 4
+    text = words(aw.audit(old, X, y))
+    assert text.index("Check these labels first") < text.index("adapt the model")
+    X_later, y_later = sample(200, 3)
+    later = aw.audit(aw.adapt(old, X, y), X_later, y_later)
+    assert later.outcome == "no baseline"
+    assert "They may be wrong" in words(later)
+
+
+def test_suggested_rows_set_no_baseline_and_random_ones_are_named(old):
+    (X, y), fresh = sample(300, 2, "shift"), sample(200, 3, "shift")
+    suggested = np.where(np.isin(np.arange(300), aw.suggest(old, X, 24)), y, -1)
+    found = aw.audit(aw.adapt(old, X, suggested), *fresh)
+    assert found.outcome == "no baseline"
+    assert "of suggested rows" in words(found)
+    text = words(aw.audit(aw.adapt(old, X, few(y, 24)), *fresh))
+    assert "When the model was adapted, held-out field labels gave" in text
+    assert "in training" not in text.lower()

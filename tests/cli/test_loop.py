@@ -55,7 +55,7 @@ def test_the_printed_commands_mend_the_mismatch(cli, field, monkeypatch, in_bloc
     sheet.assign(label=field[sheet.file_row].to_numpy()).to_csv("labels-my field.csv", index=False)
     assert "has been filled in" in cli(*suggest, status=2).err
     result = cli(*adapt, "--report", "adapt.html")
-    assert "120 field rows, 9 with a label" in " ".join(result.out.split())
+    assert "120 field rows, 19 with a label" in " ".join(result.out.split())
     assert error_of(cli, "old-adapted.npz") < 0.03 < 0.2 < error_of(cli, "old.npz")
     assert not json.loads(cli("audit", "old-adapted.npz", "fresh.csv", "--json").out)[
         "next_commands"

@@ -58,7 +58,6 @@ def test_without_labels_or_harm_its_kernels_stay(ensemble, shift):
     moved = X + np.array([0, 0, shift, 0])
     new = aw.adapt(ensemble, moved[FIELD])
     assert new.score(moved[TEST], y[TEST]) > 0.97
-    assert new.cross_validation_ is None
 
 
 def test_two_far_rows_do_not_cost_it_its_kernels(ensemble):

@@ -129,13 +129,15 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
 
 
 def _restore_model(estimator: Any, tree: Tree, arrays: Arrays) -> None:
-    if (transformer := entry(entry(tree, "fit", dict), "transformer", dict | None)) is not None:
+    width = entry(tree, "n_features_in_", int)
+    transformer = entry(entry(tree, "fit", dict), "transformer", dict | None)
+    if transformer is not None:
         transformer = restore(transformer, arrays / "transformer")
     with checked_as_input():
         given = replace(estimator._search().given, transformer=transformer)
     has_members = isinstance(estimator, estimators.SubspaceEnsembleClassifier)
     fit = _restored_with_members(tree, arrays, given, has_members)
-    if transformer is None and fit.model.n_features != entry(tree, "n_features_in_", int):
+    if transformer is None and fit.model.n_features != width:
         raise Damaged("its header and its arrays disagree")
     if "limits" in tree or arrays / "limits":
         stored = entry(tree, "limits", dict)

@@ -51,11 +51,14 @@ def errors(source: tuple, field: tuple) -> list[dict]:
             "suggested": aw.adapt(old, X, with_labels_at(aw.suggest(old, X, len(drawn)), y)),
             "no labels": aw.adapt(old, X),
         }
-        with_limits = models["random labels"]
+        random, suggested = models["random labels"], models["suggested"]
         if len(drawn) < LEAST_LABELS:
-            with_limits = aw.adapt(old, X, with_labels_at(np.arange(LEAST_LABELS), y))
-        wrong = {name: 100 - 100 * model.score(*test) for name, model in models.items()}
-        runs.append(wrong | {"rejected": rejected(with_limits, test[0])})
+            random = aw.adapt(old, X, with_labels_at(np.arange(LEAST_LABELS), y))
+            suggested = aw.adapt(old, X, with_labels_at(aw.suggest(old, X, LEAST_LABELS), y))
+        run = {name: 100 - 100 * model.score(*test) for name, model in models.items()}
+        run["rejected"] = rejected(random, test[0])
+        run["rejected, suggested"] = rejected(suggested, test[0])
+        runs.append(run)
     return runs
 
 

@@ -1,4 +1,4 @@
-"""Only a label vouches for a row: what an adapted model rejects, and what its audits compare with."""
+"""Only a label vouches for a row: what an adapted model rejects, and what audits compare with."""
 
 import copy
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import anglewise as aw
+
 LAB = Path(__file__).parents[1] / "faults/lab"
 
 
@@ -46,6 +48,9 @@ def test_labels_move_the_limits_to_a_new_instrument_but_not_to_foreign_rows(cli,
     assert after[genuine].mean() < 0.1
     assert after[~genuine].all()
     assert "limits of rejection come from labelled field rows" in words(cli("inspect", "a.npz"))
+    assert aw.load("a.npz")[-1].adaptation_.limits_moved
+    cli("fit", LAB / "offset.csv", "--update", "a.npz", "-o", "updated.npz")
+    assert "It has been updated since" in words(cli("inspect", "updated.npz"))
     audit = json.loads(cli("audit", "a.npz", LAB / "offset.csv", "--json").out)
     assert audit["adapted"]["limits"] == "field"
 

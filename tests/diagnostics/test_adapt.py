@@ -64,7 +64,7 @@ def test_without_labels_no_other_step_is_taken(old):
     X = sample(300, 2, "noise")[0]
     new = aw.adapt(old, X)
     np.testing.assert_array_equal(new.predict_proba(X), old.predict_proba(X))
-    assert "No step is safe without labels" in words(new.adaptation_)
+    assert "without labels no other step is safe" in words(new.adaptation_)
 
 
 @pytest.mark.parametrize("change", ["shift", "gains"])
@@ -123,7 +123,7 @@ def test_the_result_is_saved_updated_and_adapted_again(old, tmp_path):
     aw.save(new := aw.adapt(old, X, few(y)), tmp_path / "new.npz")
     loaded = aw.load(tmp_path / "new.npz")
     np.testing.assert_allclose(loaded.predict_proba(X), new.predict_proba(X))
-    assert aw.audit(loaded, X, y).on_new_rows is None
+    assert aw.audit(loaded, X[:12], y[:12]).on_new_rows is None
     X, y = sample(200, 4, "gains")
     assert aw.adapt(loaded, X, few(y, 20)).score(*fresh) > 0.9
     assert new.partial_fit(*sample(30, 5, "shift")).score(*sample(200, 6, "shift")) > 0.95

@@ -71,9 +71,34 @@ def test_new_limits_do_not_depend_on_rows_without_a_label(old):
 def test_limits_that_fit_the_labelled_rows_stay(old):
     X, y = sample(400, 2)
     typical = old.novelty_p_value(X) > 0.3
-    new = aw.adapt(old, X[typical], few(y[typical], 40))
+    labels = np.append(few(y[typical], 40), [-1] * 100)
+    new = aw.adapt(old, np.vstack([X[typical], foreign(100, 3)]), labels)
     np.testing.assert_array_equal(new.novelty_p_value(X), old.novelty_p_value(X))
     assert "because the labelled rows fit them" in words(new.adaptation_)
+    assert new.cross_validation_.n_rows > 400
+
+
+@pytest.mark.filterwarnings("ignore:The labels add 1 class")
+def test_labels_of_a_new_class_do_not_vouch_for_the_old_ones(old):
+    X, y = sample(2, 2, "shift")
+    new = aw.adapt(old, np.vstack([X, sample(30, 3)[0][:, ::-1] - 5]), np.append(y, [9] * 30))
+    assert not new.adaptation_.limits_moved
+    assert rejected(new, sample(100, 4, "shift")[0]).all()
+
+
+def test_ten_samples_in_triplicate_are_too_few_labels(old):
+    X, y = sample(10, 2, "shift")
+    scans = np.repeat(X, 3, axis=0) + 0.01 * np.random.default_rng(0).normal(size=(30, 24))
+    found = aw.adapt(old, scans, np.repeat(y, 3)).adaptation_
+    assert found.labels_needed
+    assert not found.limits_moved
+
+
+def test_rows_that_the_limits_have_not_learnt_from_are_still_new_to_them(old):
+    X, y = sample(200, 2, "shift")
+    for new in (aw.adapt(old, X), aw.adapt(old, X, few(y, 12))):
+        assert aw.audit(new, X).drift.alarm
+        assert aw.adapt(new, X, few(y, 40)).adaptation_.limits_moved
 
 
 def test_an_update_or_a_second_adaptation_does_not_let_the_rows_pass_either(old):
@@ -120,6 +145,7 @@ def test_a_detector_learns_from_the_rows_that_are_labelled_as_its_own():
     (own, others), (fresh, strangers) = of_one_class(2, "shift"), of_one_class(3, "shift")
     X = np.vstack([own[:60], others[:60]])
     assert (aw.adapt(old, X).predict(fresh) == -1).all()
+    assert (aw.adapt(old, X, np.zeros(120), unlabelled=0).predict(fresh) == -1).all()
     new = aw.adapt(old, X, np.repeat([1, -1], 60))
     assert np.mean(new.predict(fresh) == -1) < 0.1
     assert np.mean(new.predict(strangers) == -1) > 0.9
@@ -149,9 +175,11 @@ def test_a_few_wrong_labels_are_to_be_checked_and_do_not_lift_the_baseline(old):
     text = words(aw.audit(old, X, y))
     assert text.index("Check these labels first") < text.index("adapt the model")
     X_later, y_later = sample(200, 3)
-    later = aw.audit(aw.adapt(old, X, y), X_later, y_later)
-    assert later.outcome == "no baseline"
-    assert "They may be wrong" in words(later)
+    y_later[:30] = (y_later[:30] + 1) % 4
+    new = aw.adapt(old, X, y)
+    later = aw.audit(new, X_later, y_later)
+    assert later.outcome == "worse"
+    assert "Check the labels" in words(new.adaptation_)
 
 
 def test_suggested_rows_set_no_baseline_and_random_ones_are_named(old):

@@ -56,6 +56,7 @@ def adapt(
     y : array-like of shape (n_samples,), optional
         A label that the classifier does not know becomes a new class. A detector learns only from
         rows that are labelled as its own, which is 1 or True if it was fitted without labels.
+        Rows with another label are left out.
     groups : array-like of shape (n_samples,), optional
         Rows of one group, such as replicates, are held out together.
     unlabelled : default=-1
@@ -83,7 +84,10 @@ def adapt(
     last, (X, y, groups) = final_step(classifier), gathered(X, y, groups)
     given, old = input_rows(classifier, X), last._fit
     if isinstance(last, SubspaceNoveltyDetector):
-        labels, labelled = _own_labels(last, y, len(given))
+        labels, labelled, counted_rows = _own_labels(last, y, len(given), unlabelled)
+        given = given[counted_rows]
+        if groups is not None:
+            groups = one_for_each_row(groups, len(counted_rows), "groups")[counted_rows]
     else:
         labels, labelled = _labels(y, len(given), last.classes_, unlabelled)
     if labels.dtype == object and not isinstance(last.classes_.tolist()[0], str):
@@ -113,30 +117,44 @@ def adapt(
 
 
 def _own_labels(
-    detector: SubspaceNoveltyDetector, y: ArrayLike | None, n_rows: int
-) -> tuple[Array, Array]:
-    """The labels that are the detector's own, and which rows have them. No other vouches."""
-    codes = np.full(n_rows, -1)
-    if y is not None and (labelled := is_labelled(y)).any():
-        codes[labelled] = own_codes(detector, one_for_each_row(y, n_rows, "y")[labelled])
-    return detector.classes_[codes[codes >= 0]], codes >= 0
+    detector: SubspaceNoveltyDetector, y: ArrayLike | None, n_rows: int, marker: Any
+) -> tuple[Array, Array, Array]:
+    """The labels that are the detector's own, which rows have them, and which rows count.
+
+    Rows with any other label are known to be foreign, so they do not count.
+    """
+    codes, labelled = np.full(n_rows, -1), np.zeros(n_rows, dtype=bool)
+    if y is not None:
+        labels = one_for_each_row(y, n_rows, "y")
+        labelled = is_labelled(y) & ~_are_marked(labels, marker)
+    if labelled.any():
+        codes[labelled] = own_codes(detector, labels[labelled])
+    own = codes >= 0
+    counted_rows = own | ~labelled
+    if not counted_rows.any():
+        raise ValueError("There are no rows to adapt to: every row is labelled as foreign.")
+    return detector.classes_[codes[own]], own[counted_rows], counted_rows
+
+
+def _are_marked(labels: Array, marker: Any) -> Array:
+    codes, distinct = pd.factorize(labels)
+    markers = np.array(["" if pd.isna(marker) else marker], dtype=object)
+    return np.isin(codes, np.flatnonzero(matched_codes(distinct.astype(object), markers) == 0))
 
 
 def _labels(y: ArrayLike | None, n_rows: int, classes: Array, marker: Any) -> tuple[Array, Array]:
     """The labels that there are, as the classes spell them; and which rows have them."""
     if y is None:
         return classes[:0], np.zeros(n_rows, dtype=bool)
-    markers = np.array(["" if pd.isna(marker) else marker], dtype=object)
-    if matched_codes(markers, classes)[0] >= 0:
+    if _are_marked(classes, marker).any():
         raise ValueError(
             f"{marker!r} marks the rows without a label, but is also one of the model's classes. "
             "Give another marker, such as unlabelled=None, with y of dtype=object."
         )
-    codes, distinct = pd.factorize(one_for_each_row(y, n_rows, "y"))
+    given = one_for_each_row(y, n_rows, "y")
+    labelled = is_labelled(y) & ~_are_marked(given, marker)
+    codes, distinct = pd.factorize(given)
     distinct = distinct.astype(object)
-    labelled = is_labelled(y) & ~np.isin(
-        codes, np.flatnonzero(matched_codes(distinct, markers) == 0)
-    )
     known = classes.tolist()
     matches = zip(distinct.tolist(), matched_codes(distinct, classes), strict=True)
     spelt = [_new_label(label, known[0]) if code < 0 else known[code] for label, code in matches]

@@ -71,7 +71,9 @@ class Adaptation(Displayed):
     # Whether the new model is the old one, and whether the labels are of only a few classes.
     _unchanged: bool = field(repr=False)
     _few_classes: bool = field(repr=False)
-    # The rows that the old model had learnt from, and the labelled samples that it had not.
+    # Whether the labels show far more errors than training did, though the rows have not drifted.
+    _disputed: bool = field(repr=False)
+    # The rows that the old model had learnt from, and the samples that could move its limits.
     _n_seen: int = field(repr=False)
     _n_new_samples: int = field(repr=False)
     _n_old_members: int = field(repr=False)
@@ -89,7 +91,7 @@ class Adaptation(Displayed):
             n_rows=len(codes),
             n_labelled=int(np.count_nonzero(codes >= 0)),
             n_self_trained=decision.n_learnt,
-            n_passed_over=pool.n_passed_over,
+            n_passed_over=int(pool.passed_over.sum()),
             shifted=pool.shifted,
             alignment=decision.alignment.kind,
             gains=decision.alignment.gains,
@@ -109,8 +111,9 @@ class Adaptation(Displayed):
             _false_alarm=false_alarm,
             _unchanged=new.model is old.model,
             _few_classes=found.few_classes,
+            _disputed=found.disputed,
             _n_seen=pool.n_seen,
-            _n_new_samples=pool.n_new_samples,
+            _n_new_samples=pool.n_vouching_samples,
             _n_old_members=len(old.ensemble.members) if old.ensemble else 0,
             _method=method,
         )
@@ -150,5 +153,5 @@ def _labels_needed(rejected: Rate | None, false_alarm: float, found: Adapted) ->
     """Enough to set limits; or, where those have been too few for the field, as many again."""
     if rejected is None or rejected.low <= false_alarm:
         return 0
-    n_labelled, needed = found.pool.n_new_samples, samples_needed(false_alarm)
+    n_labelled, needed = found.pool.n_vouching_samples, samples_needed(false_alarm)
     return needed - n_labelled if n_labelled < needed else n_labelled

@@ -94,10 +94,14 @@ def audit_field(classifier: Any, data: Field, naming: Naming) -> Audit:
             "this classifier has none. Fit it with calibrate=True, and give it any supervised "
             "transform as transformer=, not as an earlier step."
         )
-    seen, fresh = find_seen(last._fit.fingerprints, data.recognised, data.groups)
+    seen, tested = find_seen(last._fit.judge.fingerprints, data.recognised_by_limits, data.groups)
+    fresh = tested
+    if data.labels is not None:
+        seen, fresh = find_seen(last._fit.fingerprints, data.recognised, data.groups)
     validates_detector = isinstance(last, SubspaceNoveltyDetector) and data.labels is not None
     # Rows that are known to be foreign are meant to look strange.
-    tested = fresh & ~(data.labelled & (data.codes < 0)) if validates_detector else fresh
+    if validates_detector:
+        tested = tested & ~(data.labelled & (data.codes < 0))
     drift = find_drift(last._fit, data, tested, last._rate) if has_baseline else None
     has_limit = has_baseline or isinstance(last, SubspaceNoveltyDetector)
     has_limit = has_limit and last._fit.novelty.can_reject(last._rate)

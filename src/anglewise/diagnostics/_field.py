@@ -49,8 +49,11 @@ class Field:
         where it is that of the first member.
     labelled, codes : ndarray
         Which rows have a label; and its code, or -1 where the model has no such class.
-    recognised, rejected : ndarray
-        Mark the rows that equal a training row, and those that fit no class.
+    recognised, recognised_by_limits : ndarray
+        Mark the rows that the model has learnt from, and those that its limits have. An adapted
+        model may have had more than its limits.
+    rejected : ndarray
+        Marks the rows that fit no class.
     judged, p_values
         Each row's novelty. NaN if no rows were held out in training.
     surprise : ndarray
@@ -69,6 +72,7 @@ class Field:
     labelled: Array
     codes: Integers
     recognised: Array
+    recognised_by_limits: Array
     rejected: Array
     judged: Judged
     p_values: Floats
@@ -101,13 +105,17 @@ class Field:
         kept = filled_up(random_keys, codes, count)
         predicted, nearest, judged = np.empty((3, n_rows), np.intp)
         scores, p_values, surprise = np.full((3, n_rows), np.nan)
-        recognised, pieces, example, ranges = np.zeros(n_rows, dtype=bool), [], None, None
+        recognised, by_limits = np.zeros((2, n_rows), dtype=bool)
+        pieces, example, ranges = [], None, None
         for table, place in blocks:
             rows = transformed(fit.settings.transformer, given := input_rows(estimator, table))
             nearest[place] = fit.scorer.winners(rows)
             predicted[place] = fit.ensemble.winners(rows) if fit.ensemble else nearest[place]
             if fit.fingerprints is not None:
-                recognised[place] = fit.fingerprints.matches(given)
+                recognised[place] = by_limits[place] = fit.fingerprints.matches(given)
+            if fit.limits is not None:
+                known = fit.limits.fingerprints
+                by_limits[place] = known is not None and known.matches(given)
             if has_baseline or detects:
                 scores[place], judged[place] = fit.novelty.judge(rows)
                 p_values[place] = fit.novelty.p_values(Judged(scores[place], judged[place]))
@@ -144,6 +152,7 @@ class Field:
             labelled,
             codes,
             recognised,
+            by_limits,
             p_values <= false_alarm_of(last),
             Judged(scores, judged),
             p_values,

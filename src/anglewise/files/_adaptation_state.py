@@ -19,7 +19,8 @@ def restored_origin(tree: Tree) -> Origin:
     limits, baseline = entry(tree, "limits", str), entry(tree, "baseline", str)
     if limits not in ("training", "field") or baseline not in get_args(Baseline):
         raise Damaged("it does not say where its limits or its baseline are from")
-    return Origin(entry(tree, "n_rows", int), entry(tree, "n_labelled", int), limits, baseline)
+    sizes = entry(tree, "n_rows", int), entry(tree, "n_labelled", int)
+    return Origin(*sizes, limits, baseline, entry(tree, "updated", bool))
 
 
 def stored_adaptation(record: Adaptation, arrays: Arrays) -> Tree:

@@ -24,7 +24,7 @@ def remember_columns(estimator: Any, columns: Columns) -> None:
     if columns.unit:
         steps_of(estimator)[0]._unit = columns.unit
     if isinstance(last := steps_of(estimator)[-1], BaseSubspaceEstimator):
-        last._adopt(replace(last._fit, columns=columns))
+        last._state = replace(last._fit, columns=columns)
 
 
 def restored_columns(tree: Tree) -> Columns:

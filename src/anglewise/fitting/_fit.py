@@ -17,7 +17,7 @@ from ._outliers import held_out_outliers
 from ._search import Settings
 from ._summary import Summary
 
-Baseline = Literal["training", "field", "suggested", "disputed", "none"]
+Baseline = Literal["training", "field", "suggested", "none"]
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,14 @@ class Origin:
 
     `limits` names the held-out rows that the limits of rejection come from, and `baseline` those
     of the model's error figure. Audits compare with that figure only if it is fair. It is not if
-    the rows were "suggested", or if it is "disputed": far above training's, though the rows have
-    not changed, so that their labels may be wrong.
+    the rows were "suggested". `updated` says that the model has learnt from further rows since.
     """
 
     n_rows: int
     n_labelled: int
     limits: Literal["training", "field"]
     baseline: Baseline
+    updated: bool = False
 
     @property
     def has_fair_baseline(self) -> bool:

@@ -60,6 +60,10 @@ class Projection:
             self._matrix = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
         self.points = np.empty((n_rows, min(width, first.shape[1])), dtype=np.float32)
 
+        # So few rows may be of no more samples than there are levelled directions. Nothing would
+        # then be left to tell those apart, so the rows are also compared as they are.
+        is_small = n_rows <= _LEVELLED_DIRECTIONS * MOST_REPLICATES
+        self.views = [self.points, np.empty_like(self.points)] if is_small else [self.points]
         projected = self._projected(some).astype(float)
         _, sizes, axes = np.linalg.svd(projected, full_matrices=False)
         count = min(_LEVELLED_DIRECTIONS, np.count_nonzero(sizes > 1e-4 * sizes[0]) // 2)
@@ -70,6 +74,8 @@ class Projection:
         for block in row_blocks(len(X), X.shape[1], cells=2**18):
             points = self._projected(X[block])
             self.points[place][block] = points - (points @ self._axes.T * self._excess) @ self._axes
+            for plain in self.views[1:]:
+                plain[place][block] = points
 
     def _projected(self, X: Array) -> Array:
         # Far outliers are drawn in, so that their squares stay within float32.
@@ -84,15 +90,16 @@ def with_copies_found(rows: Rows) -> Rows:
         return rows
     X = to_host(rows.X)
     hashes = row_hashes(X)
-    sets = np.arange(len(X)) if is_coarse(X, hashes) else copy_sets(_points(X), hashes)
+    sets = np.arange(len(X)) if is_coarse(X, hashes) else copy_sets(_projection_of(X), hashes)
     return replace(rows, copies=as_samples(sets, rows.codes))
 
 
-def copy_sets(points: Array, hashes: Array) -> Integers:
+def copy_sets(projection: Projection, hashes: Array) -> Integers:
     """A number for each row, which it shares with the rows that are equal or nearly so."""
     _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
     equal = np.array([np.arange(len(hashes)), first[kinds]])
-    return _components(np.hstack([equal, first[_near_pairs(points[first])]]), len(hashes))
+    near = [first[_near_pairs(points[first])] for points in projection.views]
+    return _components(np.hstack([equal, *near]), len(hashes))
 
 
 def as_samples(sets: Integers, codes: Integers) -> Integers:
@@ -120,7 +127,7 @@ def id_stems(ids: Array, codes: Integers) -> Array | None:
 
 def are_alike(X: Array, stems: Integers, codes: Integers) -> bool:
     """Whether rows lie clearly nearer to another of their stem than to another of their class."""
-    points = _points(X)
+    points = _projection_of(X).points
     rng = np.random.default_rng(0)
     rows = order_by_values(points)[rng.permutation(len(points))]
     table = pd.DataFrame({"row": rows, "stem": stems[rows], "code": codes[rows]})
@@ -136,10 +143,10 @@ def are_alike(X: Array, stems: Integers, codes: Integers) -> bool:
     return bool(nearer > _NEARER_SHARE * len(row) and chance < _ALIKE_LEVEL)
 
 
-def _points(X: Array) -> Array:
+def _projection_of(X: Array) -> Projection:
     projection = Projection(X, len(X))
     projection.add(X, slice(None))
-    return projection.points
+    return projection
 
 
 def _components(links: Integers, n_nodes: int) -> Integers:

@@ -133,7 +133,7 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
         temperature=float(temperature) if held_out or earlier.reference else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,
-        origin=earlier.origin,
+        origin=earlier.origin and replace(earlier.origin, updated=True),
         fingerprints=fingerprints,
         outliers=np.append(earlier.outliers, later.outliers + earlier.n_given),
     )

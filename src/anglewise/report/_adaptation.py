@@ -27,8 +27,8 @@ def adaptation_document(found: Adaptation) -> Document:
     sections = [Section("What changed", _changes(found, fitted))]
     if found.before is not None and found.after is not None and fitted.origin is not None:
         text = (
-            f"From {samples(found.after.n_rows, found.after.n_groups)}, each held out in turn. The "
-            "same labels chose how to adapt, which flatters the second figure. "
+            f"From {samples(found.after.n_rows, found.after.n_groups)}, held out in three folds. "
+            "The same labels chose how to adapt, which flatters the second figure. "
             + baseline_in_words(fitted.origin)
         )
         table = _before_and_after("Error", found.before, found.after)
@@ -60,12 +60,26 @@ def _verdict(found: Adaptation, fitted: Fitted) -> Finding:
         text += f" {len(found.unlabelled_classes):,} of {fitted.n_classes:,} classes have no label."
     if found.new_classes:
         text += f" New classes: {names(found.new_classes)}."
-    if (rejected := found.rejected_after) is not None:
-        text += f" The limits of rejection have {'' if found.limits_moved else 'not '}moved"
-        still = "still " * (not found.limits_moved)
-        many = f", and {percent(rejected.value)} of these rows {still}fit no class"
-        text += f"{many}." if found.labels_needed else "."
+    if found._disputed:
+        tone = "bad"
+        text += (
+            " Check the labels: they show far more errors than training did, though the rows have "
+            "not drifted. The error baseline leaves them out."
+        )
+    if found.rejected_after is not None:
+        text += " " + _rejection(found, found.rejected_after)
     return Finding("bad" if found.labels_needed else tone, text)
+
+
+def _rejection(found: Adaptation, after: Rate) -> str:
+    share = f"{percent(after.value)} of these rows"
+    if found.limits_moved:
+        before = found.rejected_before
+        were = "" if before is None else f", where {percent(before.value)} did"
+        return f"The limits of rejection have moved, and {share} fit no class{were}."
+    limits = "the old classes" if found.new_classes else "rejection"
+    still = f", and {share} still fit no class" if found.labels_needed else ""
+    return f"The limits of {limits} have not moved{still}."
 
 
 def _outcome(found: Adaptation, n_classes: int) -> Finding:
@@ -98,16 +112,24 @@ def _limits(found: Adaptation) -> list[str]:
     if found.limits_moved:
         why = (
             f"The limits have moved. They come from {counted(n_labelled, 'labelled sample')}. The "
-            "fewer those are, the more foreign rows pass, so audit with some that you know."
+            "fewer those are, the more foreign rows pass, so audit with some that you know. Rows "
+            "from the old conditions may now be rejected, and at a false-alarm rate under "
+            f"1/{n_labelled + 1:,} no row is."
         )
+    elif not found.shifted:
+        why = "The limits have not moved, because the rows have not drifted."
     elif n_labelled < needed:
         why = (
             "The limits have not moved, because only a label vouches for a row. New ones need at "
-            f"least {needed:,} labelled samples that the model has not seen, and it had "
-            f"{n_labelled:,}."
+            f"least {needed:,} labelled samples of the model's classes that it has not seen, and "
+            f"it had {n_labelled:,}."
         )
     else:
         why = "The limits have not moved, because the labelled rows fit them."
+    if found.new_classes:
+        why += " A new class has limits of its own, so rows like its labelled ones now pass."
+    if found.new_classes and found._n_old_members and not found.limits_moved:
+        why += " All classes now have the limits of member 1, which may differ from the ensemble's."
     lines = [f"{why} Of genuine rows, about {100 * found._false_alarm:g}% should fit no class."]
     if found.labels_needed:
         lines.append(
@@ -127,7 +149,10 @@ def _changes(found: Adaptation, fitted: Fitted) -> list[str]:
     if not found._unchanged:
         lines += _steps(found, fitted)
     elif found.shifted and not fitted.settings.detects:
-        lines.append("No step is safe without labels. Label rows of all classes, and adapt again.")
+        lines.append(
+            "No common shift or gains explain the change, and without labels no other step is "
+            "safe. Label rows of all classes, and adapt again."
+        )
     if found.new_classes:
         lines.append("Check that no new class is misspelt, or a mark for a missing label.")
     if found.n_labelled and found.unlabelled_classes:

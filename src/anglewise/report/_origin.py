@@ -10,10 +10,6 @@ _BASELINES = {
         "Its held-out labels were of suggested rows, which are no fair sample, so audits have no "
         "error baseline."
     ),
-    "disputed": (
-        "Its held-out labels showed far more errors than training did, though the rows had not "
-        "drifted. They may be wrong, so audits have no error baseline."
-    ),
     "none": "It has no error baseline.",
 }
 
@@ -22,7 +18,11 @@ def origin_in_words(origin: Origin, detects: bool) -> str:
     rows = f"{counted(origin.n_rows, 'field row')}, {origin.n_labelled:,} with a label"
     limits = "labelled field rows" if origin.limits == "field" else "the training rows"
     text = f"It was adapted to {rows}. Its limits of rejection come from {limits}."
-    return text if detects else f"{text} {baseline_in_words(origin)}"
+    if not detects:
+        text += f" {baseline_in_words(origin)}"
+    if origin.updated:
+        text += " It has been updated since, and its limits have learnt from those rows too."
+    return text
 
 
 def baseline_in_words(origin: Origin) -> str:

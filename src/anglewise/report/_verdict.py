@@ -23,7 +23,7 @@ class Finding(NamedTuple):
 
 def verdict(audit: Audit) -> Finding:
     """All findings in one text, the worst first, with the tone of the worst."""
-    if audit._nothing_is_new:
+    if audit._nothing_is_new and not (audit.drift and audit.drift.alarm):
         return Finding(
             "unsure", "The model has seen these rows in training, so they say nothing of new ones."
         )

@@ -16,7 +16,7 @@ from .._outliers import stand_apart
 from .._priors import by_label
 from .._rows import Rows
 from .._search import Search
-from ._baseline import with_baseline
+from ._baseline import are_disputed, with_baseline
 from ._candidates import Candidate, Choice, best_choice
 from ._learning import Decision, learnt
 from ._limits import new_limits, old_limits
@@ -27,12 +27,17 @@ from ._unchecked import safe_alignment
 
 
 class Adapted(NamedTuple):
-    """The new fit is that of the `decision`. `few_classes` says that labels are of only a few."""
+    """The new fit is that of the `decision`.
+
+    `few_classes` says that the labels are of only a few. They are `disputed` if they show far more
+    errors than training did, though the rows have not drifted.
+    """
 
     decision: Decision
     pool: Pool
     limits_moved: bool
     few_classes: bool
+    disputed: bool = False
 
 
 def adapt_fit(
@@ -60,14 +65,16 @@ def adapt_fit(
 
     fit = decision.fit
     baseline: Baseline = "field"
+    drifted = renewed is not None or pool.has_drifted(earlier)
+    disputed = not drifted and are_disputed(fit, earlier)
     if not search.detects:
-        fit, baseline = with_baseline(decision, earlier, pool, suggested, few_classes)
+        fit, baseline = with_baseline(decision, earlier, pool, drifted, suggested, few_classes)
         fit = replace(fit, limits=replace(limits, origin=None) if limits.has_baseline else None)
     from_field = renewed is not None or (earlier.origin and earlier.origin.limits == "field")
     n_labelled = int(np.count_nonzero(given.codes >= 0))
     origin = Origin(len(given), n_labelled, "field" if from_field else "training", baseline)
     decision = decision._replace(fit=replace(fit, origin=origin))
-    return Adapted(decision, pool, renewed is not None, few_classes)
+    return Adapted(decision, pool, renewed is not None, few_classes, disputed)
 
 
 def decided_for(search: Search, earlier: Fit, pool: Pool) -> Decision:
@@ -78,7 +85,7 @@ def decided_for(search: Search, earlier: Fit, pool: Pool) -> Decision:
         choice = best_choice(search, earlier.settings, old, *judged_on)
         return learnt(earlier, old, pool, choice, hidden)
     alignment = safe_alignment(earlier, old, pool)
-    if alignment.kind == "none" and not (pool.labelled & pool.is_new).any():
+    if alignment.kind == "none" and not (pool.labelled & pool.is_new_to_limits).any():
         return Decision.to_keep(earlier)
     update = Choice(Candidate(alignment.kind, earlier.settings, np.inf), [pool.rows.codes], False)
     return learnt(earlier, old, pool, update, [], alignment)

@@ -71,7 +71,10 @@ def learnt(
     held_out, scale = held_out_of([result for result, _ in folds], settings, len(rows.classes))
     scale = scale if held_out else earlier.temperature * earlier.model.noise_variance
 
-    fingerprints = Fingerprints.of(pool.given, len(pool.given))
+    # Self-training leaves out the hardest rows, which alone would be no fair test either.
+    n_learnt = int(np.count_nonzero((codes >= 0) & (pool.everything.codes < 0)))
+    seen = pool.given[~pool.passed_over if n_learnt else codes >= 0]
+    fingerprints = Fingerprints.of(seen, len(seen))
     later = Fit(
         model,
         settings,
@@ -84,7 +87,6 @@ def learnt(
     )
     found = after(_lightened(earlier, known), later, pool.n_new_samples)
     found = replace(found, held_out=held_out, reference=None, temperature=later.temperature)
-    n_learnt = int(np.count_nonzero((codes >= 0) & (pool.everything.codes < 0)))
     return Decision(found, alignment, choice.candidate.old_rows, n_learnt, folds)
 
 

@@ -28,12 +28,11 @@ _FITTING_P_VALUE = 0.3
 
 
 def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> Decision | None:
-    """None if the labels are too few to set limits, or the old ones fit them."""
+    """None without a drift, if the labels are too few, or if the old limits fit them."""
     judge = earlier.judge
-    vouched = pool.without(pool.everything.codes < 0)
-    if judge.has_baseline and pool.n_new_samples < samples_needed(false_alarm):
-        return None
-    if judge.has_baseline and not _misfit(judge, vouched):
+    vouched = pool.vouched()
+    are_enough = pool.n_vouching_samples >= samples_needed(false_alarm)
+    if judge.has_baseline and not (pool.shifted and are_enough and _misfit(judge, vouched)):
         return None
     old = old_summary(judge, pool.rows.classes, any(search.whitenings))
     if not (hidden := vouched.hidden_rows(search, old)):
@@ -67,9 +66,7 @@ def old_limits(search: Search, earlier: Fit, pool: Pool) -> Fit:
 def _misfit(judge: Fit, vouched: Pool) -> bool:
     """Whether labelled rows of the old classes score higher than the limits expect."""
     rows = vouched.rows
-    tested = vouched.is_new & (judge.summary.over(rows.classes).counts[rows.codes] > 0)
-    if not tested.any():
-        return False
+    tested = vouched.is_new & vouched.of_old_class
     judged = judge.novelty.judge(rows.X[tested])
     return shift_p_value(judge.novelty, judged, rows.units[tested]) < _FITTING_P_VALUE
 

@@ -43,8 +43,11 @@ class Pool:
         Marks the rows that candidates are tried on.
     rows : Rows
         Those rows, with their near copies found.
-    is_new : ndarray
-        Marks those of `rows` that can be held out: the old fit had neither them nor a replicate.
+    is_new, is_new_to_limits : ndarray
+        Mark those of `rows` that can be held out: the old fit had neither them nor a replicate. An
+        adapted one has learnt from more rows than its limits have.
+    of_old_class : ndarray
+        Marks those of `rows` whose label is a class of the old fit.
     shifted : bool
         Whether they would raise the alarm of an audit.
     """
@@ -55,23 +58,34 @@ class Pool:
     sampled: Array
     rows: Rows
     is_new: Array
+    is_new_to_limits: Array
+    of_old_class: Array
     shifted: bool
     n_seen: int
-    n_passed_over: int
+    passed_over: Array
 
     @classmethod
     def of(cls, earlier: Fit, given: Rows) -> Self:
         classes = union_of([earlier.model.classes, given.classes])
         everything = transformed_rows(earlier.settings.transformer, given).over(classes)
-        sampled, seen = sampled_rows(everything.codes, len(classes)), _seen(earlier, given)
+        sampled = sampled_rows(everything.codes, len(classes))
         rows = with_copies_found(everything if sampled.all() else everything[sampled])
-        is_new = ~np.isin(rows.units, rows.units[seen[sampled]])
+        seen, seen_by_limits = _seen(earlier, given), _seen(earlier.judge, given)
         old = earlier.summary.over(classes)
-        compared = is_new & ((rows.codes < 0) | (old.counts[rows.codes] > 0))
-        shifted = compared.any() and is_shifted(earlier, rows.X[compared], rows.units[compared])
         found = cls(
-            given, everything, rows, sampled, rows, is_new, bool(shifted), int(seen.sum()), 0
+            given,
+            everything,
+            rows,
+            sampled,
+            rows,
+            is_new=~np.isin(rows.units, rows.units[seen[sampled]]),
+            is_new_to_limits=~np.isin(rows.units, rows.units[seen_by_limits[sampled]]),
+            of_old_class=(rows.codes >= 0) & (old.counts[rows.codes] > 0),
+            shifted=False,
+            n_seen=int(seen.sum()),
+            passed_over=np.zeros(len(given), dtype=bool),
         )
+        found = replace(found, shifted=found.has_drifted(earlier))
         if not (usable := _usable(everything, old)).any():
             raise ValueError("There are no rows to adapt to: every row is blank.")
         return found.without(~usable)
@@ -86,8 +100,21 @@ class Pool:
             sampled=self.sampled & ~passed_over,
             rows=self.rows if kept.all() else self.rows[kept],
             is_new=self.is_new[kept],
-            n_passed_over=self.n_passed_over + int(passed_over.sum()),
+            is_new_to_limits=self.is_new_to_limits[kept],
+            of_old_class=self.of_old_class[kept],
+            passed_over=self.passed_over | passed_over,
         )
+
+    def has_drifted(self, earlier: Fit) -> bool:
+        """Whether the rows that are left would raise the alarm, apart from new classes."""
+        compared = self.is_new_to_limits & (self.of_old_class | ~self.labelled)
+        rows = self.rows
+        return bool(compared.any() and is_shifted(earlier, rows.X[compared], rows.units[compared]))
+
+    def vouched(self) -> Self:
+        """The labelled rows alone, as the limits take them."""
+        found = self.without(self.everything.codes < 0)
+        return replace(found, is_new=found.is_new_to_limits)
 
     def through(self, steps: Any) -> Self:
         """After further fitted steps, such as those of an ensemble's member."""
@@ -102,6 +129,11 @@ class Pool:
     def n_new_samples(self) -> int:
         """The independent samples that have a label and can be held out."""
         return len(np.unique(self.rows.units[self.labelled & self.is_new]))
+
+    @property
+    def n_vouching_samples(self) -> int:
+        """Those that can move the limits of the old classes."""
+        return len(np.unique(self.rows.units[self.of_old_class & self.is_new_to_limits]))
 
     def hidden_rows(self, search: Search, old: Summary) -> list[Integers]:
         """For each fold, the numbers among `rows` of the labelled ones that it holds out."""

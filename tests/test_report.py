@@ -15,8 +15,8 @@ from rich.console import Console
 from sklearn.neighbors import NearestCentroid
 
 import anglewise as aw
-from anglewise.report import Document, document_of, show, write_page
-from anglewise.report._document import Chart, Section, Table
+from anglewise.pages import Chart, Document, Section, document_of, show, write_page
+from anglewise.readers._table import Table
 
 ODD = ["<script>", "$x_1$", "[red]", "_é$^$"]
 # Names of 100 characters that differ only at the end, with and without places to break.

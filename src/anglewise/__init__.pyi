@@ -19,9 +19,9 @@ from .estimators import StandardNormalVariate as StandardNormalVariate
 from .estimators import SubspaceClassifier as SubspaceClassifier
 from .estimators import SubspaceEnsembleClassifier as SubspaceEnsembleClassifier
 from .estimators import SubspaceNoveltyDetector as SubspaceNoveltyDetector
-from .files import export_onnx as export_onnx
-from .files import load as load
-from .files import read as read
-from .files import save as save
 from .model import SubspaceModel as SubspaceModel
-from .report import write_report as write_report
+from .pages import write_report as write_report
+from .readers import read as read
+from .serving import export_onnx as export_onnx
+from .storage import load as load
+from .storage import save as save

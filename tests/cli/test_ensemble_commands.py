@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import make_blobs, make_moons
 
 import anglewise as aw
-from anglewise.files.readers import _gathering
+from anglewise.readers import _gathering
 
 X, y = make_moons(500, noise=0.12, random_state=0)
 

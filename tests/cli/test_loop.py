@@ -10,7 +10,7 @@ import pytest
 from browser import check_pages
 from planted import random_model
 
-from anglewise.files.readers import _gathering
+from anglewise.readers import _gathering
 
 TRUE = random_model(1, (2, 2, 2), n_features=16, noise=0.1, means=1.0)
 

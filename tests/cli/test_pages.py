@@ -21,8 +21,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import anglewise as aw
-from anglewise.cli import _results
-from anglewise.files import Digests
+from anglewise import pages
+from anglewise.readers import Digests
 
 FIXED = "--rank", 2, "--center", "--no-whiten"
 TRUTH = random_model(0, (2, 2, 2), means=1).replace(priors=None, classes=list("abc"))
@@ -113,13 +113,13 @@ def test_a_folder_has_one_digest_that_leaves_out_the_page(cli):
 
 
 def test_a_file_that_changed_meanwhile_has_no_digest(audit, monkeypatch):
-    document_of = _results.document_of
+    document_of = pages.document_of
 
-    def overwrite_first(result):
+    def overwrite_first(*arguments):
         Path("field.csv").write_text("something else")
-        return document_of(result)
+        return document_of(*arguments)
 
-    monkeypatch.setattr(_results, "document_of", overwrite_first)
+    monkeypatch.setattr(pages, "document_of", overwrite_first)
     audit("field.csv")
     assert "field.csv It has no SHA-256 here, because it changed" in closing()
 

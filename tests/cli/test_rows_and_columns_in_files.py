@@ -13,7 +13,7 @@ from planted import random_model
 from sklearn.metrics import recall_score
 
 import anglewise as aw
-from anglewise.files.readers import _gathering
+from anglewise.readers import _gathering
 
 TRUE = random_model(1, (2, 2, 2), n_features=48, noise=0.05, means=1.0)
 CLASSES = np.array(["pork", "beef", "<b>lamb</b>, minced | fresh"])

@@ -8,8 +8,7 @@ import pytest
 from planted import random_model
 
 import anglewise as aw
-from anglewise.diagnostics import _field
-from anglewise.fitting import tuning
+from anglewise.diagnostics.auditing import _field
 
 TRUE = random_model(0, (2, 2, 2), n_features=30, noise=2.0, means=0.5)
 X, y = TRUE.sample(3000)
@@ -25,7 +24,7 @@ def predicted(cli, model):
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.csv.gz", "rows.parquet", "rows.npy"])
 def test_a_file_beyond_the_memory_limit_gives_the_same_results(cli, name, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 1000)
     monkeypatch.setattr(_field, "_KEPT_ROWS", 1000)
     table, data = TABLE.copy(), [name, "--drop-incomplete"]
     table.loc[5, "x3"] = np.nan

@@ -1,4 +1,4 @@
-"""What `--preprocess` and `--impute` build, and how it is fitted to a file."""
+"""What `--preprocess` and `--impute` estimator_for, and how it is fitted to a file."""
 
 import numpy as np
 import pandas as pd
@@ -6,10 +6,10 @@ import pytest
 from planted import random_model
 
 import anglewise as aw
-from anglewise.cli._estimators import build
-from anglewise.cli._options import Learning
-from anglewise.files.readers import _gathering
-from anglewise.fitting import steps_of
+from anglewise.options import Learning
+from anglewise.readers import _gathering
+from anglewise.samples import steps_of
+from anglewise.workflows._estimators import estimator_for
 
 X, y = random_model(0, (2, 2), n_features=10, noise=0.1, means=1).sample(60)
 TABLE = pd.DataFrame(X + 20).add_prefix("x")
@@ -45,14 +45,14 @@ def give(cli, monkeypatch):
     ],
 )
 def test_steps_from_the_first_that_learns_are_refitted_in_folds(learning, before, inside):
-    *first, last = steps_of(build(learning))
+    *first, last = steps_of(estimator_for(learning))
     assert (repr(first), repr(steps_of(last.transformer))) == (before, inside)
 
 
 @pytest.mark.parametrize("step", ["msc:1", "log:one", "log:", "baseline:1:2"])
 def test_a_misspelt_step_gets_the_list_of_steps(step):
     with pytest.raises(ValueError, match=r"no step .* baseline\[:SMOOTHNESS\]"):
-        build(Learning(preprocess=[step]))
+        estimator_for(Learning(preprocess=[step]))
 
 
 @pytest.mark.parametrize(

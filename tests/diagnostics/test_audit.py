@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import anglewise as aw
-from anglewise.diagnostics import _risk
+from anglewise.diagnostics.auditing import _risk
 
 TRUE = random_model(0, [3] * 5, n_features=40, noise=4.0, means=0.5).replace(priors=None)
 

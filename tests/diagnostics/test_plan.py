@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
 import anglewise as aw
-from anglewise.diagnostics._forecast import Curves
+from anglewise.diagnostics.planning._forecast import Curves
 
 plan_labels = partial(aw.plan_labels, n_jobs=1)
 

@@ -8,9 +8,9 @@ import pytest
 from sklearn.neighbors import NearestCentroid
 
 import anglewise as aw
-from anglewise.diagnostics._plan import _needs
-from anglewise.fitting import Rows
-from anglewise.report import as_json, document_of
+from anglewise.diagnostics.planning._plan import _needs
+from anglewise.pages import as_json, document_of
+from anglewise.samples import Rows
 
 
 def pilot(counts):

@@ -9,7 +9,6 @@ from planted import random_model
 from sklearn.datasets import load_digits, load_wine
 
 import anglewise as aw
-from anglewise.fitting import tuning
 
 
 def planted(n_rows=240, seed=0):
@@ -56,7 +55,7 @@ def test_many_foreign_rows_of_one_kind_do_not_hide_each_other():
 
 
 def test_every_row_is_judged_though_the_folds_learn_from_a_sample(monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 300)
     X, y = planted(6000)
     given, changed = spoilt.with_wrong_labels(y, 0.05, 0)
     X[5999, 0] += 50

@@ -10,7 +10,6 @@ import rdata
 from planted import random_model
 
 import anglewise as aw
-from anglewise.fitting import tuning
 from examples.public_data import data_file
 
 TRUE = random_model(0, n_features=20, means=2)
@@ -57,7 +56,7 @@ def test_a_group_is_seen_only_through_one_of_its_rows():
 
 
 def test_a_sample_of_fingerprints_stands_for_the_other_rows(cli, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 1000)
     write("train.csv", *TRUE.sample(5000))
     cli("fit", "train.csv", "-o", "m")
     assert len(np.load("m")["fingerprints.hashes"]) == 1000

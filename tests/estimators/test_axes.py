@@ -15,7 +15,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
-from anglewise.fitting import steps_of
+from anglewise.samples import steps_of
 
 AXIS, y = np.linspace(1100, 2500, 40), np.arange(60) % 3
 QUICK = aw.SubspaceClassifier(2, center=True, whiten=False)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from anglewise.fitting import Weighted, excess_p_value
-from anglewise.fitting._calibration import ClassScales, Ranking
+from anglewise.novelty import Ranking, WeightedScores, excess_p_value
+from anglewise.novelty._calibration import ClassScales
 
 
 def ranking_of(scores, codes, is_kept=None):
@@ -64,7 +64,7 @@ def test_gross_outliers_leave_the_limit_alone_and_a_tail_moves_it():
 
 
 def unweighted(scores, samples=None):
-    return Weighted(
+    return WeightedScores(
         scores, np.ones(len(scores)), np.arange(len(scores)) if samples is None else samples
     )
 

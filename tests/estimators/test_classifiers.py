@@ -8,9 +8,10 @@ from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import anglewise as aw
-from anglewise.fitting import Folds, Rows, Search, Whitening, estimate, summarise
+from anglewise.fitting import Folds, Search, Whitening, estimate, summarise
 from anglewise.fitting._candidates import try_candidates
 from anglewise.model import Scorer
+from anglewise.samples import Rows
 
 
 def leading(rows, rank):

@@ -11,7 +11,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import anglewise as aw
-from anglewise.fitting import tuning
 from anglewise.fitting.averaging import _members
 
 
@@ -47,8 +46,8 @@ def expected_failures(estimator):
 )
 def test_estimator_checks(estimator, check, monkeypatch):
     # The checks make hundreds of tiny fits, and do not depend on how often a choice is repeated.
-    monkeypatch.setattr(tuning, "LEAST_AVERAGING_ROWS", 0)
-    monkeypatch.setattr(tuning, "BOOTSTRAPS", 3)
+    monkeypatch.setattr("anglewise.fitting.averaging._members._LEAST_AVERAGING_ROWS", 0)
+    monkeypatch.setattr("anglewise.fitting._trials._BOOTSTRAPS", 3)
     # Nor do they depend on how many views an ensemble has, beyond a plain one and a kernel.
     views = _members.usual_views
     monkeypatch.setattr(_members, "usual_views", lambda sample: views(sample)[:4:3])

@@ -7,7 +7,7 @@ from planted import dense_log_density, random_model
 from sklearn.base import clone
 
 import anglewise as aw
-from anglewise._devices import to_host
+from anglewise.arrays import to_host
 
 
 @pytest.fixture(params=["strict", "torch", "torch on a GPU", "cupy"])

@@ -15,9 +15,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import rbf_kernel
 
 import anglewise as aw
-from anglewise.fitting import Rows, tuning
+from anglewise.fitting._trials import weights_of_losses
 from anglewise.fitting.averaging._features import gaussian_features
-from anglewise.fitting.averaging._weights import weights_of_losses
+from anglewise.samples import Rows
 
 X, y = make_moons(700, noise=0.12, random_state=0)
 TRAIN, TEST = slice(0, 200), slice(200, None)
@@ -142,8 +142,8 @@ def test_preprocessing_must_be_a_list_of_transformers(wrong):
 
 @pytest.mark.parametrize("source", ["memory", "dask"])
 def test_rows_beyond_the_sample_reach_every_member(source, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 200)
-    monkeypatch.setattr(tuning, "ENSEMBLE_CELLS", 1)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 200)
+    monkeypatch.setattr("anglewise.fitting.averaging._route._ENSEMBLE_CELLS", 1)
     rows, labels = (da.from_array(part, 300) if source == "dask" else part for part in (X, y))
     found = aw.SubspaceEnsembleClassifier().fit(rows, labels)
     for member in found.members_:

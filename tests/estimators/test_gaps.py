@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import anglewise as aw
-from anglewise.diagnostics import _plan, fills_gaps
-from anglewise.fitting import tuning
+from anglewise.diagnostics.planning import _plan
+from anglewise.estimators import fills_gaps
 
 WHOLE, y = random_model(0, (2, 2), n_features=10, noise=0.3, means=1).sample(120)
 X = np.where(np.random.default_rng(0).random(WHOLE.shape) < 0.1, np.nan, WHOLE)
@@ -65,7 +65,7 @@ def test_more_rows_take_the_first_medians():
 
 
 def test_blocks_beyond_the_sample_are_filled_too(monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 60)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 60)
     with dask.config.set(scheduler="sync"):
         fitted = clone(FILLING).fit(blocks := da.from_array(X, (50, -1)), y)
         found = fitted.predict_proba(blocks).compute()

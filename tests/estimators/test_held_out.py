@@ -23,7 +23,6 @@ from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 from sklearn.utils import get_tags
 
 import anglewise as aw
-from anglewise.fitting import tuning
 
 TRUTH = random_model(0, (2, 2, 2), noise=1.5, means=0.5).replace(classes=list("abc"))
 GIVEN = aw.SubspaceClassifier(2, center=True, whiten=False, calibrate=True)
@@ -43,7 +42,7 @@ def test_each_held_out_row_is_what_scikit_learn_predicts_for_it():
 
 @pytest.mark.parametrize("route", ["memory", "Dask", "partial_fit", "update"])
 def test_positions_count_all_rows_given_on_every_route(route, monkeypatch, tmp_path):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 500)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 500)
     X, y = random_model(1, noise=0.001, means=3).sample(3000)
     weights, classifier = np.arange(3000) % 3, clone(GIVEN)
     if route in ("memory", "Dask"):

@@ -7,7 +7,6 @@ from planted import random_model
 from sklearn.base import clone
 
 import anglewise as aw
-from anglewise.fitting import tuning
 
 GIVEN = [
     aw.SubspaceClassifier(2, center=False, whiten=False),
@@ -24,7 +23,7 @@ def rows():
 
 @pytest.fixture
 def small_sample(monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 1000)
 
 
 def streamed(estimator, X, y, n_blocks=7):

@@ -13,7 +13,6 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
-from anglewise.fitting import tuning
 
 X, y = load_iris(return_X_y=True)
 GIVEN = aw.SubspaceClassifier(8, center=True, whiten=False, calibrate=True)
@@ -85,7 +84,7 @@ REORDERINGS = {
 
 @pytest.mark.parametrize("how", REORDERINGS)
 def test_columns_of_one_dask_frame_stay_in_step(how, tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 500)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 500)
     dd.from_pandas(TABLE, npartitions=8).to_parquet(tmp_path)
     frame = REORDERINGS[how](dd.read_parquet(tmp_path))
     rows, labels = frame[PIXELS], frame["y"]

@@ -13,7 +13,6 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 import anglewise as aw
-from anglewise.fitting import tuning
 
 TRUTH = random_model(0, (2, 2, 2), n_features=12, noise=1.0, means=0.5)
 X, y = TRUTH.sample(150)
@@ -76,7 +75,7 @@ def test_a_class_without_weight_is_no_class():
 @pytest.mark.parametrize("weights", [WHOLE, REAL])
 @pytest.mark.parametrize("estimator", GIVEN[:4], ids=repr)
 def test_weights_take_every_route(estimator, weights, tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 20)
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 20)
     expected = clone(estimator).fit(X, y, sample_weight=weights)
     assert_same(clone(estimator).fit(da.from_array(X, (40, -1)), y, None, weights), expected)
     streamed = clone(estimator)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import anglewise as aw
-from anglewise.files import replacing
+from anglewise.writing import replacing
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="These are POSIX's streams and modes.")
 

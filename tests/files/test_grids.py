@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import anglewise as aw
-from anglewise.files import DataFile, Options, Request, gather
-from anglewise.fitting import Columns
+from anglewise.axes import Columns
+from anglewise.readers import DataFile, Options, Request, gather
 
 FAULTS = Path(__file__).parents[1] / "faults"
 MODEL = 1000.1234 + 3.857 * np.arange(30)

@@ -155,6 +155,6 @@ def test_a_bug_of_ours_is_not_called_damage(path, monkeypatch, error):
     def broken(*arguments):
         raise error("a bug")
 
-    monkeypatch.setattr("anglewise.files._fit_states._restored_summary", broken)
+    monkeypatch.setattr("anglewise.storage._parts.Numbers.read", broken)
     with pytest.raises(error, match=r"^'?a bug"):
         aw.load(path)

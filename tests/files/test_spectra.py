@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import anglewise as aw
-from anglewise import _extras
+from anglewise.text import _messages
 from examples.public_data import data_file
 
 AXIS = np.arange(1000.0, 1048, 2)
@@ -122,7 +122,7 @@ def test_a_damaged_file_in_a_folder_is_named(tmp_path, name):
 
 
 def test_a_missing_extra_gives_its_command(read, monkeypatch):
-    monkeypatch.setattr(_extras, "find_spec", lambda name: None)
+    monkeypatch.setattr(_messages, "find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"pip install 'anglewise\[spectra\]'"):
         read(b"WDF1", "scan.wdf")
 

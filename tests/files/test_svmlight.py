@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 import anglewise as aw
-from anglewise.files import DataFile, Options, Request, gather
+from anglewise.readers import DataFile, Options, Request, gather
 
 FAULTS = Path(__file__).parents[1] / "faults"
 X = np.arange(1.0, 25).reshape(6, 4) ** 2 % 7 + 0.5

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import anglewise as aw
-from anglewise.cli._inputs import columns_for
-from anglewise.files import DataFile, Options, Request, gather
+from anglewise.readers import DataFile, Options, Request, gather
+from anglewise.workflows._reading import columns_for
 
 FILES = Path(__file__).parents[1] / "faults/files"
 NM = np.linspace(1100, 2500, 36)

@@ -1,6 +1,7 @@
 """What the columns of a spectrum are: an axis with its unit, and a quantity."""
 
 from ._axis import AXIS_NAME, LEAST_POINTS, Axis, axis_in, counts, is_monotonic, is_steady
+from ._columns import Columns
 from ._matching import Match, match_axis
 from ._resampling import Resampling, holes_in, resampling
 from ._units import (

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array, Floats
-from .._text import number
+from ..arrays import Array, Floats
+from ..text import number
 from ._units import unit_in
 
 # Fewer values may rise or fall by chance: 8 random ones do so once in 20,000 times.

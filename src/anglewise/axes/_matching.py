@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._arrays import Array
-from .._text import listed, number
+from ..arrays import Array
+from ..text import listed, number
 from ._axis import Axis, axis_in
 from ._resampling import Resampling, resampling
 from ._units import can_convert_axis, converted_axis, units_differ

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from .._arrays import Array, Floats
+from ..arrays import Array, Floats
 from ._axis import Axis, axis_in
 
 # Points closer than this share of a step are one point. It covers axes stored as float32.
@@ -16,7 +16,9 @@ _MOST_ROUNDING = 0.45
 # Of points that were rounded, this share stay neighbours; the rest allows for ranges cut out.
 _NEIGHBOURS = 0.85
 # A step is a hole if it is this many times the steps near it; one missing point makes it 2.
-_HOLE, _STEPS_EACH_SIDE = 1.75, 8
+_HOLE = 1.75
+# So many steps on each side count as near, which lets the spacing change slowly along the axis.
+_STEPS_EACH_SIDE = 8
 
 
 @dataclass(frozen=True, eq=False)

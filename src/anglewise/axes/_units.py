@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._arrays import Array, Floats
+from ..arrays import Array, Floats
 
 WAVENUMBERS = "1/cm"
 RAMAN_SHIFT = "Raman shift"
@@ -46,8 +46,9 @@ _RATIOS = ("transmittance", "reflectance")
 # In the near infrared, these are two names for the same numbers.
 _SYNONYMS = {ABSORBANCE, "log(1/R)"}
 _IN_PER_CENT = " in per cent"
-# A fraction of the light passes 1 only by noise, so it is not above 2 at a tenth of its points.
+# A fraction of the light passes 1 only by noise, and seldom this value.
 _MOST_FRACTION = 2.0
+# Noise takes it there at no more than this share of the points.
 _MOST_NOISY_SHARE = 0.1
 
 

@@ -1,6 +1,7 @@
-"""The command line: one file a command. Each imports the library only when it runs."""
+"""The command line: its commands, and how notes, warnings and errors reach the user."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -12,19 +13,9 @@ from typing import Annotated
 
 import typer
 
-from ._adapt import adapt
-from ._audit import audit
-from ._demo import demo
-from ._explain import explain
-from ._export import export
-from ._fit import fit
-from ._inspect import inspect
+from ..text import printable, say
+from ._commands import COMMANDS
 from ._invocation import RecordedCommand
-from ._messages import say
-from ._plan import plan
-from ._predict import predict
-from ._screen import screen
-from ._suggest import suggest
 
 app = typer.Typer(
     add_completion=False,
@@ -33,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (screen, fit, predict, explain, audit, suggest, adapt, plan, inspect, export, demo):
+for command in COMMANDS:
     app.command(cls=RecordedCommand)(command)
 
 
@@ -73,10 +64,31 @@ def _cleaning_up_when_stopped() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+class _NotePrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        for line in record.getMessage().split("\n"):
+            print(printable(line), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _printing_notes() -> Iterator[None]:
+    """Print what the library says to standard error."""
+    logger = logging.getLogger("anglewise")
+    printer = _NotePrinter()
+    level = logger.level
+    logger.addHandler(printer)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(printer)
+        logger.setLevel(level)
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    with warnings.catch_warnings(), _cleaning_up_when_stopped():
+    with warnings.catch_warnings(), _cleaning_up_when_stopped(), _printing_notes():
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
         try:

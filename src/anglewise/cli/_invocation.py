@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from typer.core import TyperCommand
 
 if TYPE_CHECKING:
-    from ..report import Invocation
+    from ..pages import Invocation
 
 # The parameters that name files to write. Every other path is an input.
 _OUTPUTS = ("report", "output")
@@ -33,8 +33,8 @@ class RecordedCommand(TyperCommand):
         self._check_outputs({str(one.name): Path(value) for one, value in paths})
         if ctx.params.get("report") is None:
             return super().invoke(ctx)
-        from ..files import Digests
-        from ..report import Input, Invocation
+        from ..pages import Input, Invocation
+        from ..readers import Digests
 
         digests = Digests([Path(name) for _, name in inputs], outputs)
         words = [word for one, value in given for word in _words(one, value)]
@@ -59,7 +59,7 @@ class RecordedCommand(TyperCommand):
         if len({path.resolve() for path in outputs.values()}) < len(outputs):
             raise ValueError(f"{outputs['report']} is named for both the model and the report.")
         for name, output in outputs.items():
-            from ..files import require_replaceable
+            from ..writing import require_replaceable
 
             inputs = [*paths.values(), *([updated] if updated and name == "report" else [])]
             require_replaceable(output, inputs, is_sheet=self.name == "suggest")

@@ -9,13 +9,15 @@ from scipy import stats
 from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import scale
 
-from .._arrays import Array, Integers, row_blocks
-from ..fitting import fixed_random_keys, lowest, row_hashes, sample_size
-from ._baseline import honest_held_out
-from ._pipelines import final_step, model_rows
+from ..arrays import Array, Integers, row_blocks
+from ..estimators import FittedModel
+from ..samples import fixed_random_keys, row_hashes, sample_size, uniform_sample
 
-# Neighbours must be right more often by this share of the rows, and at this level of a sign test.
-_LEAST_GAIN, _LEVEL = 0.02, 0.01
+# Neighbours must be right more often by this share of the rows, or an ensemble is not worth its
+# cost.
+_LEAST_GAIN = 0.02
+# The level of the sign test that the gain must pass.
+_LEVEL = 0.01
 # A neighbour of the same fold could not have been learnt from, so this share of the rows is used.
 _LEARNT_SHARE = 0.8
 
@@ -28,21 +30,20 @@ class Curvature(NamedTuple):
 
 
 def curvature(
-    estimator: Any, rows_at: Callable[[Integers], Any], labels: Integers, groups: Integers
+    fitted: FittedModel, rows_at: Callable[[Integers], Any], labels: Integers, groups: Integers
 ) -> Curvature | None:
     """None unless the nearest row of another group clearly beats the model, or an ensemble's first.
 
     `labels` and `groups` have a number for each training row, and `rows_at` reads some of those.
     """
-    held, last = honest_held_out(estimator), final_step(estimator)
-    held = last._fit.baseline if held and last._fit.ensemble else held
-    if held is None or last._fit.settings.nearest or held.error < _LEAST_GAIN:
+    held = fitted.linear.held_out if fitted.held_out and fitted.members else fitted.held_out
+    if held is None or fitted.linear.settings.nearest or held.error < _LEAST_GAIN:
         return None
     assert held.positions is not None
-    count = min(sample_size(last.n_features_in_), int(_LEARNT_SHARE * len(labels)))
-    known = np.flatnonzero(lowest(fixed_random_keys(len(labels)), count))
+    count = min(sample_size(fitted.search.n_features), int(_LEARNT_SHARE * len(labels)))
+    known = np.flatnonzero(uniform_sample(fixed_random_keys(len(labels)), count))
     positions = np.union1d(known, held.positions)
-    rows = model_rows(estimator, rows_at(positions)).astype(float)
+    rows = fitted.model_rows(rows_at(positions)).astype(float)
     ours, theirs = np.searchsorted(positions, held.positions), np.searchsorted(positions, known)
     rows -= rows.mean(axis=0)
     hits = [

@@ -1,22 +1,39 @@
-"""What there is to say of a fitted estimator, without new data."""
+"""What there is to say of a fitted estimator without new data, as a record and in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats
-from .._labels import count_confusions
-from .._text import on_one_line
-from ..estimators import SubspaceNoveltyDetector
-from ..fitting import Fit, HeldOut, Origin, Settings, steps_of
+from ..arrays import Floats
+from ..estimators import FittedModel
+from ..fitting import Origin, Settings, Subspaces
 from ..geometry import angles_between_bases
+from ..labels import count_confusions
 from ..model import Scorer, SubspaceModel
-from ._baseline import honest_held_out
-from ._method import MemberSummary, members_of
-from ._observed import Rate, chance_accuracy
-from ._pipelines import final_step
+from ..novelty import HeldOut
+from ..pages import (
+    Content,
+    Document,
+    Listing,
+    MemberSummary,
+    Section,
+    angle_span,
+    first_member_note,
+    is_from_field,
+    members_of,
+    names,
+    origin_in_words,
+    settings_in_words,
+    span,
+    whitening_in_words,
+)
+from ..samples import steps_of
+from ..text import counted, on_one_line, percent
+from ._rates import Rate, chance_accuracy
 
+# So many pairs fit the few lines that follow a fit.
 _CLOSEST_PAIRS = 5
 # Pairs are sought among this many classes, the most confused first, which bounds time and memory.
 _COMPARED_CLASSES = 2000
@@ -53,38 +70,38 @@ class Description:
 
 
 def describe(estimator: Any) -> Description:
-    last, held = final_step(estimator), honest_held_out(estimator)
-    model, labels, summary = last.model_, last.classes_.tolist(), last._fit.summary
-    detects = isinstance(last, SubspaceNoveltyDetector)
-    held = held if not detects and len(labels) > 1 else None
-    steps = [*steps_of(estimator)[:-1], *filter(None, steps_of(last.transformer_))]
+    fitted = FittedModel(estimator)
+    model = fitted.linear.model
+    summary = fitted.linear.summary
+    labels = fitted.classes.tolist()
+    held = fitted.held_out if not fitted.detects and len(labels) > 1 else None
     features = getattr(estimator, "feature_names_in_", None)
     closest = [
         (labels[i], labels[j], count, angles_between_bases(model.bases[i], model.bases[j]))
-        for i, j, count in _closest_pairs(last._fit, held)
+        for i, j, count in _closest_pairs(fitted.linear, held)
     ]
     return Description(
-        type(last).__name__,
-        list(map(on_one_line, steps)),
-        estimator.n_features_in_,
-        None if features is None else features.tolist(),
-        getattr(last._fit.columns, "label", None),
-        labels,
-        summary.counts.tolist(),
-        model.ranks.tolist(),
-        last._fit.settings,
-        model.noise_variance,
-        None if held is None else Rate.of_held_out(held),
-        None if held is None else held.majority_share,
-        None if held is None else _chance_accuracy(held),
-        not np.allclose(summary.masses, summary.counts),
-        last._fit.outliers.tolist(),
-        detects,
-        last._rate if last._fit.has_baseline else None,
-        last._fit.novelty.caveat(last._rate) if last._fit.has_baseline else None,
-        closest,
-        members_of(last._fit),
-        last._fit.origin,
+        kind=type(steps_of(estimator)[-1]).__name__,
+        steps=list(map(on_one_line, fitted.steps)),
+        n_features=estimator.n_features_in_,
+        features=None if features is None else features.tolist(),
+        label=None if fitted.columns is None else fitted.columns.label,
+        classes=labels,
+        counts=summary.counts.tolist(),
+        ranks=model.ranks.tolist(),
+        settings=fitted.linear.settings,
+        noise_variance=model.noise_variance,
+        error=None if held is None else Rate.of_held_out(held),
+        majority_accuracy=None if held is None else held.majority_share,
+        chance_accuracy=None if held is None else _chance_accuracy(held),
+        weighted=not np.allclose(summary.masses, summary.counts),
+        outliers=fitted.outliers.tolist(),
+        detects=fitted.detects,
+        false_alarm=fitted.false_alarm if fitted.has_limits else None,
+        cannot_reject=fitted.novelty.caveat(fitted.false_alarm) if fitted.has_limits else None,
+        closest=closest,
+        members=members_of(fitted),
+        origin=fitted.origin,
     )
 
 
@@ -93,9 +110,9 @@ def _chance_accuracy(held: HeldOut) -> float:
     return chance_accuracy(*(np.bincount(codes, minlength=held.n_classes) for codes in sides))
 
 
-def _closest_pairs(fit: Fit, held: HeldOut | None) -> list[tuple[int, int, int | None]]:
+def _closest_pairs(linear: Subspaces, held: HeldOut | None) -> list[tuple[int, int, int | None]]:
     """The most confused pairs, and how often; among equals, those whose means lead by least."""
-    model = fit.model
+    model = linear.model
     errors = (
         np.empty((2, 0), int)
         if held is None
@@ -110,7 +127,7 @@ def _closest_pairs(fit: Fit, held: HeldOut | None) -> list[tuple[int, int, int |
         means=model.means[codes],
         whitener=model.whitener,
     )
-    scores = Scorer(compared).scores(fit.summary.means[codes])
+    scores = Scorer(compared).scores(linear.summary.means[codes])
     leads = np.diag(scores)[:, None] - scores
     truth, predicted = np.searchsorted(codes, errors[:, np.isin(errors, codes).all(axis=0)])
     confusions = count_confusions(truth, predicted, len(codes))
@@ -118,3 +135,96 @@ def _closest_pairs(fit: Fit, held: HeldOut | None) -> list[tuple[int, int, int |
     counts = (confusions + confusions.T)[rows, columns]
     order = np.lexsort(((leads + leads.T)[rows, columns], -counts))[:_CLOSEST_PAIRS]
     return [(codes[rows[k]], codes[columns[k]], int(counts[k]) if held else None) for k in order]
+
+
+def model_document(found: Description, *, every_class: bool) -> Document:
+    verdict = f"{found.kind}: {counted(len(found.classes), 'class')}, "
+    n_rows = sum(found.counts) + len(found.outliers)
+    verdict += f"{counted(found.n_features, 'feature')}, {counted(n_rows, 'row')}."
+    if found.error is not None:
+        rate = found.error
+        adapted = is_from_field(found.origin)
+        name = "Accuracy on held-out field labels" if adapted else "Cross-validated accuracy"
+        summary = (
+            f"{name}: {percent(1 - rate.value)} (95% interval: "
+            f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
+        )
+        summary += _against_guessing(1 - rate.high, found)
+    elif found.detects:
+        summary = found.cannot_reject or _rejection(found)
+    else:
+        summary = "No cross-validated accuracy is known."
+    settings = found.settings
+    lines: list[Content] = (
+        _members_parts(found.members)
+        if found.members
+        else [settings_in_words(settings, found.ranks, found.noise_variance)]
+    )
+    if found.origin is not None:
+        lines.append(origin_in_words(found.origin, found.detects))
+    if settings.priors is not None:
+        lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
+    if found.false_alarm is not None and not found.detects:
+        lines.append(found.cannot_reject or f"When asked to reject: {_rejection(found).lower()}")
+    if found.weighted:
+        lines.append("The rows have weights.")
+    if found.outliers:
+        lines.append(f"Set aside as outliers: {len(found.outliers):,} of these rows.")
+    if found.steps:
+        lines.append(f"Applied first: {names(found.steps)}.")
+    if every_class and found.features:
+        label = f" Label: {found.label}." if found.label else ""
+        lines.append(f"Features: {names(found.features)}.{label}")
+    sections = [Section("Settings", lines)]
+    if every_class:
+        rows = zip(found.classes, found.counts, found.ranks, strict=True)
+        header = ["Class", "Rows", "Rank in member 1" if found.members else "Rank"]
+        sections.append(Section("Classes", [Listing(header, list(rows))]))
+    if found.closest:
+        header = ["Class", "Class", "Confused in cross-validation", "Principal angles"]
+        pairs = [
+            [first, second, "–" if count is None else count, angle_span(angles)]
+            for first, second, count, angles in found.closest
+        ]
+        note = filter(None, [first_member_note(found.members, "The angles")])
+        sections.append(Section("Closest pairs", [Listing(header, pairs, 2), *note]))
+    return Document("Model", verdict, summary, sections)
+
+
+def _rejection(found: Description) -> str:
+    assert found.false_alarm is not None
+    return f"It rejects up to about {100 * found.false_alarm:g}% of each class's own rows."
+
+
+def _against_guessing(lowest_accuracy: float, found: Description) -> str:
+    majority, chance = found.majority_accuracy, found.chance_accuracy
+    assert majority is not None
+    assert chance is not None
+    guessing = f" Always guessing the largest class gives {percent(majority)}"
+    if lowest_accuracy > majority:
+        return f"{guessing}."
+    # Priors and weights give up accuracy on purpose, for the sake of the small classes.
+    if (found.settings.priors is not None or found.weighted) and lowest_accuracy > chance:
+        return f"{guessing}, and guessing each class as often as this model, {percent(chance)}."
+    return f"{guessing}, which the interval does not clear: the data show no signal."
+
+
+def _members_parts(members: Sequence[MemberSummary]) -> list[Content]:
+    voters = sum(member.weight > 0 for member in members)
+    header = ["Member", "View", "Through", "Whitening", "Rank", "Weight"]
+    rows = [
+        [
+            str(number),
+            member.view,
+            "the means" if member.center else "the origin",
+            whitening_in_words(member.shrinkage, member.standardize),
+            member.rank,
+            f"{member.weight:.0%}",
+        ]
+        for number, member in enumerate(members, 1)
+    ]
+    return [
+        f"The ensemble averages {counted(voters, 'model')}. Angles and residuals come from "
+        "member 1 alone, whatever its weight.",
+        Listing(header, rows, 4),
+    ]

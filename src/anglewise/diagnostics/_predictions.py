@@ -1,4 +1,4 @@
-"""The columns that `anglewise predict` gives for each row."""
+"""The columns that `anglewise predict` gives for each row, or for each sample's replicates."""
 
 import csv
 import io
@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array, Floats, row_blocks
-from ..estimators import SubspaceNoveltyDetector, check_arguments
-from ..fitting import Novelty, class_sets, surprise_limits
-from ._baseline import has_honest_baseline, honest_held_out
-from ._pipelines import final_step, model_rows
+from ..arrays import Array, Floats, Integers, row_blocks
+from ..estimators import FittedModel, check_arguments
+from ..novelty import Novelty, class_sets, surprise_limits
 
 # A rate that would take over this many times the held-out samples is refused, not only warned of.
 _FURTHEST_REACH = 5
@@ -30,22 +28,23 @@ class Predictor:
     """Gives the likeliest classes of rows and, at a false-alarm rate, whether they fit none."""
 
     def __init__(
-        self, estimator: Any, top: int, false_alarm: float | None, set_error: float | None
+        self, fitted: FittedModel, top: int, false_alarm: float | None, set_error: float | None
     ) -> None:
-        last = final_step(estimator)
-        self._estimator, self._last = estimator, last
-        self.detects = isinstance(last, SubspaceNoveltyDetector)
-        self.n_classes = len(last.classes_)
-        self._top = min(top, len(last.classes_))
-        self._rate = last.false_alarm if self.detects and false_alarm is None else false_alarm
-        if self._rate is not None:
-            check_arguments({"false_alarm": self._rate})
-            if not has_honest_baseline(estimator):
+        self.fitted = fitted
+        self.detects = fitted.detects
+        self.n_classes = len(fitted.classes)
+        self._top = min(top, self.n_classes)
+        self._false_alarm = (
+            fitted.false_alarm if self.detects and false_alarm is None else false_alarm
+        )
+        if self._false_alarm is not None:
+            check_arguments({"false_alarm": self._false_alarm})
+            if not fitted.has_honest_limits:
                 raise ValueError("--reject needs a model that was fitted with calibrate=True.")
-            _check_rate(last._fit.novelty, self._rate)
+            _check_rate(fitted.novelty, self._false_alarm)
         pair = ["predicted", "p_value" if self.detects else "probability"]
         self.names = [f"{n}_{k + 1}" if k else n for k in range(self._top) for n in pair]
-        if self._rate is not None:
+        if self._false_alarm is not None:
             self.names += ["rejected"] if self.detects else ["rejected", "p_value"]
         self._set_limits = None
         if set_error is not None:
@@ -53,7 +52,7 @@ class Predictor:
                 raise ValueError("--set-error takes a classifier, and this model is a detector.")
             if not 0 < set_error < 1:
                 raise ValueError(f"--set-error takes a share, such as 0.05, not {set_error:g}.")
-            self._set_limits = surprise_limits(honest_held_out(estimator), set_error)
+            self._set_limits = surprise_limits(fitted.held_out, set_error)
             self.names += ["set", "set_size"]
 
     def __call__(self, X: Any) -> list[tuple[object, ...]]:
@@ -61,13 +60,13 @@ class Predictor:
 
     def figures(self, X: Any) -> Iterator[tuple[slice, Figures]]:
         """Blocks of the rows, and their figures."""
-        rows = model_rows(self._estimator, X)
+        rows = self.fitted.model_rows(X)
         # Each row has a figure for each class, so with many classes few rows are taken at a time.
-        for block in row_blocks(len(rows), len(self._last.classes_), 2**23):
+        for block in row_blocks(len(rows), self.n_classes, 2**23):
             yield block, self._figures(rows[block])
 
     def lines(self, figures: Figures) -> list[tuple[object, ...]]:
-        order, classes = -figures.log_probabilities, self._last.classes_
+        order, classes = -figures.log_probabilities, self.fitted.classes
         best = order.argmin(axis=1)[:, None] if self._top == 1 else order.argsort(1, kind="stable")
         columns = []
         for place, codes in enumerate(best.T[: self._top]):
@@ -75,8 +74,8 @@ class Predictor:
             # Replicates that were judged against different classes have one p-value all the same.
             values = np.exp(figures.log_p_values if self.detects and not place else logs)
             columns += [classes[codes].tolist(), [float(f"{value:.6g}") for value in values]]
-        if self._rate is not None:
-            columns.append((figures.log_p_values <= np.log(self._rate)).tolist())
+        if self._false_alarm is not None:
+            columns.append((figures.log_p_values <= np.log(self._false_alarm)).tolist())
             columns += [] if self.detects else [np.exp(figures.log_p_values).round(6).tolist()]
         if self._set_limits is not None:
             sets = class_sets(figures.log_probabilities, self._set_limits)
@@ -90,16 +89,16 @@ class Predictor:
         return list(zip(*columns, strict=True))
 
     def _figures(self, rows: Array) -> Figures:
-        fit = self._last._fit
-        logs = fit.decider.log_probabilities(rows)
-        if self._rate is None:
+        fitted = self.fitted
+        logs = fitted.decider.log_probabilities(rows)
+        if self._false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)))
-        judged, shown = fit.novelty.judge(rows), logs
+        judged, shown = fitted.novelty.judge(rows), logs
         if self.detects:
             # A detector names first the class that it has judged the row against.
             logs = np.where(np.arange(self.n_classes) == judged.codes[:, None], 0, logs - 1)
-            shown = np.log(fit.novelty.class_p_values(rows)) if self._top > 1 else logs
-        return Figures(logs, shown, np.log(fit.novelty.p_values(judged)))
+            shown = np.log(fitted.novelty.class_p_values(rows)) if self._top > 1 else logs
+        return Figures(logs, shown, np.log(fitted.novelty.p_values(judged)))
 
 
 def _joined(labels: list[object]) -> str:
@@ -115,3 +114,47 @@ def _check_rate(novelty: Novelty, rate: float) -> None:
     if novelty.ranking.least_p_value > _FURTHEST_REACH * rate:
         raise ValueError(caveat)
     warnings.warn(caveat, stacklevel=2)
+
+
+class GroupPredictor:
+    """Pools rows that may come in any order, and whose groups are numbered from 0.
+
+    Replicates are not independent, so their evidence is averaged and not added up: probabilities
+    by their mean, and p-values by their geometric mean.
+    """
+
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+        # For each group and class: the sums of the probabilities, of the logarithms of the shown
+        # figures, and of the rows' votes. And for each group, that of the p-values' logarithms.
+        self._sums, self._log_p_values = np.zeros((0, 3, predictor.n_classes)), np.zeros(0)
+
+    def add(self, X: Any, groups: Integers) -> None:
+        self._grow(groups.max() + 1)
+        for block, figures in self._predictor.figures(X):
+            np.add.at(self._sums[:, 0], groups[block], np.exp(figures.log_probabilities))
+            np.add.at(self._sums[:, 1], groups[block], figures.shown)
+            np.add.at(self._sums[:, 2], (groups[block], figures.log_probabilities.argmax(1)), 1)
+            np.add.at(self._log_p_values, groups[block], figures.log_p_values)
+
+    def lines(self, n_groups: int) -> list[tuple[object, ...]]:
+        """Each ends with the number of the group's rows, and of those that have its class."""
+        self._grow(n_groups)
+        probabilities, shown, votes = self._sums[:n_groups].swapaxes(0, 1)
+        sizes = votes.sum(axis=1).astype(int)
+        with np.errstate(divide="ignore"):
+            logs = np.log(probabilities / sizes.clip(1)[:, None])
+        shown = shown / sizes.clip(1)[:, None] if self._predictor.detects else logs
+        found = Figures(logs, shown, self._log_p_values[:n_groups] / sizes.clip(1))
+        agreeing = votes[np.arange(n_groups), logs.argmax(axis=1)].astype(int)
+        columns = self._predictor.lines(found), sizes.tolist(), agreeing.tolist()
+        return [
+            (*(line if size else [""] * len(line)), size, count)
+            for line, size, count in zip(*columns, strict=True)
+        ]
+
+    def _grow(self, n_groups: int) -> None:
+        if n_groups > len(self._sums):
+            more = max(n_groups - len(self._sums), len(self._sums))
+            self._sums = np.pad(self._sums, [(0, more), (0, 0), (0, 0)])
+            self._log_p_values = np.pad(self._log_p_values, (0, more))

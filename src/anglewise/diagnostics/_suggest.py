@@ -11,17 +11,22 @@ from scipy.special import softmax
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
-from .._arrays import Array, Floats, Integers, require_finite_rows
-from .._dask import gathered
-from .._encoding import group_numbers
-from ..fitting import Fit, field_map, fixed_random_keys, row_hashes, tame_rows, transformed
-from ._pipelines import best_of_search, classifier_of, input_rows
+from ..arrays import Array, Floats, Integers, in_memory, require_finite_rows
+from ..estimators import FittedModel
+from ..fitting import Subspaces
+from ..fitting.adapting import field_map, inlier_rows
+from ..labels import group_numbers
+from ..samples import fixed_random_keys, row_hashes, transformed
 
-# Rows are picked from a random sample of so many samples, or so many for each that is asked for.
-_CANDIDATES, _CANDIDATES_FOR_EACH = 2000, 5
+# Rows are picked from a random sample of so many samples, which bounds the time of clustering.
+_CANDIDATES = 2000
+# But each row that is asked for gets so many to be picked from.
+_CANDIDATES_FOR_EACH = 5
 # On the map of the field, rows that the model gives to different classes are set this far apart, so
-# that each class gets labels. Its scores are softened to the second number as their median lead.
-_CLASS_DISTANCE, _MEDIAN_LEAD = 0.7, 2
+# that each class gets labels.
+_CLASS_DISTANCE = 0.7
+# The model's scores are softened to this median lead, since a change makes it far too sure.
+_MEDIAN_LEAD = 2
 # Of the labels that were drawn at random, this share is taken for suggested, and sets no baseline.
 _AGREEMENT_LEVEL = 0.001
 
@@ -56,29 +61,40 @@ def suggest(classifier: Any, X: ArrayLike, n: int, *, groups: ArrayLike | None =
     >>> len(set(y[300:][rows]))
     10
     """
-    classifier = best_of_search(classifier)
-    fit, (X, _, groups) = classifier_of(classifier, "suggest")._fit, gathered(X, None, groups)
-    rows = input_rows(classifier, X)
-    if fit.settings.transformer is None:
+    fitted = FittedModel(classifier)
+    require_classifier(fitted)
+    X, _, groups = in_memory(X, None, groups)
+    rows = fitted.input_rows(X)
+    if fitted.linear.settings.transformer is None:
         require_finite_rows(rows)
-    some = candidates(len(rows), n, groups)
-    return some[worth_labelling(fit, rows[some], n)]
+    some = candidate_rows(len(rows), n, groups)
+    return some[most_typical_rows(fitted.linear, rows[some], n)]
 
 
-def were_suggested(fit: Fit, given: Array, labelled: Array, groups: ArrayLike | None) -> bool:
+def require_classifier(fitted: FittedModel) -> None:
+    if fitted.detects:
+        raise ValueError(
+            "suggest takes a classifier, and this model is a detector. To adapt a detector, label "
+            "genuine samples that are drawn at random."
+        )
+
+
+def were_suggested(
+    linear: Subspaces, given: Array, labelled: Array, groups: ArrayLike | None
+) -> bool:
     """Whether the labelled rows agree with `suggest` more than rows drawn at random would."""
     samples = group_numbers(groups, len(given))
     chosen = np.unique(samples[labelled])
     if not 0 < len(chosen) <= min(_CANDIDATES, samples.max()):
         return False
-    some = candidates(len(given), len(chosen), groups)
+    some = candidate_rows(len(given), len(chosen), groups)
     n = min(len(chosen), len(np.unique(row_hashes(given[some]))))
-    n_agreeing = np.isin(samples[some[worth_labelling(fit, given[some], n)]], chosen).sum()
+    n_agreeing = np.isin(samples[some[most_typical_rows(linear, given[some], n)]], chosen).sum()
     chance = stats.hypergeom.sf(n_agreeing - 1, samples.max() + 1, len(chosen), n)
     return bool(chance < _AGREEMENT_LEVEL)
 
 
-def candidates(n_rows: int, n: int, groups: ArrayLike | None) -> Integers:
+def candidate_rows(n_rows: int, n: int, groups: ArrayLike | None) -> Integers:
     """A row of each sample, or of a random part of the samples, in order."""
     if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
         raise ValueError(
@@ -89,7 +105,7 @@ def candidates(n_rows: int, n: int, groups: ArrayLike | None) -> Integers:
     return np.sort(first[np.argsort(fixed_random_keys(len(first)))[:count]])
 
 
-def worth_labelling(fit: Fit, given: Array, n: int) -> Integers:
+def most_typical_rows(linear: Subspaces, given: Array, n: int) -> Integers:
     """The numbers of `n` of the candidates' rows, which are as the final step takes them."""
     distinct = np.sort(np.unique(row_hashes(given), return_index=True)[1])
     if len(distinct) < n:
@@ -97,12 +113,12 @@ def worth_labelling(fit: Fit, given: Array, n: int) -> Integers:
             f"{n:,} rows were asked for, but there are only {len(distinct):,} to pick from; "
             "replicates and copies count once."
         )
-    rows = transformed(fit.settings.transformer, given[distinct])
-    tame = tame_rows(rows)
+    rows = transformed(linear.settings.transformer, given[distinct])
+    tame = inlier_rows(rows)
     if tame.sum() >= n:
         distinct, rows = distinct[tame], rows[tame]
-    probabilities = _softened(fit.scorer.scores(rows, leads=True))
-    points = np.hstack([field_map(fit, rows), _CLASS_DISTANCE * probabilities])
+    probabilities = _softened(linear.scorer.scores(rows, leads=True))
+    points = np.hstack([field_map(linear, rows), _CLASS_DISTANCE * probabilities])
     weights = 2 - probabilities.max(axis=1)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         clusters = KMeans(n, n_init=1, random_state=0).fit(points, sample_weight=weights)

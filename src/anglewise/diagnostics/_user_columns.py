@@ -9,21 +9,21 @@ from sklearn.base import OneToOneFeatureMixin
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
-from .._arrays import Array, Floats, Integers, row_blocks, thinned
-from ..estimators import BaseRowTransformer, LogTransform, SavitzkyGolay
-from ..fitting import empty_columns_allowed, steps_of, transformed
-from ._pipelines import final_step
+from ..arrays import Array, Floats, Integers, evenly_spaced, row_blocks
+from ..estimators import BaseRowTransformer, FittedModel, LogTransform, SavitzkyGolay
+from ..samples import empty_columns_allowed, transformed
 
-# Slopes are measured over this share of a column's size. A step counts as linear if a matrix
-# predicts its output to within the second share.
-_PROBE, _LINEAR_TOLERANCE = 1e-3, 1e-3
+# Slopes are measured over this share of a column's size.
+_PROBE = 1e-3
+# A step counts as linear if a matrix predicts its output to within this share.
+_LINEAR_TOLERANCE = 1e-3
 # The steps are measured around so many rows.
 _EXAMPLE_ROWS = 20
 
 
 def example_of(rows: Array, among: Integers) -> Array:
     """A copy of a few of the rows with these numbers, from all over."""
-    return rows[thinned(among, _EXAMPLE_ROWS)].astype(float)
+    return rows[evenly_spaced(among, _EXAMPLE_ROWS)].astype(float)
 
 
 class UserColumns:
@@ -32,9 +32,8 @@ class UserColumns:
     A step that mixes them is measured around the `example` rows, whatever library it is from.
     """
 
-    def __init__(self, estimator: Any, example: Array) -> None:
-        inner = filter(None, steps_of(final_step(estimator).transformer_))
-        self._steps = [*steps_of(estimator)[:-1], *inner]
+    def __init__(self, fitted: FittedModel, example: Array) -> None:
+        self._steps = fitted.steps
         # For each step that mixes the columns: its matrix, and the pseudo-inverse of that.
         self._matrices: list[tuple[Array, Array] | None] = []
         self.caveat: str | None = None

@@ -1,19 +1,36 @@
-"""What the held-out rows of a fit say of each class."""
+"""The validation report of a fit: what its held-out rows say of each class."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers
-from .._labels import class_members
-from ..estimators import SubspaceNoveltyDetector
-from ..fitting import HeldOut, Novelty
-from ._baseline import honest_held_out
-from ._description import Description, describe
-from ._method import Method, method_of
-from ._observed import Rate
-from ._pipelines import final_step
+from ..arrays import Array, Floats, Integers
+from ..estimators import FittedModel
+from ..labels import class_members
+from ..novelty import HeldOut, Novelty
+from ..pages import (
+    GOOD_ERROR,
+    Chart,
+    Content,
+    Document,
+    Listing,
+    Method,
+    Section,
+    confusion_parts,
+    method_of,
+    names,
+    numbering,
+    span,
+)
+from ..text import counted, percent
+from ._description import Description, describe, model_document
+from ._rates import Rate
+from .screening import Screening, screening_sections, screening_verdict
+
+# More points than this only make the page heavy. All that are outside or wrong are drawn besides.
+_MOST_POINTS = 1000
 
 
 class ClassValidation(NamedTuple):
@@ -54,17 +71,17 @@ class Validation:
 
 
 def validation_of(estimator: Any) -> Validation:
-    last, held = final_step(estimator), honest_held_out(estimator)
-    fit, labels, nothing = last._fit, last.classes_.tolist(), np.empty(0, dtype=np.intp)
+    fitted = FittedModel(estimator)
+    held, labels, nothing = fitted.held_out, fitted.classes.tolist(), np.empty(0, dtype=np.intp)
     rates: list[tuple[Rate | None, ...]] = [(None, None, None)] * len(labels)
     acceptance, codes = None, (nothing, nothing)
     if held is not None:
         # After self-training, novelty has held-out rows of its own, some with predicted labels.
-        novelty = fit.novelty
+        novelty = fitted.novelty
         judged, passed = novelty.held, ~held.wrong
-        set_aside = ~novelty.counted & fit.settings.detects
-        rejected = novelty.p_values(novelty.held_judged) <= last._rate
-        if isinstance(last, SubspaceNoveltyDetector):
+        set_aside = ~novelty.counted & fitted.detects
+        rejected = novelty.p_values(novelty.held_judged) <= fitted.false_alarm
+        if fitted.detects:
             judged, rejected = judged[~set_aside], rejected[~set_aside]
             held, passed = judged, ~judged.wrong & ~rejected
         codes = held.truth, held.predicted
@@ -74,9 +91,9 @@ def validation_of(estimator: Any) -> Validation:
                 _rates(held, passed), class_members(judged.truth, len(labels)), strict=True
             )
         ]
-        if novelty.can_reject(last._rate):
-            acceptance = _acceptance(novelty, last._rate, set_aside)
-    sizes = fit.summary.counts.tolist(), fit.group_counts.tolist()
+        if novelty.can_reject(fitted.false_alarm):
+            acceptance = _acceptance(novelty, fitted.false_alarm, set_aside)
+    sizes = fitted.linear.summary.counts.tolist(), fitted.linear.sample_counts.tolist()
     per_class = [
         ClassValidation._make([*one, *two]) for *one, two in zip(labels, *sizes, rates, strict=True)
     ]
@@ -96,10 +113,149 @@ def _rates(held: HeldOut, passed: Array) -> list[tuple[Rate | None, Rate | None]
 def _acceptance(novelty: Novelty, false_alarm: float, set_aside: Array) -> Acceptance:
     """Each row's ratio to its limit, parted as the two distances are in the last view."""
     ratios = novelty.ratios(novelty.held_judged, false_alarm)
-    off, within = (novelty.views[-1].yardstick.weights * novelty.held.nearest[:, -1]).T
+    off, within = (novelty.views[-1].scaler.weights * novelty.held.nearest[:, -1]).T
     share_off = np.divide(off, off + within, out=np.ones(len(off)), where=off + within > 0)
     shown = np.isfinite(novelty.held_judged.scores) & ~set_aside
     wrong = novelty.held.wrong[shown]
     return Acceptance(
         (ratios * (1 - share_off))[shown], (ratios * share_off)[shown], wrong, false_alarm
     )
+
+
+def validation_document(
+    found: Validation, reading: Sequence[str], screening: Screening | str
+) -> Document:
+    """`reading` has the notes on the file, and `screening` may say why there was none."""
+    described, model = found.description, model_document(found.description, every_class=False)
+    data = [model.verdict, *reading]
+    if described.features and not reading:
+        data.append(f"Features: {names(described.features)}.")
+    steps = [] if described.steps else ["No step is applied first."]
+    sections = [
+        Section("Data", data),
+        Section("Steps and settings", [*steps, *model.sections[0].parts]),
+        Section("Each class, out of fold", _classes(found), "measured"),
+        Section("Confusions", _confusions(found), "measured"),
+        Section("Acceptance", _acceptance_parts(found), "measured"),
+    ]
+    verdict, doubted = _verdict(found)
+    if isinstance(screening, str):
+        sections.append(Section("Screening", [screening]))
+    else:
+        tone, text = screening_verdict(screening)
+        scope = f" This is of the {counted(screening.n_rows, 'row')} in the file."
+        sections.append(Section("Screening", [text + scope + numbering(screening._naming)]))
+        sections += screening_sections(screening, "anglewise screen --json")
+        verdict += " Screening has findings." * (tone != "good")
+        doubted |= tone != "good"
+    summary = f"{model.summary} Only an audit on new samples shows how it does in the field."
+    sections = [section for section in sections if section.parts]
+    return Document(
+        "Validation report",
+        verdict,
+        summary,
+        sections,
+        "unsure" if doubted else "good",
+        found.method,
+    )
+
+
+def _verdict(found: Validation) -> tuple[str, bool]:
+    """The sentences, and whether they leave a doubt."""
+    if (error := found.description.error) is None:
+        detects = found.description.detects
+        foreign = "This detector has not been tested on foreign samples."
+        return foreign if detects else "No row could be held out, so nothing is validated.", True
+    text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
+    if no_signal := 1 - error.high <= (found.description.majority_accuracy or 0):
+        text += " That is not clearly better than always guessing the largest class."
+    lost = [one.label for one in found.per_class if one.sensitivity and one.sensitivity.value < 0.5]
+    untested = [one.label for one in found.per_class if one.n_rows and one.sensitivity is None]
+    text += f" Most rows of {names(lost)} are given another class." * bool(lost)
+    text += f" No row of {names(untested)} could be held out." * bool(untested)
+    return text, bool(
+        no_signal or lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR
+    )
+
+
+def _rate_cells(rate: Rate | None) -> list[str]:
+    return ["–", "–"] if rate is None else [percent(rate.value), span(rate.low, rate.high)]
+
+
+def _classes(found: Validation) -> list[Content]:
+    grouped = any(one.n_samples < one.n_rows for one in found.per_class)
+    header = ["Class", "Rows", *["Samples"] * grouped, "Held out", "Sensitivity", "95% interval"]
+    rows = [
+        [
+            one.label,
+            f"{one.n_rows:,}",
+            *[f"{one.n_samples:,}"] * grouped,
+            f"{one.sensitivity.n_rows if one.sensitivity else 0:,}",
+            *_rate_cells(one.sensitivity),
+        ]
+        for one in found.per_class
+    ]
+    if not found.description.detects:
+        text = "Sensitivity is the share of a class's held-out rows that were given to it."
+    else:
+        text = "Sensitivity is the share of a class's held-out rows that are accepted. The limit "
+        text += "was set on those very rows. To test it, audit on new and on foreign samples."
+    if len(rows) > 1:
+        text += " Specificity is the share of the other classes' rows that were not given to it."
+        header += ["Specificity", "95% interval"]
+        rows = [
+            [*row, *_rate_cells(one.specificity)]
+            for row, one in zip(rows, found.per_class, strict=True)
+        ]
+    if found.acceptance is not None:
+        rate = f"{100 * found.acceptance.false_alarm:g}%"
+        text += f" Rejected is the share of its own that fit no class, where {rate} is allowed."
+        header.append("Rejected")
+        for row, one in zip(rows, found.per_class, strict=True):
+            row.append(_rate_cells(one.rejected)[0])
+    if found.description.settings.optimism:
+        text += " These are plain counts; only the overall accuracy is corrected for the choice of"
+        text += " settings."
+    return [
+        text + " Intervals count replicates once." * grouped,
+        Listing(header, rows, 1, "inspect"),
+    ]
+
+
+def _confusions(found: Validation) -> list[Content]:
+    labels, wrong = found.description.classes, found.truth != found.predicted
+    if len(labels) < 2 or not len(wrong):
+        return []
+    if not wrong.any():
+        return [f"None of the {counted(len(wrong), 'held-out row')} was given another class."]
+    pairs, counts = np.unique(
+        np.array([found.truth, found.predicted])[:, wrong], axis=1, return_counts=True
+    )
+    mistakes = np.column_stack([*pairs, counts])[np.argsort(-counts, kind="stable")]
+    rows = [[labels[true], labels[given], count] for true, given, count in mistakes.tolist()]
+    maps = [part for part in confusion_parts(mistakes, labels) if isinstance(part, Chart)]
+    return [
+        f"{wrong.sum():,} of {counted(len(wrong), 'held-out row')} got another class.",
+        Listing(["True class", "Taken for", "Rows"], rows, 2, "cross_validation_.confusions"),
+        *maps,
+    ]
+
+
+def _acceptance_parts(found: Validation) -> list[Content]:
+    if (points := found.acceptance) is None:
+        return [found.description.cannot_reject or "No row could be held out to set a limit."]
+    caption = (
+        "Each held-out row's two distances from its likeliest class, as shares of its limit. "
+        f"The dashed limit is set to leave out {100 * points.false_alarm:g}% of such rows."
+    )
+    outside, wrong = points.within + points.off > 1, points.wrong
+    shown = outside | wrong | (np.arange(len(wrong)) % (len(wrong) // _MOST_POINTS + 1) == 0)
+    caption += " Of the ordinary rows, a sample is drawn." * (not shown.all())
+
+    def draw(ax: Any) -> None:
+        from ..plots import draw_acceptance
+
+        kinds = np.where(wrong, "wrong class", "own class")[shown] if wrong.any() else None
+        draw_acceptance(ax, points.within[shown], points.off[shown], 1.0, kinds)
+
+    return [Chart(draw, caption)]

@@ -1,6 +1,7 @@
 """What the classifiers and the detector share: the way into the route, and the fitted state."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,25 +9,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Array, Floats
-from .._dask import is_dask
-from .._devices import on_device, to_host
-from .._labels import class_codes
-from ..fitting import (
-    Accumulator,
-    Blocks,
-    Fit,
-    Novelty,
-    Search,
-    Source,
-    dask_source,
-    fit,
-    takes_gaps,
-    transformed,
-)
+from ..arrays import Array, Floats, is_dask, on_device, to_host
+from ..axes import Columns
+from ..fitting import Accumulator, BlockSource, Fit, Search, Source, dask_source, fit_model
+from ..labels import class_codes
 from ..model import SubspaceModel
-from ._arguments import check_arguments
-from ._inputs import all_or_nothing, checked_dask, checked_rows, training_rows
+from ..samples import steps_of, takes_gaps, transformed
+from ._inputs import all_or_nothing, check_arguments, checked_dask, checked_rows, training_rows
 from ._step_choices import step_choices, with_holes
 
 # With metadata routing on, these reach an estimator from a Pipeline or a search unasked.
@@ -87,7 +76,7 @@ class BaseSubspaceEstimator(BaseEstimator):
         return Search.of(width, **arguments | self._fixed())
 
     def _route(self, search: Search, source: Source, earlier: Fit | None) -> Fit:
-        return fit(search, source, earlier)
+        return fit_model(search, source, earlier)
 
     def _adopt(self, state: Fit | Accumulator) -> None:
         """Take on a fitted state, from a fit or from a file."""
@@ -104,7 +93,7 @@ class BaseSubspaceEstimator(BaseEstimator):
             rows = training_rows(self, X, y, groups, sample_weight, allow_nan=allow_nan)
             # Folds run on the CPU, so from a device they get only a sample.
             if on_device(rows.X) and self._search().needs_sample:
-                return self._fit_to(Blocks([lambda: [rows]], groups is not None))
+                return self._fit_to(BlockSource([lambda: [rows]], groups is not None))
             return self._fit_to(Source(rows))
 
     def _fit_to(
@@ -133,20 +122,6 @@ class BaseSubspaceEstimator(BaseEstimator):
         """The one that further rows go into."""
         state = getattr(self, "_state", None)
         return state if isinstance(state, Accumulator) else Accumulator.after(self._search(), state)
-
-    def _drop(self, labels: ArrayLike) -> None:
-        dropped = self._to_drop(labels)
-        self._adopt(self._accumulator().without(self._search(), dropped))
-
-    def _to_drop(self, labels: ArrayLike) -> Array:
-        check_is_fitted(self)
-        dropped = np.ravel(np.array(to_host(labels), dtype=object))
-        if (unknown := class_codes(dropped, self.classes_) < 0).any():
-            raise ValueError(
-                f"There is no class {dropped[unknown][0]!r} to drop. The classes begin "
-                f"{self.classes_[:5].tolist()}."
-            )
-        return dropped
 
     def _model_rows(self, X: Any) -> Array:
         """Rows in NumPy, as `model_` takes them."""
@@ -177,19 +152,94 @@ class BaseSubspaceEstimator(BaseEstimator):
         True
         """
         rows = self._model_rows(X)
-        return self._novelty.p_values(self._novelty.judge(rows))
-
-    @property
-    def _novelty(self) -> Novelty:
         if not self._fit.has_baseline:
             raise ValueError(
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."
             )
-        return self._fit.novelty
+        return self._fit.novelty.p_values_of(rows)
 
     @property
     def _rate(self) -> float:
         """The false-alarm rate, which `set_params` may have changed since the fit."""
         check_arguments({"false_alarm": self.false_alarm})
         return self.false_alarm
+
+
+# What the rest of the library may do to an estimator besides calling its public methods. To read a
+# fitted one, it has `FittedModel`.
+
+
+def final_step(estimator: Any) -> BaseSubspaceEstimator:
+    """The last step of a Pipeline, or the estimator itself, which must be fitted and ours."""
+    last = steps_of(estimator)[-1]
+    if not isinstance(last, BaseSubspaceEstimator):
+        raise TypeError(
+            "This takes a classifier or detector of anglewise, alone or as the last step of a "
+            f"Pipeline, not {type(last).__name__}."
+        )
+    check_is_fitted(last)
+    return last
+
+
+def fit_of(estimator: Any) -> Fit:
+    """The whole fitted state, to save it or to continue from it."""
+    return final_step(estimator)._fit
+
+
+def set_fit(estimator: BaseSubspaceEstimator, fit: Fit) -> None:
+    estimator._adopt(fit)
+
+
+def search_of(estimator: BaseSubspaceEstimator, n_features: int | None = None) -> Search:
+    """What its arguments fix and leave open. Before a fit it must be told `n_features`."""
+    return estimator._search(n_features)
+
+
+def fit_to_source(estimator: Any, source: Source, earlier: Fit | None = None) -> None:
+    """Fit the last step to rows that need not be in memory, and to those of an `earlier` fit."""
+    steps_of(estimator)[-1]._fit_to(source, earlier)
+
+
+def fills_gaps(estimator: Any) -> bool:
+    """Whether rows may hold NaN, because the first step takes it. It need not be fitted yet."""
+    first = steps_of(estimator)[0]
+    is_ours = isinstance(first, BaseSubspaceEstimator)
+    return takes_gaps(first._current_transformer if is_ours else first)
+
+
+def classes_to_forget(estimator: BaseSubspaceEstimator, labels: ArrayLike) -> Array:
+    """The labels, each of which must be a class."""
+    check_is_fitted(estimator)
+    dropped = np.ravel(np.array(to_host(labels), dtype=object))
+    unknown = class_codes(dropped, estimator.classes_) < 0
+    if unknown.any():
+        raise ValueError(
+            f"There is no class {dropped[unknown][0]!r} to drop. The classes begin "
+            f"{estimator.classes_[:5].tolist()}."
+        )
+    return dropped
+
+
+def forget_classes(estimator: BaseSubspaceEstimator, labels: ArrayLike) -> None:
+    dropped = classes_to_forget(estimator, labels)
+    estimator._adopt(estimator._accumulator().without(estimator._search(), dropped))
+
+
+def columns_of(estimator: Any) -> Columns | None:
+    """The columns of the file that it was fitted to, if it still takes those."""
+    last = steps_of(estimator)[-1]
+    if not isinstance(last, BaseSubspaceEstimator) or (columns := last._fit.columns) is None:
+        return None
+    # The last step may have been put after other steps since.
+    names = list(getattr(estimator, "feature_names_in_", []))
+    same_width = len(columns.features) == getattr(estimator, "n_features_in_", None)
+    return columns if same_width and names == (columns.features if columns.named else []) else None
+
+
+def remember_columns(estimator: Any, columns: Columns) -> None:
+    """The first step gets the unit too, since it is the one that matches a data frame's axis."""
+    if columns.unit:
+        steps_of(estimator)[0]._unit = columns.unit
+    if isinstance(last := steps_of(estimator)[-1], BaseSubspaceEstimator):
+        last._state = replace(last._fit, columns=columns)

@@ -2,25 +2,87 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score
 
-from .._arrays import Array, Floats, require_finite_rows, row_blocks
-from .._dask import dask_map, gathered, is_dask
-from .._devices import to_host
-from .._encoding import distinct_groups, filled_labels, is_labelled
-from .._labels import respelt
-from ..fitting import Fit, Search, class_sets, surprise_limits, transformed
+from ..arrays import (
+    Array,
+    Floats,
+    Integers,
+    dask_map,
+    in_memory,
+    is_dask,
+    require_finite_rows,
+    row_blocks,
+    to_host,
+)
+from ..fitting import Fit, Search
+from ..labels import count_confusions, distinct_groups, filled_labels, in_spelling_of, is_labelled
 from ..model import Decider
-from ._arguments import check_arguments
+from ..novelty import HeldOut, class_sets, surprise_limits
+from ..samples import transformed
 from ._base import BaseSubspaceEstimator
-from ._cross_validation import CrossValidation
-from ._inputs import checked_dask, checked_rows
+from ._inputs import check_arguments, checked_dask, checked_rows
+
+
+class CrossValidation:
+    """The out-of-fold results of a fit, on a bounded sample of its rows. Weights play no part."""
+
+    def __init__(self, held_out: HeldOut, classes: Array) -> None:
+        self._held_out, self._classes = held_out, classes
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows were held out."""
+        return len(self._held_out)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of these rows that were right, less the luck of the choice of settings."""
+        return 1 - self._held_out.error
+
+    @property
+    def majority_accuracy(self) -> float:
+        """The accuracy of always guessing the largest class."""
+        return self._held_out.majority_share
+
+    @cached_property
+    def confusions(self) -> Integers:
+        """Counts of held-out rows: row = true class, column = predicted class."""
+        return count_confusions(self._held_out.truth, self._held_out.predicted, len(self._classes))
+
+    @property
+    def rows(self) -> Integers:
+        """The position of each held-out row in `X`. Those of `partial_fit` count on from there."""
+        return _copy_of(self._held_out.positions)
+
+    @property
+    def predicted(self) -> Array:
+        """The label that each held-out row was given."""
+        return self._classes[self._held_out.predicted]
+
+    @property
+    def probability(self) -> Floats:
+        """The calibrated probability of that label."""
+        return _copy_of(self._held_out.probability)
+
+    def __repr__(self) -> str:
+        return f"<CrossValidation: accuracy {self.accuracy:.1%} on {self.n_rows} held-out rows>"
+
+
+def _copy_of(column: Array | None) -> Array:
+    if column is None:
+        raise NotFittedError(
+            "The model's file does not say which rows were held out, nor with what probability. "
+            "Fit the model again to get them."
+        )
+    return column.copy()
 
 
 class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
@@ -138,7 +200,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         >>> [part.tolist() for part in found]
         [['a', 'b'], ['x', 'y']]
         """
-        X, _, groups = gathered(X, None, groups)
+        X, _, groups = in_memory(X, None, groups)
         rows = self._model_rows(X)
         distinct, numbers = distinct_groups(groups, len(rows))
         sums = np.zeros((len(distinct), len(self.classes_)))
@@ -153,9 +215,9 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         if is_dask(X):
             X = checked_dask(self, X, "no_validation", reset=False)
             method = partial(_after, self.transformer_, self._fit.decider.labels)
-        found, y, _, weights = map(to_host, gathered(X, y, None, sample_weight, method=method))
+        found, y, _, weights = map(to_host, in_memory(X, y, None, sample_weight, method=method))
         labelled = is_labelled(y)
-        labels = respelt(np.asarray(filled_labels(y, labelled)), self.classes_)
+        labels = in_spelling_of(np.asarray(filled_labels(y, labelled)), self.classes_)
         weights = labelled if weights is None else labelled * np.ravel(weights)
         return accuracy_score(labels, found, sample_weight=weights)
 

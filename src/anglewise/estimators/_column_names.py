@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from .._arrays import Array
-from .._dask import is_dask
-from .._text import as_text
+from ..arrays import Array, is_dask
 from ..axes import Match, axis_in, holes_in, match_axis
+from ..text import as_text
 
 
 class RowsWithHoles(np.ndarray):

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 
-from .._arrays import Floats, Integers
-from ..fitting import Accumulator, Fit, Search, samples_needed
+from ..arrays import Floats, Integers
+from ..fitting import Accumulator, Fit, Search
 from ..model import Seed
+from ..novelty import samples_needed
 from ._base import BaseSubspaceEstimator
 from ._classifiers import Auto
 

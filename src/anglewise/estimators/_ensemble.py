@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ..fitting import Fit, Member, Search, Source, fit_ensemble
+from ..fitting import Fit, Member, Search, Source
+from ..fitting.averaging import fit_ensemble
 from ..model import Seed
 from ._base_classifier import BaseSubspaceClassifier
 from ._classifiers import GivenPriors

@@ -1,8 +1,9 @@
-"""What users pass as X and y, checked as scikit-learn does and made into rows."""
+"""What users pass as arguments, X and y, checked as scikit-learn does and made into rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
-from .._arrays import Array, as_device_rows, checked_table
-from .._dask import gathered
-from .._devices import on_device, to_host
-from .._encoding import filled_labels, is_labelled
-from ..fitting import Rows
+from ..arrays import Array, as_device_rows, checked_table, in_memory, on_device, to_host
+from ..labels import filled_labels, is_labelled
+from ..samples import Rows
 from ._column_names import in_fitted_columns, note_columns
 
 # A sparse matrix is made dense up to this many cells, which take 4 GB.
@@ -44,7 +43,7 @@ def training_rows(
     allow_nan: bool = False,
 ) -> Rows:
     """The checked rows that have a label, in their own library. Without `y`, all are one class."""
-    X, y, groups, sample_weight = gathered(X, y, groups, sample_weight)
+    X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
     if y is None:
         rows = _validated(estimator, X, None, reset)
         labels, labelled = np.zeros(len(rows), dtype=int), np.ones(len(rows), dtype=bool)
@@ -95,3 +94,49 @@ def _in_fitted_order(estimator: BaseEstimator, X: Any, reset: bool) -> Any:
         return in_fitted_columns(estimator, X)
     note_columns(estimator, X)
     return X
+
+
+def _is_flag(value: Any) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, Integral) and not _is_flag(value) and int(value) >= 0
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and not _is_flag(value) and 0 < float(value) < np.inf
+
+
+_AUTOMATIC: dict[str, tuple[Callable[[Any], bool], str]] = {
+    "rank": (_is_count, "a whole number from 0 up"),
+    "noise_variance": (_is_positive, "a positive number"),
+    "center": (_is_flag, "True, False"),
+    "whiten": (_is_flag, "True, False"),
+    "shrinkage": (lambda value: _is_positive(value) and value <= 1, "a number in (0, 1]"),
+    "standardize": (_is_flag, "True, False"),
+    "calibrate": (_is_flag, "True, False"),
+}
+
+
+def check_arguments(arguments: dict[str, Any]) -> None:
+    for name, value in arguments.items():
+        if name in _AUTOMATIC and not (isinstance(value, str) and value == "auto"):
+            is_valid, expected = _AUTOMATIC[name]
+            if not is_valid(value):
+                raise ValueError(f'{name} must be {expected} or "auto", not {value!r}.')
+    for name in ("false_alarm", "error"):
+        if not (_is_positive(rate := arguments.get(name, 0.5)) and rate < 1):
+            raise ValueError(f"{name} must be a share between 0 and 1, not {rate!r}.")
+    if not _is_flag(robust := arguments.get("robust", True)):
+        raise ValueError(f"robust must be True or False, not {robust!r}.")
+    cv = arguments.get("cv")
+    if isinstance(cv, Integral) and int(cv) < 2:
+        raise ValueError(f"cv must be at least 2 folds, or a splitter, not {cv!r}.")
+    priors = arguments.get("priors")
+    if isinstance(priors, str) and priors != "uniform":
+        raise ValueError(f'priors must be "uniform", a mapping or a list, not {priors!r}.')
+    if isinstance(priors, Mapping):
+        weights = [weight for weight in priors.values() if weight != 0]
+        if not (weights and all(map(_is_positive, weights))):
+            raise ValueError("The weights in priors must be numbers from 0 up, and not all 0.")

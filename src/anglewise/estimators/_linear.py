@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
-from .._devices import beside, to_host
-from .._labels import require_two_classes
-from ..fitting import Rows, leading_eigenpairs
+from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks, to_device_of, to_host
+from ..labels import require_two_classes
+from ..samples import Rows
+from ..summaries import leading_eigenpairs
 from ._base import REQUESTED
 from ._inputs import checked_rows, training_rows
 
@@ -29,7 +29,7 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         """The rows after the map, of shape (n_samples, n_components)."""
         check_is_fitted(self, "components_")
         require_finite_rows(rows := to_host(checked_rows(self, X)))
-        return beside(X, project(rows, self.components_))
+        return to_device_of(X, project(rows, self.components_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -5,13 +5,16 @@ from numbers import Integral, Real
 import numpy as np
 from scipy.linalg import eigvalsh
 
-from .._arrays import Floats
-from .._progress import tracked
-from ..fitting import Rows, leading_eigenpairs, tuning
+from ..arrays import Floats
+from ..samples import Rows
+from ..summaries import leading_eigenpairs
+from ..text import with_progress
 from ._linear import BaseLinearTransformer, padded, project, span_of
 
 # A singular value under this share of the largest counts as zero.
 _RANK_THRESHOLD = 1e-6
+# The objective does not fall at every step, so progress is measured over this many.
+_LRT_PATIENCE = 10
 
 
 class LRT(BaseLinearTransformer):
@@ -86,7 +89,7 @@ class LRT(BaseLinearTransformer):
         best = current = np.eye(n_components, len(singular_values))
         stack, edges = np.vstack(factors), np.cumsum([len(factor) for factor in factors])[:-1]
         step, curve = self.step / singular_values[0], []
-        for _ in tracked(range(self.max_iter), "LRT", self.max_iter, self.progress):
+        for _ in with_progress(range(self.max_iter), "LRT", self.max_iter, self.progress):
             parts = [_nuclear_norm(rows) for rows in np.split(stack @ current.T, edges)]
             whole, whole_slope = _nuclear_norm((current * singular_values).T)
             curve.append(sum(norm for norm, _ in parts) - whole)
@@ -94,7 +97,7 @@ class LRT(BaseLinearTransformer):
                 best = current
             elif curve[-1] > curve[-2]:
                 step /= 2
-            earlier = curve[: -tuning.LRT_PATIENCE]
+            earlier = curve[:-_LRT_PATIENCE]
             if earlier and min(earlier) - min(curve) <= self.tol * curve[0]:
                 break
             slope = np.vstack([slope for _, slope in parts]).T @ stack

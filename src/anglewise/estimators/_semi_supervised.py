@@ -10,12 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import column_or_1d
 
-from .._arrays import Array
-from .._dask import gathered
-from .._devices import to_host
-from .._encoding import encode_labels, filled_labels, is_labelled
-from ..fitting import Rows, Source, self_train, takes_gaps
+from ..arrays import Array, in_memory, to_host
+from ..fitting import Source, self_train
+from ..labels import encode_labels, filled_labels, is_labelled
 from ..model import Seed
+from ..samples import Rows, takes_gaps
 from ._classifiers import Auto, GivenPriors, SubspaceClassifier
 from ._inputs import all_or_nothing, training_rows
 
@@ -106,7 +105,7 @@ cv, n_jobs, random_state, false_alarm
             With `unlabelled` for the rows that have no label.
         groups, sample_weight : array-like of shape (n_samples,), optional
         """
-        X, y, groups, sample_weight = gathered(to_host(X), y, groups, sample_weight)
+        X, y, groups, sample_weight = in_memory(to_host(X), y, groups, sample_weight)
         missing = self._missing(to_host(y))
         labels = column_or_1d(filled_labels(to_host(y), ~missing), warn=True)
         classes, codes = encode_labels(labels[~missing])

@@ -8,17 +8,16 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from ..fitting import steps_of
-from ._preprocessing import StandardNormalVariate
-from ._savitzky_golay import SavitzkyGolay
-from ._scatter_correction import MultiplicativeScatterCorrection
-from ._stretches import BaseStretchTransformer
+from ..samples import steps_of
+from ._filters import BaseStretchTransformer, SavitzkyGolay
+from ._preprocessing import MultiplicativeScatterCorrection, StandardNormalVariate
 
 GivenPreprocessing = Literal["spectra"] | Sequence[Any] | None
 
 # Windows and derivatives. A narrow window keeps sharp peaks and a wide one removes more noise, of
 # which a second derivative has more.
 _FILTERS = ((5, 1), (21, 1), (15, 2))
+# The usual window for a first derivative that is then standardised.
 _WINDOW_BEFORE_SNV = 11
 
 

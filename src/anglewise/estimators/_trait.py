@@ -10,25 +10,31 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, as_finite, thinned
+from ..arrays import Array, Floats, Integers, as_finite, evenly_spaced
 from ..fitting import (
+    LEAST_CHOOSING_ROWS,
+    MOST_CHOOSING_ROWS,
+    PLAIN_RANK,
     Fold,
     Folds,
-    Rows,
     Search,
     Settings,
     estimate,
     margins_of,
     soft_errors,
     summarise,
-    tuning,
 )
 from ..model import Scorer, Seed
+from ..samples import Rows
 from ._classifiers import Auto
 from ._linear import BaseLinearTransformer, padded, project, span_of
 
 # The target Gram matrix of some rows of one class, from their row numbers.
 Target = Callable[[Integers], Floats] | None
+# The ridges run from leaving the data alone to nearly the poster's objective.
+_TRAIT_RIDGES = (float("inf"), 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)
+# They are judged by subspaces of the plain rank, which a few hundred rows of a class settle.
+_TRAIT_JUDGING_ROWS = 300
 
 
 class TRAIT(BaseLinearTransformer):
@@ -94,11 +100,11 @@ class TRAIT(BaseLinearTransformer):
             fixed = {"rank": 0, "center": False, "whiten": False, "calibrate": False}
             folds = Folds(sample, Search.of(self.n_features_in_, **self.get_params() | fixed))
             evaluate = partial(_margins, target=target, n_components=n_components)
-            results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_CHOOSING_ROWS)
-            ridge = tuning.TRAIT_RIDGES[0]
+            results = folds.run(evaluate, MOST_CHOOSING_ROWS, LEAST_CHOOSING_ROWS)
+            ridge = _TRAIT_RIDGES[0]
             if results:
                 margins, weights = map(np.hstack, zip(*results, strict=True))
-                ridge = tuning.TRAIT_RIDGES[(soft_errors(margins) @ weights).argmin()]
+                ridge = _TRAIT_RIDGES[(soft_errors(margins) @ weights).argmin()]
         problem = _Problem(sample.X, sample.members, target)
         components = problem.solve(float(ridge), n_components) @ problem.directions
         self.components_, self.ridge_ = padded(components, n_components), float(ridge)
@@ -146,13 +152,13 @@ def _margins(fold: Fold, target: Target, n_components: int) -> tuple[Floats, Flo
     """For each ridge and held-out row, the lead of its own class; and those rows' weights."""
     training, held = fold.training, fold.held
     problem = _Problem(training.X, training.members, target)
-    some = [thinned(rows, tuning.TRAIT_JUDGING_ROWS) for rows in training.members]
+    some = [evenly_spaced(rows, _TRAIT_JUDGING_ROWS) for rows in training.members]
     judged = replace(training[np.concatenate(some)], weights=None)
     points, held_points = (project(rows.X, problem.directions) for rows in (judged, held))
-    margins = np.zeros((len(tuning.TRAIT_RIDGES), len(held)))
-    for margin, ridge in zip(margins, tuning.TRAIT_RIDGES if points.size else [], strict=False):
+    margins = np.zeros((len(_TRAIT_RIDGES), len(held)))
+    for margin, ridge in zip(margins, _TRAIT_RIDGES if points.size else [], strict=False):
         mapping = problem.solve(ridge, n_components, ordered=False).T
-        settings = Settings(min(tuning.PLAIN_RANK, max(mapping.shape[1] // 2, 1)), center=False)
+        settings = Settings(min(PLAIN_RANK, max(mapping.shape[1] // 2, 1)), center=False)
         model = estimate(summarise(replace(judged, X=points @ mapping), settings), settings)
         scores = Scorer(model, nearest=True).scores(held_points @ mapping)
         margin[:] = margins_of(scores, held.codes) * model.noise_variance / held.masses

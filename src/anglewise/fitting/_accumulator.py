@@ -6,21 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays import Array
-from .._devices import to_host
-from .._labels import class_codes, respelt, union_of, warn_of_letter_case
-from . import _route
-from . import _tuning as tuning
+from ..arrays import Array, to_host
+from ..labels import class_codes, in_spelling_of, union_of, warn_of_letter_case
+from ..samples import Rows, in_sample, sample_size, transformed_rows, with_random_keys
+from ..summaries import EXACT_POOLED_WIDTH, Summary
+from ._estimate import require_pooled, sketching_for, summarise
 from ._fit import Fit
-from ._priors import by_label
-from ._rows import Rows
-from ._sample import in_sample, sample_size, with_random_keys
-from ._search import Search, Settings
+from ._route import fit_model
+from ._search import Search
+from ._settings import Settings, priors_by_label
 from ._sources import Source
-from ._steps import transformed_rows
-from ._summarise import Sketching, require_pooled, summarise
-from ._summary import Summary
 from ._updates import without_classes
+
+# While the whitening is open, one-pass sketches follow this one, which lies between the others.
+_STREAM_SHRINKAGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +56,15 @@ class Accumulator:
         transformed_rows(self.search.given.transformer, rows)
         # Indexing makes a copy, since the caller may fill the same array again.
         rows = with_random_keys(rows[np.arange(len(rows))], [search.seed, 2, self.n_given])
-        rows = replace(rows, classes=respelt(rows.classes, self.classes))
+        rows = replace(rows, classes=in_spelling_of(rows.classes, self.classes))
         classes = union_of([self.classes, rows.classes])
-        classes = union_of([classes, respelt(listed, classes)])
+        classes = union_of([classes, in_spelling_of(listed, classes)])
         warn_of_letter_case(self.classes, classes)
         waiting, n_given = (*latest.waiting, rows), self.n_given + rows.n_given
         grown = replace(latest, waiting=waiting, n_given=n_given)._for(search, classes)
 
-        sketched = len(classes) * Sketching.of(grown._settings, None, merging=True).size
-        room = max(sketched, min(search.n_features, tuning.EXACT_POOLED_WIDTH))
+        sketched = len(classes) * sketching_for(grown._settings, None, merging=True).size
+        room = max(sketched, min(search.n_features, EXACT_POOLED_WIDTH))
         room = max(room, sample_size(search.n_features) // 2 if grown._samples(rows) else 0)
         return grown._flushed if n_given - latest.sample.n_given >= room else grown
 
@@ -85,11 +84,11 @@ class Accumulator:
         search, flushed = self.search, self._flushed
         search = search.resumed(self.chosen[0]) if self.chosen and self._stands else search
         source = Source(flushed.sample.over(self.classes), flushed.rest)
-        return _route.fit(search, source, self.earlier)
+        return fit_model(search, source, self.earlier)
 
     def _for(self, search: Search, classes: Array) -> Self:
         """With the present arguments. This raises now what building the model would raise later."""
-        priors = by_label(search.given.priors, classes, self.search.given.priors)
+        priors = priors_by_label(search.given.priors, classes, self.search.given.priors)
         search = replace(search, given=replace(search.given, priors=priors), partial=True)
         search = search if self.earlier is None else search.resumed(self.earlier.settings)
         if any(search.whitenings):
@@ -129,7 +128,7 @@ class Accumulator:
     @property
     def _settings(self) -> Settings:
         """Those to summarise for, so that the summary serves whatever is chosen later."""
-        search, mild = self.search, tuning.STREAM_SHRINKAGE
+        search, mild = self.search, _STREAM_SHRINKAGE
         options = filter(None, search.whitenings)
         whitening = min(options, key=lambda one: abs(one.shrinkage - mild), default=None)
         rank, center = search.ranks[-1], search.centers[-1]

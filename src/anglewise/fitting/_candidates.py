@@ -11,15 +11,17 @@ from itertools import groupby
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers, row_blocks
-from . import _tuning as tuning
-from ._estimate import Components
+from ..arrays import Array, Floats, Integers, row_blocks
+from ..summaries import Components, PooledSpectrum, Sketching, Summary
+from ._estimate import pooled_scatter, summarise
 from ._folds import Fold
-from ._pooled import PooledSpectrum
-from ._priors import class_priors
-from ._search import Search, Settings
-from ._summarise import Sketching, pooled_scatter, summarise
-from ._summary import Summary
+from ._search import RANKS, Search
+from ._settings import Settings, class_priors
+
+# Two whitenings that weigh all directions alike to within this share are tried only once.
+_SAME_WHITENING = 0.2
+# Candidates share sketches of three times the highest rank; of twice, beyond this many cells.
+_CANDIDATE_SKETCH_CELLS = 60_000_000
 
 
 def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats, Array]:
@@ -68,8 +70,8 @@ def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Float
     None stands for a whitening that hardly differs from the one before it. With many classes the
     sketches are large, so each view overwrites the last.
     """
-    training, rank = fold.training, max(*search.ranks, tuning.RANKS[-1])
-    room = tuning.CANDIDATE_SKETCH_CELLS // (len(training.classes) * training.X.shape[1])
+    training, rank = fold.training, max(*search.ranks, RANKS[-1])
+    room = _CANDIDATE_SKETCH_CELLS // (len(training.classes) * training.X.shape[1])
     sketching = Sketching(int(np.clip(room, 2 * rank, 3 * rank)), rough=True)
     summary = summarise(training, Settings(rank, True), sketching=sketching)
     held = fold.held.X.astype(np.float64)
@@ -91,7 +93,7 @@ def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Float
             variances, rest = spectrum.shrunk(whitening.shrinkage)
             scaling = np.full(coordinates.shape[1], rest)
             scaling[: len(variances)] = variances
-            if previous is not None and np.ptp(np.log(scaling / previous)) < tuning.SAME_WHITENING:
+            if previous is not None and np.ptp(np.log(scaling / previous)) < _SAME_WHITENING:
                 yield None
                 continue
             coordinates *= np.sqrt((1.0 if previous is None else previous) / scaling)

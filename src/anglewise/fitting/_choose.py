@@ -6,15 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, thinned
-from . import _tuning as tuning
+from ..arrays import Array, evenly_spaced
+from ..samples import Rows, chained, fit_transformer, transformed
 from ._candidates import try_candidates
-from ._folds import Fold, Folds
-from ._priors import by_label
-from ._rows import Rows
-from ._search import Search, Settings
-from ._steps import chained, fit_transformer, transformed
+from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, Fold, Folds
+from ._search import Search
+from ._settings import Settings, priors_by_label
 from ._trials import Trials
+
+# These are costly, and are tried only if the highest of the usual ranks wins.
+_HIGH_RANKS = (32, 40, 48, 64, 80, 96)
+# So many rows show whether the data are centred.
+_ROWS_FOR_A_MEAN = 200
+# They are if their mean has under this share of the energy of their spread. Centred sets have under
+# 0.1, and images, spectra and sensors over 0.7.
+_CENTRED_SHARE = 0.2
+# With nothing to judge by, a direction takes so many rows.
+ROWS_PER_DIRECTION = 3
+# Nor does the rank then go beyond this, which suits most of the public sets.
+USUAL_RANK = 16
+# Likelihood alone gives a small class too few directions to tell strangers from it, so a class
+# model takes at least this rank.
+_DETECTOR_RANK = 12
+# But it takes no more than this share of its samples, so that some are left to show the noise.
+_DETECTOR_RANK_SHARE = 0.6
+# A higher rank takes so many samples for each direction, or strangers would fit too.
+_DETECTOR_SAMPLES_PER_DIRECTION = 4
 
 
 def choose_settings(search: Search, sample: Rows) -> Settings:
@@ -31,7 +48,9 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
         given = replace(given, novelty_rank=class_model_rank(sample, n_features))
     if not search.chooses:
         return given
-    tried = replace(search, given=replace(given, priors=by_label(given.priors, sample.classes)))
+    tried = replace(
+        search, given=replace(given, priors=priors_by_label(given.priors, sample.classes))
+    )
     choose = _for_detector if search.detects else _for_classifier
     return replace(choose(tried, sample, n_features), priors=given.priors)
 
@@ -41,12 +60,12 @@ def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     steps, search = [None, *search.preprocessing], replace(search, preprocessing=())
     if len(sample.classes) < 2 or not (folds := Folds(sample, search)):
         return choose_settings(search, sample)
-    priors = by_label(search.given.priors, sample.classes)
+    priors = priors_by_label(search.given.priors, sample.classes)
     tried = replace(search, given=replace(search.given, priors=priors))
     if len(search.ranks) > 1:
         highest = min(search.n_features - search.given.nearest, max(map(len, sample.members)))
         tried = replace(tried, ranks=ranks_up_to(highest, search.ranks, search.n_features))
-    trials = _tried(tried, folds, tuning.LEAST_CHOOSING_ROWS, steps)
+    trials = _tried(tried, folds, LEAST_CHOOSING_ROWS, steps)
     step, candidate = divmod(trials.best(trials.weights), len(tried.candidates()))
     transformer = chained([search.transformer, steps[step]])
     best = tried.candidates()[candidate]
@@ -60,14 +79,14 @@ def _with_preprocessing(search: Search, sample: Rows) -> Settings:
 def class_model_rank(sample: Rows, n_features: int) -> int:
     """The rank that describes a class well enough to tell strangers from it."""
     size = int(np.median(sample.group_counts))
-    return min(tuning.DETECTOR_RANK, int(tuning.DETECTOR_RANK_SHARE * size), n_features // 2)
+    return min(_DETECTOR_RANK, int(_DETECTOR_RANK_SHARE * size), n_features // 2)
 
 
 def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
     folds, most_rows = Folds(sample, search), max(map(len, sample.members))
     if not folds or len(sample.classes) < 2:
         center = search.centers[-1]
-        rank = min(most_rows // tuning.ROWS_PER_DIRECTION, tuning.USUAL_RANK, n_features // 2)
+        rank = min(most_rows // ROWS_PER_DIRECTION, USUAL_RANK, n_features // 2)
         plain = replace(search.given, rank=max(rank, int(not center)), center=center)
         return search.resumed(plain).given
     if len(search.ranks) == 1:
@@ -76,7 +95,7 @@ def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
     highest = min(n_features - search.given.nearest, most_rows)
     usual = replace(search, ranks=ranks_up_to(highest, search.ranks, n_features))
     best = _best(usual, folds, sample)
-    higher = ranks_up_to(highest, tuning.HIGH_RANKS, n_features)
+    higher = ranks_up_to(highest, _HIGH_RANKS, n_features)
     # Rows that came in one pass were sketched for the usual ranks only.
     sketched = search.partial and len(sample) < sample.n_given
     if best.rank < search.ranks[-1] or len(higher) < 2 or sketched:
@@ -90,7 +109,7 @@ def _for_detector(search: Search, sample: Rows, n_features: int) -> Settings:
     """The rank that describes held-out rows best, among those that suit the classes' size."""
     size = int(np.median(sample.group_counts))
     lowest = class_model_rank(sample, n_features)
-    highest = min(max(lowest, size // tuning.DETECTOR_SAMPLES_PER_DIRECTION), n_features - 1)
+    highest = min(max(lowest, size // _DETECTOR_SAMPLES_PER_DIRECTION), n_features - 1)
     ranks = [rank for rank in search.ranks if lowest <= rank <= max(highest, 1)]
     search, folds = replace(search, ranks=ranks), Folds(sample, search)
     if len(ranks) == 1 or not folds:
@@ -116,18 +135,18 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
             _mean_less_spread(fold.training.X),
         )
 
-    results = folds.run(evaluate, tuning.MOST_CHOOSING_ROWS, least_rows)
+    results = folds.run(evaluate, MOST_CHOOSING_ROWS, least_rows)
     margins, misfits, weights, groups, excess = map(np.hstack, zip(*results, strict=True))
     return Trials(search, margins, misfits, weights, groups, folds.n_rows, excess.sum() > 0)
 
 
 def _mean_less_spread(X: Array) -> Array:
     """Above 0 unless the rows lie around the origin, as centred columns do."""
-    some = thinned(X, tuning.ROWS_FOR_A_MEAN).astype(float)
-    return np.square(some.mean(axis=0)).sum() - tuning.CENTRED_SHARE * some.var(axis=0).sum()
+    some = evenly_spaced(X, _ROWS_FOR_A_MEAN).astype(float)
+    return np.square(some.mean(axis=0)).sum() - _CENTRED_SHARE * some.var(axis=0).sum()
 
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:
-    tried = _tried(search, folds, tuning.LEAST_CHOOSING_ROWS)
+    tried = _tried(search, folds, LEAST_CHOOSING_ROWS)
     optimism = tried.optimism(sample.guessing_error) if search.validates else 0.0
     return replace(search.candidates()[tried.best(tried.weights)], optimism=optimism)

@@ -1,58 +1,148 @@
 """The result of a fit: all that an estimator learns, and so all that a model file holds."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
+from itertools import groupby
 from typing import Any, Literal
 
 import numpy as np
 
-from .._arrays import Array, Integers
+from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks, to_device_of, to_host
+from ..axes import Columns
 from ..model import Decider, Scorer, SubspaceModel
-from ._ensemble import Ensemble
+from ..novelty import CLASS_MODEL_WEIGHT, HeldOut, Novelty, NoveltyView, held_out_view
+from ..samples import Fingerprints, Steps
+from ..summaries import Summary
 from ._estimate import estimate
-from ._fingerprints import Fingerprints
-from ._held_out import HeldOut
-from ._novelty import CLASS_MODEL_WEIGHT, Novelty, View, class_model_settings, held_out_view
 from ._outliers import held_out_outliers
-from ._search import Settings
-from ._summary import Summary
+from ._settings import Settings, class_model_settings
 
+# Sums of probabilities are exact to well within this.
+_ROUNDING = 1e-9
 Baseline = Literal["training", "field", "suggested", "none"]
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns of the file that a model was fitted to, which later commands look for again.
+@dataclass(frozen=True, eq=False)
+class Subspaces:
+    """One linear model, and what is known of the rows that it was estimated from.
 
     Attributes
     ----------
-    features : list of str
-    named : bool
-        Whether `features` are names from a header, or else column numbers.
-    width : int
-        How many columns of numbers the file had, apart from label, group and weight.
-    offsets : list of int or None
-        Without a header: where the features stand among those.
-    unit, quantity : str
-        Those of a spectrum's axis and of its values. They are empty if the file did not say.
-    image_depth : int or None
-        The bits of the scale that the images were on: 8, 16, or 32 for one without a fixed white.
-    unmarked_per_cent : bool
-        Whether the files had values in per cent without saying so. Later ones are then taken to.
+    sample_counts : ndarray
+        The independent samples of each class.
+    held_out : HeldOut or None
+        This model's own out-of-fold results.
     """
 
-    features: list[str]
-    named: bool
-    width: int
-    label: str | None = None
-    groups: list[str] = field(default_factory=list)
-    image_size: tuple[int, int] | None = None
-    offsets: list[int] | None = None
-    weight: str | None = None
-    unit: str = ""
-    quantity: str = ""
-    image_depth: int | None = None
-    unmarked_per_cent: bool = False
+    model: SubspaceModel
+    settings: Settings
+    summary: Summary
+    sample_counts: Integers
+    held_out: HeldOut | None
+    fingerprints: Fingerprints | None
+    temperature: float
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.model, self.settings.nearest, float(self.temperature))
+
+    @cached_property
+    def class_model(self) -> SubspaceModel:
+        """The model that describes the classes best, which need not tell them apart best."""
+        second = class_model_settings(self.settings)
+        return self.model if second is None else estimate(self.summary, second)
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One model of an ensemble.
+
+    Attributes
+    ----------
+    view : str
+        In words, what is done to the columns for it.
+    weight : float
+    transformer : Steps
+        Its `transform` does that. Members of one view share it.
+    model : SubspaceModel
+        It takes that output.
+    """
+
+    view: str
+    weight: float
+    transformer: Steps = field(repr=False)
+    _fit: "Fit" = field(repr=False)
+
+    @property
+    def model(self) -> SubspaceModel:
+        return self._fit.model
+
+    @property
+    def _subspaces(self) -> Subspaces:
+        return self._fit.subspaces
+
+
+class Ensemble(Decider):
+    """The weighted mean of its members' probabilities, sharpened or softened by a temperature.
+
+    The first member takes the rows as they are, and is there even if its weight is 0. Members of
+    one view stand together.
+    """
+
+    def __init__(self, members: Sequence[Member], temperature: float) -> None:
+        self.members, self.temperature = tuple(members), temperature
+        self._classes = members[0].model.classes
+        voters = groupby((one for one in members if one.weight), lambda one: one.transformer)
+        self.views = [(steps, list(own)) for steps, own in voters]
+        self.views.sort(key=lambda view: -sum(member.weight for member in view[1]))
+        self._width = max(len(self._classes), *(one.model.n_features for one in members))
+
+    def winners(self, rows: Array) -> Integers:
+        host, winners = to_host(rows), np.empty(rows.shape[0], dtype=np.intp)
+        for block in row_blocks(len(host), self._width):
+            require_finite_rows(host[block], block.start)
+            winners[block] = self._votes_until_decided(host[block]).argmax(axis=1)
+        return to_device_of(rows, winners)
+
+    def leads(self, rows: Array) -> Floats:
+        host, leads = to_host(rows), np.empty((rows.shape[0], len(self._classes)))
+        for block in row_blocks(len(host), self._width):
+            require_finite_rows(host[block], block.start)
+            leads[block] = log_mean(
+                (member.weight, member._fit.scorer.log_probabilities(features))
+                for steps, members in self.views
+                for features in [steps.transform(host[block])]
+                for member in members
+            )
+        leads -= leads.max(axis=1, keepdims=True)
+        leads /= self.temperature
+        return to_device_of(rows, leads)
+
+    def _votes_until_decided(self, rows: Array) -> Floats:
+        """Weighted sums of probabilities, without the members that could not change the winner."""
+        votes, left = np.zeros((len(rows), len(self._classes))), 1.0
+        undecided = np.arange(len(rows))
+        for steps, members in self.views:
+            features = steps.transform(rows[undecided])
+            for member in members:
+                votes[undecided] += member.weight * member._fit.scorer.probabilities(features)
+                left -= member.weight
+                second, first = np.partition(votes[undecided], -2, axis=1)[:, -2:].T
+                if not (close := first - second <= left + _ROUNDING).any():
+                    return votes
+                if not close.all():
+                    undecided, features = undecided[close], features[close]
+        return votes
+
+
+def log_mean(votes: Iterable[tuple[float, Floats]]) -> Floats:
+    """From weights and log-probabilities, the logarithm of the weighted sum of probabilities."""
+    total: Any = -np.inf
+    for weight, log_probabilities in votes:
+        if weight:
+            total = np.logaddexp(total, np.log(weight) + log_probabilities)
+    return total
 
 
 @dataclass(frozen=True)
@@ -81,19 +171,23 @@ class Fit:
 
     Attributes
     ----------
+    model, settings, summary, temperature
+        Those of the one linear model that takes the columns as they are.
     group_counts : ndarray
         The independent samples of each class.
     groups : ndarray or None
         The hashes of all the groups in the summary; None if they were too many to remember.
     n_given : int
         How many rows have been given so far. The positions of later ones count on from there.
+    held_out : HeldOut or None
+        The out-of-fold decisions on labelled rows, from which come the accuracy and the sets.
     reference : HeldOut or None
-        After self-training, the held-out results of all rows; `held_out` has the labelled ones'.
+        The linear model's out-of-fold results on all rows that it has learnt from, if those are not
+        `held_out`. They differ in an ensemble, and after self-training.
     outliers : ndarray
         The positions of the rows that a robust fit has set aside.
     ensemble : Ensemble or None
-        If there is one, it decides and judges. The model is then that of its first member, and
-        `reference` has that member's held-out results.
+        If there is one, it decides. Its first member is the linear model.
     limits : Fit or None
         After an adaptation, the fit that rejects and tests for drift in the place of this one. It
         has learnt from no row without a label.
@@ -117,8 +211,20 @@ class Fit:
     origin: Origin | None = None
 
     @cached_property
+    def subspaces(self) -> Subspaces:
+        return Subspaces(
+            self.model,
+            self.settings,
+            self.summary,
+            self.group_counts,
+            self.reference or self.held_out,
+            self.fingerprints,
+            self.temperature,
+        )
+
+    @property
     def scorer(self) -> Scorer:
-        return Scorer(self.model, self.settings.nearest, float(self.temperature))
+        return self.subspaces.scorer
 
     @property
     def decider(self) -> Decider:
@@ -132,20 +238,14 @@ class Fit:
 
     @property
     def has_baseline(self) -> bool:
-        return self.judge.reference is not None or self.judge.held_out is not None
+        return self.judge.subspaces.held_out is not None
 
     @property
     def baseline(self) -> HeldOut:
         """The held-out rows that limits and tests compare with."""
-        found = self.judge.reference or self.judge.held_out
+        found = self.judge.subspaces.held_out
         assert found is not None
         return found
-
-    @cached_property
-    def class_model(self) -> SubspaceModel:
-        """The model that describes the classes best, which need not tell them apart best."""
-        second = class_model_settings(self.settings)
-        return self.model if second is None else estimate(self.summary, second)
 
     @cached_property
     def novelty(self) -> Novelty:
@@ -174,12 +274,13 @@ class Fit:
                 # The members together weigh as much as the class model, which knows no curves.
                 weight = member.weight * CLASS_MODEL_WEIGHT
                 found = held_out_view(own, 0, counted)
-                views.append(View(member.transformer, member.model, weight, *found))
+                views.append(NoveltyView(member.transformer, member.model, weight, *found))
         if not views:
-            views.append(View(None, self.model, 1.0, *held_out_view(held, 0, counted)))
-        if self.class_model is not self.model:
+            views.append(NoveltyView(None, self.model, 1.0, *held_out_view(held, 0, counted)))
+        class_model = self.subspaces.class_model
+        if class_model is not self.model:
             found = held_out_view(held, 1, counted)
-            views.append(View(None, self.class_model, CLASS_MODEL_WEIGHT, *found))
+            views.append(NoveltyView(None, class_model, CLASS_MODEL_WEIGHT, *found))
         return Novelty(views, held, counted, self.model.n_features)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,23 +6,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._arrays import Array, Floats, Integers, row_blocks
-from .._labels import class_codes
+from ..arrays import Array, Floats, Integers, row_blocks
+from ..labels import class_codes
 from ..model import Scorer
-from . import _tuning as tuning
-from ._estimate import estimate
+from ..novelty import DistanceScaler, dimensions_of, row_std
+from ..samples import Rows
+from ..summaries import Summary
+from ._estimate import estimate, summarise
 from ._folds import Fold
-from ._novelty import Yardstick, class_model_settings, dimensions_of, row_std
-from ._rows import Rows
-from ._search import Settings
-from ._summarise import summarise
-from ._summary import Summary
+from ._settings import Settings, class_model_settings
 
 # A held-out row is judged against one of so many nearest classes, which bounds the memory.
 _CANDIDATE_CLASSES = 200
+# Classes beyond a row's best few hold next to no probability, so the temperature ignores them.
+CALIBRATED_CLASSES = 20
+# Held-out scores are kept for up to this many classes a row, which takes 32 MB.
+SCORED_CLASSES = 1000
 
 
-class Measured(NamedTuple):
+class FoldScores(NamedTuple):
     """Out-of-fold results before calibration, with an entry for each row.
 
     Attributes
@@ -49,12 +51,12 @@ class Measured(NamedTuple):
     distances: Floats
     dimensions: Floats
 
-    def judged_by(self, yardsticks: Sequence[Yardstick]) -> "Measured":
+    def judged_by(self, scalers: Sequence[DistanceScaler]) -> "FoldScores":
         """With only the likeliest candidates. That takes the spreads, which all folds show."""
         best = np.empty((*self.dimensions.shape, 1), dtype=np.intp)
-        for k, yardstick in enumerate(yardsticks):
-            logs = yardstick.logs(self.distances[:, k, :, 0], self.distances[:, k, :, 1])
-            deviances = yardstick.deviances(logs, self.candidates[:, k], self.dimensions[:, [k]])
+        for k, scaler in enumerate(scalers):
+            logs = scaler.logs(self.distances[:, k, :, 0], self.distances[:, k, :, 1])
+            deviances = scaler.deviances(logs, self.candidates[:, k], self.dimensions[:, [k]])
             best[:, k, 0] = deviances.argmin(axis=1)
         return self._replace(
             candidates=np.take_along_axis(self.candidates, best, axis=2),
@@ -62,17 +64,17 @@ class Measured(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Measured"]) -> "Measured":
+    def joined(cls, parts: Sequence["FoldScores"]) -> "FoldScores":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def taken(self, rows: Array) -> "Measured":
-        return Measured._make(column[rows] for column in self)
+    def taken(self, rows: Array) -> "FoldScores":
+        return FoldScores._make(column[rows] for column in self)
 
 
 class FoldResult(NamedTuple):
     """The results of held-out rows, and those rows' positions, groups, weights and codes."""
 
-    measured: Measured
+    measured: FoldScores
     positions: Integers
     groups: Array
     weights: Floats
@@ -81,7 +83,7 @@ class FoldResult(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["FoldResult"]) -> "FoldResult":
         measured, *columns = zip(*parts, strict=True)
-        return cls(Measured.joined(measured), *map(np.concatenate, columns))
+        return cls(FoldScores.joined(measured), *map(np.concatenate, columns))
 
     def taken(self, rows: Array) -> "FoldResult":
         return FoldResult._make([self.measured.taken(rows), *(column[rows] for column in self[1:])])
@@ -110,7 +112,7 @@ class FoldModel:
         self._from_all = np.append(class_codes(classes, model.classes), -1)
 
     def gaps(self, X: Array) -> Floats:
-        """How far every class lies behind each transformed row's best, as in `Measured`."""
+        """How far every class lies behind each transformed row's best, as in `FoldScores`."""
         gaps = np.full((len(X), len(self._from_all) - 1), -np.inf)
         gaps[:, self._to_all] = self._scorer.scores(X, leads=True) * self._noise
         return gaps
@@ -119,7 +121,7 @@ class FoldModel:
         measured = self.measure(held.X, held.codes)
         return FoldResult(measured, held.positions, held.sample_ids, held.masses, held.codes)
 
-    def measure(self, X: Array, truth: Integers, n_best: int = tuning.SCORED_CLASSES) -> Measured:
+    def measure(self, X: Array, truth: Integers, n_best: int = SCORED_CLASSES) -> FoldScores:
         """For transformed rows. A class that the fold lacks lies infinitely far behind."""
         codes, n_classes = self._from_all[truth], len(self._from_all) - 1
         predicted, true_gaps = np.empty(len(X), dtype=np.intp), np.empty(len(X))
@@ -136,7 +138,7 @@ class FoldModel:
         ]
         own, candidates, distances = (np.stack(part, axis=1) for part in zip(*found, strict=True))
         dimensions = np.tile(self._dimensions, (len(X), 1))
-        return Measured(
+        return FoldScores(
             self._to_all[predicted],
             gaps,
             true_gaps,
@@ -148,7 +150,7 @@ class FoldModel:
         )
 
     def _distances(self, scorer: Scorer, X: Array, codes: Integers) -> tuple[Array, ...]:
-        """For one model: `own`, `candidates` and `distances`, as in `Measured`."""
+        """For one model: `own`, `candidates` and `distances`, as in `FoldScores`."""
         n_classes, n_learnt = len(self._from_all) - 1, len(self._to_all)
         width, count = min(n_classes, _CANDIDATE_CLASSES), min(n_learnt, _CANDIDATE_CLASSES)
         own, candidates = np.empty((len(X), 3)), np.zeros((len(X), width), dtype=np.intp)
@@ -163,9 +165,9 @@ class FoldModel:
         return own, candidates, distances
 
 
-def yardsticks_of(results: Sequence[FoldResult], n_classes: int) -> list[Yardstick]:
+def scalers_of(results: Sequence[FoldResult], n_classes: int) -> list[DistanceScaler]:
     """One for each model, from the rows of all folds."""
     own = np.concatenate([result.measured.own for result in results])
     truth = np.concatenate([result.truth for result in results])
     samples = pd.factorize(np.concatenate([result.groups for result in results]))[0]
-    return [Yardstick(own[:, k], truth, samples, n_classes) for k in range(own.shape[1])]
+    return [DistanceScaler(own[:, k], truth, samples, n_classes) for k in range(own.shape[1])]

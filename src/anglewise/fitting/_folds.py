@@ -10,17 +10,28 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import check_cv
 
-from .._arrays import Array, Integers
-from . import _tuning as tuning
-from ._replicates import with_copies_found
-from ._rows import Rows
-from ._sample import order_by_values, spread_over_groups
+from ..arrays import Array, Integers
+from ..samples import (
+    Rows,
+    fit_transformer,
+    order_by_values,
+    spread_over_groups,
+    transformed_rows,
+    with_copies_found,
+)
+from ..summaries import Summary
 from ._search import Search
-from ._steps import fit_transformer, transformed_rows
-from ._summary import Summary
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 Split = tuple[Integers, Integers]
+# Fewer held-out rows make a choice mostly luck, so the folds are dealt again.
+LEAST_CHOOSING_ROWS = 400
+# More held-out rows cost time, and seldom change a choice.
+MOST_CHOOSING_ROWS = 1500
+# Further deals of the same rows show little that is new.
+_MOST_DEALS = 3
+# As in scikit-learn. These folds stand in when the user's splits were made for other rows.
+USUAL_FOLDS = 5
 
 
 class Fold(NamedTuple):
@@ -82,8 +93,8 @@ class Folds:
         return bool(self._first)
 
     def run(
-        self, evaluate: Callable[[Fold], Result], most_rows: int, least_rows: int = 0
-    ) -> list[Result]:
+        self, evaluate: Callable[[Fold], _Result], most_rows: int, least_rows: int = 0
+    ) -> list[_Result]:
         """Evaluate the folds on up to `most_rows` held-out rows, spread over folds and groups.
 
         With fewer than `least_rows` rows, a number of folds is dealt several times.
@@ -93,7 +104,7 @@ class Folds:
             return []
         if isinstance(self._cv, Integral):
             # Skip the repeats when a transformer is refitted in every fold, which is slow.
-            most_deals = tuning.MOST_DEALS if self._search.transformer is None else 1
+            most_deals = _MOST_DEALS if self._search.transformer is None else 1
             deals = np.clip(-(-least_rows // len(units)), 1, most_deals)
             splits = [split for _ in range(deals) for split in self._usable_splits()] or splits
             # A dealt fold is a random sample of the groups, so large data need only the first.
@@ -104,7 +115,7 @@ class Folds:
         chosen = spread_over_groups(random_keys, units[np.concatenate(helds)], most_rows)
         marks = np.split(chosen, np.cumsum([len(held) for held in helds])[:-1])
 
-        def task(train: Integers, held: Integers) -> Result:
+        def task(train: Integers, held: Integers) -> _Result:
             return evaluate(self._fold(train, held))
 
         pairs = zip(splits, marks, strict=True)
@@ -170,7 +181,7 @@ def ready_for_folds(search: Search, rows: Rows) -> Rows:
 
 def _cv_of(search: Search) -> Any:
     """Fixed splits mean nothing once more rows may come."""
-    return tuning.USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
+    return USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
 
 
 def deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:

@@ -7,19 +7,21 @@ then from all that this leaves unsuspected. A detector and `screen` both find th
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._arrays import Array, Floats, Integers
-from ._calibration import least_gross, outlier_limit
-from ._fold_model import Measured
-from ._out_of_fold import Findings, OutOfFold
-from ._rows import Rows
-from ._sample import filled_up, keys_by_values, sample_size
-from ._search import Search, Settings
-from ._summary import Summary
+from ..arrays import Array, Floats, Integers, row_blocks
+from ..labels import class_members
+from ..novelty import CLASS_MODEL_WEIGHT, blank_limits, combined_scores, least_gross, outlier_limit
+from ..samples import Rows, keys_by_values, sample_size, stratified_sample, transformed
+from ..summaries import Summary
+from ._fold_model import CALIBRATED_CLASSES, FoldModel, FoldResult, FoldScores, scalers_of
+from ._folds import Fold, Folds
+from ._search import Search
+from ._settings import Settings
 
 # Fewer samples than this cannot show what is usual.
 LEAST_ROBUST_SAMPLES = 10
@@ -34,13 +36,81 @@ _MOST_STEPS = 4
 _MOST_STRAY_SAMPLES = 2
 
 
+class OutOfFoldScores(NamedTuple):
+    """For some rows: what the folds' models make of them, and their novelty scores."""
+
+    measured: FoldScores
+    scores: Floats
+
+
+class OutOfFold:
+    """The models of all folds. Each row goes to one that has not learnt from its sample.
+
+    No fold learns from the rows at the `skipped` positions, and all learn from the `known` ones.
+    The `suspects` play no part in the scale of the scores, which they would stretch.
+    """
+
+    def __init__(
+        self,
+        sample: Rows,
+        search: Search,
+        settings: Settings,
+        classes: Array,
+        known: Summary | None,
+        skipped: Integers,
+        suspects: Integers,
+    ) -> None:
+        def learn(fold: Fold) -> tuple[FoldModel, FoldResult]:
+            model = FoldModel(fold, settings, classes)
+            return model, model.result(fold.held.over(classes))
+
+        folds = Folds(sample, search, 1, known, skipped=skipped).run(learn, len(sample))
+        self._models, self._n_classes = [model for model, _ in folds], len(classes)
+        if not folds:
+            return
+        results = [result for _, result in folds]
+        unsuspected = [one.taken(~np.isin(one.positions, suspects)) for one in results]
+        self._scalers = scalers_of(unsuspected, len(classes))
+        stds = np.concatenate([result.measured.row_std for result in results])
+        truth = np.concatenate([result.truth for result in results])
+        self._blank_limits = blank_limits(stds, truth, len(classes), self._models[0].n_features)
+        held = [pd.Series(number, result.groups) for number, result in enumerate(results)]
+        self._fold_of_sample = pd.concat(held).groupby(level=0).first()
+
+    def __bool__(self) -> bool:
+        """Whether any row can be held out."""
+        return bool(self._models)
+
+    def measure(self, X: Array, sample_ids: Array, codes: Integers) -> OutOfFoldScores:
+        """For rows of these samples and classes. Any fold will do for a sample that none has."""
+        folds = self._fold_of_sample.reindex(sample_ids, fill_value=0).to_numpy()
+        members, parts = class_members(folds, len(self._models)), []
+        for model, rows in zip(self._models, members, strict=True):
+            for block in row_blocks(len(rows), max(self._n_classes, X.shape[1])):
+                held = transformed(model.transformer, X[rows[block]])
+                found = model.measure(held, codes[rows[block]], CALIBRATED_CLASSES)
+                parts.append(found.judged_by(self._scalers))
+        measured = FoldScores.joined(parts).taken(np.concatenate(members).argsort())
+        return OutOfFoldScores(measured, self._scores(measured))
+
+    def _scores(self, found: FoldScores) -> Floats:
+        scores = []
+        for k, scaler in enumerate(self._scalers):
+            logs = scaler.logs(*found.distances[:, k, 0].T)
+            scores.append(scaler.scales.standardised(logs, found.candidates[:, k, 0]))
+        is_blank = found.row_std < self._blank_limits[found.candidates[:, 0, 0]]
+        return combined_scores(scores, [1.0, CLASS_MODEL_WEIGHT][: len(scores)], is_blank)
+
+
 def find_outliers(
     rows: Rows, search: Search, settings: Settings, known: Summary | None
 ) -> Integers:
     """The positions of those among a detector's training rows."""
     if len(np.unique(rows.units)) < LEAST_ROBUST_SAMPLES:
         return np.empty(0, dtype=np.intp)
-    sample = rows[filled_up(keys_by_values(rows.X), rows.codes, sample_size(rows.X.shape[1]))]
+    sample = rows[
+        stratified_sample(keys_by_values(rows.X), rows.codes, sample_size(rows.X.shape[1]))
+    ]
     folds = folds_without_suspects(
         sample, partial(OutOfFold, sample, search, settings, rows.classes, known)
     )
@@ -53,7 +123,7 @@ def find_outliers(
 def held_out_outliers(scores_by: Callable[[Array], Floats], codes: Integers) -> Array:
     """Marks those among a classifier's held-out rows. Its folds are not fitted again.
 
-    `scores_by` scores all the rows by the yardstick of those that are marked.
+    `scores_by` scores all the rows by the scaler of those that are marked.
     """
     scores = scores_by(np.ones(len(codes), dtype=bool))
     suspects = _suspects(_in_robust_deviations(scores), codes)
@@ -68,7 +138,7 @@ def stand_apart(scores: Floats) -> Array:
 def folds_without_suspects(
     rows: Rows,
     folds_without: Callable[[Integers, Integers], OutOfFold],
-    doubt_on_labels: Callable[[Measured], Floats] | None = None,
+    doubt_on_labels: Callable[[FoldScores], Floats] | None = None,
 ) -> OutOfFold:
     """`folds_without` takes the skipped and the suspect positions.
 
@@ -78,7 +148,7 @@ def folds_without_suspects(
     def folds(skipped: Array, suspects: Array) -> OutOfFold:
         return folds_without(rows.positions[skipped], rows.positions[suspects])
 
-    def suspects_by(found: Findings) -> Array:
+    def suspects_by(found: OutOfFoldScores) -> Array:
         suspicion = _in_robust_deviations(found.scores)
         if doubt_on_labels is not None:
             suspicion = np.fmax(suspicion, SUSPECT_SCORE * doubt_on_labels(found.measured))

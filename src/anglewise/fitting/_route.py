@@ -12,24 +12,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._labels import require_two_classes, union_of
+from ..labels import require_two_classes, union_of
+from ..samples import Fingerprints, Rows, transformed_rows
+from ..summaries import Summary
 from ._choose import choose_settings
-from ._estimate import estimate
-from ._fingerprints import Fingerprints
+from ._estimate import estimate, merged, summarise
 from ._fit import Fit
 from ._outliers import find_outliers
-from ._priors import by_label
-from ._rows import Rows
-from ._search import Search, Settings
+from ._search import Search
+from ._settings import Settings, priors_by_label
 from ._sources import Source
-from ._steps import transformed_rows
-from ._summarise import merged, summarise
-from ._summary import Summary
-from ._updates import after, groups_of, unseen
+from ._updates import groups_of, merged_with_earlier, unseen
 from ._validate import final_folds, validate
 
 
-def fit(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
+def fit_model(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
     """Fit to the source's rows and to those of an `earlier` fit, whose choices then stand."""
     search = search if earlier is None else search.resumed(earlier.settings)
     sample = source.ready_sample(search)
@@ -52,7 +49,7 @@ def finish(
     classes = union_of([rows.classes, *(one.classes for one in (old, rest) if one)])
     if not (search.partial or search.detects):
         require_two_classes(classes, "a classifier")
-    settings = replace(settings, priors=by_label(settings.priors, classes, old_priors))
+    settings = replace(settings, priors=priors_by_label(settings.priors, classes, old_priors))
     # Each fold fits a transformer of its own, so it starts from the rows as they were given.
     folded = (sample if search.transformer else rows).over(classes)
 
@@ -89,7 +86,7 @@ def finish(
     n_new = round(n_rows * is_new.mean()) if len(sample) else n_rows
     if earlier is None:
         return found
-    found = after(earlier, found, n_new)
+    found = merged_with_earlier(earlier, found, n_new)
     if earlier.limits is None:
         return found
     # The rows of an update have labels, so the fit that rejects learns from them too.

@@ -3,54 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from . import _tuning as tuning
-from ._priors import Priors
+from ._settings import Settings, Whitening
 
-
-class Whitening(NamedTuple):
-    """Whitening by the pooled within-class covariance, shrunk towards a multiple of identity."""
-
-    shrinkage: float
-    standardize: bool
-
-
-@dataclass(frozen=True)
-class Settings:
-    """All that it takes to go from rows to a model. `transformer` is a fitted one.
-
-    `novelty_rank` is that of a classifier's class model. `optimism` is how far having chosen these
-    settings flatters their cross-validated accuracy. `detects` says that they are a detector's.
-    """
-
-    rank: int
-    center: bool
-    whitening: Whitening | None = None
-    nearest: bool = False
-    noise_variance: float | None = None
-    priors: Priors = None
-    transformer: Any = None
-    novelty_rank: int | None = None
-    optimism: float = 0.0
-    detects: bool = False
-
-    @property
-    def standardizes(self) -> bool:
-        return self.whitening is not None and self.whitening.standardize
-
-    @property
-    def scaling(self) -> Whitening | None:
-        """Of the whitening, only what features in unlike units need: their scales."""
-        return Whitening(1.0, True) if self.standardizes else None
-
-    @property
-    def tells_classes_apart(self) -> bool:
-        """Without a mean, rank 0 gives every class the same density."""
-        return bool(self.rank or self.center)
+# Small shrinkages are spaced by ratio, as the whitener's largest gain is.
+_SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
+# One more direction matters less as the rank grows.
+RANKS = (*range(17), 18, 20, 24, 28, 32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +59,7 @@ class Search:
     def of(cls, n_features: int, **arguments: Any) -> Self:
         """From the arguments of `SubspaceClassifier`, with `nearest` and `detects` besides."""
         rank, noise, cv, seed = map(arguments.get, ("rank", "noise_variance", "cv", "random_state"))
-        ranks = tuning.RANKS if rank == "auto" else [int(arguments["rank"])]
+        ranks = RANKS if rank == "auto" else [int(arguments["rank"])]
         centers, whitenings = _open_choices(arguments["center"]), _whitenings(arguments)
         noise = None if noise in (None, "auto") else float(noise)
         nearest, priors = arguments.get("nearest", False), arguments.get("priors")
@@ -186,7 +149,7 @@ def _whitenings(arguments: Mapping[str, Any]) -> list[Whitening | None]:
     options = [
         Whitening(amount, standardize)
         for standardize in _open_choices(arguments.get("standardize", False))
-        for amount in (tuning.SHRINKAGES if shrinkage == "auto" else [float(shrinkage)])
+        for amount in (_SHRINKAGES if shrinkage == "auto" else [float(shrinkage)])
     ]
     # Full shrinkage of unscaled features is no whitening.
     real = [option for option in options if option != Whitening(1.0, False)]

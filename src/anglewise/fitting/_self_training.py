@@ -10,22 +10,32 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
-from .._arrays import Array, Floats, Integers
-from .._labels import class_members
-from .._progress import tracked
+from ..arrays import Array, Floats, Integers
+from ..labels import class_members
 from ..model import Scorer, SubspaceModel
-from . import _tuning as tuning
-from ._choose import class_model_rank
-from ._estimate import estimate
+from ..novelty import ALARM_LEVEL, shift_p_value
+from ..samples import Rows, transformed_rows
+from ..text import with_progress
+from ._choose import ROWS_PER_DIRECTION, USUAL_RANK, class_model_rank
+from ._estimate import estimate, summarise
 from ._fit import Fit
 from ._folds import Folds
-from ._rows import Rows
-from ._search import Search, Settings, Whitening
-from ._shift import ALARM_LEVEL, shift_p_value
-from ._steps import transformed_rows
-from ._summarise import summarise
+from ._search import Search
+from ._settings import PLAIN_RANK, Settings, Whitening
 from ._updates import groups_of
 from ._validate import validate
+
+# Each round takes in this share of each predicted class; the last let it settle.
+_SELF_TRAINING_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0)
+# Predicted labels cannot choose a whitening, so an open one is taken mild.
+_SELF_TRAINING_SHRINKAGE = 0.3
+# Without held-out rows to test against, rows are of another domain if they lie this many times as
+# far out as the model expects.
+_SHIFTED_DISTANCE = 3.0
+# Class sizes need only come near their priors, which so many rounds of scaling do.
+_BALANCING_ROUNDS = 30
+# Scores are first softened until the median lead is this, or scaling would move no row.
+_BALANCING_LEAD = 2
 
 
 def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
@@ -37,7 +47,7 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
         start = _plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
     grown, shares = partial(_grown, start, search), fit.model.priors if shifted else None
-    rows = _pseudo_labelled(rows, model, grown, tuning.SELF_TRAINING_SHARES, shares)
+    rows = _pseudo_labelled(rows, model, grown, _SELF_TRAINING_SHARES, shares)
     model = estimate(summary := summarise(rows, settings := grown(rows)), settings)
 
     settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
@@ -71,13 +81,13 @@ def _pseudo_labelled(
     kept near any `class_shares`.
     """
     given, pool, settings = rows.codes, rows.codes < 0, settings_for(rows)
-    for number, share in enumerate(tracked(rounds, "Self-training", len(rounds))):
+    for number, share in enumerate(with_progress(rounds, "Self-training", len(rounds))):
         if number:
             model = estimate(summarise(rows, settings := settings_for(rows)), settings)
         scores, codes = Scorer(model, settings.nearest).scores(rows.X[pool]), given.copy()
         if class_shares is not None and share < 1:
             scores = _balanced(scores, class_shares, rows.masses[pool])
-        codes[pool] = surest(scores, share)
+        codes[pool] = most_confident(scores, share)
         rows = replace(rows, codes=codes)
     return rows
 
@@ -85,7 +95,7 @@ def _pseudo_labelled(
 def is_shifted(fit: Fit, rows: Array, samples: Integers) -> bool:
     """Whether the rows, which are of these samples, would raise the alarm of an audit."""
     if not fit.has_baseline:
-        return excess_distance(fit, rows) > tuning.SHIFTED_DISTANCE
+        return excess_distance(fit, rows) > _SHIFTED_DISTANCE
     return shift_p_value(fit.novelty, fit.novelty.judge(rows), samples) < ALARM_LEVEL
 
 
@@ -101,16 +111,16 @@ def excess_distance(fit: Fit, rows: Array) -> float:
 
 def _plain_settings(chosen: Settings, search: Search, class_size: int, n_features: int) -> Settings:
     """Those of a model that survives a shift, as far as the estimator's arguments allow them."""
-    rank = max(min(class_size - 1, tuning.PLAIN_RANK, n_features // 2), 1)
+    rank = max(min(class_size - 1, PLAIN_RANK, n_features // 2), 1)
     allowed = search.resumed(Settings(rank, False, chosen.scaling)).given
     return replace(allowed, priors=chosen.priors, transformer=chosen.transformer)
 
 
 def _grown(start: Settings, search: Search, rows: Rows) -> Settings:
     """More rows support a higher rank and a whitener, where those are left open."""
-    supported = _median_class_size(rows) // tuning.ROWS_PER_DIRECTION
-    rank = min(supported, tuning.USUAL_RANK, rows.X.shape[1] // 2) if len(search.ranks) > 1 else 0
-    mild = Whitening(tuning.SELF_TRAINING_SHRINKAGE, False)
+    supported = _median_class_size(rows) // ROWS_PER_DIRECTION
+    rank = min(supported, USUAL_RANK, rows.X.shape[1] // 2) if len(search.ranks) > 1 else 0
+    mild = Whitening(_SELF_TRAINING_SHRINKAGE, False)
     whitening = start.whitening or (mild if mild in search.whitenings else None)
     return replace(start, rank=max(start.rank, rank), whitening=whitening)
 
@@ -126,14 +136,14 @@ def _leads(scores: Floats) -> Floats:
 
 def _balanced(scores: Floats, shares: Floats, weights: Floats) -> Floats:
     """The scores, with an offset a class that gives it about its share; Sinkhorn's scaling."""
-    scores = scores / max(np.median(_leads(scores)) / tuning.BALANCING_LEAD, 1e-100)
-    for _ in range(tuning.BALANCING_ROUNDS):
+    scores = scores / max(np.median(_leads(scores)) / _BALANCING_LEAD, 1e-100)
+    for _ in range(_BALANCING_ROUNDS):
         found = np.average(softmax(scores, axis=1), axis=0, weights=weights)
         scores = scores + np.log((shares + 1e-9) / (found + 1e-9))
     return scores
 
 
-def surest(scores: Floats, share: float) -> Integers:
+def most_confident(scores: Floats, share: float) -> Integers:
     """The best class of the rows that lead by most in theirs; -1 for the others."""
     codes, leads = scores.argmax(axis=1), _leads(scores)
     for members in class_members(codes, scores.shape[1]):

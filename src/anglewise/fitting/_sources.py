@@ -1,25 +1,29 @@
-"""Where a fit's rows are: in memory, or in blocks that can be read twice."""
+"""Where a fit's rows are: in memory, in blocks that can be read twice, or on Dask's workers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.utils.validation import check_X_y
 
-from .._arrays import Floats, row_blocks
-from .._devices import to_host
-from . import _tuning as tuning
+from ..arrays import Floats, aligned_blocks, as_delayed, checked_table, row_blocks, to_host
+from ..labels import filled_labels, is_labelled
+from ..samples import Rows, in_sample, transformed, transformed_rows, with_random_keys
+from ..summaries import Sketching, Summary
+from ._estimate import merged, pooled_scatter, sketching_for, summarise
 from ._folds import ready_for_folds
-from ._rows import Rows
-from ._sample import in_sample, with_random_keys
-from ._search import Search, Settings
-from ._steps import transformed, transformed_rows
-from ._summarise import Sketching, merged, pooled_scatter, summarise
-from ._summary import Summary
+from ._search import Search
+from ._settings import Settings
 
-Result = TypeVar("Result")
+_Result = TypeVar("_Result")
 # Gives the same blocks of rows each time that it is called.
 Reader = Callable[[], Iterable[Rows]]
+# Blocks are joined until they have this many cells; a merge costs more than a small block does.
+_BLOCK_CELLS = 2**24
+# Merging this many results at once keeps the tree shallow and a worker's memory small.
+_MERGE_BRANCHES = 4
 
 
 @dataclass
@@ -39,12 +43,12 @@ class Source:
     def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
         return self.rest
 
-    def run(self, stage: Callable[..., Result], *arguments: Any) -> Result:
+    def run(self, stage: Callable[..., _Result], *arguments: Any) -> _Result:
         """Run a stage where the sample is."""
         return stage(*arguments)
 
 
-class Blocks(Source):
+class BlockSource(Source):
     """The rows of some readers, one after another, in two passes.
 
     The first draws the sample, from which come the settings and a whitener for the sketches. The
@@ -80,7 +84,7 @@ class Blocks(Source):
     def _over_readers(
         self, step: Callable[..., Any], merge: Callable[..., Any], *shared: Any
     ) -> Any:
-        readers, width = enumerate(self._readers), tuning.MERGE_BRANCHES
+        readers, width = enumerate(self._readers), _MERGE_BRANCHES
         level = [self._later(step, reader, (self._seed, k), *shared) for k, reader in readers]
         while len(level) > 1:
             starts = range(0, len(level), width)
@@ -93,7 +97,7 @@ def _batches(reader: Reader, seed: tuple[int, int]) -> Iterator[Rows]:
     waiting: list[Rows] = []
     for number, rows in enumerate(reader()):
         waiting.append(with_random_keys(rows, [*seed, number + 2]))
-        if sum(map(len, waiting)) * rows.X.shape[1] >= tuning.BLOCK_CELLS:
+        if sum(map(len, waiting)) * rows.X.shape[1] >= _BLOCK_CELLS:
             batch, waiting = Rows.joined(waiting), []
             yield batch
     if waiting:
@@ -117,12 +121,12 @@ def _prepare(
 ) -> tuple[Sketching, Floats] | None:
     """How to sketch, and the random keys of the sample; None if that holds every row."""
     if sample.random_keys is None or not len(sample):
-        return Sketching.of(settings, None, merging=True), np.empty(0)
+        return sketching_for(settings, None, merging=True), np.empty(0)
     if len(sample) == sample.n_given:
         return None
     rows = transformed_rows(settings.transformer, sample)
     pooled = None if settings.whitening is None else pooled_scatter(rows, merged([known]))
-    return Sketching.of(settings, pooled, merging=True), sample.random_keys
+    return sketching_for(settings, pooled, merging=True), sample.random_keys
 
 
 def _summarise_others(
@@ -143,9 +147,47 @@ def _transformed(transformer: Any, rows: Rows) -> Iterator[Rows]:
         yield rows
         return
     width = max(rows.X.shape[1], transformed(transformer, rows.X[:1, :]).shape[1])
-    for block in row_blocks(len(rows), width, 2 * tuning.BLOCK_CELLS):
+    for block in row_blocks(len(rows), width, 2 * _BLOCK_CELLS):
         yield transformed_rows(transformer, rows[np.arange(block.start, block.stop)])
 
 
 def _merge_summaries(sketching: Sketching, *pieces: Summary | None) -> Summary | None:
     return merged(pieces, sketching)
+
+
+class DaskSource(BlockSource):
+    """Readers, or promises of them, that Dask runs. The sample stays on a worker."""
+
+    def run(self, stage: Callable[..., _Result], *arguments: Any) -> _Result:
+        return self._later(stage, *arguments).compute()
+
+    def _later(self, step: Callable[..., Any], *arguments: Any) -> Any:
+        return as_delayed(step)(*map(as_delayed, arguments))
+
+    def _keep(self, value: Any) -> Any:
+        return as_delayed(value).persist()
+
+
+def dask_source(X: Any, y: Any, groups: Any, sample_weight: Any, allow_nan: bool) -> DaskSource:
+    blocks = enumerate(aligned_blocks(X, y, groups, sample_weight))
+    readers = [as_delayed(_reader)(k, *block, allow_nan) for k, block in blocks]
+    return DaskSource(readers, groups is not None)
+
+
+def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any, allow_nan: bool) -> Reader:
+    y = np.zeros(len(X), int) if y is None else y
+    labelled = is_labelled(y)
+    if not labelled.any():
+        return list
+    try:
+        matrix, labels = checked_table(check_X_y, X, filled_labels(y, labelled))
+        rows = Rows.of(matrix, labels[labelled], groups, weights, labelled, allow_nan=allow_nan)
+        rows = rows.only_labelled()
+    except ValueError as error:
+        raise ValueError(f"In block {number} of the rows: {error}") from None
+    if hasattr(X, "columns"):
+        # A shuffle orders a block anew in each pass, but the same rows must be in the sample.
+        probe = np.random.default_rng(0).random(X.shape[1])
+        values = np.nan_to_num(rows.X) if allow_nan else rows.X
+        rows = rows[np.lexsort((rows.codes, np.einsum("nd,d->n", values, probe)))]
+    return partial(list, [rows])

@@ -6,12 +6,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._arrays import Array, Floats, Integers
-from . import _tuning as tuning
+from ..arrays import Array, Floats, Integers
 from ._search import Search
 
 # Where the best candidate makes no mistake, its summed loss is still taken to be this uncertain.
 _LEAST_LOSS_ERROR = 0.3
+# The loss counts a row as partly wrong when its margin is within these shares of the typical one.
+_SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
+# Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
+_TIED_LOSS = 0.0005
+# Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
+_CLEARLY_MORE_ERRORS = 3
+# The choice is made again on so many resamples of the held-out rows, to see how far it flatters.
+_BOOTSTRAPS = 50
+# Predictions of different folds are correlated, so the bootstrap understates the optimism. This
+# factor was set on pure noise.
+_OPTIMISM_INFLATION = 1.6
 
 
 class Trials:
@@ -57,7 +67,7 @@ class Trials:
         # The loss misjudges a candidate whose classes lead on unlike scales; clear counts overrule.
         fewest = errors[np.isfinite(losses)].min()
         chance = np.sqrt((errors + fewest) * self._n_effective / self._n_distinct)
-        losses[errors - fewest > tuning.CLEARLY_MORE_ERRORS * chance] = np.inf
+        losses[errors - fewest > _CLEARLY_MORE_ERRORS * chance] = np.inf
         # The best of hundreds is partly lucky. Within one standard error of it, take a steady one.
         first, squares = losses.argmin(), self._squared_losses @ weights
         products = self._losses @ (self._losses[first] * weights)
@@ -67,7 +77,7 @@ class Trials:
             close = close & steady if (close & steady).any() else close
         winner = np.where(close, losses, np.inf).argmin()
         as_few = errors <= errors[winner] + 2 * np.sqrt(errors[winner])
-        tied = np.flatnonzero(as_few & (losses <= losses[winner] + tuning.TIED_LOSS))
+        tied = np.flatnonzero(as_few & (losses <= losses[winner] + _TIED_LOSS))
         # Plain models survive a change of conditions far better. Among their ranks, the one that
         # describes held-out rows best serves the theory best.
         plainest = tied[tied // self._n_ranks == tied[0] // self._n_ranks]
@@ -100,7 +110,7 @@ def optimism_of(
     on all rows, as in Efron's optimism and in Tsamardinos et al. (2018).
     """
     rng, n_groups, errors = np.random.default_rng([seed, 3]), groups.max() + 1, []
-    for _ in range(tuning.BOOTSTRAPS):
+    for _ in range(_BOOTSTRAPS):
         counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
         if (drawn := weights * counts[groups]).any():
             wrong = mistakes(drawn := drawn / drawn.sum())
@@ -109,7 +119,7 @@ def optimism_of(
     # Folds learn from fewer rows than the full fit, which makes up for the luck of the choice
     # as far as there is something to learn. Where guessing is as good, it makes up for none.
     unlearnt = min(overall / guessing_error, 1.0) if guessing_error else 1.0
-    return float(tuning.SHARED_LUCK * max(overall - resampled, 0.0) * unlearnt)
+    return float(_OPTIMISM_INFLATION * max(overall - resampled, 0.0) * unlearnt)
 
 
 def margins_of(scores: Floats, truth: Integers) -> Floats:
@@ -134,4 +144,4 @@ def soft_errors(margins: Floats) -> Floats:
     # With one class there is no rival, and every margin is infinite.
     usable = (typical > 0) & np.isfinite(typical)
     relative = np.divide(margins, typical, out=np.sign(margins), where=usable)
-    return np.mean([np.square(expit(-relative / share)) for share in tuning.SOFT_MARGINS], axis=0)
+    return np.mean([np.square(expit(-relative / share)) for share in _SOFT_MARGINS], axis=0)

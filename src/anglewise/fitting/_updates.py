@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, Integers
-from .._devices import to_host
-from .._labels import class_codes, rows_by_code
-from . import _tuning as tuning
-from ._ensemble import Ensemble
-from ._fingerprints import Fingerprints
-from ._fit import Fit
-from ._held_out import HeldOut, combined
-from ._rows import Rows
-from ._summary import Summary
+from ..arrays import Array, Integers, to_host
+from ..labels import class_codes, rows_by_code
+from ..novelty import HeldOut, combined
+from ..samples import Fingerprints, Rows
+from ..summaries import Summary
+from ._fit import Ensemble, Fit
+
+# A fit remembers this many groups, in 0.8 MB, to tell later replicates from new samples.
+_REMEMBERED_GROUPS = 100_000
+# An update holds out no row of an old class if over this share may be training rows unrecognised.
+_MOST_HIDDEN_SHARE = 0.01
 
 
 def without_classes(earlier: Fit, dropped: Array) -> Fit:
@@ -63,7 +64,7 @@ def _copies(sample: Rows, fingerprints: Fingerprints | None, suspects: Array) ->
         stacklevel=2,
     )
     n_hidden = count / max(fingerprints.coverage, 1e-9) - count
-    if n_hidden > tuning.MOST_HIDDEN_SHARE * len(sample):
+    if n_hidden > _MOST_HIDDEN_SHARE * len(sample):
         return suspects
     return np.isin(sample.units, sample.units[matched])
 
@@ -74,13 +75,13 @@ def groups_of(sample: Rows, rest: Summary | None, is_new: Array) -> tuple[Intege
     if sample.groups is None:
         return counts + (rest.over(sample.classes).counts if rest else 0), np.empty(0, np.uint64)
     # Only the sample's groups are counted, since a count of all would need memory for each.
-    return counts, None if rest else remembered(sample.groups)
+    return counts, None if rest else joined_groups(sample.groups)
 
 
-def remembered(*sets: Array | None) -> Array | None:
+def joined_groups(*sets: Array | None) -> Array | None:
     known = [groups for groups in sets if groups is not None]
     groups = np.unique(np.concatenate(known)) if len(known) == len(sets) else None
-    return groups if groups is not None and len(groups) <= tuning.REMEMBERED_GROUPS else None
+    return groups if groups is not None and len(groups) <= _REMEMBERED_GROUPS else None
 
 
 def _with_new_rivals(held: HeldOut, is_new_class: Array) -> HeldOut:
@@ -101,7 +102,7 @@ def _with_new_rivals(held: HeldOut, is_new_class: Array) -> HeldOut:
     return replace(held, **columns)
 
 
-def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
+def merged_with_earlier(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     """The later fit, which knows only its own rows' groups and figures, with the earlier's too."""
     classes, old_classes = later.model.classes, earlier.model.classes
     # A class that was dropped has no past, even if it has come back.
@@ -127,7 +128,7 @@ def after(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     return replace(
         later,
         group_counts=group_counts,
-        groups=remembered(earlier.groups, later.groups),
+        groups=joined_groups(earlier.groups, later.groups),
         n_given=earlier.n_given + later.n_given,
         held_out=(held_out := joined(earlier.held_out)),
         temperature=float(temperature) if held_out or earlier.reference else 1.0,

@@ -7,16 +7,15 @@ import pandas as pd
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, softmax
 
-from .._arrays import Array, Floats, Integers
-from . import _tuning as tuning
-from ._fold_model import FoldModel, FoldResult, yardsticks_of
+from ..arrays import Array, Floats, Integers
+from ..novelty import MOST_HELD_OUT_ROWS, HeldOut
+from ..samples import Rows, sample_size, uniform_sample
+from ..summaries import Summary
+from ._estimate import merged
+from ._fold_model import CALIBRATED_CLASSES, FoldModel, FoldResult, scalers_of
 from ._folds import Fold, Folds
-from ._held_out import HeldOut
-from ._rows import Rows
-from ._sample import lowest, sample_size
-from ._search import Search, Settings
-from ._summarise import merged
-from ._summary import Summary
+from ._search import Search
+from ._settings import Settings
 
 # Logarithms of score scales over the median lead, from certainty to doubt.
 SCALE_GRID = np.arange(-8, 4.1, 0.5)
@@ -33,7 +32,7 @@ def final_folds(
     """Folds of the sample that also learn from the `old` rows and, if that is fair, the `rest`."""
     if rest is not None and sample.random_keys is not None:
         # Rows that only fill up a rare class would skew the figures.
-        is_new = is_new & lowest(sample.random_keys, sample_size(search.n_features))
+        is_new = is_new & uniform_sample(sample.random_keys, sample_size(search.n_features))
     # The rest may hold a held-out row's replicates, and no fold's transformer has seen it.
     fair = sample.group_codes is None and search.transformer is None
     return Folds(sample, search, 1, merged([old, rest if fair else None]), is_new, skipped)
@@ -52,9 +51,7 @@ def validate(
     def evaluate(fold: Fold) -> FoldResult:
         return FoldModel(fold, settings, classes).result(fold.held.over(classes))
 
-    return held_out_of(
-        folds.run(evaluate, tuning.MOST_HELD_OUT_ROWS), settings, len(classes), trusted
-    )
+    return held_out_of(folds.run(evaluate, MOST_HELD_OUT_ROWS), settings, len(classes), trusted)
 
 
 def held_out_of(
@@ -67,8 +64,8 @@ def held_out_of(
     """What `validate` gives, from the results of the folds."""
     if not results:
         return None, 1.0
-    yardsticks = yardsticks_of(results, n_classes)
-    results = [one._replace(measured=one.measured.judged_by(yardsticks)) for one in results]
+    scalers = scalers_of(results, n_classes)
+    results = [one._replace(measured=one.measured.judged_by(scalers)) for one in results]
     found, positions, groups, weights, truth = FoldResult.joined(results)
     used = np.isin(positions, [] if trusted is None else trusted)
     used |= not used.any()
@@ -100,7 +97,7 @@ def platt_targets(right: Array) -> Floats:
 
 def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:
     """The divisor of the scores that makes the top probability match how often it is right."""
-    gaps, second = gaps[:, : tuning.CALIBRATED_CLASSES], gaps[:, 1:2]
+    gaps, second = gaps[:, :CALIBRATED_CLASSES], gaps[:, 1:2]
     leads = -second[np.isfinite(second) & (second < 0)]
     if not leads.size:
         return 1.0

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_columns
+from ..arrays import Floats, as_columns
 from ._bases import basis_pair, padded_stack
 
+# Angles under this are the rounding of orthonormal bases in float64.
 ANGLE_TOLERANCE = 1e-12
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import EPS, Floats, as_columns
+from ..arrays import EPS, Floats, as_columns
 
 
 def orthonormal_basis(A: ArrayLike) -> Floats:

@@ -7,7 +7,7 @@ is at distance 0 from any that contains it.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats
+from ..arrays import Floats
 from ._angles import principal_angles
 
 

@@ -3,18 +3,28 @@
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, Integers, as_rows
-from .._devices import beside, has_float64, to_host
-from .._labels import class_members
+from ..arrays import (
+    Array,
+    Floats,
+    Integers,
+    as_rows,
+    has_float64,
+    one_for_each_row,
+    require_finite_rows,
+    take_rows,
+    to_device_of,
+    to_host,
+)
 from ..geometry import padded_stack
+from ..labels import class_codes, class_members
+from ..summaries import ClassSummary, Components, Sketching, Summary, Whitener
 from . import _parameters
 from ._scorer import Scorer
-from ._whitener import Whitener
 
 Seed = int | np.random.Generator | np.random.RandomState | None
 
@@ -195,7 +205,7 @@ class SubspaceModel:
         """
         rows = as_rows(X, self.n_features)
         if not has_float64(rows):
-            return beside(rows, self.log_density(to_host(rows)))
+            return to_device_of(rows, self.log_density(to_host(rows)))
         constant = -0.5 * self.n_features * np.log(2 * np.pi * self.noise_variance)
         constant += 0 if self.whitener is None else self.whitener.log_jacobian
         densities = self._scorer.scores(rows, self._log_volumes)
@@ -266,9 +276,52 @@ class SubspaceModel:
         >>> round(model.refit(*model.sample(2000)).noise_variance, 3)
         0.01
         """
-        from ..fitting import refit  # This is the one place where a model reaches up to fitting.
+        rows = as_rows(X, self.n_features)
+        require_finite_rows(rows)
+        codes = self._codes_of(y, rows.shape[0])
+        if rank is not None and (not isinstance(rank, Integral) or rank < 0):
+            raise ValueError(f"rank must be a whole number from 0 up, not {rank!r}.")
+        if center is None:
+            center = self.centered
+        if not has_float64(rows):
+            rows = to_host(rows)
+        return self._refitted(rows, codes, self.ranks if rank is None else rank, center)
 
-        return cast(Self, refit(self, as_rows(X, self.n_features), y, rank, center))
+    def _codes_of(self, y: ArrayLike, n_rows: int) -> Integers:
+        labels = one_for_each_row(y, n_rows, "y")
+        codes = class_codes(labels, self.classes)
+        if not len(labels):
+            raise ValueError("X has no rows to fit.")
+        if (codes < 0).any():
+            stranger = labels[codes < 0].tolist()[0]
+            raise ValueError(f"y holds the label {stranger!r}, which the model does not have.")
+        return codes
+
+    def _refitted(self, rows: Array, codes: Integers, wanted: int | Integers, center: bool) -> Self:
+        counts = np.bincount(codes, minlength=len(self.classes))
+        present = np.flatnonzero(counts)
+        possible = np.clip(counts - center - 1, int(not center), self.n_features)
+        ranks = np.minimum(wanted, possible)[present]
+
+        members = class_members(codes, len(counts))
+        white = (self._scorer.whitened(take_rows(rows, members[code])) for code in present)
+        sketching = Sketching.for_rank(int(ranks.max()), center)
+        summary = Summary.of(present, map(sketching.reduced, map(ClassSummary.of, white)))
+        components = Components.of(summary, ranks.max(), center)
+        shows_noise = summary.freedoms(center + ranks).any()
+        *fitted, noise = components.subspaces(ranks, None if shows_noise else self.noise_variance)
+
+        bases = list(self.bases)
+        variances = list(self.variances)
+        for code, basis, found in zip(present, *fitted, strict=True):
+            bases[code] = basis
+            variances[code] = found
+        means = self.means.copy()
+        means[present] = components.means
+        priors = counts / counts.sum()
+        return self.replace(
+            bases=bases, variances=variances, noise_variance=noise, means=means, priors=priors
+        )
 
     @cached_property
     def _scorer(self) -> Scorer:

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import EPS, Array, Floats, as_columns, as_finite, as_real, frozen
+from ..arrays import EPS, Array, Floats, as_columns, as_finite, as_real, frozen
 
 
 def checked_subspace(basis: ArrayLike, variances: ArrayLike, name: str) -> tuple[Floats, Floats]:

@@ -9,36 +9,43 @@ linear or squared-linear in the raw row, so the whitener folds into one stack of
 scores come from one matrix product.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers, require_finite_rows, row_blocks
-from .._devices import (
+from ..arrays import (
+    Array,
     Constant,
+    Floats,
+    Integers,
     as_float64,
-    beside,
     column_squares,
     full_precision,
     has_float64,
     namespace,
+    require_finite_rows,
+    row_blocks,
+    to_device_of,
     to_host,
 )
-from .._labels import rows_by_code
-from .._threads import for_each_block
 from ..geometry import padded_stack
-from ._decider import Decider
+from ..labels import rows_by_code
+from ._threads import for_each_block
 
 if TYPE_CHECKING:
     from ._model import SubspaceModel
 
 # The rounding error of a long dot product, in units of eps·‖a‖·‖b‖, with room to spare.
 _ROUNDING = 16
-# Probabilities come from float32 where rounding could at worst move one by about this much; it
-# usually moves them a hundred times less. Rivals count as holding at least the second share, which
-# keeps small probabilities of the right size. So few rows as the third number gain nothing.
-_MOST_DOUBT, _LEAST_RIVAL, _FEW_ROWS = 1e-3, 0.002, 100
+# Probabilities come from float32 where rounding could at worst move one by about this much. It
+# usually moves them a hundred times less.
+_MOST_DOUBT = 1e-3
+# Rivals count as holding at least this share, which keeps small probabilities of the right size.
+_LEAST_RIVAL = 0.002
+# So few rows gain nothing from float32.
+_FEW_ROWS = 100
 # After any matrix product, the library's idle threads keep their cores busy for about 0.1 s.
 # Threads of our own gain only on work that takes longer.
 _THREADED_MULTIPLICATIONS = 2e10
@@ -46,6 +53,37 @@ _THREADED_MULTIPLICATIONS = 2e10
 _DEVICE_CELLS = 2**26
 # Under the nearest-subspace rule, a row that lies in two subspaces goes to the one of lower rank.
 _COST_OF_A_DIMENSION = 2e-11
+
+
+class Decider(ABC):
+    """Gives rows their classes and calibrated probabilities."""
+
+    _classes: Array
+
+    @abstractmethod
+    def winners(self, rows: Array) -> Integers:
+        """The index of each row's best class."""
+
+    @abstractmethod
+    def leads(self, rows: Array) -> Floats:
+        """The log-probability of each class, less that of the row's best."""
+
+    def labels(self, rows: Array) -> Array:
+        """The best class of each row; beside the rows if the labels are numbers."""
+        labels = self._classes[to_host(self.winners(rows))]
+        return to_device_of(rows, labels) if labels.dtype.kind in "biuf" else labels
+
+    def log_probabilities(self, rows: Array) -> Floats:
+        xp, scores = namespace(rows), self.leads(rows)
+        scores -= xp.log(xp.sum(xp.exp(scores), axis=1, keepdims=True))
+        return scores
+
+    def probabilities(self, rows: Array) -> Floats:
+        return namespace(rows).exp(self.log_probabilities(rows))
+
+    def log_odds(self, rows: Array) -> Floats:
+        scores = self.log_probabilities(rows)
+        return scores[:, 1] - scores[:, 0] if len(self._classes) == 2 else scores
 
 
 class Distances(NamedTuple):
@@ -106,7 +144,7 @@ class Scorer(Decider):
         The product runs on the rows as they are, in their own precision. A row whose lead could be
         due to rounding is scored again with care, so the answer is that of `scores`.
         """
-        xp, winners = namespace(rows), beside(rows, np.empty(rows.shape[0], dtype=np.intp))
+        xp, winners = namespace(rows), to_device_of(rows, np.empty(rows.shape[0], dtype=np.intp))
 
         def work(block: slice) -> None:
             part = rows[block, :]
@@ -153,9 +191,9 @@ class Scorer(Decider):
         `offsets` take the place of the classes' own. With `leads`, each row's best score is 0.
         """
         if not has_float64(rows):
-            return beside(rows, self.scores(to_host(rows), offsets, leads))
+            return to_device_of(rows, self.scores(to_host(rows), offsets, leads))
         offsets = self._offsets if offsets is None else offsets
-        xp, constants = namespace(rows), beside(rows, (self._constants + offsets)[:, None])
+        xp, constants = namespace(rows), to_device_of(rows, (self._constants + offsets)[:, None])
         scores = xp.empty((rows.shape[0], len(offsets)), dtype=xp.float64, device=rows.device)
         for block in self._blocks(rows):
             require_finite_rows(rows[block, :], block.start)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers, row_blocks
-from .._labels import rows_by_code
+from ..arrays import Array, Floats, Integers, row_blocks
+from ..labels import rows_by_code
 from ._model import SubspaceModel
 from ._scorer import Folded
 

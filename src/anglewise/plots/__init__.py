@@ -13,8 +13,7 @@ from ._features import (
 from ._learning import learning_curve
 from ._maps import angle_map, draw_angles, draw_confusions
 from ._models import decision_regions, error_against_noise
-from ._names import name_key, tick_names
-from ._style import COLOURS, legend
+from ._style import COLOURS, name_key, tick_names
 
 __all__ = [
     "acceptance",

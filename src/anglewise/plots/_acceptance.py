@@ -6,13 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats
-from .._labels import class_codes
-from ..diagnostics import final_step, model_rows
-from ..estimators import SubspaceNoveltyDetector
-from ..fitting import Judged
-from ._names import wrapped
-from ._style import axes_for, legend, look
+from ..arrays import Floats
+from ..estimators import FittedModel
+from ..labels import class_codes
+from ..novelty import Judged
+from ..samples import steps_of
+from ._style import axes_for, legend, look, wrapped
 
 
 def acceptance(
@@ -40,14 +39,16 @@ def acceptance(
     Examples
     --------
     >>> X = np.random.default_rng(0).normal(size=(60, 5)) * [9, 1, 1, 1, 1]
+    >>> from anglewise import SubspaceNoveltyDetector
     >>> acceptance(SubspaceNoveltyDetector(1).fit(X[:40]), X[40:]).get_ylabel()
     'distance to the subspace, ln(1 + q/q₀)'
     """
-    last, (code,) = _detector_and_codes(detector, None if label is None else [label], 1)
-    rows, novelty = model_rows(detector, X), last._novelty
-    found = last._fit.scorer.distances(rows, np.full(len(rows), code))
-    off, within = novelty.views[0].yardstick.weights[:, None] * [found.off, found.within]
-    return draw_acceptance(axes_for(ax), within, off, novelty.distance_limits(last._rate)[code], y)
+    fitted, (code,) = _detector_and_codes(detector, None if label is None else [label], 1)
+    rows = fitted.model_rows(X)
+    found = fitted.linear.scorer.distances(rows, np.full(len(rows), code))
+    off, within = fitted.novelty.views[0].scaler.weights[:, None] * [found.off, found.within]
+    limit = fitted.novelty.distance_limits(fitted.false_alarm)[code]
+    return draw_acceptance(axes_for(ax), within, off, limit, y)
 
 
 def draw_acceptance(
@@ -88,15 +89,16 @@ def coomans(
     Examples
     --------
     >>> X, y = np.random.default_rng(0).normal(size=(60, 5)), np.repeat(["a", "b"], 30)
+    >>> from anglewise import SubspaceNoveltyDetector
     >>> coomans(SubspaceNoveltyDetector(1).fit(X, y), X, y).get_xlabel()
     'distance from a, over its limit'
     """
-    last, codes = _detector_and_codes(detector, labels, 2)
-    scores = last._novelty.class_scores(model_rows(detector, X))[:, codes]
-    ratios = last._novelty.ratios(Judged(scores, np.array([codes])), last._rate)
+    fitted, codes = _detector_and_codes(detector, labels, 2)
+    scores = fitted.novelty.class_scores(fitted.model_rows(X))[:, codes]
+    ratios = fitted.novelty.ratios(Judged(scores, np.array([codes])), fitted.false_alarm)
     ax = _scatter(axes_for(ax), ratios[:, 0], ratios[:, 1], y)
     ax.set(xscale="log", yscale="log")
-    first, second = (wrapped(name, 24) for name in last.classes_[codes])
+    first, second = (wrapped(name, 24) for name in fitted.classes[codes])
     ax.set_xlabel(f"distance from {first}, over its limit", parse_math=False)
     ax.set_ylabel(f"distance from {second}, over its limit", parse_math=False)
     for line in (ax.axvline, ax.axhline):
@@ -106,17 +108,18 @@ def coomans(
 
 def _detector_and_codes(
     detector: Any, labels: ArrayLike | None, count: int
-) -> tuple[SubspaceNoveltyDetector, list[int]]:
-    last = final_step(detector)
-    if not isinstance(last, SubspaceNoveltyDetector):
-        raise TypeError(f"This plot takes a SubspaceNoveltyDetector, not {type(last).__name__}.")
-    chosen = np.array(last.classes_ if labels is None else labels, dtype=object)
-    codes = class_codes(chosen, last.classes_)
+) -> tuple[FittedModel, list[int]]:
+    fitted = FittedModel(detector)
+    if not fitted.detects:
+        kind = type(steps_of(fitted.estimator)[-1]).__name__
+        raise TypeError(f"This plot takes a SubspaceNoveltyDetector, not {kind}.")
+    chosen = np.array(fitted.classes if labels is None else labels, dtype=object)
+    codes = class_codes(chosen, fitted.classes)
     if len(codes) != count or codes.min() < 0:
-        raise ValueError(f"This plot takes {count} of the classes {last.classes_.tolist()}.")
-    if caveat := last._novelty.caveat(last._rate):
+        raise ValueError(f"This plot takes {count} of the classes {fitted.classes.tolist()}.")
+    if caveat := fitted.novelty.caveat(fitted.false_alarm):
         raise ValueError(f"There is no limit to draw. {caveat}")
-    return last, codes.tolist()
+    return fitted, codes.tolist()
 
 
 def _scatter(ax: Axes, across: Floats, up: Floats, y: ArrayLike | None) -> Axes:

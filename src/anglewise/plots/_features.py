@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from .._arrays import Array, Floats
-from ._names import tick_names
-from ._style import COLOURS
+from ..arrays import Array, Floats
+from ._style import COLOURS, tick_names
 
 # A step along the axis that is so many times the usual one is a range that was cut out.
 _CUT = 5

@@ -1,14 +1,32 @@
 """The learning curve."""
 
+from typing import Protocol
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, StrMethodFormatter
 
-from ..diagnostics import HORIZON, Plan
+from ..arrays import Floats, Integers
 from ._style import COLOURS, axes_for
 
 
-def learning_curve(plan: Plan, *, ax: Axes | None = None) -> Axes:
+class LabelPlan(Protocol):
+    """What the curve needs of the result of `plan_labels`."""
+
+    @property
+    def sizes(self) -> Integers: ...
+    @property
+    def errors(self) -> Floats: ...
+    @property
+    def target_error(self) -> float: ...
+    @property
+    def grouped(self) -> bool: ...
+    @property
+    def _horizon(self) -> int: ...
+    def forecast(self, n: float) -> tuple[float, float, float]: ...
+
+
+def learning_curve(plan: LabelPlan, *, ax: Axes | None = None) -> Axes:
     """The measured errors of a label plan, its forecast with the 90% interval, and its target.
 
     Parameters
@@ -25,7 +43,7 @@ def learning_curve(plan: Plan, *, ax: Axes | None = None) -> Axes:
     >>> learning_curve(plan).get_xlabel()
     'labels a class'
     """
-    sizes = np.geomspace(plan.sizes[-1], HORIZON * plan.pilot_size, 60)
+    sizes = np.geomspace(plan.sizes[-1], plan._horizon, 60)
     estimate, low, high = 100 * np.array([plan.forecast(size) for size in sizes]).T
     ax = axes_for(ax)
     ax.semilogx(plan.sizes, 100 * plan.errors, "o-", color=COLOURS[1], label="measured")

@@ -10,18 +10,21 @@ from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
-from .._arrays import Array, Floats
+from ..arrays import Array, Floats
 from ..geometry import angles_between_bases, smallest_angles
 from ..model import SubspaceModel
-from ._names import name_key, tick_names, wrapped
-from ._style import axes_for
+from ._style import axes_for, name_key, tick_names, wrapped
 
-# In a figure of the default size, more names would overlap, and so would more numbers in cells.
-_MOST_NAMED, _MOST_WRITTEN = 40, 12
+# In a figure of the default size, more names would overlap.
+_MOST_NAMED = 40
+# With more classes than this, so would the numbers in the cells.
+_MOST_WRITTEN = 12
 # The characters of small type that fit side by side under a map as wide as a phone.
 _LEVEL_CHARACTERS = 40
-# A line of the key fits under a map of the default size, and takes this many inches of height.
-_KEY_WIDTH, _KEY_LINE_HEIGHT = 60, 0.15
+# A line of so many characters fits under a map of the default size.
+_KEY_WIDTH = 60
+# It takes this many inches of height.
+_KEY_LINE_HEIGHT = 0.15
 
 
 def angle_map(

@@ -6,7 +6,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from numpy.typing import ArrayLike
 
-from .._arrays import as_finite
+from ..arrays import as_finite
 from ..model import Scorer, SubspaceModel
 from ..theory import exact_error, mismatch_bound, require_comparable
 from ._style import COLOURS, axes_for, legend, look

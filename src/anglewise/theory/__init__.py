@@ -18,8 +18,7 @@ from ._divergence import divergence_bound
 from ._exact import PairwiseError, exact_error, log_errors
 from ._floor import TOLERANCE, error_floor, floors
 from ._nearest import nearest_subspace_bound
-from ._nearest_limit import nearest_subspace_limit
-from ._pairs import require_comparable
+from ._pairs import nearest_subspace_limit, require_comparable
 from ._simulation import simulate_error
 from ._snr import high_snr_bound, low_snr_bound, moderate_snr_bound
 

@@ -7,7 +7,7 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, frozen
+from ..arrays import Array, Floats, frozen
 from ..geometry import angles_between_bases, padded_stack, smallest_angles
 from ..model import SubspaceModel
 from ._chernoff import checked_alphas

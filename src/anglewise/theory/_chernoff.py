@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Array, Floats, as_finite, frozen
+from ..arrays import Array, Floats, as_finite, frozen
 from ..model import SubspaceModel
 from ._forms import score_forms
 from ._pairs import require_comparable

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import eigh
 
-from .._arrays import EPS, Array, Floats
+from ..arrays import EPS, Array, Floats
 from ..geometry import angles_between_bases, split_orthogonal, split_shared
 from ..model import SubspaceModel
 

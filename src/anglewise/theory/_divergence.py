@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats, frozen
+from ..arrays import Floats, frozen
 from ..model import SubspaceModel
 from ._exact import exact_error
 from ._forms import whiten

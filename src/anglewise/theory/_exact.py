@@ -5,11 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from .._arrays import Array, Floats, frozen
+from ..arrays import Array, Floats, frozen
 from ..model import SubspaceModel
 from ._forms import Forms, score_forms
-from ._nearest_limit import nearest_subspace_limit
-from ._pairs import require_comparable
+from ._pairs import nearest_subspace_limit, require_comparable
 from ._tails import log_probabilities
 
 

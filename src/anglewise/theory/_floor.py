@@ -4,13 +4,14 @@ from numbers import Real
 
 import numpy as np
 
-from .._arrays import Array, Floats
+from ..arrays import Array, Floats
 from ..model import SubspaceModel
 from ._exact import PairwiseError, with_ties_broken
 from ._forms import column_lengths, difference_forms, with_gaps
 from ._pairs import Pairs, pairs_of, require_comparable
 from ._tails import log_probabilities
 
+# Relative sizes under this count as zero. It is the square root of float64's rounding.
 TOLERANCE = 1e-8
 
 

@@ -7,16 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from .._arrays import EPS, Array, Floats, Integers
+from ..arrays import EPS, Array, Floats, Integers
 from ..model import SubspaceModel
 from ._pairs import Pairs, pairs_of
 
-# Up to the first ratio of signal to noise variance one eigendecomposition resolves all weights; up
-# to the second, two do.
-_EASY_SPREAD, _HARD_SPREAD = 1e8, 1e13
+# Up to this ratio of signal to noise variance, one eigendecomposition resolves all weights.
+_EASY_SPREAD = 1e8
+# Up to this one, two do.
+_HARD_SPREAD = 1e13
+# So many pairs are integrated together, which saves the overhead of a call for each.
 _BATCH = 64
 
-Cells = tuple[Integers, Integers]
+ClassPairs = tuple[Integers, Integers]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,7 @@ class Forms:
 
 def score_forms(
     true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None = None
-) -> Iterator[tuple[Cells, Forms]]:
+) -> Iterator[tuple[ClassPairs, Forms]]:
     """Batches of cells of a pairwise array, and the events that the rival scores higher."""
     cells: list[tuple[int, int]] = []
     waiting = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_finite
+from ..arrays import Floats, as_finite
 from ..geometry import principal_angles, principal_vectors
 from ..model import SubspaceModel
 from ._snr import require_posters_setting

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Array, Floats, Integers, row_blocks
+from ..arrays import Array, Floats, Integers, row_blocks
 from ..model import SubspaceModel
 
 
@@ -121,3 +121,16 @@ def _coordinates(vectors: Floats, axes: Floats) -> Floats:
         return inside
     flat -= along @ axes.T
     return np.concatenate([inside, np.linalg.qr(vectors.mT, mode="r")], axis=1)
+
+
+def nearest_subspace_limit(model: SubspaceModel) -> SubspaceModel:
+    """The model whose most probable class is the one with the nearest subspace in `model`.
+
+    With next to no noise and boundless signal, only the distance to a subspace counts.
+    """
+    possible = model.priors > 0
+    return model.replace(
+        variances=[1e6 * model.noise_variance] * len(model.classes),
+        noise_variance=model.noise_variance / 1e12,
+        priors=possible / possible.sum(),
+    )

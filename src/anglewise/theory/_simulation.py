@@ -5,12 +5,10 @@ from numbers import Integral
 
 import numpy as np
 
-from .._arrays import Integers, frozen, row_blocks
-from .._intervals import proportion_interval
-from .._labels import count_confusions
+from ..arrays import Integers, frozen, row_blocks
+from ..labels import count_confusions, proportion_interval
 from ..model import Seed, SubspaceModel
-from ._nearest_limit import nearest_subspace_limit
-from ._pairs import require_comparable
+from ._pairs import nearest_subspace_limit, require_comparable
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from numbers import Real
 
 import numpy as np
 
-from .._arrays import Floats
+from ..arrays import Floats
 from ..geometry import angles_between_bases, split_shared
 from ..model import SubspaceModel
 from ._floor import TOLERANCE

@@ -7,13 +7,21 @@ plane. Starting the ray at the saddle point keeps the relative accuracy of far t
 
 import numpy as np
 
-from .._arrays import Array, Floats
+from ..arrays import Array, Floats
 from ._forms import Forms
 
-_STEP, _FIRST_NODE, _NODES_AT_ONCE = 0.08, -3.4, 38
+# The step of the trapezoidal rule along the contour.
+_STEP = 0.08
+# Before this node the terms are negligible.
+_FIRST_NODE = -3.4
+# Nodes come in blocks of so many, until the integrand has died away.
+_NODES_AT_ONCE = 38
+# The contour leans by this angle to the side on which the integrand falls.
 _TILT = np.pi / 8
-# Logarithms of the integrand, relative to its size at the saddle point.
-_NEGLIGIBLE, _HOPELESS = -33.0, 40.0
+# The integrand has died away at this logarithm, relative to its size at the saddle point.
+_NEGLIGIBLE = -33.0
+# At this one it has grown beyond what cancellation could mend.
+_HOPELESS = 40.0
 
 
 def log_chernoff_bounds(forms: Forms, alphas: Floats) -> Floats:

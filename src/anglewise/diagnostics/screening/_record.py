@@ -1,17 +1,46 @@
-"""What `screen` finds."""
+"""What `screen` finds, as a record and in words."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from ..._arrays import Array, Floats, Integers
-from .._display import Displayed
-from .._method import Method
-from .._naming import Naming
-from .._observed import Rate
-from ._copies import Copies
+import numpy as np
+
+from ...arrays import Array, Floats, Integers
+from ...pages import (
+    GOOD_ERROR,
+    Chart,
+    Content,
+    Document,
+    Features,
+    Finding,
+    Json,
+    Listing,
+    Method,
+    Naming,
+    Result,
+    Section,
+    feature_json,
+    finite_or_null,
+    names,
+    numbering,
+    row_cells,
+    row_header,
+    row_names,
+    rows_json,
+    span,
+)
+from ...text import counted, percent
+from .._rates import Rate, is_like_guessing
+from ._survey import Copies
+
+# A page shows so many of the worst rows or sets of each kind.
+_MOST_LISTED = 200
+# Fewer rows make no histogram.
+_LEAST_DRAWN = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Screening(Displayed):
+class Screening(Result):
     """The result of `screen`. Print it, or pass it to `write_report`. Positions count from 0.
 
     Attributes
@@ -59,3 +88,230 @@ class Screening(Displayed):
     _n_features: int = field(repr=False)
     _method: Method = field(repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)
+
+    def _document(self) -> Document:
+        return _screening_document(self)
+
+    def _json(self) -> Json:
+        return _screening_json(self)
+
+
+def _screening_document(found: Screening) -> Document:
+    tone, text = screening_verdict(found)
+    summary = (
+        f"Each of the {counted(found.n_rows, 'row')} was judged by a model that had not learnt"
+    )
+    summary += " from it. No data were changed."
+    if found._n_sampled < found.n_rows:
+        summary += f" Those models learnt from a sample of {found._n_sampled:,} rows."
+    if (rate := found.accuracy) is not None:
+        summary += f" They agree with {percent(rate.value)} of the labels"
+        summary += f" (95% interval: {span(rate.low, rate.high)})."
+    sections = [*screening_sections(found, "--json"), Section("What to do next", _advice(found))]
+    return Document("Screening", text, summary + numbering(found._naming), sections, tone)
+
+
+def screening_verdict(found: Screening) -> Finding:
+    counts = [
+        (len(found.outliers), "outlier", ""),
+        (len(found.suspect_labels), "likely wrong label", ""),
+        (len(found.duplicates), "set", " of duplicates"),
+        (len(found.dead_features), "dead column", ""),
+        (len(found.lone_classes), "class", " with one sample"),
+    ]
+    listed = [counted(count, noun) + rest for count, noun, rest in counts if count]
+    sentences = (
+        [f"Found {', '.join(listed[:-1])}{' and ' * (len(listed) > 1)}{listed[-1]}."]
+        if listed
+        else []
+    )
+    if found.giveaway_features.size:
+        sentences.append("A column may give the label away.")
+    if found.replicate_run:
+        sentences.append(f"The rows seem to be replicates, in runs of {found.replicate_run}.")
+    if doubt := _doubt_on_labels(found):
+        sentences.append(doubt)
+    if sentences:
+        return Finding("unsure", " ".join(sentences))
+    labels = "" if found.accuracy is None else "likely wrong labels, "
+    return Finding("good", f"Found no outliers, {labels}duplicates or unfit columns.")
+
+
+def screening_sections(found: Screening, whole_in: str) -> list[Section]:
+    """One for each kind of finding that there is. `whole_in` says where all of them are listed."""
+    sections = [
+        Section("Outliers", _outliers(found, whole_in), "measured"),
+        Section("Likely wrong labels", _suspects(found, whole_in), "modelled"),
+        Section("Duplicates and replicates", _duplicates(found, whole_in), "measured"),
+        Section("Columns", _columns(found), "measured"),
+    ]
+    return [section for section in sections if section.parts]
+
+
+def _doubt_on_labels(found: Screening) -> str | None:
+    if (rate := found.accuracy) is None or found.chance_accuracy is None:
+        labelled = len(found._classes) > 1
+        return "The labels were not checked: no two classes have two samples." if labelled else None
+    if is_like_guessing(rate, found.chance_accuracy):
+        return "The labels can hardly be told from guesses, so wrong ones cannot be found."
+    if 1 - rate.value - len(found.suspect_labels) / found.n_rows > GOOD_ERROR:
+        return "The classes overlap, so many wrong labels would go unnoticed."
+    return None
+
+
+def _shown(count: int, whole_in: str) -> str:
+    return f" Shown: {_MOST_LISTED} of {count:,}; see {whole_in}." * (count > _MOST_LISTED)
+
+
+def _label(found: Screening, position: int) -> object:
+    return "–" if (code := found._codes[position]) < 0 else found._classes[[code]].tolist()[0]
+
+
+def _outliers(found: Screening, whole_in: str) -> list[Content]:
+    if not found.outliers.size:
+        return []
+    labelled, naming = bool(len(found._classes)), found._naming
+    pairs = zip(found.outliers[:_MOST_LISTED].tolist(), found.outlier_deviations, strict=False)
+    rows = [
+        [
+            *row_cells(naming, k),
+            *[_label(found, k)] * labelled,
+            f"{far:.1f}" if far < np.inf else "blank",
+        ]
+        for k, far in pairs
+    ]
+    header = [*row_header(naming), *["Label"] * labelled, "Deviations"]
+    text = "These rows lie far from every class, the farthest first. The figure is in robust "
+    text += "standard deviations of the logarithm of the distance."
+    parts: list[Content] = [
+        text + _shown(len(found.outliers), whole_in),
+        Listing(header, rows, len(header) - 1, whole_in),
+    ]
+    if found.n_rows >= _LEAST_DRAWN and np.isfinite(found.outlier_deviations).any():
+        caption = "How far out all rows lie. The listed ones are orange."
+        parts.append(Chart(lambda ax: _draw_deviations(ax, found), caption, 2.2))
+    return parts
+
+
+def _suspects(found: Screening, whole_in: str) -> list[Content]:
+    parts: list[Content] = []
+    if found.suspect_labels.size:
+        columns = found.suspect_labels, found.better_labels, found.suspect_probabilities
+        rows = [
+            [*row_cells(found._naming, k), _label(found, k), better, percent(min(chance, 0.9999))]
+            for k, better, chance in zip(
+                *(one[:_MOST_LISTED].tolist() for one in columns), strict=True
+            )
+        ]
+        header = [*row_header(found._naming), "Label", "Fits better", "Chance that it is wrong"]
+        parts += [
+            "Another class fits these rows far better than their own, the clearest first. A hard "
+            "row with the right label looks the same, so check each against its source."
+            + _shown(len(found.suspect_labels), whole_in),
+            Listing(header, rows, len(header) - 1, whole_in),
+        ]
+    if found.lone_classes:
+        parts.append(f"Only one sample each, so perhaps misspelt: {names(found.lone_classes, 20)}.")
+    return parts
+
+
+def _duplicates(found: Screening, whole_in: str) -> list[Content]:
+    parts: list[Content] = []
+    if found.replicate_run:
+        parts.append(
+            f"Within each run of {found.replicate_run} rows, the rows are more alike than across "
+            "runs. If they are replicates and fall into different folds, they flatter the accuracy."
+        )
+    if found.duplicates:
+        rows = [
+            [
+                row_names(found._naming, one.rows),
+                "equal" if one.exact else "nearly equal",
+                "differ" if one.labels_differ else "agree",
+            ][: 2 + bool(len(found._classes))]
+            for one in found.duplicates[:_MOST_LISTED]
+        ]
+        parts += [
+            "No group holds the rows of these sets together, so a fit takes each for one sample."
+            + _shown(len(found.duplicates), whole_in),
+            Listing(["Rows", "Values", "Labels"][: len(rows[0])], rows, 3, whole_in),
+        ]
+    return parts
+
+
+def _columns(found: Screening) -> list[Content]:
+    features, parts = Features.of(found._naming, found._n_features), list[Content]()
+    if found.giveaway_features.size:
+        parts.append(f"Alone separates the classes: {features.listed(found.giveaway_features)}.")
+    if found.dead_features.size:
+        parts.append(f"The same value in every row: {features.listed(found.dead_features, 20)}.")
+    return parts
+
+
+def _advice(found: Screening) -> list[str]:
+    advice = [
+        (
+            found.giveaway_features.size,
+            "If the label was derived from the separating column, or that is known only "
+            "afterwards, leave it out with --ignore.",
+        ),
+        (
+            found.suspect_labels.size or found.outliers.size,
+            "Look the listed rows up. Correct or leave out only those that prove faulty: dropping "
+            "rows that are merely hard flatters the accuracy.",
+        ),
+        (
+            found.replicate_run or found.duplicates,
+            "Give the replicates of a sample one id, and name that column with --group. Remove "
+            "rows that were entered twice.",
+        ),
+        (found.lone_classes, "Correct the labels that occur once, or add samples of them."),
+        (
+            found.dead_features.size,
+            "Dead columns do a classifier no harm, but check whether a sensor has failed.",
+        ),
+    ]
+    return [text for applies, text in advice if applies] or ["Fit a model with “anglewise fit”."]
+
+
+def _draw_deviations(ax: Any, found: Screening) -> None:
+    from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+    from ...plots import COLOURS
+
+    finite, listed = np.isfinite(found._deviations), np.zeros(found.n_rows, dtype=bool)
+    listed[found.outliers] = True
+    both = [found._deviations[finite & ~listed], found._deviations[finite & listed]]
+    ax.hist(both, bins=50, stacked=True, log=True, color=COLOURS[:2], histtype="stepfilled")
+    ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+    ax.set(xlabel="deviations", ylabel="rows", ylim=(0.6, None))
+
+
+def _screening_json(found: Screening) -> Json:
+    features = Features.of(found._naming, found._n_features)
+    labels = np.array([*found._classes.tolist(), None], dtype=object)
+
+    def rows(positions: Integers, **columns: list[Any]) -> list[Json]:
+        return rows_json(
+            found._naming, positions, label=labels[found._codes[positions]].tolist(), **columns
+        )
+
+    return {
+        "n_rows": found.n_rows,
+        "outliers": rows(found.outliers, deviations=finite_or_null(found.outlier_deviations)),
+        "suspect_labels": rows(
+            found.suspect_labels,
+            better_label=found.better_labels.tolist(),
+            probability=finite_or_null(found.suspect_probabilities),
+        ),
+        "duplicates": [
+            {"rows": rows(one.rows), "exact": one.exact, "labels_differ": one.labels_differ}
+            for one in found.duplicates
+        ],
+        "replicate_run": found.replicate_run,
+        "dead_features": [feature_json(features, k) for k in found.dead_features],
+        "giveaway_features": [feature_json(features, k) for k in found.giveaway_features],
+        "lone_classes": found.lone_classes,
+        "accuracy": found.accuracy,
+        "chance_accuracy": found.chance_accuracy,
+    }

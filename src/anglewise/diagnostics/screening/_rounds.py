@@ -1,4 +1,4 @@
-"""The rounds of cross-validation that give every row its out-of-fold results."""
+"""Every row's out-of-fold results, and which labels they show to be probably wrong."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,32 +6,39 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit, logsumexp
 
-from ..._arrays import Array, Floats, Integers
-from ...estimators import SubspaceNoveltyDetector
+from ...arrays import Array, Floats, Integers
+from ...estimators import SubspaceNoveltyDetector, search_of
 from ...fitting import (
-    Findings,
-    Measured,
+    FoldScores,
     OutOfFold,
+    OutOfFoldScores,
     choose_settings,
     class_model_rank,
     folds_without_suspects,
     remote_rows,
-    steps_of,
-    transformed,
 )
-from ._survey import Blocks, Survey
-from ._suspect_labels import wrong_label_probabilities
+from ...samples import SAMPLE_ROWS, fixed_random_keys, steps_of, transformed, uniform_sample
+from ._survey import Scan, Survey
 
 # A class learns rows that were mislabelled alike, and then loses them only narrowly. So rows are
-# doubted too if their class is taken for another so many times as often as the reverse. That shows
-# nothing if more than this share of all rows are mistaken.
-_LOPSIDED, _MOST_ERRORS = 3, 0.15
+# doubted too if their class is taken for another so many times as often as the reverse.
+_LOPSIDED = 3
+# That shows nothing if more than this share of all rows are mistaken.
+_MOST_ERRORS = 0.15
+# The search for the rate of wrong labels starts here, at what curated sets have.
+_FIRST_RATE = 0.02
+# It keeps within these bounds, since near a half the labels could as well be the other way round.
+_RATE_BOUNDS = (1e-4, 0.4)
+# The temperature keeps within these multiples of the median lead of a row's best class.
+_TEMPERATURE_BOUNDS = (1e-3, 1e2)
 
 
 def measure_all(
-    estimator: Any, blocks: Blocks, survey: Survey, codes: Integers, learnable: Array
-) -> Findings:
+    estimator: Any, blocks: Scan, survey: Survey, codes: Integers, learnable: Array
+) -> OutOfFoldScores:
     """`learnable` marks the classes that the folds learn. Fewer than two make one class of all."""
     *steps, last = steps_of(estimator)
 
@@ -50,7 +57,7 @@ def measure_all(
         usable = np.append(learnable, False)[rows.codes]
         learnt = (rows if usable.all() else rows[usable]).over(np.flatnonzero(learnable))
         chosen_on = learnt[~remote_rows(learnt)]
-    search = replace(last._search(rows.X.shape[1]), validates=False)
+    search = replace(search_of(last, rows.X.shape[1]), validates=False)
     settings = choose_settings(search, chosen_on)
     search = search.with_steps_of(settings)
     if not search.detects:
@@ -71,7 +78,7 @@ def measure_all(
     measured, scores = zip(
         *(folds.measure(prepared(X), units[at], codes[at]) for X, at in blocks()), strict=True
     )
-    return Findings(Measured.joined(measured), np.concatenate(scores))
+    return OutOfFoldScores(FoldScores.joined(measured), np.concatenate(scores))
 
 
 def _as_detector(estimator: Any) -> SubspaceNoveltyDetector:
@@ -86,7 +93,7 @@ def _as_detector(estimator: Any) -> SubspaceNoveltyDetector:
     )
 
 
-def _doubt_on_labels(found: Measured, codes: Integers, n_classes: int) -> Floats:
+def _doubt_on_labels(found: FoldScores, codes: Integers, n_classes: int) -> Floats:
     """Above 1 if a label is probably wrong, or is one of many that are all taken for one class."""
     doubt = 2 * wrong_label_probabilities(found, n_classes)
     wrong = np.flatnonzero((found.predicted != codes) & ~np.isnan(doubt))
@@ -99,3 +106,38 @@ def _doubt_on_labels(found: Measured, codes: Integers, n_classes: int) -> Floats
     ]
     doubt[wrong[np.array(lopsided, dtype=bool)]] = 2
     return doubt
+
+
+def wrong_label_probabilities(found: FoldScores, n_classes: int) -> Floats:
+    """For each row; NaN where its label is not a class that its fold has learnt.
+
+    A label is taken to be right, or with some rate to be one of the other classes at random. That
+    rate and the temperature are those under which the given labels are likeliest.
+    """
+    judged = np.isfinite(found.true_gaps)
+    probabilities = np.full(len(judged), np.nan)
+    second = found.gaps[judged, 1:2]
+    if not (leads := -second[np.isfinite(second) & (second < 0)]).size:
+        return np.where(judged, 0.0, np.nan)
+    unit = np.median(leads)
+    gaps, true_gaps = found.gaps[judged] / unit, found.true_gaps[judged] / unit
+    some = uniform_sample(fixed_random_keys(len(gaps)), SAMPLE_ROWS)
+
+    def accounts(parameters: Floats, gaps: Floats, true_gaps: Floats) -> tuple[Floats, Floats]:
+        """The chance of each label as the right one, and as a wrong one."""
+        temperature, rate = np.exp(parameters[0]), expit(parameters[1])
+        own = np.exp(true_gaps / temperature - logsumexp(gaps / temperature, axis=1))
+        return (1 - rate) * own, rate * (1 - own) / (n_classes - 1)
+
+    def loss(parameters: Floats, fitted: tuple[Floats, Floats]) -> float:
+        # One wrong label is assumed beforehand, or a lone one would pass for a high temperature.
+        chances = np.append(np.add(*accounts(parameters, *fitted)), expit(parameters[1]))
+        return float(-np.log(chances).mean())
+
+    start, bounds = [np.log(0.2), logit(_FIRST_RATE)], np.log(_TEMPERATURE_BOUNDS)
+    best = minimize(
+        loss, start, ((gaps[some], true_gaps[some]),), bounds=[bounds, logit(_RATE_BOUNDS)]
+    )
+    right, wrong = accounts(best.x, gaps, true_gaps)
+    probabilities[judged] = wrong / (right + wrong)
+    return probabilities

@@ -8,27 +8,25 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_array
 
-from ..._arrays import (
+from ...arrays import (
     Array,
     Floats,
     Integers,
     checked_table,
+    in_memory,
     one_for_each_row,
     require_finite_rows,
+    to_host,
 )
-from ..._column_ranges import ColumnRanges
-from ..._dask import gathered
-from ..._devices import to_host
-from ..._encoding import encode_labels, filled_labels, group_numbers, is_labelled
 from ...estimators import SubspaceClassifier
-from ...fitting import LEAST_ROBUST_SAMPLES, SUSPECT_SCORE, outlier_limit
-from .._method import method_of
-from .._naming import Naming
-from .._observed import Rate, chance_accuracy, is_like_guessing
+from ...fitting import LEAST_ROBUST_SAMPLES, SUSPECT_SCORE
+from ...labels import ColumnRanges, encode_labels, filled_labels, group_numbers, is_labelled
+from ...novelty import outlier_limit
+from ...pages import Naming, method_of
+from .._rates import Rate, chance_accuracy, is_like_guessing
 from ._record import Screening
-from ._rounds import measure_all
-from ._survey import Blocks, Survey, surveyed
-from ._suspect_labels import wrong_label_probabilities
+from ._rounds import measure_all, wrong_label_probabilities
+from ._survey import Scan, Survey, surveyed
 
 
 def screen(
@@ -59,7 +57,7 @@ def screen(
     >>> int(found.suspect_labels[0]), int(found.better_labels[0])
     (3, 3)
     """
-    X, y, groups = gathered(X, y, groups)
+    X, y, groups = in_memory(X, y, groups)
     require_finite_rows(rows := checked_table(check_array, to_host(X)))
     whole = [(rows, slice(0, len(rows)))]
     found = screen_blocks(SubspaceClassifier(), lambda: whole, len(rows), y, groups)
@@ -67,7 +65,7 @@ def screen(
 
 
 def screen_blocks(
-    classifier: Any, blocks: Blocks, n_rows: int, y: ArrayLike | None, groups: ArrayLike | None
+    classifier: Any, blocks: Scan, n_rows: int, y: ArrayLike | None, groups: ArrayLike | None
 ) -> Screening:
     """Screen for a classifier that has yet to be fitted. The blocks are read once or twice."""
     classes, codes = _coded(y, n_rows)

@@ -1,6 +1,6 @@
-"""From a fit and rows of the field to a fit for that field. Start with `_adapt.py`."""
+"""From a fit and rows of the field to a fit for that field. Start with `_route.py`."""
 
-from ._adapt import Adapted, Decision, adapt_fit, decided_for
-from ._alignment import KINDS, Alignment
-from ._field_shape import WILD_DISTANCE, field_map, tame_rows
-from ._pool import Pool, sampled_rows
+from ._alignment import ALIGNMENT_KINDS, Alignment
+from ._learning import Decision
+from ._pool import WILD_DISTANCE, Pool, field_map, inlier_rows, sampled_rows
+from ._route import Adapted, adapt_fit, adapted_single_model

@@ -10,26 +10,32 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.metrics import pairwise_distances
 
-from ..._arrays import Array, Floats, Integers
-from ..._intervals import effective_size
-from ..._progress import tracked
+from ...arrays import Array, Floats, Integers
+from ...labels import effective_size
 from ...model import Scorer
-from .._estimate import estimate
-from .._search import Search, Settings, Whitening
-from .._self_training import surest
-from .._summarise import summarise
-from .._summary import Summary
+from ...summaries import Summary
+from ...text import with_progress
+from .._estimate import estimate, summarise
+from .._fit import Fit
+from .._search import Search
+from .._self_training import most_confident
+from .._settings import Settings, Whitening
 from .._trials import weights_of_losses
-from ._alignment import KINDS, Alignment, Kind
-from ._old_rows import Projection, for_settings, usual_size, weighed
-from ._pool import Pool
+from ._alignment import ALIGNMENT_KINDS, Alignment, AlignmentKind
+from ._old_rows import LeadingDirections, codes_in, for_settings, usual_size, weighed
+from ._pool import Pool, field_map
 
-# With the field weighed up, the training rows of a class count for so many field rows: under the
-# settings that were chosen for them, and under settings that suit most data.
-OLD_ROWS_AS_CHOSEN, _OLD_ROWS_WHEN_MILD = 6.0, 1.0
-# Those settings: a subspace through the origin of at most this rank, and mild whitening.
-_MILD_RANK, _MILD_SHRINKAGE = 16, 0.3
+# With the field weighed up, the training rows of a class count for so many field rows. That is
+# enough to keep the settings that were chosen for them.
+OLD_ROWS_AS_CHOSEN = 6.0
+# Under settings that suit most data, they count for only so many.
+_OLD_ROWS_WHEN_MILD = 1.0
+# Those settings have a subspace through the origin, of at most this rank.
+_MILD_RANK = 16
+# They whiten, but only mildly, since the field has few rows.
+_MILD_SHRINKAGE = 0.3
 # Each round of self-training takes in this share of each predicted class, the surest first.
 _SELF_TRAINING_SHARES = (0.6, 0.9)
 # Candidates are tried in so many leading directions, where a fit is cheap.
@@ -40,12 +46,17 @@ _TRUST_IN_UPDATE = 10.0
 _SCALES = np.exp(np.arange(-2, 2.1, 0.5))
 # A candidate with less weight than this changes no vote.
 _LEAST_WEIGHT = 0.005
+# A class gets one stand-in for each fold, from this share of its rows, the surest.
+_SUREST_SHARE = 0.25
+# A row is unlike the labelled ones if its nearest is further than that of this share of them. More
+# leaves classes without stand-ins, and less finds them for classes that the field does not hold.
+_USUAL_SHARE = 0.9
 
 
 class Candidate(NamedTuple):
     """`old_rows` is how many field rows the training rows of a class count for."""
 
-    alignment: Kind
+    alignment: AlignmentKind
     settings: Settings
     old_rows: float
 
@@ -93,17 +104,17 @@ def best_choice(
         recipes.append(
             Candidate("none", mild_settings(search, chosen, old, pool), _OLD_ROWS_WHEN_MILD)
         )
-    candidates = [recipe._replace(alignment=kind) for kind in KINDS for recipe in recipes]
+    candidates = [recipe._replace(alignment=kind) for kind in ALIGNMENT_KINDS for recipe in recipes]
     trials = [
         bench.tried(candidate, bench.labels)
-        for candidate in tracked(candidates, "Trying candidates", len(candidates))
+        for candidate in with_progress(candidates, "Trying candidates", len(candidates))
     ]
     # The old model learns nothing but any new classes.
     trials.append(bench.tried(update, [np.where(old.counts[c] > 0, -1, c) for c in bench.labels]))
     for share in _SELF_TRAINING_SHARES if uses_others else ():
         weights = bench.weights(trials)
         kinds = np.array([trial.choice.candidate.alignment for trial in trials])
-        kind = max(KINDS, key=lambda kind: weights[kinds == kind].sum())
+        kind = max(ALIGNMENT_KINDS, key=lambda kind: weights[kinds == kind].sum())
         codes = [bench.guessed(trials, weights, run, share) for run in range(len(bench.labels))]
         trials += [bench.tried(recipe._replace(alignment=kind), codes) for recipe in recipes[1:]]
     return bench.most_typical(trials).choice
@@ -129,9 +140,9 @@ class _Bench:
         self.labels = list(map(pool.codes_without, self._hidden))
         self._rows, self._projection = pool.rows, None
         if pool.rows.X.shape[1] > _WIDTH:
-            self._projection = Projection.of(old, pool.rows.X, standardize, _WIDTH)
+            self._projection = LeadingDirections.of(old, pool.rows.X, standardize, _WIDTH)
             self._rows = replace(pool.rows, X=pool.rows.X @ self._projection.matrix)
-        self._aligned: dict[tuple[Kind, int], Summary] = {}
+        self._aligned: dict[tuple[AlignmentKind, int], Summary] = {}
 
     def tried(self, candidate: Candidate, codes: list[Integers]) -> _Trial:
         choice, settings = Choice(candidate, codes, self._by_labels), candidate.settings
@@ -159,7 +170,9 @@ class _Bench:
         rows, codes = self._rows, self.labels[run].copy()
         guessed = (rows.codes < 0) & ~np.isin(rows.units, rows.units[self._hidden[run]])
         if guessed.any():
-            codes[guessed] = surest(self._votes(trials, weights, run, rows.X[guessed]), share)
+            codes[guessed] = most_confident(
+                self._votes(trials, weights, run, rows.X[guessed]), share
+            )
         return codes
 
     def most_typical(self, trials: list[_Trial]) -> _Trial:
@@ -206,3 +219,37 @@ class _Bench:
 def _gaps(scorer: Scorer, X: Array) -> Floats:
     """How far each class lies behind the best, in squared distances, which carry over folds."""
     return scorer.scores(X, leads=True) * scorer._noise
+
+
+def with_stand_ins(
+    fit: Fit, old: Summary, pool: Pool, hidden: list[Integers]
+) -> tuple[Pool, list[Integers]]:
+    """The pool with stand-ins for the classes that have no label, and the rows of each fold.
+
+    Labels of only some classes reward any model that gives all other rows to those classes. So each
+    other class is spoken for by the rows that the old model is surest of. But the field may not
+    hold such a class at all, so a row can stand in only if it is unlike the labelled ones.
+    """
+    rows, codes = pool.rows, pool.rows.codes.copy()
+    lacking = np.setdiff1d(np.flatnonzero(old.counts), codes)
+    if not lacking.size or pool.labelled.all():
+        return pool, hidden
+    scores = fit.scorer.scores(rows.X)
+    predicted = codes_in(old, fit)[scores.argmax(axis=1)]
+    leads = scores.max(axis=1) - np.partition(scores, -2, axis=1)[:, -2]
+    eligible, hidden = _unlike_the_labelled(fit, pool), list(hidden)
+    for code in lacking:
+        members = np.flatnonzero(eligible & (predicted == code))
+        members = members[np.argsort(-leads[members], kind="stable")]
+        for fold, row in enumerate(members[: min(len(hidden), int(_SUREST_SHARE * len(members)))]):
+            codes[row], hidden[fold] = code, np.append(hidden[fold], row)
+    return replace(pool, rows=replace(rows, codes=codes)), hidden
+
+
+def _unlike_the_labelled(fit: Fit, pool: Pool) -> Array:
+    """Marks the rows that lie further from all labelled samples than those do from each other."""
+    points, units, labelled = field_map(fit.subspaces, pool.rows.X), pool.rows.units, pool.labelled
+    distances = pairwise_distances(points, points[labelled])
+    nearest = np.where(units[:, None] == units[labelled], np.inf, distances).min(axis=1)
+    usual = np.quantile(nearest[labelled], _USUAL_SHARE)
+    return ~np.isin(units, units[labelled]) & (nearest > usual)

@@ -5,16 +5,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..._arrays import Floats, Integers
-from ..._labels import class_codes
-from .._estimate import estimate
-from .._fingerprints import Fingerprints
+from ...arrays import Floats, Integers
+from ...labels import class_codes
+from ...samples import Fingerprints
+from ...summaries import Summary
+from .._estimate import estimate, summarise
 from .._fit import Fit
 from .._fold_model import FoldModel, FoldResult
 from .._folds import Fold
-from .._summarise import summarise
-from .._summary import Summary
-from .._updates import after, groups_of
+from .._updates import groups_of, merged_with_earlier
 from .._validate import held_out_of
 from ._alignment import Alignment
 from ._candidates import Choice
@@ -43,7 +42,7 @@ class Decision(NamedTuple):
         return FoldResult.joined([result for result, _ in self.folds]) if self.folds else None
 
 
-def learnt(
+def fit_choice(
     earlier: Fit,
     old: Summary,
     pool: Pool,
@@ -85,7 +84,7 @@ def learnt(
         temperature=scale / model.noise_variance,
         fingerprints=fingerprints,
     )
-    found = after(_lightened(earlier, known), later, pool.n_new_samples)
+    found = merged_with_earlier(_lightened(earlier, known), later, pool.n_new_samples)
     found = replace(found, held_out=held_out, reference=None, temperature=later.temperature)
     return Decision(found, alignment, choice.candidate.old_rows, n_learnt, folds)
 

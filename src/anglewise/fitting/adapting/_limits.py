@@ -8,17 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Integers
-from .. import _route
-from .._calibration import samples_needed
+from ...arrays import Integers
+from ...novelty import samples_needed, shift_p_value
+from ...summaries import Summary
 from .._fit import Fit
+from .._route import fit_model
 from .._search import Search
-from .._shift import shift_p_value
 from .._sources import Source
-from .._summary import Summary
-from ._alignment import KINDS, Alignment, Kind
+from ._alignment import ALIGNMENT_KINDS, Alignment, AlignmentKind
 from ._candidates import OLD_ROWS_AS_CHOSEN, Candidate, Choice, mild_settings
-from ._learning import Decision, learnt
+from ._learning import Decision, fit_choice
 from ._old_rows import codes_in, old_summary
 from ._pool import Pool
 
@@ -46,7 +45,7 @@ def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> 
     kind = "none" if vouched.has_few_classes(old) else _best_kind(single, old, vouched, hidden)
     candidate = Candidate(kind, settings, OLD_ROWS_AS_CHOSEN)
     codes = [*map(vouched.codes_without, hidden), vouched.rows.codes]
-    return learnt(single, old, vouched, Choice(candidate, codes, by_labels=True), hidden)
+    return fit_choice(single, old, vouched, Choice(candidate, codes, by_labels=True), hidden)
 
 
 def old_limits(search: Search, earlier: Fit, pool: Pool) -> Fit:
@@ -60,7 +59,7 @@ def old_limits(search: Search, earlier: Fit, pool: Pool) -> Fit:
     single = replace(
         judge, ensemble=None, reference=None, held_out=judge.reference or judge.held_out
     )
-    return _route.fit(search, Source(rows.over(np.unique(rows.labels))), single)
+    return fit_model(search, Source(rows.over(np.unique(rows.labels))), single)
 
 
 def _misfit(judge: Fit, vouched: Pool) -> bool:
@@ -71,12 +70,12 @@ def _misfit(judge: Fit, vouched: Pool) -> bool:
     return shift_p_value(judge.novelty, judged, rows.units[tested]) < _FITTING_P_VALUE
 
 
-def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) -> Kind:
+def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) -> AlignmentKind:
     """The alignment that brings the held-out rows nearest to their classes."""
     rows, to_old = vouched.rows, np.full(len(old.classes), -1)
     to_old[codes_in(old, judge)] = np.arange(len(judge.model.classes))
 
-    def distance(kind: Kind) -> float:
+    def distance(kind: AlignmentKind) -> float:
         parts = []
         for held in hidden:
             alignment = Alignment.of(kind, old, rows.X, vouched.codes_without(held))
@@ -85,4 +84,4 @@ def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) 
             parts.append(judge.scorer.distances(undone, to_old[rows.codes[held]]).off)
         return float(np.median(np.concatenate(parts))) if sum(map(len, parts)) else 0.0
 
-    return min(KINDS, key=distance)
+    return min(ALIGNMENT_KINDS, key=distance)

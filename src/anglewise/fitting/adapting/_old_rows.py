@@ -6,15 +6,11 @@ from typing import Self
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from ..._arrays import Array, Floats, Integers, thinned
-from ..._devices import column_squares
-from ..._labels import class_codes
-from .. import _tuning as tuning
+from ...arrays import Array, Floats, Integers, column_squares, evenly_spaced
+from ...labels import class_codes
+from ...summaries import VARIANCE_FLOOR, PooledScatter, Summary, sketch
 from .._fit import Fit
-from .._pooled import PooledScatter
-from .._search import Settings, Whitening
-from .._sketch import sketch
-from .._summary import Summary
+from .._settings import Settings, Whitening
 
 # So many rows, or vectors of the summary, show the leading directions.
 PROJECTING_ROWS = 1000
@@ -84,16 +80,16 @@ def weighed(summary: Summary, rows_a_class: float) -> Summary:
 
 
 @dataclass(frozen=True, eq=False)
-class Projection:
+class LeadingDirections:
     """Onto the leading directions of the old and the new rows, where many fits are cheap."""
 
     matrix: Floats
 
     @classmethod
     def of(cls, summary: Summary, X: Array, standardize: bool, width: int) -> Self:
-        some, scales = thinned(X, PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
+        some, scales = evenly_spaced(X, PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
         if standardize and (variances := variances_of(summary) + some.var(axis=0)).any():
-            floor = tuning.VARIANCE_FLOOR * np.median(variances[variances > 0])
+            floor = VARIANCE_FLOOR * np.median(variances[variances > 0])
             scales = np.sqrt(variances + floor)
         depth = max(PROJECTING_ROWS // len(summary.classes), 1)
         means = summary.means * np.sqrt(summary.masses)[:, None]

@@ -5,19 +5,24 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._arrays import Array, Integers
-from ..._labels import union_of
-from .. import _tuning as tuning
-from .._fit import Fit
-from .._folds import Folds
-from .._replicates import with_copies_found
-from .._rows import Rows
-from .._sample import filled_up, fixed_random_keys, lowest
+from ...arrays import Array, Floats, Integers, evenly_spaced, row_blocks
+from ...labels import union_of
+from ...novelty import FEATURES_OF_A_BLANK, MOST_HELD_OUT_ROWS
+from ...samples import (
+    SAMPLE_ROWS_OF_EACH_CLASS,
+    Rows,
+    fixed_random_keys,
+    stratified_sample,
+    transformed_rows,
+    uniform_sample,
+    with_copies_found,
+)
+from ...summaries import Summary
+from .._fit import Fit, Subspaces
+from .._folds import MOST_CHOOSING_ROWS, Folds
 from .._search import Search
 from .._self_training import is_shifted
-from .._steps import transformed_rows
-from .._summary import Summary
-from ._field_shape import tame_rows
+from ._old_rows import PROJECTING_ROWS, LeadingDirections
 
 # Candidates are tried on up to so many rows without a label.
 _MOST_UNLABELLED_ROWS = 3000
@@ -25,6 +30,10 @@ _MOST_UNLABELLED_ROWS = 3000
 _N_FOLDS = 3
 # Labels are of few classes if they cover under this share of what as many random ones would.
 _FEW_CLASSES = 0.55
+# A row is wild if it lies so many times as far from the middle as three quarters of the rows do.
+WILD_DISTANCE = 6
+# The map of a field has so many of its leading directions.
+MAP_DIRECTIONS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +150,7 @@ class Pool:
             return []
         search = replace(search, transformer=None, cv=_N_FOLDS)
         folds = Folds(self.rows[self.labelled], search, 4, old, self.is_new[self.labelled])
-        positions = folds.run(lambda fold: fold.held.positions, tuning.MOST_HELD_OUT_ROWS)
+        positions = folds.run(lambda fold: fold.held.positions, MOST_HELD_OUT_ROWS)
         return [np.flatnonzero(np.isin(self.rows.positions, held)) for held in positions]
 
     def codes_without(self, hidden: Integers) -> Integers:
@@ -159,16 +168,16 @@ class Pool:
 def sampled_rows(codes: Integers, n_classes: int) -> Array:
     """Marks the labelled rows that choose and validate, and the others that may be learnt from."""
     labelled, keys = codes >= 0, fixed_random_keys(len(codes))
-    count = max(_MOST_UNLABELLED_ROWS, tuning.SAMPLE_ROWS_OF_EACH_CLASS * n_classes)
+    count = max(_MOST_UNLABELLED_ROWS, SAMPLE_ROWS_OF_EACH_CLASS * n_classes)
     marked = np.empty(len(codes), dtype=bool)
-    marked[labelled] = filled_up(keys[labelled], codes[labelled], tuning.MOST_CHOOSING_ROWS)
-    marked[~labelled] = lowest(keys[~labelled], count)
+    marked[labelled] = stratified_sample(keys[labelled], codes[labelled], MOST_CHOOSING_ROWS)
+    marked[~labelled] = uniform_sample(keys[~labelled], count)
     return marked
 
 
 def _usable(rows: Rows, old: Summary) -> Array:
     """Marks the tame rows, and the wild ones that their labels vouch for."""
-    tame, counts = tame_rows(rows.X), np.bincount(rows.codes + 1, minlength=len(old.counts) + 1)
+    tame, counts = inlier_rows(rows.X), np.bincount(rows.codes + 1, minlength=len(old.counts) + 1)
     n_wild = np.bincount(rows.codes + 1, ~tame, len(counts))
     vouched = np.append(False, old.counts == 0) | (n_wild > 1) & (2 * n_wild >= counts)
     return tame | vouched[rows.codes + 1] & (rows.codes >= 0) & rows.X.any(axis=1)
@@ -179,3 +188,31 @@ def _seen(earlier: Fit, given: Rows) -> Array:
         return np.zeros(len(given), dtype=bool)
     matched = fingerprints.matches(given.X)
     return matched & (not fingerprints.by_chance(int(matched.sum()), len(given)))
+
+
+def inlier_rows(X: Array) -> Array:
+    """Marks the rows that are neither blank nor so far out that one would spoil all means."""
+    middle = np.median(evenly_spaced(X, PROJECTING_ROWS), axis=0)
+    lengths = np.concatenate(
+        [np.linalg.norm(X[at] - middle, axis=1) for at in row_blocks(*X.shape)]
+    )
+    blank = ~X.any(axis=1) & (X.shape[1] >= FEATURES_OF_A_BLANK)
+    return (lengths <= WILD_DISTANCE * (np.quantile(lengths, 0.75) or np.inf)) & ~blank
+
+
+def field_map(linear: Subspaces, X: Array) -> Floats:
+    """The rows as points of unit spread, among which those of one class tend to be neighbours.
+
+    The strongest directions are damped, since they hold light and gain more than class.
+    """
+    width = MAP_DIRECTIONS
+    projected = (
+        X @ LeadingDirections.of(linear.summary, X, linear.settings.standardizes, width).matrix
+    )
+    left, sizes, _ = np.linalg.svd(projected, full_matrices=False)
+    points = left * np.sqrt(sizes)
+    # With few columns, the length of a row is too much of what there is to know of it.
+    if X.shape[1] > width:
+        points /= np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-300)
+    points -= points.mean(axis=0)
+    return points / (np.sqrt(np.square(points).sum(axis=1).mean()) or 1.0)

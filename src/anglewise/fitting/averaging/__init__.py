@@ -1,5 +1,5 @@
 """Ensembles: the route for many candidates, of which a few are kept and averaged."""
 
-from ._adapt import decided_by_ensemble
-from ._features import FEATURE_STEPS, GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
+from ._features import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
+from ._reweighting import adapted_ensemble
 from ._route import fit_ensemble

@@ -10,13 +10,30 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from sklearn.preprocessing import normalize
 
-from ..._arrays import Array, Floats
-from ..._devices import as_float64
-from ...model import Whitener
-from .. import _tuning as tuning
-from .._rows import Rows
-from .._sample import keys_by_values, spread_over_groups
-from .._summarise import pooled_scatter
+from ...arrays import Array, Floats, as_float64
+from ...samples import Rows, keys_by_values, spread_over_groups
+from ...summaries import Whitener
+from .._estimate import pooled_scatter
+
+# Kernel features take so many landmarks for each class. With 150 classes, 1,500 gained a point over
+# 600.
+_LANDMARKS_OF_A_CLASS = 10
+# With few classes, more landmarks than this gained little for their cost.
+LEAST_LANDMARKS = 1000
+# The cost of a row's features grows with the square of their number.
+_MOST_LANDMARKS = 1500
+# Landmarks may coincide. This ridge on their kernel matrix is far below any shrinkage.
+_KERNEL_RIDGE = 1e-6
+# This share of a column's squared range is added to its variance before standardising, or a column
+# that is seldom other than 0 would be blown up.
+_RANGE_FLOOR = 0.01
+# Clipping sets in at about so many mean absolute deviations from the median.
+_CLIPPED_DEVIATIONS = 2
+# A column's relevance is its variance between the classes over that within. This share of the
+# median is added to the latter, so that no quiet column takes over.
+_RELEVANCE_FLOOR = 0.1
+# The whitening before a kernel is not chosen, so it is a mild one.
+_KERNEL_SHRINKAGE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +84,10 @@ class GaussianFeatures:
         return _kernel(rows - self.centre, self.landmarks, self.gammas) @ self.mixing
 
 
-FEATURE_STEPS = (Scaling, SoftClipping, SquareRoots, UnitRows, GaussianFeatures, Whitener)
-
-
 def standardising(rows: Rows) -> Scaling:
     means, variances = _moments(rows)
     ranges = np.ptp(as_float64(rows.X), axis=0)
-    spreads = np.sqrt(variances + tuning.RANGE_FLOOR * ranges**2)
+    spreads = np.sqrt(variances + _RANGE_FLOOR * ranges**2)
     return Scaling(means, _reciprocals(spreads * (ranges > 0)))
 
 
@@ -81,7 +95,7 @@ def soft_clipping(rows: Rows) -> SoftClipping:
     """Standardises in a way that neither long tails nor a few wild values can upset."""
     medians = as_float64(np.median(rows.X, axis=0))
     deviations = np.average(np.abs(rows.X - medians), axis=0, weights=rows.masses)
-    return SoftClipping(medians, _reciprocals(tuning.CLIPPED_DEVIATIONS * deviations))
+    return SoftClipping(medians, _reciprocals(_CLIPPED_DEVIATIONS * deviations))
 
 
 def square_roots(rows: Rows) -> SquareRoots:
@@ -101,12 +115,12 @@ def by_relevance(rows: Rows, power: float) -> Scaling:
     classes = filter(len, rows.members)
     between = sum(np.square(masses[at] @ X[at]) / masses[at].sum() for at in classes)
     within = np.maximum(masses @ np.square(X) - between, 0)
-    floor = tuning.RELEVANCE_FLOOR * (np.median(within[within > 0]) if within.any() else 1.0)
+    floor = _RELEVANCE_FLOOR * (np.median(within[within > 0]) if within.any() else 1.0)
     return Scaling(standard.centres, standard.factors * (between / (within + floor)) ** power)
 
 
 def whitening(rows: Rows) -> Whitener:
-    return pooled_scatter(rows).spectrum(False).whitener(tuning.KERNEL_SHRINKAGE)
+    return pooled_scatter(rows).spectrum(False).whitener(_KERNEL_SHRINKAGE)
 
 
 def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures:
@@ -115,14 +129,14 @@ def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures
     chosen = spread_over_groups(keys_by_values(rows.X), rows.codes, n_landmarks(rows))
     landmarks, scaled = rows.X[chosen] - centre, np.divide(gammas, 2 * variances.sum() or 1.0)
     identity = np.eye(len(landmarks))
-    gram = _kernel(landmarks, landmarks, scaled) + tuning.KERNEL_RIDGE * identity
+    gram = _kernel(landmarks, landmarks, scaled) + _KERNEL_RIDGE * identity
     mixing = solve_triangular(np.linalg.cholesky(gram), identity, lower=True).T
     return GaussianFeatures(centre, landmarks, scaled, mixing)
 
 
 def n_landmarks(rows: Rows) -> int:
-    wanted = tuning.LANDMARKS_OF_A_CLASS * len(rows.classes)
-    return min(max(wanted, tuning.LEAST_LANDMARKS), tuning.MOST_LANDMARKS)
+    wanted = _LANDMARKS_OF_A_CLASS * len(rows.classes)
+    return min(max(wanted, LEAST_LANDMARKS), _MOST_LANDMARKS)
 
 
 def _kernel(rows: Floats, landmarks: Floats, gammas: Floats) -> Floats:

@@ -8,22 +8,26 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from ..._arrays import Floats, Integers
-from ..._intervals import effective_size
-from ..._progress import tracked
-from .. import _tuning as tuning
+from ...arrays import Floats, Integers
+from ...labels import effective_size
+from ...samples import Rows, Steps, fit_transformer, transformed_rows
+from ...text import with_progress
 from .._candidates import held_weights
 from .._choose import choose_settings, class_model_rank
-from .._ensemble import Steps
-from .._folds import Fold, Folds
-from .._priors import by_label
-from .._rows import Rows
-from .._search import Search, Settings, Whitening
-from .._steps import fit_transformer, transformed_rows
+from .._folds import MOST_CHOOSING_ROWS, Fold, Folds
+from .._search import Search
+from .._settings import Settings, Whitening, priors_by_label
 from .._trials import as_shares, optimism_of
-from ._forecasts import Forecasts, best_classes
 from ._views import PLAIN, View, curved, preprocessed_views, usual_views
-from ._weights import Costs, Weighing
+from ._weights import Costs, Forecasts, MemberWeighting, best_classes
+
+# An average is steadier than one choice, so its folds are dealt again only below this many rows.
+_LEAST_AVERAGING_ROWS = 200
+# Members that differ in whitening share sketches as large as those that the candidates had.
+_SHARED_SKETCH_RANK = 24
+# Resampling does not show the luck of the candidates' temperatures, which are fitted only once.
+# This factor on the optimism was set on pure noise.
+_ENSEMBLE_LUCK = 1.3
 
 
 class Pick(NamedTuple):
@@ -45,14 +49,14 @@ class ViewPicks(NamedTuple):
     def shared(self) -> Settings:
         """The settings of a summary that serves them all: the highest rank, the least whitening."""
         settings = [pick.settings for pick in self.picks]
-        rank = max(tuning.SHARED_SKETCH_RANK, *(one.rank for one in settings))
+        rank = max(_SHARED_SKETCH_RANK, *(one.rank for one in settings))
         whitening = None
         if any(one.whitening for one in settings):
             whitening = Whitening(1.0, all(one.standardizes for one in settings))
         return replace(settings[0], rank=rank, center=True, whitening=whitening)
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     """The first pick takes the rows as they come from the user's fitted `transformer`."""
 
     transformer: Any
@@ -60,19 +64,19 @@ class Choice(NamedTuple):
     optimism: float
 
 
-def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
+def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
     if len(sample.classes) < 2 or not (folds := Folds(sample, search)):
         return _lone_member(search, sample)
     transformer = search.transformer
     transformer = None if transformer is None else fit_transformer(transformer, sample)
     rows = transformed_rows(transformer, sample)
-    priors = by_label(search.given.priors, sample.classes)
+    priors = priors_by_label(search.given.priors, sample.classes)
     trying = replace(search, given=replace(search.given, priors=priors))
     bench = _Bench.of(folds, trying, rows)
 
     usual, preprocessed = usual_views(rows), preprocessed_views(search)
     views = usual + preprocessed
-    tried = {v: bench.tried(v) for v in tracked(views, "Trying views", len(views), progress)}
+    tried = {v: bench.tried(v) for v in with_progress(views, "Trying views", len(views), progress)}
     if preprocessed:
         # A kernel after each would cost more than all other views.
         best = min(preprocessed, key=lambda view: (tried[view][1].losses @ bench.weights).min())
@@ -84,7 +88,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
     n_samples = effective_size(groups, weights)
     numbers = {view: k for k, view in enumerate(tried)}
     costs = np.transpose([(numbers[view], *view.costs(one.rank, rows)) for view, one in candidates])
-    weighing = Weighing(forecasts, Costs(*costs), bench.truth, len(rows.classes), n_samples)
+    weighing = MemberWeighting(forecasts, Costs(*costs), bench.truth, len(rows.classes), n_samples)
     shares = weighing.member_weights(weights)
 
     first = np.lexsort((plain.losses @ weights, -shares[: len(plain.losses)]))[0]
@@ -104,7 +108,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Choice:
         ViewPicks(view, view.fitted(of_a_fold if view.has_kernel else rows), own)
         for view, own in picks.items()
     ]
-    return Choice(transformer, chosen, tuning.ENSEMBLE_LUCK * luck)
+    return Selection(transformer, chosen, _ENSEMBLE_LUCK * luck)
 
 
 class _Bench(NamedTuple):
@@ -122,7 +126,7 @@ class _Bench(NamedTuple):
 
     @classmethod
     def of(cls, folds: Folds, search: Search, rows: Rows) -> "_Bench":
-        dealt = folds.run(lambda fold: fold, tuning.MOST_CHOOSING_ROWS, tuning.LEAST_AVERAGING_ROWS)
+        dealt = folds.run(lambda fold: fold, MOST_CHOOSING_ROWS, _LEAST_AVERAGING_ROWS)
         truth = np.concatenate([fold.held.over(rows.classes).codes for fold in dealt])
         weights = as_shares(np.concatenate([held_weights(fold, search) for fold in dealt]))
         groups = pd.factorize(np.concatenate([fold.held.sample_ids for fold in dealt]))[0]
@@ -142,8 +146,8 @@ class _Bench(NamedTuple):
         return settings, Forecasts.of(codes, gaps, self.truth, self.weights, ranks)
 
 
-def _lone_member(search: Search, sample: Rows) -> Choice:
+def _lone_member(search: Search, sample: Rows) -> Selection:
     """With no row to hold out, nothing can be weighed."""
     settings = choose_settings(replace(search, preprocessing=()), sample)
     pick = Pick(replace(settings, transformer=None), 1.0, None)
-    return Choice(settings.transformer, [ViewPicks(PLAIN, Steps(), [pick])], 0.0)
+    return Selection(settings.transformer, [ViewPicks(PLAIN, Steps(), [pick])], 0.0)

@@ -7,17 +7,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._text import on_one_line
-from .. import _tuning as tuning
+from ...samples import Rows, Steps, fit_transformer, steps_of, transformed_rows
+from ...text import on_one_line
 from .._choose import ranks_up_to
-from .._ensemble import Steps
 from .._folds import Fold
-from .._rows import Rows
 from .._search import Search
-from .._steps import fit_transformer, steps_of, transformed_rows
 from . import _features as features
 
 Fitter = Callable[[Rows], Any]
+# Neighbouring ranks predict alike, so members have only these.
+_MEMBER_RANKS = (0, 1, 2, 3, 5, 8, 12, 18, 32)
+# Kernel features of large classes fill more directions than columns do.
+_HIGH_MEMBER_RANK = 64
+# That rank is tried if the classes have so many rows for each direction.
+_ROWS_PER_HIGH_DIRECTION = 4
+# Gamma is over the mean squared distance between rows. This kernel is nearly linear.
+_WIDE_KERNEL = (0.3,)
+# This one is local.
+_NARROW_KERNEL = (2.0,)
+# A mix of scales saves choosing one.
+_MIXED_KERNEL = (0.5, 2.0, 8.0)
+# Linear members weigh each column by this power of its relevance.
+_LINEAR_RELEVANCE_POWER = 0.75
+# Kernels take a lower power, since they can use columns that say nothing on their own.
+_KERNEL_RELEVANCE_POWER = 0.25
 
 
 class View(NamedTuple):
@@ -53,13 +66,13 @@ class View(NamedTuple):
 
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""
-        sizes, ranks = list(map(len, sample.members)), list(tuning.MEMBER_RANKS)
+        sizes, ranks = list(map(len, sample.members)), list(_MEMBER_RANKS)
         # Subspaces through the origin double the cost, and in other views they added little.
         search = replace(search, centers=[True]) if self.fitters else search
         if not self.has_kernel:
             return replace(search, ranks=ranks_up_to(max(sizes), ranks, sample.X.shape[1]))
-        if np.median(sizes) >= tuning.ROWS_PER_HIGH_DIRECTION * tuning.HIGH_MEMBER_RANK:
-            ranks.append(tuning.HIGH_MEMBER_RANK)
+        if np.median(sizes) >= _ROWS_PER_HIGH_DIRECTION * _HIGH_MEMBER_RANK:
+            ranks.append(_HIGH_MEMBER_RANK)
         # Kernel features have no units to standardise.
         return replace(
             search,
@@ -77,18 +90,18 @@ def usual_views(sample: Rows) -> list[View]:
     clipped = View("softly clipped", (features.soft_clipping,))
     linear, for_kernel = (
         partial(features.by_relevance, power=power)
-        for power in (tuning.LINEAR_RELEVANCE_POWER, tuning.KERNEL_RELEVANCE_POWER)
+        for power in (_LINEAR_RELEVANCE_POWER, _KERNEL_RELEVANCE_POWER)
     )
     views = [
         PLAIN,
         clipped,
         View("weighted by relevance", (linear,)),
-        View("unscaled").with_kernel("narrow", tuning.NARROW_KERNEL),
-        standardised.with_kernel("wide", tuning.WIDE_KERNEL),
-        clipped.with_kernel("mixed", tuning.MIXED_KERNEL),
-        clipped.then("weighted by relevance", for_kernel).with_kernel("mixed", tuning.MIXED_KERNEL),
+        View("unscaled").with_kernel("narrow", _NARROW_KERNEL),
+        standardised.with_kernel("wide", _WIDE_KERNEL),
+        clipped.with_kernel("mixed", _MIXED_KERNEL),
+        clipped.then("weighted by relevance", for_kernel).with_kernel("mixed", _MIXED_KERNEL),
         View("whitened", (features.standardising, features.whitening)).with_kernel(
-            "mixed", tuning.MIXED_KERNEL
+            "mixed", _MIXED_KERNEL
         ),
     ]
     if sample.X.min() >= 0:
@@ -109,4 +122,4 @@ def preprocessed_views(search: Search) -> list[View]:
 
 def curved(view: View) -> View:
     standardised = view.then("standardised", features.standardising)
-    return standardised.with_kernel("mixed", tuning.MIXED_KERNEL)
+    return standardised.with_kernel("mixed", _MIXED_KERNEL)

@@ -1,14 +1,103 @@
 """From the held-out probabilities of thousands of candidates to the weights of a few."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
-from ..._arrays import Array, Floats, Integers
-from .. import _tuning as tuning
+from ...arrays import Array, Floats, Integers
+from ...labels import class_codes
+from .._candidates import AllRanks, judge_candidates
+from .._folds import Fold
+from .._search import Search
 from .._trials import weights_of_losses
-from ._forecasts import Forecasts
+from .._validate import SCALE_GRID, platt_targets
+
+# Of each held-out row, a candidate keeps so many classes. The others hold next to no probability.
+_FORECAST_CLASSES = 5
+# Members come from at most so many candidates, which bounds the time of a draw.
+_SHORTLIST = 300
+# A candidate with under this share of the best one's weight is not drawn.
+_SHORTLIST_WEIGHT = 0.01
+# So many draws of a member were as accurate as the average of all candidates.
+MEMBER_DRAWS = 10
+# The draws aim at that average, moved up to this share of the way to the truth. Aiming at the truth
+# alone fits the held-out rows' luck.
+_TRUTH_SHARE = 0.4
+# With so many samples they move half as far.
+_HALF_TRUTH_SAMPLES = 150
+# No further member is drawn that would take a row's prediction past so many multiplications.
+_PREDICTION_BUDGET = 8_000_000
+# The budget is at least so many times the cost of the first member drawn.
+_LEAST_COSTLY_MEMBERS = 3
+
+
+class Forecasts(NamedTuple):
+    """For each candidate and row, the likeliest few classes and their probabilities.
+
+    Attributes
+    ----------
+    codes, probabilities : ndarray of shape (n_candidates, n_rows, few)
+    losses : ndarray of shape (n_candidates, n_rows)
+        Brier's.
+    score_scales, ranks : ndarray of shape (n_candidates,)
+        The first are temperatures times noise variances, as `validate` gives them.
+    """
+
+    codes: Integers
+    probabilities: Floats
+    losses: Floats
+    score_scales: Floats
+    ranks: Integers
+
+    @classmethod
+    def of(
+        cls, codes: Integers, gaps: Floats, truth: Integers, weights: Floats, ranks: Integers
+    ) -> "Forecasts":
+        """From what `best_classes` gave over all folds."""
+        scales = _score_scales(gaps, codes[:, :, 0] == truth, weights)
+        found = softmax(gaps / scales[:, None, None], axis=2).astype(np.float32)
+        is_true = (codes == truth[:, None]).astype(np.float32)
+        losses = (found * (found - 2 * is_true)).sum(axis=2) + 1
+        return cls(codes, found, losses, scales, ranks)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def best_classes(fold: Fold, search: Search, classes: Array) -> tuple[Integers, Floats]:
+    """Their codes among `classes`, and how far each lies behind the first, as in `FoldScores`."""
+    codes, gaps = judge_candidates(fold, search, _best_of_each_rank)
+    codes = class_codes(fold.training.classes, classes).astype(np.int32)[codes]
+    # A fold that lacks classes may have too few to name.
+    lacking = [(0, 0), (0, 0), (0, min(len(classes), _FORECAST_CLASSES) - codes.shape[2])]
+    return np.pad(codes, lacking), np.pad(gaps, lacking, constant_values=-np.inf)
+
+
+def _best_of_each_rank(ranks: AllRanks) -> tuple[Integers, Floats]:
+    codes, gaps = [], []
+    for _, _, scores in ranks.blocks():
+        scores = np.ascontiguousarray(scores.transpose(1, 2, 0))
+        best = np.argsort(-scores, axis=2)[:, :, :_FORECAST_CLASSES]
+        found = np.take_along_axis(scores, best, axis=2)
+        codes.append(best.astype(np.int32))
+        gaps.append((found - found[:, :, :1]) * ranks.noises[:, :, None])
+    return np.concatenate(codes, axis=1), np.concatenate(gaps, axis=1)
+
+
+def _score_scales(gaps: Floats, right: Array, weights: Floats) -> Floats:
+    """The temperature of `validate`, for all candidates at once and so only from its grid."""
+    target = platt_targets(right)
+    leads = np.median(-gaps[:, :, 1], axis=1)
+    leads = np.where((leads > 0) & np.isfinite(leads), leads, 1.0)
+    with np.errstate(over="ignore"):
+        relative = np.moveaxis(gaps[:, :, 1:] / leads[:, None, None], 2, 0).astype(np.float32)
+        tops = (1 / (1 + np.exp(relative / np.float32(np.exp(k))).sum(axis=0)) for k in SCALE_GRID)
+        losses = [np.square(top - target) @ weights for top in tops]
+    return leads * np.exp(SCALE_GRID[np.argmin(losses, axis=0)])
 
 
 class Costs(NamedTuple):
@@ -19,7 +108,7 @@ class Costs(NamedTuple):
     of_model: Integers
 
 
-class Weighing:
+class MemberWeighting:
     """Weighs candidates by their Brier losses, and finds a few that can stand for them all.
 
     Those few are drawn one at a time, with replacement, each to bring their mean nearest to a
@@ -33,7 +122,7 @@ class Weighing:
         # With few rows a high rank is seldom as good as it seems, so it starts with less weight.
         self._starts = 1 / (1 + found.ranks)
         self._costs = costs
-        self._trust = tuning.TRUTH_SHARE * n_samples / (n_samples + tuning.HALF_TRUTH_SAMPLES)
+        self._trust = _TRUTH_SHARE * n_samples / (n_samples + _HALF_TRUTH_SAMPLES)
         n_candidates, n_rows, few = found.codes.shape
         self._truth, self._n_classes, self._n_samples = truth, n_classes, n_samples
         self._squares, self._losses = np.square(found.probabilities).sum(axis=2), found.losses
@@ -47,8 +136,8 @@ class Weighing:
     def member_weights(self, weights: Floats) -> Floats:
         """The weight of each candidate, mostly 0, for held-out rows of these weights."""
         shares = self._starts * weights_of_losses(self._losses, weights, self._n_samples)
-        short = np.argsort(-shares, kind="stable")[: tuning.SHORTLIST]
-        short = short[shares[short] >= tuning.SHORTLIST_WEIGHT * shares.max()]
+        short = np.argsort(-shares, kind="stable")[:_SHORTLIST]
+        short = short[shares[short] >= _SHORTLIST_WEIGHT * shares.max()]
         table, lengths = self._table[short], self._squares[short] @ weights
         target = (1 - self._trust) * (shares[short] / shares[short].sum()) @ table
         target[self._n_classes * np.arange(len(weights)) + self._truth] += self._trust
@@ -56,13 +145,13 @@ class Weighing:
         drawn, excess = np.zeros(len(shares)), np.zeros(len(target))
         views, of_view, of_model = (array[short] for array in self._costs)
         budget = np.inf
-        for _ in range(tuning.MEMBER_DRAWS):
+        for _ in range(MEMBER_DRAWS):
             excess -= target
             misses = 2 * (table @ (cell_weights * excess).astype(np.float32)) + lengths
             best = np.where(of_view + of_model <= budget, misses, np.inf).argmin()
             cost = of_view[best] + of_model[best]
             if not drawn.any():
-                budget = max(tuning.PREDICTION_BUDGET, tuning.LEAST_COSTLY_MEMBERS * cost)
+                budget = max(_PREDICTION_BUDGET, _LEAST_COSTLY_MEMBERS * cost)
             budget -= cost
             of_view[views == views[best]], of_model[best] = 0, 0
             excess += table[[best]].toarray()[0]

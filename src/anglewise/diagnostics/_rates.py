@@ -1,0 +1,72 @@
+"""What was counted on labelled rows. Nothing here relies on the model being right."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from ..arrays import Array, Integers
+from ..labels import grouped_interval, proportion_interval
+from ..novelty import HeldOut
+
+Outcome = Literal["holds", "worse", "unclear", "no baseline"]
+
+# The classifier holds if the field error is, with confidence, less than this above training's.
+TOLERATED_RISE = 0.05
+
+
+@dataclass(frozen=True)
+class Rate:
+    """A share of rows, with its 95% interval. The interval counts groups, not rows."""
+
+    value: float
+    low: float
+    high: float
+    n_rows: int
+    n_groups: int
+
+    @classmethod
+    def of(cls, marked: Array, groups: Integers) -> Self | None:
+        """The share of the rows that are marked; None without rows."""
+        if not len(marked):
+            return None
+        low, high = grouped_interval(marked, groups)
+        return cls(float(marked.mean()), low, high, len(marked), len(np.unique(groups)))
+
+    @classmethod
+    def of_held_out(cls, held_out: HeldOut) -> Self:
+        """The out-of-fold error, corrected for the choice of settings."""
+        error, groups = held_out.error, held_out.groups
+        # The correction is as uncertain as it is large, which widens the interval.
+        n = 1 / (
+            1 / held_out.effective_size + held_out.optimism**2 / max(error * (1 - error), 0.01)
+        )
+        low, high = proportion_interval(error * n, n)
+        return cls(error, low, high, len(held_out), len(np.unique(groups)))
+
+    def complement(self) -> Self:
+        """The share of the other rows."""
+        return replace(self, value=1 - self.value, low=1 - self.high, high=1 - self.low)
+
+
+def chance_accuracy(actual: Array, predicted: Array) -> float:
+    """That of guessing at random, from the number of rows in each class and given to each."""
+    return float(actual @ predicted / (actual.sum() * predicted.sum()))
+
+
+def is_like_guessing(accuracy: Rate, chance: float) -> bool:
+    """The settings were chosen on these rows, which flatters by about the interval's margin."""
+    return accuracy.low - (accuracy.value - accuracy.low) <= chance
+
+
+def compare(field: Rate | None, training: Rate | None) -> Outcome:
+    """Judge the rise in error by Newcombe's interval for a difference."""
+    if training is None:
+        return "no baseline"
+    if field is None:
+        return "unclear"
+    rise = field.value - training.value
+    if rise > np.hypot(field.value - field.low, training.high - training.value):
+        return "worse"
+    most = rise + np.hypot(field.high - field.value, training.value - training.low)
+    return "holds" if most < TOLERATED_RISE else "unclear"

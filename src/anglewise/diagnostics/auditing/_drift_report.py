@@ -1,0 +1,110 @@
+"""The report of an audit without labels."""
+
+from typing import Any
+
+import numpy as np
+
+from ...novelty import ALARM_LEVEL
+from ...pages import Chart, Content, Document, Json, Listing, Section, names, p_value, samples
+from ...text import percent
+from ._column_report import columns_section
+from ._drift import Drift
+from ._json import audit_json
+from ._record import Audit
+from ._sections import cause_advice, repair_advice, stranger_parts, strangers_in_words
+from ._verdict import audit_document, drift_findings, seen_note, verdict
+
+# Two bars say no more than the table above them.
+_LEAST_BARS = 3
+# So many fill the screen of a phone.
+_MOST_BARS = 20
+# Bars that differ by less than this share of the axis look alike.
+_LEAST_RANK_RANGE = 0.05
+_TITLE = "Audit without labels"
+
+
+class DriftAudit(Audit):
+    """The audit of any model on rows without labels."""
+
+    def _document(self) -> Document:
+        return _document(self)
+
+    def _json(self) -> Json:
+        return audit_json(self)
+
+
+def _document(audit: Audit) -> Document:
+    drift = audit.drift
+    assert drift is not None
+    found = verdict(audit, drift_findings(audit))
+    if audit._nothing_is_new or not drift.classes:
+        step = Section("What to do next", ["Audit on rows that the model was not trained on."])
+        return audit_document(audit, _TITLE, found, seen_note(audit).strip(), [step])
+    summary = (
+        f"Drift p-value: {p_value(drift.p_value)}, from {samples(audit.n_rows, audit.n_groups)}; "
+        f"the alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift "
+        "may be harmless, and some harmful changes leave no trace in the rows."
+    )
+    if audit.n_modelled < audit.n_rows:
+        summary += f" The test took {audit.n_modelled:,} of the rows, at random."
+    rows = [
+        [
+            one.label,
+            f"{one.n_rows:,}",
+            percent(one.share),
+            percent(one.training_share),
+            f"{one.rank:.0%}" if one.n_rows else "–",
+            p_value(one.p_value) if one.n_rows else "–",
+        ]
+        for one in drift.classes
+    ]
+    header = ["Classified as", "Rows", "Share", "In training", "Further out than", "p-value"]
+    classes: list[Content] = [
+        "Most affected first. A typical row lies further out than this share of held-out training "
+        "rows; about 50% or less is normal.",
+        Listing(header, rows),
+        *_rank_chart(drift),
+    ]
+    if drift.proportions_changed:
+        chance = p_value(drift.proportions_p_value)
+        classes.append(f"The shares of the classes differ from those in training (p: {chance}).")
+    places = audit._places_to_label
+    numbering = "Positions, from 0" if places is None else "Numbered as in the file"
+    advice: list[Content] = [
+        "To measure the error, label these rows and audit them. They were drawn at random, so "
+        "their error is an unbiased estimate of the error on all rows.",
+        f"{numbering}: {names((drift.rows_to_label if places is None else places).tolist(), 300)}.",
+        *cause_advice(audit),
+        *repair_advice(audit),
+    ]
+    strangers = [strangers_in_words(audit, drift), *stranger_parts(audit)]
+    sections = [
+        columns_section(audit),
+        Section("Rows that fit no class", strangers, "measured"),
+        Section("Classes", classes, "measured"),
+        Section("What to do next", advice),
+    ]
+    return audit_document(audit, _TITLE, found, summary + seen_note(audit), sections)
+
+
+def _rank_chart(drift: Drift) -> list[Chart]:
+    present = [one for one in drift.classes if one.n_rows]
+    shown = present[:_MOST_BARS]
+    labels, ranks = [one.label for one in shown], [one.rank for one in shown]
+    if len(shown) < _LEAST_BARS or np.ptp(ranks) < _LEAST_RANK_RANGE:
+        return []
+    caption = "Bars far beyond the dashed line mark classes whose rows have changed."
+    caption += f" Shown: the {len(shown)} most affected classes." * (len(shown) < len(present))
+    height = 0.8 + 0.22 * len(shown)
+    return [Chart(lambda ax: _draw_ranks(ax, labels, ranks), caption, height, labels)]
+
+
+def _draw_ranks(ax: Any, labels: list[Any], ranks: list[float]) -> None:
+    from ...plots import COLOURS, tick_names
+
+    places = np.arange(len(labels))
+    ax.barh(places, 100 * np.array(ranks), color=COLOURS[0])
+    ax.set_yticks(places, tick_names(labels), parse_math=False, fontsize="small")
+    ax.axvline(50, color="black", linestyle="--", linewidth=1)
+    ax.set(xlim=(0, 100), xlabel="further out than, in per cent")
+    ax.invert_yaxis()

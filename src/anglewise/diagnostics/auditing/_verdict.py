@@ -1,0 +1,100 @@
+"""The verdict of an audit. It is derived here, from the figures that the sections show."""
+
+from collections.abc import Sequence
+
+from ...pages import Document, Finding, Section, first_member_note, names
+from ...text import counted, percent
+from ._column_report import column_findings
+from ._drift import Drift
+from ._record import Audit
+
+# Short of the alarm, drift is doubted at this p-value.
+_DOUBTED_P_VALUE = 0.05
+
+
+def audit_document(
+    audit: Audit, title: str, found: Finding, summary: str, sections: Sequence[Section]
+) -> Document:
+    if audit._method is not None and audit._method.members:
+        figures = (
+            "Errors are the ensemble's. Drift, strangers, changes, angles and modelled figures"
+        )
+        summary += " " + first_member_note(audit._method.members, figures)
+    return Document(title, found.text, summary, sections, found.tone)
+
+
+def verdict(audit: Audit, findings: list[Finding]) -> Finding:
+    """All findings in one text, the worst first, with the tone of the worst."""
+    if audit._nothing_is_new and not (audit.drift and audit.drift.alarm):
+        return Finding(
+            "unsure", "The model has seen these rows in training, so they say nothing of new ones."
+        )
+    findings = [*findings, *_seen(audit)]
+    findings.sort(key=lambda finding: ("bad", "unsure", "good").index(finding.tone))
+    findings = findings or [Finding("good", "No drift was found.")]
+    return Finding(findings[0].tone, " ".join(finding.text for finding in findings))
+
+
+def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
+    """`rows` names those that were tested."""
+    drift, doubts = audit.drift, []
+    # With labels, the user knows which classes the rows are of.
+    unlabelled = audit.mistakes is None
+    gone = _vanished(drift) if drift is not None and unlabelled else []
+    if drift is not None and drift.alarm:
+        cause = _cause(audit) or "they do not look like the training rows"
+        texts = [f"{rows} have drifted: {cause}.", *column_findings(audit), *gone]
+        return [Finding("bad", text) for text in texts]
+    if drift is not None and drift.p_value < _DOUBTED_P_VALUE:
+        cause = f": {_cause(audit)}" if _cause(audit) else ""
+        doubts.append(f"{rows} may have drifted{cause}. It takes more samples to be sure.")
+    elif drift is not None and drift.strangers is None and unlabelled:
+        doubts.append("The model has too few training samples to notice most changes.")
+    doubts += column_findings(audit)
+    if changed := [one.label for one in audit.per_class if one.change.moved or one.change.turned]:
+        doubts.append(f"{counted(len(changed), 'class')} changed: {names(changed)}.")
+    if drift is not None and unlabelled and (drift.proportions_changed or gone):
+        rest = "" if doubts else ", but the rows of each class show no drift"
+        doubts += [f"The class proportions have changed{rest}.", *gone]
+    return [Finding("unsure", text) for text in doubts]
+
+
+def _vanished(drift: Drift) -> list[str]:
+    if not (gone := [one for one in drift.classes if one.vanished]):
+        return []
+    before, now = sum(one.training_share for one in gone), sum(one.share for one in gone)
+    fall = f"from {percent(before)} in training to {percent(now) if now else 'none'}"
+    return [f"The share classified as {names([one.label for one in gone])} fell {fall}."]
+
+
+def _cause(audit: Audit) -> str | None:
+    strangers = audit.drift and audit.drift.strangers
+    if strangers and strangers.low > audit._false_alarm:
+        return f"{percent(strangers.value)} of them fit no class"
+    return None
+
+
+def _seen(audit: Audit) -> list[Finding]:
+    if not audit._n_set_aside:
+        return []
+    text = (
+        f"The model has seen {audit._n_set_aside:,} of these rows in training; they do not count."
+    )
+    return [Finding("unsure", text)]
+
+
+def seen_note(audit: Audit) -> str:
+    """A sentence for the summary on rows that equal training rows, with a leading space."""
+    if (seen := audit.seen) is None:
+        return ""
+    equal = f" {counted(seen.n_recognised, 'row')} had the values of a training row"
+    if seen.by_chance:
+        return f"{equal}, which values as coarse as these give by chance."
+    replicates = seen.n_rows - seen.n_recognised
+    note = equal + (f", and {replicates:,} more belong to their groups." if replicates else ".")
+    if seen.n_hidden:
+        note += (
+            f" The model file knows only a sample of its rows, so up to {seen.n_hidden:,} others "
+            "may be training rows too."
+        )
+    return note + " Only new rows count towards a gate."

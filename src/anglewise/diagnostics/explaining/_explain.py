@@ -1,0 +1,135 @@
+"""Why did a row get its class and not the runner-up, or why was it rejected?"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arrays import Array, Floats, Integers, in_memory, require_finite_rows, row_blocks
+from ...estimators import FittedModel
+from ...model import Residuals, Terms, distance_terms, lead_terms
+from ...novelty import DISTANCE_FLOOR
+from ...pages import Naming, method_of
+from .._user_columns import UserColumns, example_of
+from ._record import RowExplanations, most_in_doubt
+
+# Contributions that miss their sum by under this share of it have only been rounded.
+_ROUNDING = 1e-10
+
+
+def explain(
+    estimator: Any, X: ArrayLike, *, image_size: tuple[int, int] | None = None
+) -> RowExplanations:
+    """Trace the decision on each row back to the columns of `X`.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline.
+        Each step before it must keep the columns or mix them linearly.
+    X : array-like of shape (n_samples, n_features)
+    image_size : (width, height), optional
+        Makes a report show each row as an image, whose lines follow one another.
+
+    Returns
+    -------
+    record with `contributions`, `residuals`, `usual_deviations(row)` and more
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> classifier = SubspaceClassifier().fit(X[:300], y[:300])
+    >>> X[300, 32] = 16
+    >>> found = explain(classifier, X[300:301])
+    >>> int(abs(found.residuals[0] / found.usual_deviations(0)).argmax())
+    32
+    """
+    fitted = FittedModel(estimator).snapshot()
+    (X,) = in_memory(X)
+    rows = fitted.given_rows(X)
+    naming = Naming.for_model(fitted, X)
+    if image_size is not None:
+        if (
+            np.shape(image_size) != (2,)
+            or min(image_size) < 1
+            or np.prod(image_size) != rows.shape[1]
+        ):
+            raise ValueError(
+                f"image_size must be the width and height of {rows.shape[1]:,} pixels, "
+                f"not {image_size!r}."
+            )
+        naming = replace(naming, image_size=image_size)
+    columns = UserColumns(fitted, example_of(rows, np.arange(len(rows))))
+    reconstruction = Residuals(fitted.reference.class_model)
+    codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
+    scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
+    for block in row_blocks(len(rows), max(rows.shape[1], len(fitted.classes))):
+        stages = columns.stages(rows[block])
+        require_finite_rows(stages[-1], block.start)
+        codes[block], rivals[block], scores[block] = _decisions(fitted, stages[-1])
+        for at, gaps, gradients in _terms(fitted, stages[-1], codes[block], rivals[block]):
+            shares = columns.shares(gaps, gradients)
+            if fitted.members:
+                # The terms are the first member's, which may be surer than the ensemble.
+                sums, wanted = abs(shares.sum(axis=1)), scores[block][at]
+                shares *= np.divide(wanted, sums, np.ones(len(at)), where=sums > wanted)[:, None]
+            # What no column accounts for, such as a prior that outweighs them all, is shared.
+            rest = scores[block][at] - shares.sum(axis=1)
+            if (abs(rest) > _ROUNDING * scores[block][at]).any():
+                shares += rest[:, None] / shares.shape[1]
+            contributions[block][at] = shares
+        for at, found in reconstruction.of(stages[-1], codes[block]):
+            residuals[block][at] = columns.changes(stages, at, found)
+    return RowExplanations(
+        predicted=fitted.classes[codes],
+        runner_up=None if fitted.detects else fitted.classes[rivals],
+        scores=scores,
+        contributions=contributions,
+        residuals=residuals,
+        _rows=rows,
+        _codes=codes,
+        _fitted=fitted,
+        _columns=columns,
+        _naming=naming,
+        _method=method_of(fitted.estimator),
+    )
+
+
+def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
+    """Those of all the tables' rows that a report would show, without explaining the others."""
+    scores, p_values = [], []
+    for table in tables:
+        rows = fitted.model_rows(table)
+        for block in row_blocks(len(rows), len(fitted.classes)):
+            scores.append(_decisions(fitted, rows[block])[2])
+        if fitted.has_honest_limits:
+            p_values.append(fitted.novelty.p_values_of(rows))
+    novelty = np.concatenate(p_values) if p_values else None
+    return most_in_doubt(np.concatenate(scores), novelty, fitted)
+
+
+def _decisions(fitted: FittedModel, rows: Array) -> tuple[Integers, Integers, Floats]:
+    """The codes of each row's best class and runner-up, and the score that is to be explained."""
+    everyone = np.arange(len(rows))
+    if fitted.detects:
+        judged = fitted.novelty.judge(rows)
+        return judged.codes, judged.codes, fitted.novelty.ratios(judged, fitted.false_alarm)
+    if np.count_nonzero(fitted.linear.model.priors) < 2:
+        raise ValueError("The classifier knows only one class, so it has no choice to explain.")
+    scores = fitted.decider.leads(rows)
+    codes = scores.argmax(axis=1)
+    scores[everyone, codes] = -np.inf
+    rivals = scores.argmax(axis=1)
+    return codes, rivals, -scores[everyone, rivals]
+
+
+def _terms(fitted: FittedModel, rows: Array, codes: Integers, rivals: Integers) -> Iterator[Terms]:
+    if fitted.detects:
+        limits = fitted.novelty.distance_limits(fitted.false_alarm) + DISTANCE_FLOOR
+        weights = np.outer(fitted.novelty.views[0].scaler.weights, 1 / limits)
+        return distance_terms(fitted.linear.model, rows, codes, weights)
+    return lead_terms(fitted.linear.scorer.folded, rows, codes, rivals, fitted.linear.summary.means)

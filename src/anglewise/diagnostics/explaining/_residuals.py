@@ -1,0 +1,115 @@
+"""How large the residuals of a class usually are, and which values of a row are out of line."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...arrays import Floats
+from ...fitting import Subspaces
+from ...summaries import Summary
+
+# A small class shows the shape of its residuals poorly, so it borrows from so many of the largest.
+_POOLED_CLASSES = 20
+# They count for so many of its rows.
+_POOLED_ROWS = 20
+# At least this share is spread evenly, or a feature that never varied would make any change look
+# vast.
+_EVEN_SHARE = 0.05
+# So many rows of random signs stand for that share.
+_EVEN_ROWS = 32
+# A held-out distance counts for no more than so many times the median one.
+_MOST_MEDIANS = 4
+# A value is called unusual beyond so many deviations, which few of a thousand columns reach.
+UNUSUAL_DEVIATIONS = 4
+# A covariance of more columns than this is poorly known, and the residuals are sharp enough.
+MOST_COLUMNS = 100
+# A class's covariance borrows from so many of the largest classes.
+_COVARIANCE_CLASSES = 50
+# They count for so many of its rows.
+_COVARIANCE_ROWS = 20
+# Each column keeps at least this share of its variance for itself, and more if rows are few.
+_LEAST_OWN_SHARE = 0.002
+
+
+def usual_residuals(linear: Subspaces, code: int) -> Floats:
+    """Rows in the model's features, whose squares add up to the variance of each residual.
+
+    The summaries give the shape. Rows that were learnt from lie too near, so held-out rows give
+    the size.
+    """
+    model, counts = linear.class_model, linear.summary.counts
+    largest = np.argsort(-counts, kind="stable")[:_POOLED_CLASSES]
+    own, pooled = (
+        _beyond_basis(linear, code),
+        np.vstack([_beyond_basis(linear, k) for k in largest]),
+    )
+    even = np.random.default_rng(0).choice([-1.0, 1.0], (_EVEN_ROWS, model.n_features))
+    parts, n_own = (own, pooled, even), max(counts[code] - model.ranks[code] - 1, 0)
+    shares = np.array([n_own, _POOLED_ROWS, _EVEN_SHARE * (n_own + _POOLED_ROWS)])
+    energies = np.array([np.vdot(part, part) for part in parts])
+    shares = shares * (energies > 0) / (shares @ (energies > 0))
+    factors = np.sqrt(shares * _usual_distance(linear, code) / np.where(energies > 0, energies, 1))
+    rows = np.vstack([factor * part for factor, part in zip(factors, parts, strict=True)])
+    return rows if model.whitener is None else model.whitener.inverse_transform(rows)
+
+
+def _beyond_basis(linear: Subspaces, code: int) -> Floats:
+    model = linear.class_model
+    rows = model._scorer.whitened(linear.summary.sketches[code])
+    return rows - rows @ model.bases[code] @ model.bases[code].T
+
+
+def _usual_distance(linear: Subspaces, code: int) -> float:
+    """The mean squared distance of a fresh row from the class's subspace."""
+    model = linear.class_model
+    held = linear.held_out
+    if held is None:
+        return float(model.noise_variance * (model.n_features - model.ranks[code]))
+    distances = held.nearest[:, -1, 0]
+    own = distances[held.judged[:, -1] == code]
+    own = np.append(own, np.median(distances))
+    return float(np.minimum(own, _MOST_MEDIANS * np.median(own)).mean())
+
+
+def departures(
+    summary: Summary, code: int, row: Floats, mapped: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """Each value less what the other values predict, and the standard deviation of that.
+
+    A subspace of a few columns follows one wrong value, and so spreads it over all residuals. Here
+    each column is predicted from the others, by the class's covariance.
+
+    The clearest departure is mended first, so that it does not make the others look wrong.
+    `mapped` takes changes of the model's features into the user's columns.
+    """
+    covariance, gap = _covariance(summary, code, mapped), mapped(row - summary.means[[code]])[0]
+    found, deviations, trusted = np.zeros(len(gap)), np.zeros(len(gap)), np.arange(len(gap))
+    while trusted.size:
+        precision = np.linalg.inv(covariance[np.ix_(trusted, trusted)])
+        found[trusted] = precision @ gap[trusted] / precision.diagonal()
+        deviations[trusted] = precision.diagonal() ** -0.5
+        unusual = abs(found / deviations)[trusted]
+        if unusual.max() <= UNUSUAL_DEVIATIONS:
+            break
+        trusted = np.delete(trusted, unusual.argmax())
+    return found, deviations
+
+
+def _covariance(summary: Summary, code: int, mapped: Callable[[Floats], Floats]) -> Floats:
+    width, freedoms = summary.means.shape[1], summary.freedoms(1)
+
+    def scatter(code: int) -> Floats:
+        even = np.sqrt(summary.unsketched[code] / width) * np.eye(width)
+        rows = mapped(np.vstack([summary.sketches[code], even]))
+        return rows.T @ rows
+
+    largest = np.argsort(-summary.counts, kind="stable")[:_COVARIANCE_CLASSES]
+    pooled = np.sum(list(map(scatter, largest)), axis=0) / (freedoms[largest].sum() or 1.0)
+    unit = summary.masses[code] / summary.counts[code]
+    covariance = (scatter(code) + _COVARIANCE_ROWS * unit * pooled) / (
+        freedoms[code] + _COVARIANCE_ROWS * unit
+    )
+    variances = covariance.diagonal()
+    variances = np.where(variances > 0, variances, np.median(variances) or variances.max() or 1.0)
+    share = _LEAST_OWN_SHARE + (width / summary.counts[largest].sum()) ** 2
+    return covariance + np.diag(min(share, 1) * variances)

@@ -1,0 +1,190 @@
+"""What `explain` found for one row, in words and figures."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats, Integers
+from ...pages import Chart, Content, Features, Listing, names, p_value
+from ._residuals import UNUSUAL_DEVIATIONS
+
+# So many columns or bands are listed for a row.
+_MOST_LISTED = 5
+# More bars than this cannot be read on a phone.
+_MOST_BARS = 12
+# Along a curve, contributions are added up in so many stretches. Neighbours vary together, so the
+# sum over a stretch is far steadier than each one's share.
+_STRETCHES = 30
+# The probabilities of two classes are called close within this ratio.
+_CLOSE_ODDS = 3
+# A row gets a remark if an ensemble's first member gives under this share of its score.
+_EXPLAINED_SHARE = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class ExplainedRow:
+    """`position` is among all the user's rows.
+
+    For a small table, `departures` are the values less what the other columns predict.
+    """
+
+    position: int
+    predicted: Any
+    runner_up: Any
+    score: float
+    p_value: float | None
+    rejected: bool | None
+    seen: bool
+    values: Floats
+    residuals: Floats
+    usual_deviations: Floats
+    contributions: Floats
+    departures: Floats | None
+    departure_deviations: Floats | None
+    first_member_lead: float | None
+
+    @property
+    def oddities(self) -> Floats:
+        return self.residuals if self.departures is None else self.departures
+
+    @property
+    def unusual(self) -> Floats:
+        """The oddities in their standard deviations."""
+        if self.departure_deviations is not None:
+            return self.oddities / self.departure_deviations
+        return self.residuals / np.where(self.usual_deviations > 0, self.usual_deviations, np.inf)
+
+
+def decision_in_words(row: ExplainedRow) -> str:
+    label = names([row.predicted])
+    novelty = "" if row.p_value is None else f"novelty p-value {p_value(row.p_value)}"
+    if row.runner_up is None:
+        fate = (
+            f"is rejected; its nearest class is {label}" if row.rejected else f"passes as {label}"
+        )
+        return f"{fate} ({row.score:.3g} times the limit; {novelty})."
+    odds = (
+        format(float(f"{np.exp(row.score):.2g}"), ",g")
+        if row.score < np.log(1e4)
+        else "over 10,000"
+    )
+    close = "narrowly " * bool(row.score < np.log(_CLOSE_ODDS))
+    text = (
+        f"is {close}classified as {label} and not {names([row.runner_up])}, at odds of {odds} to 1"
+    )
+    if row.rejected:
+        return f"{text}. But it fits no class ({novelty}), so do not trust that."
+    return f"{text} ({novelty})." if novelty else f"{text}."
+
+
+def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[Content]:
+    parts: list[Content] = [f"It {decision_in_words(row)}"] * with_decision
+    parts += ["The model has learnt from this row, so it fits better than a new one."] * row.seen
+    if (lead := row.first_member_lead) is not None and lead < _EXPLAINED_SHARE * row.score:
+        share = "none" if lead <= 0 else f"only {lead / row.score:.0%}"
+        parts.append(
+            f"Member 1 accounts for {share} of this decision. The rest is shared evenly among the "
+            "columns, so the contributions do not show what the other members saw."
+        )
+    if len(row.values) > 2 and (row.values == row.values[0]).all():
+        parts.append(f"The row is blank: every value is {row.values[0]:g}.")
+    unusual = row.unusual
+    odd = np.argsort(-abs(unusual), kind="stable")[
+        : np.count_nonzero(abs(unusual) > UNUSUAL_DEVIATIONS)
+    ]
+    if bands := features.bands(odd, np.sign(unusual[odd])):
+        header = ["Unusual at", "Value", "Residual", "Deviations"]
+        figures = [(features.band_name(odd[band]), odd[band[0]]) for band in bands[:_MOST_LISTED]]
+        cells = [
+            [name, _value(row.values[k]), f"{row.oddities[k]:+.4g}", f"{unusual[k]:+.1f}"]
+            for name, k in figures
+        ]
+        parts.append(Listing(header, cells))
+    else:
+        parts.append(
+            f"No single residual lies beyond {UNUSUAL_DEVIATIONS} of its usual deviations."
+        )
+    stretches = _stretches(features)
+    sums = np.array([row.contributions[stretch].sum() for stretch in stretches])
+    largest = np.argsort(-abs(sums), kind="stable")[:_MOST_LISTED].tolist()
+    sides = ("rejecting", "accepting") if row.runner_up is None else (row.predicted, row.runner_up)
+    shares = [
+        [features.band_name(stretches[k]), sides[int(sums[k] < 0)], f"{sums[k]:+,.2f}"]
+        for k in largest
+    ]
+    if len(sums) > len(largest):
+        rest = sums.sum() - sums[largest].sum()
+        shares.append(["all others", sides[int(rest < 0)], f"{rest:+,.2f}"])
+    return [
+        *parts,
+        Listing(["Column", "Speaks for", "Contribution"], shares, 2),
+        _chart(row, features, sides),
+    ]
+
+
+def _value(value: float) -> str:
+    return "missing" if np.isnan(value) else f"{value:.4g}"
+
+
+def _stretches(features: Features) -> list[Integers]:
+    count = len(features.names)
+    return np.array_split(
+        np.arange(count), min(_STRETCHES, count) if features.kind == "curve" else count
+    )
+
+
+def _chart(row: ExplainedRow, features: Features, sides: tuple[Any, Any]) -> Chart:
+    colours = f"blue speaks for {names(sides[:1])}, and orange for {names(sides[1:])}."
+    if features.kind == "image":
+        caption = f"A blue residual is brighter than usual. Of the contributions, {colours}"
+        return Chart(lambda ax: _draw_images(ax, row, features), caption, 3.8)
+    if features.kind == "curve":
+        caption = "The row in blue over its reconstruction in orange; the residual, with the grey "
+        caption += f"band that holds 95% of the usual ones; and the contributions, where {colours}"
+        return Chart(lambda ax: _draw_curves(ax, row, features), caption, 4.8)
+    sizes = np.maximum(*(abs(v) / (abs(v).max() or 1) for v in (row.unusual, row.contributions)))
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_BARS])
+    labels = [features.names[k] for k in shown]
+    caption = f"The grey band holds 95% of the usual residuals. Of the contributions, {colours}"
+    caption += f" Shown: {len(shown)} of {len(sizes):,} columns." * (len(shown) < len(sizes))
+    return Chart(
+        lambda ax: _draw_bars(ax, row, shown, labels), caption, 1.1 + 0.24 * len(shown), labels
+    )
+
+
+def _draw_curves(ax: Any, row: ExplainedRow, features: Features) -> None:
+    from ...plots import COLOURS, draw_band, draw_curve, draw_signed_curve, panels
+
+    top, middle, bottom = found = panels(ax, 3, 1, sharex=True)
+    draw_curve(top, features.axis, row.values - row.residuals, color=COLOURS[1], linewidth=1.6)
+    draw_curve(top, features.axis, row.values)
+    draw_band(middle, features.axis, row.usual_deviations)
+    draw_curve(middle, features.axis, row.residuals)
+    draw_signed_curve(bottom, features.axis, row.contributions)
+    for panel, name in zip(found, ("row", "residual", "contribution"), strict=True):
+        panel.set_ylabel(name, fontsize="small")
+    bottom.set_xlabel(features.axis_name, parse_math=False, fontsize="small")
+    bottom.figure.align_ylabels()
+
+
+def _draw_images(ax: Any, row: ExplainedRow, features: Features) -> None:
+    from ...plots import draw_image, panels
+
+    pictures = [
+        (row.values, "row", row.values),
+        (row.values - row.residuals, "reconstruction", row.values),
+        (row.unusual, "residual, in deviations", None),
+        (row.contributions, "contribution", None),
+    ]
+    for panel, (values, title, like) in zip(panels(ax, 2, 2), pictures, strict=True):
+        draw_image(panel, values, features.image_size, title, like)
+
+
+def _draw_bars(ax: Any, row: ExplainedRow, shown: Integers, labels: list[str]) -> None:
+    from ...plots import USUAL_BAND, draw_bars, panels
+
+    left, right = panels(ax, 1, 2, sharey=True)
+    left.axvspan(-USUAL_BAND, USUAL_BAND, color="0.85", linewidth=0)
+    draw_bars(left, row.unusual[shown], labels, "residual,\nin deviations")
+    draw_bars(right, row.contributions[shown], labels, "contribution")

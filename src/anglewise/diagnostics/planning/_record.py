@@ -1,0 +1,321 @@
+"""What `plan_labels` finds, as a record and in words."""
+
+from dataclasses import asdict, dataclass, field
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Integers
+from ...pages import Chart, Document, Json, Listing, Method, Result, Section, span
+from ...text import counted, percent, printable
+from ._criterion import Criterion
+from ._forecast import HORIZON, Curves
+
+Status = Literal["reached", "forecast", "too far to forecast", "not reachable"]
+
+
+class Forecast(NamedTuple):
+    """An error and its 90% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class ClassGain(NamedTuple):
+    """A class's error with the pilot's labels, and how far twice as many should lower it."""
+
+    label: Any
+    error: float
+    gain: float
+
+
+class ClassNeed(NamedTuple):
+    """A class's samples in the pilot, and how many more it needs, with the 90% interval.
+
+    A number is None if it is too far to forecast, or if the target is not reachable.
+    """
+
+    label: Any
+    has: int
+    more: int | None
+    low: int | None
+    high: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Plan(Result):
+    """The result of `plan_labels`. With groups, every count is of groups.
+
+    Attributes
+    ----------
+    target_error : float
+    status : {"reached", "forecast", "too far to forecast", "not reachable"}
+        "reached" means that the pilot's own size is enough, over the whole interval.
+    labels_per_class : int or None
+        Where the forecast meets the target; None if that is too far or never.
+    labels_low, labels_high : int or None
+        Where the ends of its 90% interval do; None if that is too far to forecast.
+    pilot_size : int
+        The labels of the pilot's smallest class.
+    sizes, errors : ndarray
+        The measured learning curve.
+    gains : tuple of (label, error, gain)
+        The classes, those that gain most from further labels first.
+    criterion : record
+        The mismatch paper's own: `labels_to_certify` beside `labels_for_no_error`.
+    grouped : bool
+    needs : tuple of (label, has, more, low, high)
+        What each class lacks of `labels_per_class`, `labels_low` and `labels_high`, the smallest
+        class first. 0 if it has enough, and None where that number is None.
+    """
+
+    target_error: float
+    status: Status
+    labels_per_class: int | None
+    labels_low: int | None
+    labels_high: int | None
+    pilot_size: int
+    sizes: Integers
+    errors: Floats
+    gains: tuple[ClassGain, ...] = field(repr=False)
+    criterion: Criterion = field(repr=False)
+    grouped: bool
+    _curves: Curves = field(repr=False)
+    needs: tuple[ClassNeed, ...] = field(default=(), repr=False)
+    _method: Method | None = field(default=None, repr=False)
+
+    def _document(self) -> Document:
+        return _plan_document(self)
+
+    def _json(self) -> Json:
+        return _plan_json(self)
+
+    @property
+    def _horizon(self) -> int:
+        """The size of a class at which the forecast ends."""
+        return HORIZON * self.pilot_size
+
+    @property
+    def _more_in_all(self) -> list[int | None]:
+        """The sums of `more`, `low` and `high` over the classes."""
+        columns = zip(*((need.more, need.low, need.high) for need in self.needs), strict=True)
+        return [None if None in column else sum(column) for column in columns]
+
+    def forecast(self, n: float) -> Forecast:
+        """The error with `n` labels a class: estimate, low, high."""
+        if not (isinstance(n, Real) and 1 <= n < np.inf):
+            raise ValueError(f"n must be a number of labels a class, from 1 up, not {n!r}.")
+        return Forecast(*self._curves.quantiles(np.array([n]))[:, 0].tolist())
+
+
+def _plan_document(plan: Plan) -> Document:
+    unit = "labelled groups" if plan.grouped else "labels"
+    now = plan.forecast(plan.pilot_size)
+    summary = (
+        f"The pilot has {plan.pilot_size} in its smallest class, which gives an error of about "
+        f"{percent(now.estimate)} ({span(now.low, now.high)}). "
+    )
+    horizon = plan._horizon
+    if plan.status == "not reachable":
+        summary += "The error has stopped falling."
+    elif plan.labels_per_class is None:
+        summary += f"The target probably needs more than {horizon} {unit} a class."
+    else:
+        most = plan.labels_high or f"more than {horizon}"
+        summary += (
+            f"The target takes about {plan.labels_per_class} {unit} a class, counting those in the "
+            f"pilot (90% interval: {plan.labels_low} to {most})."
+        )
+    # Without a single error, the curve would be a flat line under a forecast of assumptions.
+    curve = Chart(lambda ax: _draw_curve(ax, plan), "A power law carries the curve on.")
+    charts = [curve] if plan.errors.any() else []
+    heading = f"{unit.capitalize()} a class"
+    measured = [[size, percent(error)] for size, error in zip(plan.sizes, plan.errors, strict=True)]
+    ahead = {n: plan.forecast(n) for n in (k * plan.pilot_size for k in (1, 2, 4, HORIZON))}
+    forecast = [[n, percent(f.estimate), span(f.low, f.high)] for n, f in ahead.items()]
+    gains = [[one.label, percent(one.error), f"{100 * one.gain:.1f} points"] for one in plan.gains]
+    return Document(
+        "Label plan",
+        _plan_verdict(plan),
+        summary,
+        [
+            _needs_section(plan),
+            Section(
+                "Learning curve",
+                [
+                    "The classifier was fitted to parts of the pilot, and tested on the rest.",
+                    Listing([heading, "Error"], measured, 0),
+                ],
+                "measured",
+            ),
+            Section(
+                "Beyond the pilot",
+                [
+                    "This holds only if new samples are like the pilot's.",
+                    Listing([heading, "Error", "90% interval"], forecast, 0),
+                    *charts,
+                ],
+                "forecast",
+            ),
+            Section(
+                "Classes that gain most",
+                [Listing(["Class", "Error now", "Gain from twice the labels"], gains)],
+                "forecast",
+            ),
+            _criterion(plan, heading),
+        ],
+        "bad" if plan.status == "not reachable" else "good" if plan.labels_high else "unsure",
+    )
+
+
+def _criterion(plan: Plan, heading: str) -> Section:
+    found = plan.criterion
+    certified, clean = (
+        "at none of the sizes tried" if size is None else f"from {size} a class on"
+        for size in (found.labels_to_certify, found.labels_for_no_error)
+    )
+    rows = [
+        [size, f"{holds:.0%}", f"{free:.0%}"]
+        for size, holds, free in zip(found.sizes, found.certified, found.error_free, strict=True)
+    ]
+    text = (
+        f"A stricter question, for plain subspaces of rank {found.rank}: when would the error "
+        f"vanish if there were no noise? The condition for that, Theorem 2 of Sokolić et al., held "
+        f"in {found.probability:.0%} of random training sets {certified}. As many made no error "
+        f"{clean}. "
+        "It takes the whole pilot for the truth, which flatters the larger sizes."
+    )
+    table = Listing([heading, "Theorem 2 holds", "No error seen"], rows, 0)
+    return Section("The paper's criterion", [text, table], "modelled")
+
+
+def _draw_curve(ax: Any, plan: Plan) -> None:
+    from ...plots import learning_curve
+
+    learning_curve(plan, ax=ax)
+
+
+def _plan_verdict(plan: Plan) -> str:
+    target = f"an error of {percent(plan.target_error)}"
+    if plan.status == "reached":
+        return f"Label no more: the pilot is enough for {target}."
+    if plan.status == "not reachable":
+        return f"Do not count on more labels: {target} is not reachable with those alone."
+    if plan.labels_per_class is None:
+        # Doubling the pilot doubles how far the next plan can see, and commits to little.
+        step = _shortfall(plan, 2 * plan.pilot_size, "")
+        return f"Label {step}, and plan again: {target} is too far to forecast from this pilot."
+    if plan.labels_per_class > plan.pilot_size:
+        step = _shortfall(plan, plan.labels_per_class, _verdict_range(plan, plan.labels_per_class))
+        # The range of a single class hides what the others would need at its upper end.
+        second = plan.needs[1]
+        others = " Other classes may need more too." * (second.more == 0 and second.high != 0)
+        return f"Label about {step} for {target}.{others}"
+    doubt = f"The pilot may or may not be enough for {target}."
+    if plan.labels_high is None:
+        step = _shortfall(plan, 2 * plan.pilot_size, "")
+        return f"{doubt} To find out, label {step}, and plan again."
+    return f"{doubt} It probably is; to be safe, label {_shortfall(plan, plan.labels_high, '')}."
+
+
+def _needs_section(plan: Plan) -> Section:
+    has = "Groups now" if plan.grouped else "Samples now"
+    if plan.status == "not reachable":
+        advice = (
+            "No number of labels is forecast to meet the target. Try other features or cleaner "
+            "measurements, merge the classes that are confused, or accept a higher error."
+        )
+        rows = [[need.label, f"{need.has:,}"] for need in plan.needs]
+        return Section("What to label", [advice, Listing(["Class", has], rows)], "forecast")
+    horizon = plan._horizon
+    if plan.status == "reached":
+        lines = ["Every class has enough, even by the cautious end of the forecast."]
+    elif plan.labels_per_class is None:
+        lines = [f"The forecast reaches to {horizon:,} a class, and the target lies beyond that."]
+    else:
+        lines = [f"Each class should have about {counted(plan.labels_per_class, _unit(plan))}."]
+        if plan.labels_high is None:
+            lines.append(f"The range has no upper end: the forecast stops at {horizon:,} a class.")
+    if not _are_alike(plan) and plan.status != "reached":
+        lines.append(
+            "The forecast is for classes of equal size, and gives no credit for what a larger "
+            "class has to spare."
+        )
+    if plan.grouped and plan.status != "reached":
+        lines.append("Only new groups count, and not more rows of the groups that you have.")
+    rows = [[need.label, f"{need.has:,}", *_cells(need, horizon)] for need in plan.needs]
+    table = Listing(["Class", has, "More needed", "90% range"], rows)
+    return Section("What to label", [" ".join(lines), table], "forecast")
+
+
+def _unit(plan: Plan) -> str:
+    return "group" if plan.grouped else "sample"
+
+
+def _short_of(plan: Plan, goal: int) -> list[ClassNeed]:
+    return [need for need in plan.needs if need.has < goal]
+
+
+def _are_alike(plan: Plan) -> bool:
+    return plan.needs[0].has == plan.needs[-1].has
+
+
+def _shortfall(plan: Plan, goal: int, interval: str) -> str:
+    """What it takes to bring every class up to `goal`, as "14 more samples of each class"."""
+    short, noun = _short_of(plan, goal), f"more {_unit(plan)}"
+    if _are_alike(plan):
+        return f"{counted(goal - plan.pilot_size, noun)} of each class{interval}"
+    total = counted(sum(goal - need.has for need in short), noun)
+    if len(short) == 1:
+        return f"{total} of class {printable(short[0].label)}{interval}"
+    which = "every class" if len(short) == len(plan.needs) else f"the {len(short)} smallest classes"
+    return f"{total} in all{interval} to bring {which} up to {goal:,}"
+
+
+def _verdict_range(plan: Plan, goal: int) -> str:
+    """The range of the number in `_shortfall`: that of one class, or of the sum over all."""
+    if _are_alike(plan) or len(_short_of(plan, goal)) == 1:
+        low, high = plan.needs[0].low, plan.needs[0].high
+    else:
+        _, low, high = plan._more_in_all
+    if high is None:
+        return f" ({low:,} or more: the upper end is too far to forecast)"
+    return f" ({low:,} to {high:,})" if low != high else ""
+
+
+def _cells(need: ClassNeed, horizon: int) -> list[str]:
+    beyond = f"over {horizon - need.has:,}" if need.has <= horizon else "unknown"
+    more = beyond if need.more is None else f"{need.more:,}" if need.more else "none"
+    if need.low is None:
+        return [more, beyond]
+    if need.high is None:
+        return [more, f"{need.low:,} or more"]
+    return [more, f"{need.low:,}" + f" to {need.high:,}" * (need.high > need.low)]
+
+
+def _plan_json(plan: Plan) -> Json:
+    ahead = [factor * plan.pilot_size for factor in (1, 2, 4, HORIZON)]
+    return {
+        "target_error": plan.target_error,
+        "status": plan.status,
+        "labels_per_class": plan.labels_per_class,
+        "labels_low": plan.labels_low,
+        "labels_high": plan.labels_high,
+        "needs": [need._asdict() for need in plan.needs],
+        "more_in_all": dict(zip(("more", "low", "high"), plan._more_in_all, strict=True)),
+        "pilot_size": plan.pilot_size,
+        "grouped": plan.grouped,
+        "measured": [
+            {"size": size, "error": error}
+            for size, error in zip(plan.sizes, plan.errors, strict=True)
+        ],
+        "forecast": [{"size": size} | plan.forecast(size)._asdict() for size in ahead],
+        "gains": [gain._asdict() for gain in plan.gains],
+        "criterion": asdict(plan.criterion)
+        | {
+            "labels_to_certify": plan.criterion.labels_to_certify,
+            "labels_for_no_error": plan.criterion.labels_for_no_error,
+        },
+    }

@@ -1,3 +1,0 @@
-"""A fitted estimator as an ONNX graph. Only `_export` is imported without the extra `onnx`."""
-
-from ._export import export_onnx

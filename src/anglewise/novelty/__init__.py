@@ -1,0 +1,21 @@
+"""The one score of how unusual a row is, and the rates and tests that follow from held-out rows."""
+
+from ._calibration import Ranking, least_gross, outlier_limit, samples_needed, votes_of
+from ._held_out import MOST_HELD_OUT_ROWS, HeldOut, combined
+from ._novelty import (
+    BENEFIT_OF_DOUBT,
+    CLASS_MODEL_WEIGHT,
+    DISTANCE_FLOOR,
+    FEATURES_OF_A_BLANK,
+    DistanceScaler,
+    Judged,
+    Novelty,
+    NoveltyView,
+    blank_limits,
+    combined_scores,
+    dimensions_of,
+    held_out_view,
+    row_std,
+)
+from ._sets import class_sets, surprise_limits
+from ._shift import ALARM_LEVEL, WeightedScores, excess_p_value, shift_p_value

@@ -1,0 +1,220 @@
+"""The one score of how unusual a row is, and its p-value.
+
+A row that passes if any class accepts it nearly always passes when classes are many. So a row is
+judged against one class: that under which it is likeliest, given the class's own spread. The
+held-out rows were judged in the same way, and the row's score is ranked among theirs.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks
+from ..model import SubspaceModel
+from ..samples import Steps, transformed
+from ._calibration import ClassScales, Ranking, samples_needed
+from ._held_out import HeldOut
+
+# The distance within a subspace says less of a stranger than that from it. On nine sets, weights
+# from 0.15 to 0.4 caught as many as each other, and equal ones clearly fewer.
+_WITHIN_WEIGHT = 0.25
+# Added to a weighted distance, which is usually about 1, before its logarithm is taken. With few
+# features many rows lie near 0, and they must not stretch the spread.
+DISTANCE_FLOOR = 0.05
+# A row is blank if its values vary less than this share as much as those of its class's weak rows.
+_BLANK_SHARE = 0.1
+# The weak rows of a class are this share of them, so fewer than that may be blank themselves.
+_WEAK_SHARE = 0.2
+# With fewer features than this, equal values can be chance.
+FEATURES_OF_A_BLANK = 12
+# The class model's view counts for so many times that of a single classifier, which is made to
+# tell classes apart. It catches 3 points more of clinc150's strangers than at equal weights.
+CLASS_MODEL_WEIGHT = 2.0
+# Where classes overlap, a row of a noisy class is often about as likely under a tight one, which
+# would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
+# worth this much deviance. Without it, a class with twice the noise loses 9% of its rows, not 6%.
+BENEFIT_OF_DOUBT = 2.0
+# Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
+_FARTHEST = 300.0
+
+
+def row_std(rows: Array) -> Floats:
+    """The standard deviation of each row's values. A blank or flat row has none."""
+    parts = [rows[block].std(axis=1, dtype=np.float64) for block in row_blocks(*rows.shape)]
+    return np.concatenate([np.empty(0), *parts])
+
+
+class DistanceScaler:
+    """Turns one model's distances into scores, by held-out rows' distances from their own class.
+
+    A score is the logarithm of a weighted sum of the two distances of SIMCA, standardised by the
+    location and the spread that this has in the class.
+    """
+
+    def __init__(self, own: Floats, truth: Integers, samples: Integers, n_classes: int) -> None:
+        off, along, within = np.median(own, axis=0)
+        # Rows that lie exactly in their subspace leave rounding as the only scale.
+        usual = np.array([max(off, 1e-12 * along, 1e-200), max(within, 1.0)])
+        self.weights = np.array([1, _WITHIN_WEIGHT]) / usual
+        self.scales = ClassScales(self.logs(own[:, 0], own[:, 2]), truth, samples, n_classes)
+
+    def logs(self, off: Floats, within: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            total = self.weights[0] * off + self.weights[1] * within
+        return np.log(np.minimum(total, np.finfo(float).max / 2) + DISTANCE_FLOOR)
+
+    def deviances(
+        self, logs: Floats, codes: Integers | slice, dimensions: Floats | float
+    ) -> Floats:
+        """Minus twice the log-likelihood of rows in these classes, up to a constant.
+
+        The density of a row is that of its score, which is taken as normal, spread over a sphere
+        in so many dimensions.
+        """
+        scores = self.scales.standardised(logs, codes)
+        return dimensions * logs + scores**2 + 2 * np.log(self.scales.spreads[codes])
+
+
+def dimensions_of(model: SubspaceModel) -> float:
+    """Those over which rows spread: off the subspaces, or within them if those are more."""
+    rank = float(model.ranks.mean())
+    return max(model.n_features - rank, rank)
+
+
+class NoveltyView(NamedTuple):
+    """A model that judges rows after its fitted `steps`; and the scores of the held-out rows."""
+
+    steps: Steps | None
+    model: SubspaceModel
+    weight: float
+    scaler: DistanceScaler
+    held_scores: Floats
+    held_codes: Integers
+
+
+class Judged(NamedTuple):
+    """The score of each row, and the code of the class that it was judged against."""
+
+    scores: Floats
+    codes: Integers
+
+
+def held_out_view(
+    held: HeldOut, number: int, counted: Array
+) -> tuple[DistanceScaler, Floats, Integers]:
+    """For the first or the second model: its scaler, and the rows' scores and judged classes.
+
+    Only the rows that are marked as `counted` set the scaler.
+    """
+    own, codes = held.own[counted, number], held.judged[:, number]
+    scaler = DistanceScaler(own, held.truth[counted], held.groups[counted], held.n_classes)
+    logs = scaler.logs(held.nearest[:, number, 0], held.nearest[:, number, 1])
+    scores = scaler.scales.standardised(logs, codes)
+    scores[counted] = scaler.scales.standardised_without_own(logs[counted], codes[counted])
+    return scaler, scores, codes
+
+
+def blank_limits(stds: Floats, truth: Integers, n_classes: int, n_features: int) -> Floats:
+    """For each class, the `row_std` under which a row is blank; from those of its held-out rows."""
+    weak = pd.Series(stds).groupby(truth).quantile(_WEAK_SHARE, "higher")
+    weak = weak.reindex(range(n_classes), fill_value=weak.min()).to_numpy()
+    return _BLANK_SHARE * weak * (n_features >= FEATURES_OF_A_BLANK)
+
+
+def combined_scores(scores: Sequence[Floats], weights: Sequence[float], is_blank: Array) -> Floats:
+    """A blank row can lie at the very centre of a class, where no real row ever does."""
+    return np.where(is_blank, np.inf, np.average(scores, axis=0, weights=weights))
+
+
+class Novelty:
+    """The weighted mean of the views' scores. The first view names the class.
+
+    Held-out rows that are not `counted` are outliers.
+    """
+
+    def __init__(
+        self, views: Sequence[NoveltyView], held: HeldOut, counted: Array, n_features: int
+    ):
+        self.views, self.held, self.counted = views, held, counted
+        self.blank_limits = blank_limits(held.row_std, held.truth, held.n_classes, n_features)
+        codes = views[0].held_codes
+        scores = self._combined([view.held_scores for view in views], held.row_std, codes)
+        self.held_judged = Judged(scores, codes)
+        self.ranking = Ranking(scores, held.truth, held.groups, held.n_classes, counted)
+
+    def judge(self, rows: Array) -> Judged:
+        """For rows as the model takes them."""
+        scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
+        width = max(view.model.n_features for view in self.views)
+        for block in row_blocks(len(rows), width, 2**23):
+            found = [_judged_in(view, rows[block], block.start) for view in self.views]
+            codes[block] = found[0].codes
+            stds = row_std(rows[block])
+            scores[block] = self._combined([one.scores for one in found], stds, codes[block])
+        return Judged(scores, codes)
+
+    def p_values(self, judged: Judged) -> Floats:
+        return self.ranking.p_values(*judged)
+
+    def p_values_of(self, rows: Array) -> Floats:
+        return self.p_values(self.judge(rows))
+
+    def class_scores(self, rows: Array) -> Floats:
+        """For a detector, which has one view: the score against every class."""
+        (view,) = self.views
+        scores = np.empty((len(rows), self.held.n_classes))
+        for block, found in view.model._scorer.distances_from_all(rows):
+            logs = view.scaler.logs(found.off, found.within)
+            scores[block] = view.scaler.scales.standardised(logs, slice(None))
+        return np.where(row_std(rows)[:, None] < self.blank_limits, np.inf, scores)
+
+    def class_p_values(self, rows: Array) -> Floats:
+        scores = self.class_scores(rows)
+        return self.ranking.p_values(scores, np.arange(scores.shape[1])[None])
+
+    def ratios(self, judged: Judged, false_alarm: float) -> Floats:
+        """Each row's weighted distance over its class's limit. Above 1 it is rejected.
+
+        Where too few samples let no row be rejected, the ratios keep their order under 1.
+        """
+        scores, codes = judged
+        excess = scores - self.ranking.limits(false_alarm)[codes]
+        logs = np.minimum(excess * self.views[0].scaler.scales.spreads[codes], _FARTHEST)
+        return np.exp(logs if self.can_reject(false_alarm) else -np.logaddexp(0, -logs))
+
+    def distance_limits(self, false_alarm: float) -> Floats:
+        """For a detector: the limit of each class on the weighted sum of the two distances."""
+        scales = self.views[0].scaler.scales
+        logs = scales.locations + scales.spreads * self.ranking.limits(false_alarm)
+        return np.exp(np.minimum(logs, _FARTHEST)) - DISTANCE_FLOOR
+
+    def can_reject(self, false_alarm: float) -> bool:
+        return self.ranking.least_p_value <= false_alarm
+
+    def caveat(self, false_alarm: float) -> str | None:
+        if self.can_reject(false_alarm):
+            return None
+        return (
+            f"This model cannot yet reject anything. A false-alarm rate of {false_alarm:g} needs "
+            f"at least {samples_needed(false_alarm):,} held-out samples, and there are "
+            f"{len(np.unique(self.held.groups)):,}; a group or a set of replicates counts once."
+        )
+
+    def _combined(self, scores: list[Floats], stds: Floats, codes: Integers) -> Floats:
+        weights = [view.weight for view in self.views]
+        return combined_scores(scores, weights, stds < self.blank_limits[codes])
+
+
+def _judged_in(view: NoveltyView, rows: Array, first_row: int) -> Judged:
+    scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
+    scaler, every_class = view.scaler, slice(None)
+    require_finite_rows(rows, first_row)
+    for block, found in view.model._scorer.distances_from_all(transformed(view.steps, rows)):
+        logs = scaler.logs(found.off, found.within)
+        in_all = scaler.scales.standardised(logs, every_class)
+        deviances = scaler.deviances(logs, every_class, dimensions_of(view.model))
+        codes[block] = (deviances + BENEFIT_OF_DOUBT * in_all).argmin(axis=1)
+        scores[block] = in_all[np.arange(len(logs)), codes[block]]
+    return Judged(scores, codes)

@@ -1,0 +1,55 @@
+"""The parts of a report, and how they become text, JSON and a page."""
+
+from ._document import (
+    GOOD_ERROR,
+    Chart,
+    CommandCall,
+    Commands,
+    Content,
+    Document,
+    Finding,
+    Listing,
+    Section,
+    Tone,
+    angle_span,
+    names,
+    p_value,
+    samples,
+    span,
+)
+from ._maps import MOST_MAPPED_CLASSES, confusion_parts, map_height
+from ._method import (
+    FitSummary,
+    MemberSummary,
+    Method,
+    baseline_in_words,
+    choices_in_words,
+    first_member_note,
+    is_from_field,
+    members_json,
+    members_of,
+    method_of,
+    origin_in_words,
+    settings_in_words,
+    when_measured,
+    whitening_in_words,
+)
+from ._naming import (
+    Features,
+    Json,
+    Naming,
+    feature_json,
+    finite_or_null,
+    numbering,
+    row_cells,
+    row_header,
+    row_json,
+    row_name,
+    row_names,
+    rows_json,
+)
+from ._provenance import Input, Invocation
+from ._result import Result, as_json, document_of, write_page, write_report
+from ._terminal import show
+
+__all__ = ["write_report"]

@@ -1,0 +1,122 @@
+"""A report as plain parts, which the terminal and the page each lay out in their own way."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..text import counted, percent, printable
+from ._method import Method
+
+Tone = Literal["bad", "unsure", "good"]
+# A classifier or detector is called good only if it fails on fewer rows than this.
+GOOD_ERROR = 0.1
+
+
+class Command(str):
+    """A line to copy, which is never broken in a terminal."""
+
+
+class CommandCall(NamedTuple):
+    """The files that a command was given, and the options that it read them with."""
+
+    model: Path
+    data: Path
+    options: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Commands:
+    """What to run next. It is said in Python, unless the result came from a command."""
+
+    python: Sequence[str]
+    shell: Callable[[CommandCall], Sequence[str]]
+
+    def lines(self, call: CommandCall | None) -> list[Command]:
+        return list(map(Command, self.python if call is None else self.shell(call)))
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table. The first `n_names` columns hold names; the others, figures.
+
+    Where the terminal or the page cuts a long table, it says that all rows are in `whole_in`.
+    """
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    n_names: int = 1
+    whole_in: str = "--json"
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A plot, which only the page shows. `draw` takes matplotlib axes.
+
+    A plot that names classes with `plots.tick_names(labels)` gives the same `labels` here. The page
+    then adds the key, if long names were replaced by letters.
+    """
+
+    draw: Callable[[Any], object]
+    caption: str
+    height: float = 3.3
+    labels: Sequence[object] = ()
+
+
+Content = str | Listing | Chart | Commands
+
+
+@dataclass(frozen=True)
+class Section:
+    """`source` says whether the figures were measured or come from a model."""
+
+    heading: str
+    parts: Sequence[Content]
+    source: Literal["measured", "modelled", "forecast"] | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """`method` goes into the closing part of the page."""
+
+    title: str
+    verdict: str
+    summary: str
+    sections: Sequence[Section]
+    tone: Tone = "unsure"
+    method: Method | None = None
+
+
+def span(low: float, high: float) -> str:
+    ends = percent(low), percent(high)
+    return ends[0] if ends[0] == ends[1] else " to ".join(ends)
+
+
+def p_value(value: float) -> str:
+    return "<0.0001" if value < 1e-4 else f"{value:.2g}"
+
+
+def angle_span(angles: Floats) -> str:
+    """The smallest and the largest of ascending angles, in degrees."""
+    ends = dict.fromkeys(f"{angle:.0f}°" for angle in np.degrees([*angles[:1], *angles[-1:]]))
+    return " to ".join(ends) or "–"
+
+
+def names(labels: Sequence[object], most: int = 8) -> str:
+    """Whole names for a sentence, parted by semicolons if one of them holds a comma."""
+    texts = list(map(printable, labels[:most]))
+    shown = ("; " if any("," in text for text in texts) else ", ").join(texts)
+    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
+
+
+def samples(n_rows: int, n_groups: int) -> str:
+    grouped = f" in {counted(n_groups, 'group')}" if n_groups < n_rows else ""
+    return counted(n_rows, "row") + grouped
+
+
+class Finding(NamedTuple):
+    tone: Tone
+    text: str

@@ -1,0 +1,25 @@
+"""Knowing by their first bytes the files that anglewise's commands write."""
+
+import re
+
+# The headings of the sheet that `suggest` writes. The check is one of a row's values.
+SHEET_ROW = "file_row"
+SHEET_CHECK = "check"
+SHEET_LABEL = "label"
+# In a sheet, this column has the name of each sample's file.
+SHEET_FILE = "from"
+
+_OWN_START = re.compile(
+    rb"""
+    (?:[^\n]*,)? predicted,                 # predictions
+    | file_row,                               # a sheet
+    | <!doctype\ html>                        # a page
+    | PK\x03\x04 (?s:.{26}) header\.npy       # a model
+    | \x08 (?s:.) \x12\x09 anglewise          # an ONNX graph
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def is_own_output(start: bytes) -> bool:
+    return _OWN_START.match(start) is not None

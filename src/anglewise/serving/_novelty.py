@@ -1,0 +1,86 @@
+"""The novelty p-value as operators in float64; `novelty/_novelty.py` explains it."""
+
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from ..arrays import Array
+from ..geometry import padded_stack
+from ..novelty import BENEFIT_OF_DOUBT, DISTANCE_FLOOR, Novelty, NoveltyView, Ranking, dimensions_of
+from ._graph import Value
+from ._steps import after_steps, deviation
+
+# ONNX has no Student's t. So the logarithm of its tail is interpolated between so many points.
+_CURVE_POINTS = 2049
+# They are evenly spaced in the inverse hyperbolic sine of the deviations, up to this value.
+_CURVE_REACH = 12.0
+# A blank row gets this score in the place of infinity, whose square would not be a number.
+_BLANK_SCORE = 1e100
+
+
+def p_values_and_codes(novelty: Novelty, rows: Value) -> tuple[Value, Value]:
+    """For rows as the model takes them: columns of their p-values and their likeliest classes."""
+    judged = [_judged_in(view, rows) for view in novelty.views]
+    total, codes = sum(view.weight for view in novelty.views), judged[0][1]
+    terms = zip(judged, novelty.views, strict=True)
+    scores = reduce(add, (own * (view.weight / total) for (own, _), view in terms))
+    is_blank = deviation(rows) < codes.look_up(novelty.blank_limits)
+    return _p_values(novelty.ranking, is_blank.where(_BLANK_SCORE, scores), codes), codes
+
+
+def _judged_in(view: NoveltyView, rows: Value) -> tuple[Value, Value]:
+    model, weights, scales = view.model, view.scaler.weights, view.scaler.scales
+    middle = model.means.mean(axis=0)
+    means, stack = model.means - middle, padded_stack(model.bases)
+    steps = view.steps.steps if view.steps else ()
+    white = after_steps([model.whitener], after_steps(steps, rows)) - middle
+    total = white.reduced("SumSquare") - white @ (2 * means.T) + np.vecdot(means, means)
+    off_weights = weights[0] * (model.ranks < model.n_features)
+    distances = total * off_weights
+    if rank := stack.shape[1]:
+        products = (white @ stack.reshape(-1, model.n_features).T).shaped(len(stack), rank)
+        along = products - np.vecdot(stack, means[:, None])
+        precisions = 1 / (model._padded_variances + model.noise_variance)
+        factors = weights[1] * precisions - off_weights[:, None]
+        distances = distances + (along * along * factors).op("ReduceSum", [2], keepdims=0)
+    logs = (distances.op("Max", 0.0) + DISTANCE_FLOOR).op("Log")
+    scores = (logs - scales.locations) / scales.spreads
+    deviances = logs * dimensions_of(model) + scores * scores + 2 * np.log(scales.spreads)
+    codes = (deviances + scores * BENEFIT_OF_DOUBT).op("ArgMin", axis=1)
+    return scores.op("GatherElements", codes, axis=1), codes
+
+
+def _p_values(ranking: Ranking, scores: Value, codes: Value) -> Value:
+    places = _count_below(ranking.scores, scores)
+    keys = codes * (len(ranking.scores) + 1) + places
+    own = _count_below(ranking.keys, keys).look_up(ranking.votes_from_key)
+    own = own - codes.look_up(ranking.votes_of_later_classes)
+    others = places.look_up(ranking.votes_above) - own
+    of_own, of_other, of_curve = map(codes.look_up, ranking.shares)
+    tails = own * of_own + others * of_other + _curve(ranking, scores) * of_curve
+    return tails.op("Max", ranking.least_p_value).op("Min", 1.0)
+
+
+def _count_below(ascending: Array, values: Value) -> Value:
+    """A binary search, written out."""
+    n_steps = len(ascending).bit_length()
+    highest = np.inf if ascending.dtype.kind == "f" else np.iinfo(ascending.dtype).max
+    padded = np.pad(ascending, (0, 2**n_steps - len(ascending)), constant_values=highest)
+    table, count = values.graph.value(padded), values.graph.value(0)
+    for step in 2 ** np.arange(n_steps)[::-1]:
+        count = count + ((count + (step - 1)).look_up(table) < values).cast(np.int64) * step
+    return count
+
+
+def _curve(ranking: Ranking, scores: Value) -> Value:
+    grid, spacing = np.linspace(-_CURVE_REACH, _CURVE_REACH, _CURVE_POINTS, retstep=True)
+    tails = ranking.curve(ranking.middle + ranking.deviation * np.sinh(grid))
+    logs = np.log(np.maximum(tails, np.finfo(float).tiny))
+    deviations = (scores - ranking.middle) / ranking.deviation
+    size = deviations.op("Abs")
+    arcsinh = (size + (size * size + 1.0).op("Sqrt")).op("Log") * deviations.op("Sign")
+    place = ((arcsinh + _CURVE_REACH) / spacing).op("Max", 0.0).op("Min", _CURVE_POINTS - 1.0)
+    below = place.op("IsNaN").where(0.0, place).cast(np.int64)
+    slopes = below.look_up(np.append(np.diff(logs), 0))
+    return (below.look_up(logs) + slopes * (place - below.cast(float))).op("Exp")

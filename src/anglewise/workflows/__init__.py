@@ -1,0 +1,8 @@
+"""From files and options to results: all that a command does between parsing and printing."""
+
+from ._adapting import adapt_to_file, sheet_to_label
+from ._checking import audit_file, plan_from_file, screen_file
+from ._explaining import explain_file
+from ._predicting import prediction_lines
+from ._reading import open_model
+from ._training import curvature_advice, new_model, turn_to_write, updated_model, validation_report

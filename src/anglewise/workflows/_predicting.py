@@ -1,0 +1,124 @@
+"""The lines of CSV that a model gives for the rows of a file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..diagnostics import GroupPredictor, Predictor
+from ..labels import group_hashes
+from ..options import Reading
+from ..readers import DataFile, gap_notes
+from ..text import counted, say, with_progress
+from ..writing import csv_lines
+from ._cluster import connected, in_order
+from ._reading import columns_for, open_data, say_read, table_for
+
+
+def prediction_lines(
+    predictor: Predictor,
+    path: Path,
+    reading: Reading,
+    keep: Sequence[str],
+    per_group: bool,
+    scheduler: str | None,
+) -> Iterator[bytes]:
+    """The header, and then the lines in pieces. The columns to `keep` are copied."""
+    label = reading.label if reading.labels is None else None
+    reading = replace(reading, label=label, labels=None, no_label=label is None)
+    source = open_data(path, reading, keep=keep, **columns_for(predictor.fitted.estimator))
+    if per_group and (reading.no_group or not source.roles.groups):
+        raise ValueError("--per-group needs the column that replicates share: add --group.")
+    yield csv_lines([_header(predictor, source, per_group)])
+
+    writer = LineWriter(predictor, reading.drop_incomplete)
+    n_rows = n_incomplete = n_gaps = 0
+    with connected(scheduler) as client:
+        if per_group:
+            pieces = _group_lines(predictor, source, reading.drop_incomplete)
+        elif client is None:
+            pieces = writer.pieces(source)
+        else:
+            pieces = in_order(client, LineWriter.whole, source.shards(), writer)
+        for lines in with_progress(pieces, "Predicting", None):
+            yield lines.text
+            n_rows += lines.n_rows
+            n_incomplete += lines.n_incomplete
+            n_gaps += lines.n_gaps
+    if not n_rows:
+        raise ValueError(f"{path}: there are no rows of data.")
+    notes = list(source.notes)
+    if n_incomplete:
+        notes.append(f"Gave no class to {n_incomplete:,} incomplete row(s).")
+    say_read(source, n_rows, "", [*notes, *gap_notes(n_gaps)])
+
+
+def _header(predictor: Predictor, source: DataFile, per_group: bool) -> list[str]:
+    copied = [source.table.names[column] for column in source.roles.kept]
+    names = predictor.names
+    if per_group:
+        copied.insert(0, " | ".join(source.table.names[column] for column in source.roles.groups))
+        names = [*names, "n_rows", "n_agreeing"]
+    return [*(f"input_{name}" if name in names else name for name in copied), *names]
+
+
+class Lines(NamedTuple):
+    text: bytes
+    n_rows: int
+    n_incomplete: int
+    n_gaps: int
+
+
+@dataclass(frozen=True, eq=False)
+class LineWriter:
+    predictor: Predictor
+    allow_incomplete: bool
+
+    def pieces(self, source: DataFile) -> Iterator[Lines]:
+        blank, roles = [""] * len(self.predictor.names), source.roles
+        for block, complete in source.blocks(self.allow_incomplete):
+            rows = block.numbers if complete.all() else block.numbers[complete]
+            found = iter(self.predictor(table_for(roles.columns, rows)) if len(rows) else [])
+            results = (next(found) if whole else blank for whole in complete)
+            copied = block.texts[len(block.texts) - len(roles.kept) :]
+            lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
+            n_gaps = source.n_gaps(block, complete)
+            yield Lines(csv_lines(lines), len(complete), int((~complete).sum()), n_gaps)
+
+    def whole(self, source: DataFile) -> Lines:
+        texts, *counts = zip(Lines(b"", 0, 0, 0), *self.pieces(source), strict=True)
+        return Lines(b"".join(texts), *map(sum, counts))
+
+
+def _group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool) -> Iterator[Lines]:
+    """A line for each group, in the order of their first rows, whose kept cells it has."""
+    pooled, roles = GroupPredictor(predictor), source.roles
+    numbers: dict[int, int] = {}
+    mixed: set[int] = set()
+    cells: list[list[str]] = []
+    for block, complete in source.blocks(allow_incomplete):
+        typed, *copied = block.texts[len(block.texts) - len(roles.kept) - 1 :]
+        groups = source.groups_of(typed, block.places)
+        hashes = group_hashes(groups, len(groups)).tolist()
+        for row, key in enumerate(hashes):
+            if key not in numbers:
+                numbers[key] = len(cells)
+                cells.append([groups[row], *(column[row] for column in copied)])
+            elif cells[numbers[key]][1:] != [column[row] for column in copied]:
+                mixed.add(key)
+        if complete.any():
+            members = np.array([numbers[key] for key in hashes])[complete]
+            pooled.add(table_for(roles.columns, block.numbers[complete]), members)
+        yield Lines(b"", len(complete), int((~complete).sum()), source.n_gaps(block, complete))
+    results = pooled.lines(len(cells))
+    if mixed:
+        say(f"The kept cells differ within {counted(len(mixed), 'group')}; the first are given.")
+    if split := sum(result[-1] != result[-2] for result in results):
+        say(
+            f"In {counted(split, 'group')} the rows get different classes. Check that each group "
+            "is one sample, and not a number that every class uses."
+        )
+    lines = ([*first, *result] for first, result in zip(cells, results, strict=True))
+    yield Lines(csv_lines(lines), 0, 0, 0)

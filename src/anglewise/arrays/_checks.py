@@ -83,7 +83,8 @@ def checked_weights(sample_weight: ArrayLike, n_rows: int) -> Floats:
     if values.dtype == object:
         values = np.where([str(value) in ("None", "<NA>") for value in values], np.nan, values)
     weights = as_real(values, "sample_weight").astype(np.float64)
-    if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if bad.size:
         what = "missing" if np.isnan(weights[bad[0]]) else f"{weights[bad[0]]:g}"
         raise ValueError(
             f"sample_weight is {what} at row {bad[0]} (counting from 0). A weight must be a "
@@ -99,7 +100,9 @@ def checked_table(check: Callable[..., Any], table: Any, *others: Any, **options
     """
     try:
         found = check(table, *others, ensure_all_finite=False, **options)
-        return (as_real(found[0], "X"), found[1]) if type(found) is tuple else as_real(found, "X")
+        if type(found) is tuple:
+            return (as_real(found[0], "X"), found[1])
+        return as_real(found, "X")
     except (TypeError, ValueError):
         for name in getattr(table, "column_names", getattr(table, "columns", [])):
             try:

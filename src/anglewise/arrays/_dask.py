@@ -55,13 +55,15 @@ def aligned_blocks(X: Any, *others: Any) -> list[tuple[Any, ...]]:
     """For each block of X, promises of it and of the same rows of y, groups and weights."""
     from dask.base import compute
 
-    (own, sizes), columns = _blocks(X), []
+    own, sizes = _blocks(X)
+    columns = []
     for name, values in zip(("y", "groups", "sample_weight"), others, strict=False):
         if values is None:
             columns.append([None] * len(own))
             continue
         blocks, lengths = _blocks(values if is_dask(values) else np.asarray(values))
-        ours, theirs = set(own[0].dask), set(blocks[0].dask)
+        ours = set(own[0].dask)
+        theirs = set(blocks[0].dask)
         if any(_SHUFFLE.search(str(key)) for key in ours ^ theirs):
             raise ValueError(
                 f"X or {name} has been shuffled, merged or sorted apart from the other, so their "
@@ -85,7 +87,9 @@ def as_delayed(value: Any) -> Any:
     if isinstance(value, tuple):
         # Dask 2025.1 looks inside tuples all the same, and runs any that begins with a function.
         return delayed(lambda: value, pure=False)()
-    return value if is_dask(value) else delayed(value, pure=False, traverse=False)
+    if is_dask(value):
+        return value
+    return delayed(value, pure=False, traverse=False)
 
 
 def _blocks(values: Any) -> tuple[list[Any], tuple[int, ...]]:
@@ -94,7 +98,8 @@ def _blocks(values: Any) -> tuple[list[Any], tuple[int, ...]]:
         return [as_delayed(values)], (len(values),)
     sizes = [np.nan]
     if not hasattr(values, "divisions"):
-        values = values.rechunk({1: -1}) if values.ndim == 2 else values
+        if values.ndim == 2:
+            values = values.rechunk({1: -1})
         sizes = values.chunks[0]
     # Optimised apart, X and y would each get a shuffle of their own, with its own order of rows.
     blocks = np.ravel(np.array(values.to_delayed(optimize_graph=False), dtype=object))
@@ -102,7 +107,8 @@ def _blocks(values: Any) -> tuple[list[Any], tuple[int, ...]]:
 
 
 def _recut(blocks: list[Any], sizes: tuple[int, ...], wanted: tuple[int, ...]) -> list[Any]:
-    edges, found = np.cumsum([0, *sizes]), []
+    edges = np.cumsum([0, *sizes])
+    found = []
     for start, stop in pairwise(np.cumsum([0, *wanted])):
         touched = np.flatnonzero((edges[:-1] <= stop) & (edges[1:] >= start))
         cut = [
@@ -119,8 +125,12 @@ def _slice(values: Any, start: int, stop: int) -> Array:
 
 def _joined(parts: Sequence[Any]) -> Any:
     parts = [part for part in parts if len(part)] or parts
-    return pd.concat(parts) if hasattr(parts[0], "columns") else np.concatenate(parts)
+    if hasattr(parts[0], "columns"):
+        return pd.concat(parts)
+    return np.concatenate(parts)
 
 
 def _apply(method: Callable[[Array], Array], rows: Any, nothing: Array) -> Array:
-    return method(check_array(rows, ensure_all_finite=False)) if len(rows) else nothing
+    if len(rows):
+        return method(check_array(rows, ensure_all_finite=False))
+    return nothing

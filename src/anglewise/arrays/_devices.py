@@ -19,7 +19,9 @@ def on_device(values: object) -> bool:
 
 
 def namespace(array: Any) -> Any:
-    return np if isinstance(array, np.ndarray) else compat.array_namespace(array)
+    if isinstance(array, np.ndarray):
+        return np
+    return compat.array_namespace(array)
 
 
 def detached(array: Any) -> Any:

@@ -37,19 +37,27 @@ def match_axis(
     found = np.array([-1 if place is None else place for place in places])
     if (found >= 0).all() and not units_differ(unit, model_unit, quantities):
         return Match(found.tolist())
-    wanted, given = axis_in(features), axis_in(names)
+    wanted = axis_in(features)
+    given = axis_in(names)
     if wanted is None or given is None or not wanted.is_like(given):
         if units_differ(unit, model_unit, quantities):
             raise ValueError(_other_unit(unit, model_unit))
         raise ValueError(_lacking(features, found < 0) + _spans(features, names))
-    unit, model_unit, notes = unit or given.unit, model_unit or wanted.unit, []
+    unit = unit or given.unit
+    model_unit = model_unit or wanted.unit
+    notes = []
     if units_differ(unit, model_unit, quantities):
         given = _in_unit(given, unit, model_unit)
         notes.append(f"Converted the axis from {unit} to {model_unit}.")
     along = resampling(given, wanted)
-    left, right, share, missing = found, found.copy(), np.zeros(len(found)), found < 0
-    left[wanted.positions], right[wanted.positions] = along.left, along.right
-    share[wanted.positions], missing[wanted.positions] = along.share, along.missing
+    left = found
+    right = found.copy()
+    share = np.zeros(len(found))
+    missing = found < 0
+    left[wanted.positions] = along.left
+    right[wanted.positions] = along.right
+    share[wanted.positions] = along.share
+    missing[wanted.positions] = along.missing
     if missing.any():
         grids = [_not_covered(wanted, given)] if along.missing.any() else []
         raise ValueError(" ".join([_lacking(features, missing), *notes, *grids]))

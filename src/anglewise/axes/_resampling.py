@@ -47,7 +47,8 @@ class Resampling:
 def resampling(given: Axis, wanted: Axis) -> Resampling:
     """The linear interpolation from the positions of one axis to the points of another."""
     order = np.argsort(given.values)
-    points, positions = given.values[order], given.positions[order]
+    points = given.values[order]
+    positions = given.positions[order]
     steps = np.diff(points)
     left = np.clip(np.searchsorted(points, wanted.values) - 1, 0, len(steps) - 1)
     share = (wanted.values - points[left]) / steps[left]
@@ -76,7 +77,8 @@ def resampling(given: Axis, wanted: Axis) -> Resampling:
 
 def holes_in(names: Sequence[str]) -> tuple[int, ...]:
     """The positions of the columns that follow a hole, if the names are those of an axis."""
-    if (axis := axis_in(names)) is None:
+    axis = axis_in(names)
+    if axis is None:
         return ()
     steps = abs(np.diff(axis.values))
     # Rounding the names can turn steps of 1.05 into ones of 1, with a 2 now and then.

@@ -62,7 +62,9 @@ def unit_in(text: str) -> str:
 def quantity_in(text: str) -> str:
     """The quantity that a title such as "%T" names."""
     quantity = _first_found(_QUANTITIES, text)
-    return in_per_cent(quantity) if re.search(r"%|per.?cent", text, re.IGNORECASE) else quantity
+    if re.search(r"%|per.?cent", text, re.IGNORECASE):
+        return in_per_cent(quantity)
+    return quantity
 
 
 def must_be_per_cent(quantity: str, values: Array) -> bool:

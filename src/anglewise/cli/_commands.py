@@ -309,7 +309,9 @@ def demo(
 
     X, y = load_digits(return_X_y=True)
     moved = shift(X.reshape(-1, 8, 8), (0, 0, 0.6), order=1, mode="grid-constant").reshape(-1, 64)
-    (field, labels), fresh = (moved[1::4], y[1::4]), (moved[3::4], y[3::4])
+    field = moved[1::4]
+    labels = y[1::4]
+    fresh = (moved[3::4], y[3::4])
 
     say("1. Fitting to half of scikit-learn's handwritten digits, of 8 × 8 pixels.\n")
     classifier = SubspaceClassifier().fit(X[::2], y[::2])
@@ -320,7 +322,8 @@ def demo(
     _give(replace(found, _naming=Naming(image_size=(8, 8))), report, json=False)
 
     say(f"\n3. Suggesting {_DEMO_LABELS} of those rows to label, as if none had a label.")
-    picked, few = diagnostics.suggest(classifier, field, _DEMO_LABELS), np.full(len(field), -1)
+    picked = diagnostics.suggest(classifier, field, _DEMO_LABELS)
+    few = np.full(len(field), -1)
     few[picked] = labels[picked]
 
     say("\n4. Adapting with those labels alone.\n")

@@ -107,9 +107,13 @@ class Adaptation(Result):
 
     @classmethod
     def of(cls, old: FittedModel, new: FittedModel, found: Adapted, method: Method) -> Self:
-        decision, pool = found.decision, found.pool
-        rows, false_alarm, settings = pool.sample_as_given, old.false_alarm, old.linear.settings
-        classes, codes = new.classes, pool.given.over(new.classes).codes
+        decision = found.decision
+        pool = found.pool
+        rows = pool.sample_as_given
+        false_alarm = old.false_alarm
+        settings = old.linear.settings
+        classes = new.classes
+        codes = pool.given.over(new.classes).codes
         before, after, p_value = _errors(old, found)
         was = class_codes(old.decider.labels(rows.X), classes)
         rejected_after = _rejected(new, rows, false_alarm, found.limits_moved)
@@ -150,9 +154,11 @@ class Adaptation(Result):
 
 def _errors(old: FittedModel, found: Adapted) -> tuple[Rate | None, Rate | None, float | None]:
     """Those of the old and the new classifier on the held-out labels, and McNemar's p-value."""
-    if (held := found.decision.held) is None or old.detects:
+    held = found.decision.held
+    if held is None or old.detects:
         return None, None, None
-    rows, groups = found.pool.everything, np.unique(held.groups, return_inverse=True)[1]
+    rows = found.pool.everything
+    groups = np.unique(held.groups, return_inverse=True)[1]
     was_wrong = class_codes(old.decider.labels(rows.X[held.positions]), rows.classes) != held.truth
     is_wrong = held.measured.predicted != held.truth
     gains = np.bincount(groups, was_wrong.astype(float) - is_wrong)
@@ -184,7 +190,8 @@ def _labels_needed(rejected: Rate | None, false_alarm: float, found: Adapted) ->
     """Enough to set limits; or, where those have been too few for the field, as many again."""
     if rejected is None or rejected.low <= false_alarm:
         return 0
-    n_labelled, needed = found.pool.n_vouching_samples, samples_needed(false_alarm)
+    n_labelled = found.pool.n_vouching_samples
+    needed = samples_needed(false_alarm)
     return needed - n_labelled if n_labelled < needed else n_labelled
 
 
@@ -221,9 +228,11 @@ def _before_and_after(quantity: str, before: Rate | None, after: Rate) -> Listin
 def _verdict(found: Adaptation, fitted: FitSummary) -> Finding:
     tone: Tone
     if found._unchanged:
-        tone, text = "unsure", "The model is as it was."
+        tone = "unsure"
+        text = "The model is as it was."
     elif fitted.settings.detects:
-        tone, text = "unsure", "The detector has learnt from the rows that are labelled as its own."
+        tone = "unsure"
+        text = "The detector has learnt from the rows that are labelled as its own."
     else:
         tone, text = _outcome(found, fitted.n_classes)
     if found.n_labelled and 2 * len(found.unlabelled_classes) >= fitted.n_classes:
@@ -262,7 +271,8 @@ def _outcome(found: Adaptation, n_classes: int) -> Finding:
             f"{why}, so the new model is unchecked. It gives {percent(found.changed_share)} of "
             "these rows another class than the old one.",
         )
-    before, after = percent(found.before.value), percent(found.after.value)
+    before = percent(found.before.value)
+    after = percent(found.after.value)
     text = f"On held-out field labels the error went from {before} to {after}."
     if found.after.value > _NEAR_GUESSING * (1 - 1 / n_classes):
         return Finding("bad", f"{text} That is near guessing: are the labels those of these rows?")
@@ -278,7 +288,8 @@ def _outcome(found: Adaptation, n_classes: int) -> Finding:
 
 
 def _limits(found: Adaptation) -> list[str]:
-    needed, n_labelled = samples_needed(found._false_alarm), found._n_new_samples
+    needed = samples_needed(found._false_alarm)
+    n_labelled = found._n_new_samples
     if found.limits_moved:
         why = (
             f"The limits have moved. They come from {counted(n_labelled, 'labelled sample')}. The "
@@ -337,13 +348,15 @@ def _changes(found: Adaptation, fitted: FitSummary) -> list[str]:
 
 def _steps(found: Adaptation, fitted: FitSummary) -> list[str]:
     lines = []
-    if members := fitted.members:
+    members = fitted.members
+    if members:
         weights = "weighed again on the labels" if found.after else "could not be weighed again"
         lines.append(
             f"The members were adapted one by one, and {weights}. "
             + first_member_note(members, "The changes that are listed here")
         )
-        if n_dropped := found._n_old_members - len(members):
+        n_dropped = found._n_old_members - len(members)
+        if n_dropped:
             lines.append(f"Dropped, as unfit for these rows: {counted(n_dropped, 'member')}.")
     if found.alignment == "shift":
         lines.append("All classes were moved by one common shift.")
@@ -359,7 +372,8 @@ def _steps(found: Adaptation, fitted: FitSummary) -> list[str]:
     elif found.n_labelled:
         lines.append("The training rows keep their full weight.")
     old, new = (choices_in_words(one, one.rank) for one in (found._old_settings, fitted.settings))
-    lines += [f"Settings before: {old}", f"Settings now: {new}"] * (old != new)
+    if old != new:
+        lines += [f"Settings before: {old}", f"Settings now: {new}"]
     if found.n_self_trained:
         rows = counted(found.n_self_trained, "row")
         lines.append(f"It learnt from {rows} under predicted labels, but its limits did not.")

@@ -104,7 +104,8 @@ def _own_labels(
 
     Rows with any other label are known to be foreign, so they do not count.
     """
-    codes, labelled = np.full(n_rows, -1), np.zeros(n_rows, dtype=bool)
+    codes = np.full(n_rows, -1)
+    labelled = np.zeros(n_rows, dtype=bool)
     if y is not None:
         labels = one_for_each_row(y, n_rows, "y")
         labelled = is_labelled(y) & ~_are_marked(labels, marker)
@@ -150,4 +151,6 @@ def _new_label(label: Any, example: Any) -> Any:
     text = str(int(label)) if isinstance(label, float) and label.is_integer() else str(label)
     if isinstance(example, str):
         return text
-    return int(text) if text.removeprefix("-").isdecimal() and str(int(text)) == text else label
+    if text.removeprefix("-").isdecimal() and str(int(text)) == text:
+        return int(text)
+    return label

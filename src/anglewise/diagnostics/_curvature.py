@@ -44,7 +44,8 @@ def curvature(
     known = np.flatnonzero(uniform_sample(fixed_random_keys(len(labels)), count))
     positions = np.union1d(known, held.positions)
     rows = fitted.model_rows(rows_at(positions)).astype(float)
-    ours, theirs = np.searchsorted(positions, held.positions), np.searchsorted(positions, known)
+    ours = np.searchsorted(positions, held.positions)
+    theirs = np.searchsorted(positions, known)
     rows -= rows.mean(axis=0)
     hits = [
         labels[known[_nearest(X[ours], X[theirs], groups[held.positions], groups[known])]]
@@ -59,7 +60,9 @@ def curvature(
     if min(gains.sum() / len(held), balanced) < _LEAST_GAIN:
         return None
     test = stats.binomtest((gains > 0).sum(), np.count_nonzero(gains), alternative="greater")
-    return Curvature(float(right.mean()), 1 - held.error) if test.pvalue < _LEVEL else None
+    if test.pvalue < _LEVEL:
+        return Curvature(float(right.mean()), 1 - held.error)
+    return None
 
 
 def _nearest(rows: Array, others: Array, groups: Integers, other_groups: Integers) -> Integers:

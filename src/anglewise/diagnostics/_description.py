@@ -197,7 +197,8 @@ def _rejection(found: Description) -> str:
 
 
 def _against_guessing(lowest_accuracy: float, found: Description) -> str:
-    majority, chance = found.majority_accuracy, found.chance_accuracy
+    majority = found.majority_accuracy
+    chance = found.chance_accuracy
     assert majority is not None
     assert chance is not None
     guessing = f" Always guessing the largest class gives {percent(majority)}"

@@ -66,7 +66,8 @@ class Predictor:
             yield block, self._figures(rows[block])
 
     def lines(self, figures: Figures) -> list[tuple[object, ...]]:
-        order, classes = -figures.log_probabilities, self.fitted.classes
+        order = -figures.log_probabilities
+        classes = self.fitted.classes
         best = order.argmin(axis=1)[:, None] if self._top == 1 else order.argsort(1, kind="stable")
         columns = []
         for place, codes in enumerate(best.T[: self._top]):
@@ -93,7 +94,8 @@ class Predictor:
         logs = fitted.decider.log_probabilities(rows)
         if self._false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)))
-        judged, shown = fitted.novelty.judge(rows), logs
+        judged = fitted.novelty.judge(rows)
+        shown = logs
         if self.detects:
             # A detector names first the class that it has judged the row against.
             logs = np.where(np.arange(self.n_classes) == judged.codes[:, None], 0, logs - 1)
@@ -109,7 +111,8 @@ def _joined(labels: list[object]) -> str:
 
 
 def _check_rate(novelty: Novelty, rate: float) -> None:
-    if (caveat := novelty.caveat(rate)) is None:
+    caveat = novelty.caveat(rate)
+    if caveat is None:
         return
     if novelty.ranking.least_p_value > _FURTHEST_REACH * rate:
         raise ValueError(caveat)
@@ -127,7 +130,8 @@ class GroupPredictor:
         self._predictor = predictor
         # For each group and class: the sums of the probabilities, of the logarithms of the shown
         # figures, and of the rows' votes. And for each group, that of the p-values' logarithms.
-        self._sums, self._log_p_values = np.zeros((0, 3, predictor.n_classes)), np.zeros(0)
+        self._sums = np.zeros((0, 3, predictor.n_classes))
+        self._log_p_values = np.zeros(0)
 
     def add(self, X: Any, groups: Integers) -> None:
         self._grow(groups.max() + 1)

@@ -36,7 +36,8 @@ class Rate:
     @classmethod
     def of_held_out(cls, held_out: HeldOut) -> Self:
         """The out-of-fold error, corrected for the choice of settings."""
-        error, groups = held_out.error, held_out.groups
+        error = held_out.error
+        groups = held_out.groups
         # The correction is as uncertain as it is large, which widens the interval.
         n = 1 / (
             1 / held_out.effective_size + held_out.optimism**2 / max(error * (1 - error), 0.01)

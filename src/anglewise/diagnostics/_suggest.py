@@ -116,13 +116,15 @@ def most_typical_rows(linear: Subspaces, given: Array, n: int) -> Integers:
     rows = transformed(linear.settings.transformer, given[distinct])
     tame = inlier_rows(rows)
     if tame.sum() >= n:
-        distinct, rows = distinct[tame], rows[tame]
+        distinct = distinct[tame]
+        rows = rows[tame]
     probabilities = _softened(linear.scorer.scores(rows, leads=True))
     points = np.hstack([field_map(linear, rows), _CLASS_DISTANCE * probabilities])
     weights = 2 - probabilities.max(axis=1)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         clusters = KMeans(n, n_init=1, random_state=0).fit(points, sample_weight=weights)
-    sizes, picked = np.bincount(clusters.labels_, weights, n), []
+    sizes = np.bincount(clusters.labels_, weights, n)
+    picked = []
     distances = clusters.transform(points)
     for cluster in np.argsort(-sizes, kind="stable"):
         picked.append(distances[:, cluster].argmin())

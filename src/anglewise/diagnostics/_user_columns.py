@@ -52,7 +52,8 @@ class UserColumns:
 
     def _measure(self, step: Any, rows: Array) -> Array:
         """Note what the step does to changes of these rows, and give its output."""
-        after, name = _apply(step, rows), type(step).__name__
+        after = _apply(step, rows)
+        name = type(step).__name__
         matrix = None if _keeps_columns(step, rows, after) else _matrix_of(step, rows)
         self._matrices.append(None if matrix is None else (matrix, np.linalg.pinv(matrix)))
         if matrix is not None:
@@ -97,7 +98,8 @@ class UserColumns:
         """
         rows = np.asarray(at)
         for k, step in reversed(list(enumerate(self._steps))):
-            if (matrices := self._matrices[k]) is not None:
+            matrices = self._matrices[k]
+            if matrices is not None:
                 changes = changes @ matrices[1]
             elif isinstance(step, BaseRowTransformer):
                 changes = step._undone(stages[k][rows], changes)
@@ -112,12 +114,14 @@ class UserColumns:
         The gaps may be overwritten.
         """
         for matrix, inverse in filter(None, reversed(self._matrices)):
-            gaps, gradients = gaps @ inverse, gradients @ matrix.T
+            gaps = gaps @ inverse
+            gradients = gradients @ matrix.T
         return np.multiply(gaps, gradients, out=gaps)
 
 
 def _apply(step: Any, rows: Array) -> Array:
-    if (names := getattr(step, "feature_names_in_", None)) is not None:
+    names = getattr(step, "feature_names_in_", None)
+    if names is not None:
         rows = pd.DataFrame(rows, columns=names, copy=False)
     with empty_columns_allowed():
         return transformed(step, rows)
@@ -145,8 +149,10 @@ def _probe(rows: Array) -> Floats:
 
 def _matrix_of(step: Any, example: Array) -> Floats | None:
     """The matrix that multiplies changes of the rows; None if the step treats each column alone."""
-    rows, probe = np.nan_to_num(example.astype(float)), _probe(example)
-    origin, width = _apply(step, rows[:1]), rows.shape[1]
+    rows = np.nan_to_num(example.astype(float))
+    probe = _probe(example)
+    origin = _apply(step, rows[:1])
+    width = rows.shape[1]
     slopes = []
     for block in row_blocks(width, width):
         moves = np.eye(block.stop - block.start, width, block.start) * probe

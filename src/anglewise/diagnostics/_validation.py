@@ -72,18 +72,24 @@ class Validation:
 
 def validation_of(estimator: Any) -> Validation:
     fitted = FittedModel(estimator)
-    held, labels, nothing = fitted.held_out, fitted.classes.tolist(), np.empty(0, dtype=np.intp)
+    held = fitted.held_out
+    labels = fitted.classes.tolist()
+    nothing = np.empty(0, dtype=np.intp)
     rates: list[tuple[Rate | None, ...]] = [(None, None, None)] * len(labels)
-    acceptance, codes = None, (nothing, nothing)
+    acceptance = None
+    codes = (nothing, nothing)
     if held is not None:
         # After self-training, novelty has held-out rows of its own, some with predicted labels.
         novelty = fitted.novelty
-        judged, passed = novelty.held, ~held.wrong
+        judged = novelty.held
+        passed = ~held.wrong
         set_aside = ~novelty.counted & fitted.detects
         rejected = novelty.p_values(novelty.held_judged) <= fitted.false_alarm
         if fitted.detects:
-            judged, rejected = judged[~set_aside], rejected[~set_aside]
-            held, passed = judged, ~judged.wrong & ~rejected
+            judged = judged[~set_aside]
+            rejected = rejected[~set_aside]
+            held = judged
+            passed = ~judged.wrong & ~rejected
         codes = held.truth, held.predicted
         rates = [
             (*of_decisions, Rate.of(rejected[own], judged.groups[own]))
@@ -126,7 +132,8 @@ def validation_document(
     found: Validation, reading: Sequence[str], screening: Screening | str
 ) -> Document:
     """`reading` has the notes on the file, and `screening` may say why there was none."""
-    described, model = found.description, model_document(found.description, every_class=False)
+    described = found.description
+    model = model_document(found.description, every_class=False)
     data = [model.verdict, *reading]
     if described.features and not reading:
         data.append(f"Features: {names(described.features)}.")
@@ -146,7 +153,8 @@ def validation_document(
         scope = f" This is of the {counted(screening.n_rows, 'row')} in the file."
         sections.append(Section("Screening", [text + scope + numbering(screening._naming)]))
         sections += screening_sections(screening, "anglewise screen --json")
-        verdict += " Screening has findings." * (tone != "good")
+        if tone != "good":
+            verdict += " Screening has findings."
         doubted |= tone != "good"
     summary = f"{model.summary} Only an audit on new samples shows how it does in the field."
     sections = [section for section in sections if section.parts]
@@ -162,34 +170,41 @@ def validation_document(
 
 def _verdict(found: Validation) -> tuple[str, bool]:
     """The sentences, and whether they leave a doubt."""
-    if (error := found.description.error) is None:
+    error = found.description.error
+    if error is None:
         detects = found.description.detects
         foreign = "This detector has not been tested on foreign samples."
         return foreign if detects else "No row could be held out, so nothing is validated.", True
     text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
-    if no_signal := 1 - error.high <= (found.description.majority_accuracy or 0):
+    no_signal = 1 - error.high <= (found.description.majority_accuracy or 0)
+    if no_signal:
         text += " That is not clearly better than always guessing the largest class."
     lost = [one.label for one in found.per_class if one.sensitivity and one.sensitivity.value < 0.5]
     untested = [one.label for one in found.per_class if one.n_rows and one.sensitivity is None]
-    text += f" Most rows of {names(lost)} are given another class." * bool(lost)
-    text += f" No row of {names(untested)} could be held out." * bool(untested)
+    if lost:
+        text += f" Most rows of {names(lost)} are given another class."
+    if untested:
+        text += f" No row of {names(untested)} could be held out."
     return text, bool(
         no_signal or lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR
     )
 
 
 def _rate_cells(rate: Rate | None) -> list[str]:
-    return ["–", "–"] if rate is None else [percent(rate.value), span(rate.low, rate.high)]
+    if rate is None:
+        return ["–", "–"]
+    return [percent(rate.value), span(rate.low, rate.high)]
 
 
 def _classes(found: Validation) -> list[Content]:
     grouped = any(one.n_samples < one.n_rows for one in found.per_class)
-    header = ["Class", "Rows", *["Samples"] * grouped, "Held out", "Sensitivity", "95% interval"]
+    samples = ["Samples"] if grouped else []
+    header = ["Class", "Rows", *samples, "Held out", "Sensitivity", "95% interval"]
     rows = [
         [
             one.label,
             f"{one.n_rows:,}",
-            *[f"{one.n_samples:,}"] * grouped,
+            *([f"{one.n_samples:,}"] if grouped else []),
             f"{one.sensitivity.n_rows if one.sensitivity else 0:,}",
             *_rate_cells(one.sensitivity),
         ]
@@ -216,14 +231,17 @@ def _classes(found: Validation) -> list[Content]:
     if found.description.settings.optimism:
         text += " These are plain counts; only the overall accuracy is corrected for the choice of"
         text += " settings."
+    if grouped:
+        text += " Intervals count replicates once."
     return [
-        text + " Intervals count replicates once." * grouped,
+        text,
         Listing(header, rows, 1, "inspect"),
     ]
 
 
 def _confusions(found: Validation) -> list[Content]:
-    labels, wrong = found.description.classes, found.truth != found.predicted
+    labels = found.description.classes
+    wrong = found.truth != found.predicted
     if len(labels) < 2 or not len(wrong):
         return []
     if not wrong.any():
@@ -242,15 +260,18 @@ def _confusions(found: Validation) -> list[Content]:
 
 
 def _acceptance_parts(found: Validation) -> list[Content]:
-    if (points := found.acceptance) is None:
+    points = found.acceptance
+    if points is None:
         return [found.description.cannot_reject or "No row could be held out to set a limit."]
     caption = (
         "Each held-out row's two distances from its likeliest class, as shares of its limit. "
         f"The dashed limit is set to leave out {100 * points.false_alarm:g}% of such rows."
     )
-    outside, wrong = points.within + points.off > 1, points.wrong
+    outside = points.within + points.off > 1
+    wrong = points.wrong
     shown = outside | wrong | (np.arange(len(wrong)) % (len(wrong) // _MOST_POINTS + 1) == 0)
-    caption += " Of the ordinary rows, a sample is drawn." * (not shown.all())
+    if not shown.all():
+        caption += " Of the ordinary rows, a sample is drawn."
 
     def draw(ax: Any) -> None:
         from ..plots import draw_acceptance

@@ -54,7 +54,9 @@ class BaseSubspaceEstimator(BaseEstimator):
     @property
     def _fit(self) -> Fit:
         check_is_fitted(self)
-        return self._state.fit if isinstance(self._state, Accumulator) else self._state
+        if isinstance(self._state, Accumulator):
+            return self._state.fit
+        return self._state
 
     @property
     def _current_transformer(self) -> Any:
@@ -121,7 +123,9 @@ class BaseSubspaceEstimator(BaseEstimator):
     def _accumulator(self) -> Accumulator:
         """The one that further rows go into."""
         state = getattr(self, "_state", None)
-        return state if isinstance(state, Accumulator) else Accumulator.after(self._search(), state)
+        if isinstance(state, Accumulator):
+            return state
+        return Accumulator.after(self._search(), state)
 
     def _model_rows(self, X: Any) -> Array:
         """Rows in NumPy, as `model_` takes them."""
@@ -234,12 +238,15 @@ def columns_of(estimator: Any) -> Columns | None:
     # The last step may have been put after other steps since.
     names = list(getattr(estimator, "feature_names_in_", []))
     same_width = len(columns.features) == getattr(estimator, "n_features_in_", None)
-    return columns if same_width and names == (columns.features if columns.named else []) else None
+    if same_width and names == (columns.features if columns.named else []):
+        return columns
+    return None
 
 
 def remember_columns(estimator: Any, columns: Columns) -> None:
     """The first step gets the unit too, since it is the one that matches a data frame's axis."""
     if columns.unit:
         steps_of(estimator)[0]._unit = columns.unit
-    if isinstance(last := steps_of(estimator)[-1], BaseSubspaceEstimator):
+    last = steps_of(estimator)[-1]
+    if isinstance(last, BaseSubspaceEstimator):
         last._state = replace(last._fit, columns=columns)

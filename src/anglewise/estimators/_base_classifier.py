@@ -35,7 +35,8 @@ class CrossValidation:
     """The out-of-fold results of a fit, on a bounded sample of its rows. Weights play no part."""
 
     def __init__(self, held_out: HeldOut, classes: Array) -> None:
-        self._held_out, self._classes = held_out, classes
+        self._held_out = held_out
+        self._classes = classes
 
     @property
     def n_rows(self) -> int:
@@ -249,7 +250,9 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
     @property
     def cross_validation_(self) -> CrossValidation | None:
         held_out = self._fit.held_out
-        return None if held_out is None else CrossValidation(held_out, self.classes_)
+        if held_out is None:
+            return None
+        return CrossValidation(held_out, self.classes_)
 
     def _apply(self, method: Callable[[Array], Array], X: Any) -> Array:
         whole = partial(_after, self.transformer_, method)

@@ -33,7 +33,9 @@ class RowsWithHoles(np.ndarray):
 
 def holes_of(X: Any) -> tuple[int, ...]:
     """The positions of the columns that follow a hole in the axis."""
-    return X.holes if isinstance(X, RowsWithHoles) else holes_in(_as_texts(_names(X)))
+    if isinstance(X, RowsWithHoles):
+        return X.holes
+    return holes_in(_as_texts(_names(X)))
 
 
 def note_columns(estimator: BaseEstimator, X: Any) -> None:
@@ -43,7 +45,8 @@ def note_columns(estimator: BaseEstimator, X: Any) -> None:
     names = _names(X)
     if names and _are_numbers(names) and len(set(names)) == len(names):
         estimator._numeric_names = np.array(names)
-    if holes := holes_of(X):
+    holes = holes_of(X)
+    if holes:
         estimator._holes = holes
 
 
@@ -55,7 +58,8 @@ def in_fitted_columns(estimator: BaseEstimator, X: Any) -> Any:
         return X
     if _are_numbers(names) and set(names) == set(fitted) and len(names) == len(fitted):
         return X[fitted]
-    features, given = _as_texts(fitted), _as_texts(names)
+    features = _as_texts(fitted)
+    given = _as_texts(names)
     # pandas numbers the columns that it has no names for.
     if axis_in(features) is None or names == list(range(len(names))):
         return X

@@ -161,5 +161,6 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
                 f"{max(samples_needed(self.false_alarm), 2)} samples that can be."
             )
         super()._check_new_fit(search, found)
-        if caveat := found.novelty.caveat(self.false_alarm):
+        caveat = found.novelty.caveat(self.false_alarm)
+        if caveat:
             warnings.warn(caveat, stacklevel=5)

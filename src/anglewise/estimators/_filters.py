@@ -138,7 +138,9 @@ class SavitzkyGolay(BaseStretchTransformer):
         return basis.T @ derived, np.full(window, float(not self.derivative))
 
     def _apply_to_stretch(self, rows: Array) -> Array:
-        window, half, width = self.window, self.window // 2, rows.shape[1]
+        window = self.window
+        half = self.window // 2
+        width = rows.shape[1]
         weights, flat = self._weights(width)
         # Without its level a flat row stays exactly flat, and a later step finds no noise to scale.
         levels = rows[:, :1]
@@ -168,11 +170,13 @@ def _polynomials(window: int, order: int, derivative: int) -> tuple[Floats, Floa
     times the one before, made orthogonal to all earlier ones, as in Arnoldi's method. The product
     rule carries the derivatives along.
     """
-    positions, degrees = np.arange(window) - window // 2, np.arange(1, derivative + 1)[:, None]
+    positions = np.arange(window) - window // 2
+    degrees = np.arange(1, derivative + 1)[:, None]
     table = np.zeros((order + 1, derivative + 1, window))
     table[0, 0] = window**-0.5
     for degree in range(1, order + 1):
-        earlier, new = table[:degree], positions * table[degree - 1]
+        earlier = table[:degree]
+        new = positions * table[degree - 1]
         new[1:] += degrees * earlier[-1, :-1]
         # The second pass removes what rounding left of the earlier polynomials.
         for _ in range(2):
@@ -236,7 +240,8 @@ class BaselineCorrection(BaseStretchTransformer):
         if rows.shape[1] < _LEAST_FEATURES:
             return np.zeros_like(rows)
         # Without its level a flat row stays exactly flat, and a later step finds no noise to scale.
-        corrected, fitter = rows - rows[:, :1], Baseline(check_finite=False)
+        corrected = rows - rows[:, :1]
+        fitter = Baseline(check_finite=False)
         for row in corrected:
             row -= fitter.asls(row, lam=float(self.smoothness), p=_PEAK_WEIGHT)[0]
         return corrected

@@ -133,7 +133,9 @@ class FittedModel:
     @property
     def held_out(self) -> HeldOut | None:
         """Its out-of-fold decisions, unless an earlier step may have seen their labels."""
-        return self._fit.held_out if all(map(ignores_labels, self.earlier_steps)) else None
+        if all(map(ignores_labels, self.earlier_steps)):
+            return self._fit.held_out
+        return None
 
     @property
     def has_limits(self) -> bool:
@@ -158,7 +160,9 @@ class FittedModel:
             return codes
         if self.classes.tolist() == [UNNAMED_CLASS]:
             return codes if (codes >= 0).any() else _codes_of_marks(labels, codes)
-        return _codes_of_marks(labels, codes) if getattr(self._last, "_unnamed", False) else codes
+        if getattr(self._last, "_unnamed", False):
+            return _codes_of_marks(labels, codes)
+        return codes
 
     def snapshot(self) -> "FittedModel":
         """A copy that no later fit can change. It shares the fitted state, which is immutable."""

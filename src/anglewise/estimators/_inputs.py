@@ -46,11 +46,13 @@ def training_rows(
     X, y, groups, sample_weight = in_memory(X, y, groups, sample_weight)
     if y is None:
         rows = _validated(estimator, X, None, reset)
-        labels, labelled = np.zeros(len(rows), dtype=int), np.ones(len(rows), dtype=bool)
+        labels = np.zeros(len(rows), dtype=int)
+        labelled = np.ones(len(rows), dtype=bool)
     else:
         labelled = is_labelled(to_host(y))
         rows, labels = _validated(estimator, X, filled_labels(to_host(y), labelled), reset)
-    rows = as_device_rows(X) if on_device(X) else rows
+    if on_device(X):
+        rows = as_device_rows(X)
     found = Rows.of(rows, labels[labelled], groups, sample_weight, labelled, allow_nan=allow_nan)
     return found.only_labelled()
 
@@ -83,9 +85,11 @@ def dense(X: Any) -> Array:
 
 def _validated(estimator: BaseEstimator, X: Any, y: Any, reset: bool) -> Any:
     X = _in_fitted_order(estimator, X, reset)
-    X = dense(X) if issparse(X) and get_tags(estimator).input_tags.sparse else X
+    if issparse(X) and get_tags(estimator).input_tags.sparse:
+        X = dense(X)
     # Of an array on a device, scikit-learn gets the shape without the memory.
-    X = np.broadcast_to(0.0, tuple(X.shape)) if on_device(X) else X
+    if on_device(X):
+        X = np.broadcast_to(0.0, tuple(X.shape))
     return checked_table(partial(validate_data, estimator), X, y, reset=reset)
 
 
@@ -126,9 +130,11 @@ def check_arguments(arguments: dict[str, Any]) -> None:
             if not is_valid(value):
                 raise ValueError(f'{name} must be {expected} or "auto", not {value!r}.')
     for name in ("false_alarm", "error"):
-        if not (_is_positive(rate := arguments.get(name, 0.5)) and rate < 1):
+        rate = arguments.get(name, 0.5)
+        if not (_is_positive(rate) and rate < 1):
             raise ValueError(f"{name} must be a share between 0 and 1, not {rate!r}.")
-    if not _is_flag(robust := arguments.get("robust", True)):
+    robust = arguments.get("robust", True)
+    if not _is_flag(robust):
         raise ValueError(f"robust must be True or False, not {robust!r}.")
     cv = arguments.get("cv")
     if isinstance(cv, Integral) and int(cv) < 2:

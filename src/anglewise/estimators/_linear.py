@@ -28,7 +28,8 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
     def transform(self, X: ArrayLike) -> Floats:
         """The rows after the map, of shape (n_samples, n_components)."""
         check_is_fitted(self, "components_")
-        require_finite_rows(rows := to_host(checked_rows(self, X)))
+        rows = to_host(checked_rows(self, X))
+        require_finite_rows(rows)
         return to_device_of(X, project(rows, self.components_))
 
     def __sklearn_tags__(self) -> Any:
@@ -67,7 +68,8 @@ class BaseLinearTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
             # In both objectives, a row of weight w is as good as one that is √w times as long.
             weights = sample.weights / sample.weights.mean()
             sample = replace(sample, X=sample.X * np.sqrt(weights)[:, None], weights=weights)
-        rows, most = sample.X, min(sample.X.shape)
+        rows = sample.X
+        most = min(sample.X.shape)
         wanted = most if self.n_components is None else self.n_components
         if not isinstance(wanted, Integral) or wanted < 1:
             raise ValueError(f"n_components must be a whole number from 1 up, not {wanted!r}.")

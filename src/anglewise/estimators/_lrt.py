@@ -81,14 +81,17 @@ class LRT(BaseLinearTransformer):
         ]
         best, curve = self._descend(factors, np.sqrt(energies), min(n_components, len(energies)))
         self.components_ = padded(best @ directions, n_components)
-        self.objective_curve_, self.n_iter_ = np.array(curve), len(curve)
+        self.objective_curve_ = np.array(curve)
+        self.n_iter_ = len(curve)
 
     def _descend(
         self, factors: list[Floats], singular_values: Floats, n_components: int
     ) -> tuple[Floats, list[float]]:
         best = current = np.eye(n_components, len(singular_values))
-        stack, edges = np.vstack(factors), np.cumsum([len(factor) for factor in factors])[:-1]
-        step, curve = self.step / singular_values[0], []
+        stack = np.vstack(factors)
+        edges = np.cumsum([len(factor) for factor in factors])[:-1]
+        step = self.step / singular_values[0]
+        curve = []
         for _ in with_progress(range(self.max_iter), "LRT", self.max_iter, self.progress):
             parts = [_nuclear_norm(rows) for rows in np.split(stack @ current.T, edges)]
             whole, whole_slope = _nuclear_norm((current * singular_values).T)

@@ -42,7 +42,9 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
         """Fit, and give the transformed rows. They tell the next step of any holes in the axis."""
         rows = self.fit(X).transform(X)
         holes = getattr(self, "_holes", ())
-        return RowsWithHoles.of(rows, holes) if holes and isinstance(rows, np.ndarray) else rows
+        if holes and isinstance(rows, np.ndarray):
+            return RowsWithHoles.of(rows, holes)
+        return rows
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """The names of the input. Those of an axis are kept even if they are numbers."""
@@ -111,7 +113,8 @@ class LogTransform(BaseRowTransformer):
         lifted = rows + float(self.offset)
         if lifted.min() <= 0:
             # The rows may be a block or a fold, so the number of a row would mislead.
-            lowest, column = rows.min(), rows.min(axis=0).argmin()
+            lowest = rows.min()
+            column = rows.min(axis=0).argmin()
             names = getattr(self, "feature_names_in_", None)
             name = f"{column} (counting from 0)" if names is None else f'"{names[column]}"'
             raise ValueError(
@@ -189,7 +192,8 @@ class MultiplicativeScatterCorrection(BaseRowTransformer):
 
     def _gains(self, deviations: Array) -> Floats:
         shape = centred(self.reference_[None])[0]
-        products, energy = deviations @ shape, shape @ shape
+        products = deviations @ shape
+        energy = shape @ shape
         # A product that is no more than its own rounding gives no gain to divide by.
         rounding = len(shape) * EPS * np.linalg.norm(deviations, axis=1) * np.sqrt(energy)
         has_gain = np.abs(products) > rounding

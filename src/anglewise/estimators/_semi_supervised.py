@@ -120,8 +120,10 @@ cv, n_jobs, random_state, false_alarm
             rows = Rows.of(
                 checked, classes[codes], groups, sample_weight, ~missing, allow_nan=allow_nan
             )
-            search, places = self._search(), np.flatnonzero(~missing)
-            if isinstance(cv := search.cv, list) and max(map(np.max, chain(*cv))) < len(places):
+            search = self._search()
+            places = np.flatnonzero(~missing)
+            cv = search.cv
+            if isinstance(cv, list) and max(map(np.max, chain(*cv))) < len(places):
                 # These splits count the labelled rows alone.
                 search = replace(search, cv=[(places[train], places[held]) for train, held in cv])
             self._fit_to(Source(rows[rows.codes >= 0]), search=search)
@@ -147,7 +149,8 @@ cv, n_jobs, random_state, false_alarm
     def _missing(self, y: Any) -> Array:
         if y is None:
             raise ValueError("This classifier requires y to be passed, but the target y is None.")
-        marker, labels = self.unlabelled, pd.Series(np.asarray(y).ravel(), dtype=object)
+        marker = self.unlabelled
+        labels = pd.Series(np.asarray(y).ravel(), dtype=object)
         if not isinstance(marker, str) and labels.isin([str(marker)]).any():
             warnings.warn(
                 f'y holds the string "{marker}", which counts as a class: the marker of unlabelled '

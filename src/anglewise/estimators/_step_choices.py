@@ -60,7 +60,8 @@ def with_holes(estimator: Any, holes: tuple[int, ...], n_features: int) -> Any:
         found.steps = []
         for name, step in estimator.steps:
             found.steps.append((name, with_holes(step, holes, n_features)))
-            holes = holes if _keeps_columns(step) else ()
+            if not _keeps_columns(step):
+                holes = ()
     elif isinstance(found, BaseStretchTransformer) and found.holes is None:
         found.holes = holes
     elif "transformer" in (arguments := found.get_params(deep=False)):

@@ -107,7 +107,8 @@ class TRAIT(BaseLinearTransformer):
                 ridge = _TRAIT_RIDGES[(soft_errors(margins) @ weights).argmin()]
         problem = _Problem(sample.X, sample.members, target)
         components = problem.solve(float(ridge), n_components) @ problem.directions
-        self.components_, self.ridge_ = padded(components, n_components), float(ridge)
+        self.components_ = padded(components, n_components)
+        self.ridge_ = float(ridge)
 
 
 class _Problem:
@@ -117,8 +118,10 @@ class _Problem:
         energies, self.directions = span_of(X, np.concatenate(members))
         # The objective has fourth powers of the rows, which overflow in large or small units.
         unit = energies.max(initial=0.0) or 1.0
-        self._energies, self._wanted = energies / unit, np.zeros((len(energies),) * 2)
-        left, right = [], []
+        self._energies = energies / unit
+        self._wanted = np.zeros((len(energies),) * 2)
+        left = []
+        right = []
         for rows in members:
             points = project(X[rows], self.directions) / np.sqrt(unit)
             if target is None and len(points) > points.shape[1]:
@@ -129,7 +132,8 @@ class _Problem:
             right.append((points @ points.T if target is None else target(rows) / unit) @ points)
             if sum(map(len, left)) > 1000:
                 self._wanted += np.vstack(left).T @ np.vstack(right)
-                left, right = [], []
+                left = []
+                right = []
         if left:
             self._wanted += np.vstack(left).T @ np.vstack(right)
 
@@ -150,7 +154,8 @@ class _Problem:
 
 def _margins(fold: Fold, target: Target, n_components: int) -> tuple[Floats, Floats]:
     """For each ridge and held-out row, the lead of its own class; and those rows' weights."""
-    training, held = fold.training, fold.held
+    training = fold.training
+    held = fold.held
     problem = _Problem(training.X, training.members, target)
     some = [evenly_spaced(rows, _TRAIT_JUDGING_ROWS) for rows in training.members]
     judged = replace(training[np.concatenate(some)], weights=None)
@@ -168,11 +173,14 @@ def _margins(fold: Fold, target: Target, n_components: int) -> tuple[Floats, Flo
 def _checked_target(target: Any, sample: Rows) -> Target:
     if target is None:
         return None
-    members, lengths = sample.members, np.sqrt(sample.masses)[:, None]
+    members = sample.members
+    lengths = np.sqrt(sample.masses)[:, None]
     labels = sample.classes.tolist()
 
     def checked(matrix: ArrayLike, rows: Integers) -> Floats:
-        gram, size, label = as_finite(matrix, "target"), len(rows), labels[sample.codes[rows[0]]]
+        gram = as_finite(matrix, "target")
+        size = len(rows)
+        label = labels[sample.codes[rows[0]]]
         if gram.shape != (size, size):
             raise ValueError(
                 f"The target of class {label!r} has shape {gram.shape}, but the class has "

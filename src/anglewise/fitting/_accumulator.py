@@ -42,7 +42,8 @@ class Accumulator:
 
     @classmethod
     def after(cls, search: Search, earlier: Fit | None) -> Self:
-        search = search if earlier is None else replace(search, given=earlier.settings)
+        if earlier is not None:
+            search = replace(search, given=earlier.settings)
         classes = np.empty(0) if earlier is None else earlier.model.classes
         return cls(search, classes, earlier, Rows.empty(search.n_features))
 
@@ -60,19 +61,24 @@ class Accumulator:
         classes = union_of([self.classes, rows.classes])
         classes = union_of([classes, in_spelling_of(listed, classes)])
         warn_of_letter_case(self.classes, classes)
-        waiting, n_given = (*latest.waiting, rows), self.n_given + rows.n_given
+        waiting = (*latest.waiting, rows)
+        n_given = self.n_given + rows.n_given
         grown = replace(latest, waiting=waiting, n_given=n_given)._for(search, classes)
 
         sketched = len(classes) * sketching_for(grown._settings, None, merging=True).size
         room = max(sketched, min(search.n_features, EXACT_POOLED_WIDTH))
         room = max(room, sample_size(search.n_features) // 2 if grown._samples(rows) else 0)
-        return grown._flushed if n_given - latest.sample.n_given >= room else grown
+        if n_given - latest.sample.n_given >= room:
+            return grown._flushed
+        return grown
 
     def without(self, search: Search, dropped: Array) -> "Accumulator":
         flushed = self._latest._flushed
         classes = self.classes[class_codes(self.classes, dropped) < 0]
-        sample, rest = flushed.sample.over(classes), flushed.rest and flushed.rest.without(dropped)
-        sample, earlier = sample[sample.codes >= 0], self.earlier
+        sample = flushed.sample.over(classes)
+        rest = flushed.rest and flushed.rest.without(dropped)
+        sample = sample[sample.codes >= 0]
+        earlier = self.earlier
         earlier = earlier and without_classes(earlier, dropped)
         summaries = [rest, earlier.summary if earlier else None]
         if not (len(sample) or any(one.counts.any() for one in summaries if one)):
@@ -81,8 +87,10 @@ class Accumulator:
 
     @cached_property
     def fit(self) -> Fit:
-        search, flushed = self.search, self._flushed
-        search = search.resumed(self.chosen[0]) if self.chosen and self._stands else search
+        search = self.search
+        flushed = self._flushed
+        if self.chosen and self._stands:
+            search = search.resumed(self.chosen[0])
         source = Source(flushed.sample.over(self.classes), flushed.rest)
         return fit_model(search, source, self.earlier)
 
@@ -90,7 +98,8 @@ class Accumulator:
         """With the present arguments. This raises now what building the model would raise later."""
         priors = priors_by_label(search.given.priors, classes, self.search.given.priors)
         search = replace(search, given=replace(search.given, priors=priors), partial=True)
-        search = search if self.earlier is None else search.resumed(self.earlier.settings)
+        if self.earlier is not None:
+            search = search.resumed(self.earlier.settings)
         if any(search.whitenings):
             require_pooled(self.rest)
             require_pooled(self.earlier.summary if self.earlier else None)
@@ -99,7 +108,8 @@ class Accumulator:
     @property
     def _stands(self) -> bool:
         """A choice on a full sample stands until the classes change or the rows double."""
-        flushed, (_, classes, n_given) = self._flushed, self.chosen or (None, [], 0)
+        flushed = self._flushed
+        _, classes, n_given = self.chosen or (None, [], 0)
         same = classes == flushed.sample.classes.tolist()
         return flushed.rest is not None and same and self.n_given < 2 * n_given
 
@@ -117,9 +127,13 @@ class Accumulator:
         """The same, with no rows waiting."""
         if not self.waiting:
             return replace(self)
-        rows, settings, rest = Rows.joined([self.sample, *self.waiting]), self._settings, self.rest
+        rows = Rows.joined([self.sample, *self.waiting])
+        settings = self._settings
+        rest = self.rest
         kept = in_sample(rows) if self._samples(rows) else np.zeros(len(rows), dtype=bool)
-        sample, rows = rows[kept], rows[~kept] if kept.any() else rows
+        sample = rows[kept]
+        if kept.any():
+            rows = rows[~kept]
         if len(rows):
             rows = transformed_rows(settings.transformer, rows)
             rest = summarise(rows, settings, rest, partial=True)
@@ -128,10 +142,12 @@ class Accumulator:
     @property
     def _settings(self) -> Settings:
         """Those to summarise for, so that the summary serves whatever is chosen later."""
-        search, mild = self.search, _STREAM_SHRINKAGE
+        search = self.search
+        mild = _STREAM_SHRINKAGE
         options = filter(None, search.whitenings)
         whitening = min(options, key=lambda one: abs(one.shrinkage - mild), default=None)
-        rank, center = search.ranks[-1], search.centers[-1]
+        rank = search.ranks[-1]
+        center = search.centers[-1]
         return replace(search.given, rank=rank, center=center, whitening=whitening)
 
     def _samples(self, rows: Rows) -> bool:

@@ -38,7 +38,8 @@ def judge_candidates(
     fold: Fold, search: Search, judge: Callable[["AllRanks"], tuple[Array, ...]]
 ) -> list[Array]:
     """The arrays that `judge` gives with a row for each rank, joined in the candidates' order."""
-    priors, n_features = _priors_and_shares(fold, search)[0], fold.training.X.shape[1]
+    priors = _priors_and_shares(fold, search)[0]
+    n_features = fold.training.X.shape[1]
     results: list[tuple[Array, ...]] = []
     for view in _whitened_views(fold, search):
         if view is None:
@@ -70,7 +71,8 @@ def _whitened_views(fold: Fold, search: Search) -> Iterator[tuple[Summary, Float
     None stands for a whitening that hardly differs from the one before it. With many classes the
     sketches are large, so each view overwrites the last.
     """
-    training, rank = fold.training, max(*search.ranks, RANKS[-1])
+    training = fold.training
+    rank = max(*search.ranks, RANKS[-1])
     room = _CANDIDATE_SKETCH_CELLS // (len(training.classes) * training.X.shape[1])
     sketching = Sketching(int(np.clip(room, 2 * rank, 3 * rank)), rough=True)
     summary = summarise(training, Settings(rank, True), sketching=sketching)
@@ -131,7 +133,8 @@ class AllRanks:
     """
 
     def __init__(self, components: Components, rows: Floats, search: Search, priors: Floats):
-        given, (n_classes, max_rank, _) = search.given, components.directions.shape
+        given = search.given
+        n_classes, max_rank, _ = components.directions.shape
         ranks = np.array(search.ranks)[:, None]
         variances, noises = components.variances(ranks, given.noise_variance)
         self.noises = noises = noises[:, None]
@@ -143,14 +146,18 @@ class AllRanks:
         self._weights = weights = densities.copy()
         weights[:, :, -1] += np.log(np.maximum(priors, np.finfo(float).tiny))[:, None]
         if given.nearest:
-            weights[:, :, :-2], weights[:, :, -1] = (ratios > 0) / (2 * noises), 0
+            weights[:, :, :-2] = (ratios > 0) / (2 * noises)
+            weights[:, :, -1] = 0
         middle = components.means.mean(axis=0)
-        self.rows, self._means = rows - middle, components.means - middle
-        self.n_features, self._directions = components.n_features, components.directions
+        self.rows = rows - middle
+        self._means = components.means - middle
+        self.n_features = components.n_features
+        self._directions = components.directions
 
     def blocks(self) -> Iterator[tuple[slice, Floats, Floats]]:
         """Some rows, their terms, and their scores of shape (classes, ranks, rows)."""
-        (n_classes, max_rank, width), means = self._directions.shape, self._means
+        n_classes, max_rank, width = self._directions.shape
+        means = self._means
         stack = self._directions.reshape(n_classes * max_rank, width)
         centres = np.vecdot(self._directions, means[:, None])[:, :, None]
         cells_of_a_row = n_classes * max(max_rank, len(self.noises))
@@ -159,17 +166,20 @@ class AllRanks:
             terms = np.empty((n_classes, max_rank + 2, len(part)))
             along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
             np.square(np.subtract(along, centres, out=along), out=terms[:, :-2])
-            terms[:, -2], terms[:, -1] = np.vecdot(means, means)[:, None] - 2 * means @ part.T, 1
+            terms[:, -2] = np.vecdot(means, means)[:, None] - 2 * means @ part.T
+            terms[:, -1] = 1
             yield block, terms, self._weights @ terms
 
 
 def _margins(ranks: AllRanks, truth: Integers) -> tuple[Floats, Floats]:
-    noises, rows = ranks.noises, ranks.rows
+    noises = ranks.noises
+    rows = ranks.rows
     margins, misfits = np.empty((2, len(noises), len(rows)))
     for block, terms, scores in ranks.blocks():
         own = truth[block], slice(None), np.arange(len(truth[block]))
         misfits[:, block] = -np.vecdot(ranks.densities[own[0]], terms[own][:, None]).T
-        margins[:, block], scores[own] = scores[own].T, -np.inf
+        margins[:, block] = scores[own].T
+        scores[own] = -np.inf
         margins[:, block] -= scores.max(axis=0)
     common = ranks.n_features * np.log(noises) + np.vecdot(rows, rows) / noises
     return margins, misfits + common / 2

@@ -57,7 +57,8 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
 
 def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     """All candidates are tried after each preprocessing, on the same folds."""
-    steps, search = [None, *search.preprocessing], replace(search, preprocessing=())
+    steps = [None, *search.preprocessing]
+    search = replace(search, preprocessing=())
     if len(sample.classes) < 2 or not (folds := Folds(sample, search)):
         return choose_settings(search, sample)
     priors = priors_by_label(search.given.priors, sample.classes)
@@ -83,7 +84,8 @@ def class_model_rank(sample: Rows, n_features: int) -> int:
 
 
 def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
-    folds, most_rows = Folds(sample, search), max(map(len, sample.members))
+    folds = Folds(sample, search)
+    most_rows = max(map(len, sample.members))
     if not folds or len(sample.classes) < 2:
         center = search.centers[-1]
         rank = min(most_rows // ROWS_PER_DIRECTION, USUAL_RANK, n_features // 2)

@@ -53,7 +53,8 @@ def merged(pieces: Sequence[Summary | None], sketching: Sketching | None = None)
     by_class = list(zip(*(piece.over(classes).parts for piece in found), strict=True))
 
     def summary(parts: Sequence[ClassSummary]) -> ClassSummary:
-        part, grown = ClassSummary.merged(parts), sum(one.n_rows > 0 for one in parts) > 1
+        part = ClassSummary.merged(parts)
+        grown = sum(one.n_rows > 0 for one in parts) > 1
         return sketching.reduced(part) if sketching and grown else part
 
     whole = Summary.of(classes, map(summary, by_class))
@@ -99,8 +100,10 @@ def _whole_summaries(rows: Rows) -> Iterator[ClassSummary]:
 
 
 def estimate(summary: Summary, settings: Settings) -> SubspaceModel:
-    white, whitener = summary, None
-    if (whitening := settings.whitening) is not None:
+    white = summary
+    whitener = None
+    whitening = settings.whitening
+    if whitening is not None:
         spectrum = summary.pooled_spectrum(whitening.standardize)
         whitener = spectrum.whitener(whitening.shrinkage)
         white = summary.mapped(

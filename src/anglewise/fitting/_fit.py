@@ -91,7 +91,8 @@ class Ensemble(Decider):
     """
 
     def __init__(self, members: Sequence[Member], temperature: float) -> None:
-        self.members, self.temperature = tuple(members), temperature
+        self.members = tuple(members)
+        self.temperature = temperature
         self._classes = members[0].model.classes
         voters = groupby((one for one in members if one.weight), lambda one: one.transformer)
         self.views = [(steps, list(own)) for steps, own in voters]
@@ -99,14 +100,16 @@ class Ensemble(Decider):
         self._width = max(len(self._classes), *(one.model.n_features for one in members))
 
     def winners(self, rows: Array) -> Integers:
-        host, winners = to_host(rows), np.empty(rows.shape[0], dtype=np.intp)
+        host = to_host(rows)
+        winners = np.empty(rows.shape[0], dtype=np.intp)
         for block in row_blocks(len(host), self._width):
             require_finite_rows(host[block], block.start)
             winners[block] = self._votes_until_decided(host[block]).argmax(axis=1)
         return to_device_of(rows, winners)
 
     def leads(self, rows: Array) -> Floats:
-        host, leads = to_host(rows), np.empty((rows.shape[0], len(self._classes)))
+        host = to_host(rows)
+        leads = np.empty((rows.shape[0], len(self._classes)))
         for block in row_blocks(len(host), self._width):
             require_finite_rows(host[block], block.start)
             leads[block] = log_mean(
@@ -121,7 +124,8 @@ class Ensemble(Decider):
 
     def _votes_until_decided(self, rows: Array) -> Floats:
         """Weighted sums of probabilities, without the members that could not change the winner."""
-        votes, left = np.zeros((len(rows), len(self._classes))), 1.0
+        votes = np.zeros((len(rows), len(self._classes)))
+        left = 1.0
         undecided = np.arange(len(rows))
         for steps, members in self.views:
             features = steps.transform(rows[undecided])
@@ -129,10 +133,12 @@ class Ensemble(Decider):
                 votes[undecided] += member.weight * member._fit.scorer.probabilities(features)
                 left -= member.weight
                 second, first = np.partition(votes[undecided], -2, axis=1)[:, -2:].T
-                if not (close := first - second <= left + _ROUNDING).any():
+                close = first - second <= left + _ROUNDING
+                if not close.any():
                     return votes
                 if not close.all():
-                    undecided, features = undecided[close], features[close]
+                    undecided = undecided[close]
+                    features = features[close]
         return votes
 
 
@@ -265,7 +271,8 @@ class Fit:
 
     def _novelty_of(self, counted: Array) -> Novelty:
         """It has a view for each model that decides, and one for the class model."""
-        held, views = self.baseline, []
+        held = self.baseline
+        views = []
         members = self.ensemble.members if self.ensemble else ()
         for member in sorted(members, key=lambda one: -one.weight):
             own = member._fit.baseline

@@ -99,11 +99,14 @@ class FoldModel:
         self, fold: Fold, settings: Settings, classes: Array, summary: Summary | None = None
     ) -> None:
         summary = summary or summarise(fold.training, settings, fold.known)
-        model, second = estimate(summary, settings), class_model_settings(settings)
-        self.transformer, self._noise = fold.transformer, model.noise_variance
+        model = estimate(summary, settings)
+        second = class_model_settings(settings)
+        self.transformer = fold.transformer
+        self._noise = model.noise_variance
         self._scorer = Scorer(model, settings.nearest)
         self.n_features = model.n_features
-        self._scorers, self._dimensions = [self._scorer], [dimensions_of(model)]
+        self._scorers = [self._scorer]
+        self._dimensions = [dimensions_of(model)]
         if second is not None:
             class_model = estimate(summary, second)
             self._scorers.append(Scorer(class_model))
@@ -123,8 +126,10 @@ class FoldModel:
 
     def measure(self, X: Array, truth: Integers, n_best: int = SCORED_CLASSES) -> FoldScores:
         """For transformed rows. A class that the fold lacks lies infinitely far behind."""
-        codes, n_classes = self._from_all[truth], len(self._from_all) - 1
-        predicted, true_gaps = np.empty(len(X), dtype=np.intp), np.empty(len(X))
+        codes = self._from_all[truth]
+        n_classes = len(self._from_all) - 1
+        predicted = np.empty(len(X), dtype=np.intp)
+        true_gaps = np.empty(len(X))
         gaps = np.full((len(X), min(n_classes, n_best)), -np.inf)
         for block in row_blocks(len(X), n_classes):
             scores = self._scorer.scores(X[block], leads=True) * self._noise
@@ -151,9 +156,12 @@ class FoldModel:
 
     def _distances(self, scorer: Scorer, X: Array, codes: Integers) -> tuple[Array, ...]:
         """For one model: `own`, `candidates` and `distances`, as in `FoldScores`."""
-        n_classes, n_learnt = len(self._from_all) - 1, len(self._to_all)
-        width, count = min(n_classes, _CANDIDATE_CLASSES), min(n_learnt, _CANDIDATE_CLASSES)
-        own, candidates = np.empty((len(X), 3)), np.zeros((len(X), width), dtype=np.intp)
+        n_classes = len(self._from_all) - 1
+        n_learnt = len(self._to_all)
+        width = min(n_classes, _CANDIDATE_CLASSES)
+        count = min(n_learnt, _CANDIDATE_CLASSES)
+        own = np.empty((len(X), 3))
+        candidates = np.zeros((len(X), width), dtype=np.intp)
         distances = np.full((len(X), width, 2), np.inf)
         for block, found in scorer.distances_from_all(X):
             rows = np.arange(len(found.off))

@@ -79,9 +79,12 @@ class Folds:
         eligible: Array | None = None,
         skipped: Sequence[int] | Array = (),
     ) -> None:
-        self._cv, rows = _cv_of(search), ready_for_folds(search, rows)
+        self._cv = _cv_of(search)
+        rows = ready_for_folds(search, rows)
         self._order = order_by_values(rows.X)
-        self._rows, self._search, self.n_rows = rows, search, len(rows)
+        self._rows = rows
+        self._search = search
+        self.n_rows = len(rows)
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
         self._learnt = ~np.isin(rows.positions, skipped)
@@ -99,7 +102,8 @@ class Folds:
 
         With fewer than `least_rows` rows, a number of folds is dealt several times.
         """
-        splits, units = self._first, self._rows.units
+        splits = self._first
+        units = self._rows.units
         if not splits:
             return []
         if isinstance(self._cv, Integral):
@@ -124,21 +128,24 @@ class Folds:
 
     def _usable_splits(self) -> list[Split]:
         """Training rows, and in random order those held-out rows whose class is among them."""
-        rows, usable = self._rows, []
+        rows = self._rows
+        usable = []
         for train, held in self._splits():
             if rows.groups is not None and np.isin(rows.units[held], rows.units[train]).any():
                 raise ValueError(
                     "cv puts rows of one group on both sides of a split. "
                     "Give a number of folds, or a splitter such as StratifiedGroupKFold."
                 )
-            present = self._present(train := train[self._learnt[train]])
+            train = train[self._learnt[train]]
+            present = self._present(train)
             held = held[np.isin(rows.codes[held], present) & self._eligible[held]]
             if len(present) >= min(len(rows.classes), 2) and len(held):
                 usable.append((train, self._rng.permutation(held)))
         return usable
 
     def _splits(self) -> Iterable[Split]:
-        rows, cv = self._rows, self._cv
+        rows = self._rows
+        cv = self._cv
         if isinstance(cv, Integral):
             order = self._order
             units = pd.factorize(rows.units[order])[0]
@@ -159,7 +166,8 @@ class Folds:
         return np.flatnonzero(np.isin(self._rows.positions, wanted))
 
     def _fold(self, train: Integers, held: Integers) -> Fold:
-        rows, fitted = self._rows, None
+        rows = self._rows
+        fitted = None
         if self._search.transformer is not None:
             fitted = fit_transformer(self._search.transformer, rows[train], in_fold=True)
             rows = transformed_rows(fitted, rows)
@@ -181,7 +189,9 @@ def ready_for_folds(search: Search, rows: Rows) -> Rows:
 
 def _cv_of(search: Search) -> Any:
     """Fixed splits mean nothing once more rows may come."""
-    return USUAL_FOLDS if search.partial and isinstance(search.cv, list) else search.cv
+    if search.partial and isinstance(search.cv, list):
+        return USUAL_FOLDS
+    return search.cv
 
 
 def deal(codes: Integers, groups: Integers, n_folds: int, rng: np.random.Generator) -> list[Split]:

@@ -65,7 +65,8 @@ class OutOfFold:
             return model, model.result(fold.held.over(classes))
 
         folds = Folds(sample, search, 1, known, skipped=skipped).run(learn, len(sample))
-        self._models, self._n_classes = [model for model, _ in folds], len(classes)
+        self._models = [model for model, _ in folds]
+        self._n_classes = len(classes)
         if not folds:
             return
         results = [result for _, result in folds]
@@ -84,7 +85,8 @@ class OutOfFold:
     def measure(self, X: Array, sample_ids: Array, codes: Integers) -> OutOfFoldScores:
         """For rows of these samples and classes. Any fold will do for a sample that none has."""
         folds = self._fold_of_sample.reindex(sample_ids, fill_value=0).to_numpy()
-        members, parts = class_members(folds, len(self._models)), []
+        members = class_members(folds, len(self._models))
+        parts = []
         for model, rows in zip(self._models, members, strict=True):
             for block in row_blocks(len(rows), max(self._n_classes, X.shape[1])):
                 held = transformed(model.transformer, X[rows[block]])
@@ -154,15 +156,18 @@ def folds_without_suspects(
             suspicion = np.fmax(suspicion, SUSPECT_SCORE * doubt_on_labels(found.measured))
         return _suspects(suspicion, rows.codes)
 
-    suspects, limit = remote_rows(rows), outlier_limit(len(rows))
-    if not (current := folds(suspects, suspects)):
+    suspects = remote_rows(rows)
+    limit = outlier_limit(len(rows))
+    current = folds(suspects, suspects)
+    if not current:
         return current
     found = current.measure(rows.X, rows.sample_ids, rows.codes)
     for _ in range(_MOST_STEPS):
         revised = suspects_by(found)
         if np.array_equal(revised, suspects) or not (later := folds(revised, revised)):
             break
-        current, suspects = later, revised
+        current = later
+        suspects = revised
         found = current.measure(rows.X, rows.sample_ids, rows.codes)
         if found.scores.max() <= limit:
             break
@@ -190,7 +195,9 @@ def _in_robust_deviations(scores: Floats) -> Floats:
     """Unlike the classes' spreads, the median and its deviation withstand a third of outliers."""
     middle = np.median(scores[np.isfinite(scores)])
     deviation = np.median(np.abs(scores - middle)) / stats.norm.ppf(0.75)
-    return (scores - middle) / deviation if 0 < deviation < np.inf else scores - middle
+    if 0 < deviation < np.inf:
+        return (scores - middle) / deviation
+    return scores - middle
 
 
 def _outlying(scores: Floats, codes: Integers) -> Array:

@@ -28,7 +28,8 @@ from ._validate import final_folds, validate
 
 def fit_model(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
     """Fit to the source's rows and to those of an `earlier` fit, whose choices then stand."""
-    search = search if earlier is None else search.resumed(earlier.settings)
+    if earlier is not None:
+        search = search.resumed(earlier.settings)
     sample = source.ready_sample(search)
     settings = source.run(choose_settings, search, sample)
     search = search.with_steps_of(settings)
@@ -45,7 +46,8 @@ def finish(
         raise ValueError("There are no rows to fit, or the weight of every row is zero.")
     old, old_priors = (earlier.summary, earlier.settings.priors) if earlier else (None, None)
 
-    rows, is_new = transformed_rows(settings.transformer, sample), unseen(sample, earlier)
+    rows = transformed_rows(settings.transformer, sample)
+    is_new = unseen(sample, earlier)
     classes = union_of([rows.classes, *(one.classes for one in (old, rest) if one)])
     if not (search.partial or search.detects):
         require_two_classes(classes, "a classifier")
@@ -61,7 +63,8 @@ def finish(
     summary = summarise(rows, settings, merged([old, rest]), partial=search.partial)
     model = estimate(summary, settings)
 
-    held_out, score_scale = None, 1.0
+    held_out = None
+    score_scale = 1.0
     # Figures for new rows alone would pass for those of all, so an update needs earlier ones.
     if search.validates and len(sample) and (earlier is None or earlier.held_out):
         folds = final_folds(folded, search, old, rest, is_new, outliers)

@@ -60,13 +60,17 @@ class Search:
         """From the arguments of `SubspaceClassifier`, with `nearest` and `detects` besides."""
         rank, noise, cv, seed = map(arguments.get, ("rank", "noise_variance", "cv", "random_state"))
         ranks = RANKS if rank == "auto" else [int(arguments["rank"])]
-        centers, whitenings = _open_choices(arguments["center"]), _whitenings(arguments)
+        centers = _open_choices(arguments["center"])
+        whitenings = _whitenings(arguments)
         noise = None if noise in (None, "auto") else float(noise)
-        nearest, priors = arguments.get("nearest", False), arguments.get("priors")
+        nearest = arguments.get("nearest", False)
+        priors = arguments.get("priors")
         preprocessing = arguments.get("preprocessing") or ()
         chooses = len(ranks) * len(centers) * len(whitenings) > 1 or bool(preprocessing)
-        seed = seed if isinstance(seed, Integral) else np.random.default_rng(seed).integers(2**63)
-        cv = cv.split() if isinstance(cv, PredefinedSplit) else cv
+        if not isinstance(seed, Integral):
+            seed = np.random.default_rng(seed).integers(2**63)
+        if isinstance(cv, PredefinedSplit):
+            cv = cv.split()
         return cls(
             n_features,
             Settings(
@@ -142,7 +146,8 @@ class Search:
 
 
 def _whitenings(arguments: Mapping[str, Any]) -> list[Whitening | None]:
-    whiten, shrinkage = arguments["whiten"], arguments.get("shrinkage", 1.0)
+    whiten = arguments["whiten"]
+    shrinkage = arguments.get("shrinkage", 1.0)
     # A given noise variance describes the raw features.
     if not whiten or (whiten == "auto" and arguments.get("noise_variance", "auto") != "auto"):
         return [None]

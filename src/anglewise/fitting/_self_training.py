@@ -41,17 +41,23 @@ _BALANCING_LEAD = 2
 def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     """Improve the fit to the labelled rows on the others, whose code is -1."""
     rows = transformed_rows(fit.settings.transformer, rows)
-    pool, model, start = rows.codes < 0, fit.model, fit.settings
+    pool = rows.codes < 0
+    model = fit.model
+    start = fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
-    if shifted := fit.has_baseline and is_shifted(fit, rows.X[pool], rows.units[pool]):
+    shifted = fit.has_baseline and is_shifted(fit, rows.X[pool], rows.units[pool])
+    if shifted:
         start = _plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
-    grown, shares = partial(_grown, start, search), fit.model.priors if shifted else None
+    grown = partial(_grown, start, search)
+    shares = fit.model.priors if shifted else None
     rows = _pseudo_labelled(rows, model, grown, _SELF_TRAINING_SHARES, shares)
-    model = estimate(summary := summarise(rows, settings := grown(rows)), settings)
+    summary = summarise(rows, settings := grown(rows))
+    model = estimate(summary, settings)
 
     settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
-    reference, score_scale = None, model.noise_variance
+    reference = None
+    score_scale = model.noise_variance
     if fit.held_out is not None:
         folds = Folds(rows, replace(search, transformer=None, partial=True), 1)
         reference, score_scale = validate(folds, settings, rows.classes, rows.positions[~pool])
@@ -80,11 +86,14 @@ def _pseudo_labelled(
     Each round takes in its share of each predicted class. Until the last rounds, the classes are
     kept near any `class_shares`.
     """
-    given, pool, settings = rows.codes, rows.codes < 0, settings_for(rows)
+    given = rows.codes
+    pool = rows.codes < 0
+    settings = settings_for(rows)
     for number, share in enumerate(with_progress(rounds, "Self-training", len(rounds))):
         if number:
             model = estimate(summarise(rows, settings := settings_for(rows)), settings)
-        scores, codes = Scorer(model, settings.nearest).scores(rows.X[pool]), given.copy()
+        scores = Scorer(model, settings.nearest).scores(rows.X[pool])
+        codes = given.copy()
         if class_shares is not None and share < 1:
             scores = _balanced(scores, class_shares, rows.masses[pool])
         codes[pool] = most_confident(scores, share)
@@ -104,7 +113,8 @@ def excess_distance(fit: Fit, rows: Array) -> float:
     model = fit.model
     usual = model.noise_variance * (model.n_features - model.ranks.mean())
     held = fit.reference or fit.held_out
-    usual = usual if held is None else np.median(held.nearest[:, 0, 0])
+    if held is not None:
+        usual = np.median(held.nearest[:, 0, 0])
     found = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
     return float(np.median(found) / usual) if usual else 1.0
 
@@ -145,7 +155,8 @@ def _balanced(scores: Floats, shares: Floats, weights: Floats) -> Floats:
 
 def most_confident(scores: Floats, share: float) -> Integers:
     """The best class of the rows that lead by most in theirs; -1 for the others."""
-    codes, leads = scores.argmax(axis=1), _leads(scores)
+    codes = scores.argmax(axis=1)
+    leads = _leads(scores)
     for members in class_members(codes, scores.shape[1]):
         codes[members[np.argsort(-leads[members])[int(np.ceil(share * len(members))) :]]] = -1
     return codes

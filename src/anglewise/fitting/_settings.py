@@ -72,7 +72,8 @@ def priors_by_label(priors: Any, classes: Array, earlier: Priors = None) -> Prio
     """The argument `priors`, with a weight for each of these classes, given those used so far."""
     if priors is None or isinstance(priors, str):
         return None if priors is None else "uniform"
-    labels, known = classes.tolist(), _keyed(earlier, classes) if isinstance(earlier, dict) else {}
+    labels = classes.tolist()
+    known = _keyed(earlier, classes) if isinstance(earlier, dict) else {}
     if isinstance(priors, Mapping):
         weights = _keyed(priors, classes)
     elif as_finite(priors, "priors").tolist() == list(known.values()):
@@ -87,7 +88,8 @@ def priors_by_label(priors: Any, classes: Array, earlier: Priors = None) -> Prio
             f'priors has no weight for the class {missing[0]!r}. Give priors="uniform", or a '
             "mapping from every class to its weight; these also take new classes later."
         )
-    if new := [label for label in missing if label not in known]:
+    new = [label for label in missing if label not in known]
+    if new:
         warnings.warn(
             f"priors has no weight for the new class {new[0]!r}, so it gets their mean.",
             stacklevel=2,
@@ -100,12 +102,14 @@ def class_priors(priors: Priors, classes: Array, masses: Floats) -> Floats:
     weights = masses if priors is None else np.sign(masses)
     if isinstance(priors, dict):
         given = weights * [priors[label] for label in classes.tolist()]
-        weights = given if given.any() else weights
+        if given.any():
+            weights = given
     return weights / weights.sum()
 
 
 def _keyed(weights: Mapping[Any, float], classes: Array) -> dict[Any, float]:
     """The weights, under the classes' own labels where those are of equal value."""
-    labels, codes = classes.tolist(), matched_codes(np.array(list(weights), dtype=object), classes)
+    labels = classes.tolist()
+    codes = matched_codes(np.array(list(weights), dtype=object), classes)
     pairs = zip(weights.items(), codes, strict=True)
     return {key if code < 0 else labels[code]: float(weight) for (key, weight), code in pairs}

@@ -56,7 +56,8 @@ class BlockSource(Source):
     """
 
     def __init__(self, readers: Sequence[Any], grouped: bool) -> None:
-        self._readers, self._grouped = readers, grouped
+        self._readers = readers
+        self._grouped = grouped
 
     def draw_sample(self, search: Search) -> Any:
         self._seed = search.seed
@@ -68,7 +69,8 @@ class BlockSource(Source):
         return self._keep(self._later(ready_for_folds, search, self.draw_sample(search)))
 
     def summarise_rest(self, sample: Any, settings: Settings, known: Summary | None) -> Any:
-        if (prepared := self.run(_prepare, sample, settings, known)) is None:
+        prepared = self.run(_prepare, sample, settings, known)
+        if prepared is None:
             return None
         shared = (self._keep(value) for value in (*prepared, settings))
         return self._over_readers(_summarise_others, _merge_summaries, *shared)
@@ -84,7 +86,8 @@ class BlockSource(Source):
     def _over_readers(
         self, step: Callable[..., Any], merge: Callable[..., Any], *shared: Any
     ) -> Any:
-        readers, width = enumerate(self._readers), _MERGE_BRANCHES
+        readers = enumerate(self._readers)
+        width = _MERGE_BRANCHES
         level = [self._later(step, reader, (self._seed, k), *shared) for k, reader in readers]
         while len(level) > 1:
             starts = range(0, len(level), width)
@@ -98,7 +101,8 @@ def _batches(reader: Reader, seed: tuple[int, int]) -> Iterator[Rows]:
     for number, rows in enumerate(reader()):
         waiting.append(with_random_keys(rows, [*seed, number + 2]))
         if sum(map(len, waiting)) * rows.X.shape[1] >= _BLOCK_CELLS:
-            batch, waiting = Rows.joined(waiting), []
+            batch = Rows.joined(waiting)
+            waiting = []
             yield batch
     if waiting:
         yield Rows.joined(waiting)
@@ -134,7 +138,8 @@ def _summarise_others(
 ) -> Summary | None:
     summary = None
     for batch in _batches(reader, seed):
-        if (others := ~np.isin(np.asarray(batch.random_keys), sampled)).any():
+        others = ~np.isin(np.asarray(batch.random_keys), sampled)
+        if others.any():
             given = batch if others.all() else batch[others]
             for rows in _transformed(settings.transformer, given):
                 summary = summarise(rows, settings, summary, sketching=sketching)
@@ -175,7 +180,8 @@ def dask_source(X: Any, y: Any, groups: Any, sample_weight: Any, allow_nan: bool
 
 
 def _reader(number: int, X: Any, y: Any, groups: Any, weights: Any, allow_nan: bool) -> Reader:
-    y = np.zeros(len(X), int) if y is None else y
+    if y is None:
+        y = np.zeros(len(X), int)
     labelled = is_labelled(y)
     if not labelled.any():
         return list

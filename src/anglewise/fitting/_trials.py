@@ -40,14 +40,18 @@ class Trials:
         n_rows: int,
         far_from_origin: bool,
     ) -> None:
-        self.misfits, self.weights = misfits, as_shares(weights)
-        self._wrong, self._losses = (margins <= 0).astype(float), soft_errors(margins)
+        self.misfits = misfits
+        self.weights = as_shares(weights)
+        self._wrong = (margins <= 0).astype(float)
+        self._losses = soft_errors(margins)
         self._squared_losses = np.square(self._losses)
-        self._groups, self._seed = pd.factorize(groups)[0], search.seed
+        self._groups = pd.factorize(groups)[0]
+        self._seed = search.seed
         self._n_effective = 1 / (self.weights @ self.weights)
         self._n_distinct = self._n_effective * min(n_rows / len(weights), 1)
 
-        candidates, self._n_ranks = search.candidates(), len(search.ranks)
+        candidates = search.candidates()
+        self._n_ranks = len(search.ranks)
         candidates *= len(margins) // len(candidates)
         self._useless = [len(candidates) > 1 and not one.tells_classes_apart for one in candidates]
         # These vary least between samples: no means to estimate, and the pooled covariance in use.
@@ -62,19 +66,22 @@ class Trials:
 
     def best(self, weights: Floats) -> int:
         """The best candidate for rows of these weights; among tied ones, the plainest."""
-        errors, means = (self._wrong @ weights * self._n_effective).round(6), self._losses @ weights
+        errors = (self._wrong @ weights * self._n_effective).round(6)
+        means = self._losses @ weights
         losses = np.where(self._useless, np.inf, means)
         # The loss misjudges a candidate whose classes lead on unlike scales; clear counts overrule.
         fewest = errors[np.isfinite(losses)].min()
         chance = np.sqrt((errors + fewest) * self._n_effective / self._n_distinct)
         losses[errors - fewest > _CLEARLY_MORE_ERRORS * chance] = np.inf
         # The best of hundreds is partly lucky. Within one standard error of it, take a steady one.
-        first, squares = losses.argmin(), self._squared_losses @ weights
+        first = losses.argmin()
+        squares = self._squared_losses @ weights
         products = self._losses @ (self._losses[first] * weights)
         variances = squares - 2 * products + squares[first] - (means - means[first]) ** 2
         close = losses - losses[first] <= np.sqrt(np.maximum(variances, 0) / self._n_distinct)
         for steady in self._steady:
-            close = close & steady if (close & steady).any() else close
+            if (close & steady).any():
+                close = close & steady
         winner = np.where(close, losses, np.inf).argmin()
         as_few = errors <= errors[winner] + 2 * np.sqrt(errors[winner])
         tied = np.flatnonzero(as_few & (losses <= losses[winner] + _TIED_LOSS))
@@ -92,7 +99,8 @@ class Trials:
 
 def as_shares(weights: Floats) -> Floats:
     """Weights of held-out rows that sum to 1. If the priors leave them none, they count alike."""
-    weights = weights if weights.any() else weights + 1
+    if not weights.any():
+        weights = weights + 1
     return weights / weights.sum()
 
 
@@ -109,11 +117,15 @@ def optimism_of(
     The choice is made again on resamples of the groups, and its error there is compared with that
     on all rows, as in Efron's optimism and in Tsamardinos et al. (2018).
     """
-    rng, n_groups, errors = np.random.default_rng([seed, 3]), groups.max() + 1, []
+    rng = np.random.default_rng([seed, 3])
+    n_groups = groups.max() + 1
+    errors = []
     for _ in range(_BOOTSTRAPS):
         counts = np.bincount(rng.integers(n_groups, size=n_groups), minlength=n_groups)
-        if (drawn := weights * counts[groups]).any():
-            wrong = mistakes(drawn := drawn / drawn.sum())
+        drawn = weights * counts[groups]
+        if drawn.any():
+            drawn = drawn / drawn.sum()
+            wrong = mistakes(drawn)
             errors.append([wrong @ drawn, wrong @ weights])
     resampled, overall = np.mean(errors or [[0, 0]], axis=0)
     # Folds learn from fewer rows than the full fit, which makes up for the luck of the choice

@@ -26,7 +26,9 @@ def without_classes(earlier: Fit, dropped: Array) -> Fit:
 
 def with_text_labels(earlier: Fit) -> Fit:
     """The same, with labels that are numbers written out, so that words can join them."""
-    model, summary, ensemble = earlier.model, earlier.summary, earlier.ensemble
+    model = earlier.model
+    summary = earlier.summary
+    ensemble = earlier.ensemble
     if ensemble is not None:
         members = [replace(one, _fit=with_text_labels(one._fit)) for one in ensemble.members]
         ensemble = Ensemble(members, ensemble.temperature)
@@ -56,7 +58,8 @@ def _copies(sample: Rows, fingerprints: Fingerprints | None, suspects: Array) ->
     if fingerprints is None or not suspects.any():
         return nobody
     matched = fingerprints.matches(to_host(sample.X)) & suspects
-    if fingerprints.by_chance(count := int(matched.sum()), int(suspects.sum())):
+    count = int(matched.sum())
+    if fingerprints.by_chance(count, int(suspects.sum())):
         return nobody
     warnings.warn(
         f"The model already had at least {count:,} of these rows. They now count twice in the "
@@ -81,7 +84,9 @@ def groups_of(sample: Rows, rest: Summary | None, is_new: Array) -> tuple[Intege
 def joined_groups(*sets: Array | None) -> Array | None:
     known = [groups for groups in sets if groups is not None]
     groups = np.unique(np.concatenate(known)) if len(known) == len(sets) else None
-    return groups if groups is not None and len(groups) <= _REMEMBERED_GROUPS else None
+    if groups is not None and len(groups) <= _REMEMBERED_GROUPS:
+        return groups
+    return None
 
 
 def _with_new_rivals(held: HeldOut, is_new_class: Array) -> HeldOut:
@@ -104,14 +109,16 @@ def _with_new_rivals(held: HeldOut, is_new_class: Array) -> HeldOut:
 
 def merged_with_earlier(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     """The later fit, which knows only its own rows' groups and figures, with the earlier's too."""
-    classes, old_classes = later.model.classes, earlier.model.classes
+    classes = later.model.classes
+    old_classes = earlier.model.classes
     # A class that was dropped has no past, even if it has come back.
     kept = class_codes(old_classes, earlier.summary.classes) >= 0
     codes = np.where(kept, class_codes(old_classes, classes), -1)
     group_counts = later.group_counts.copy()
     group_counts[codes[kept]] += earlier.group_counts[kept]
 
-    sizes, new = (int(earlier.summary.counts.sum()), n_unseen), later.held_out
+    sizes = (int(earlier.summary.counts.sum()), n_unseen)
+    new = later.held_out
     if new is not None and new.positions is not None:
         new = replace(new, positions=new.positions + earlier.n_given)
 

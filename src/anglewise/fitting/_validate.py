@@ -97,7 +97,8 @@ def platt_targets(right: Array) -> Floats:
 
 def _fit_temperature(gaps: Floats, right: Array, weights: Floats) -> float:
     """The divisor of the scores that makes the top probability match how often it is right."""
-    gaps, second = gaps[:, :CALIBRATED_CLASSES], gaps[:, 1:2]
+    second = gaps[:, 1:2]
+    gaps = gaps[:, :CALIBRATED_CLASSES]
     leads = -second[np.isfinite(second) & (second < 0)]
     if not leads.size:
         return 1.0

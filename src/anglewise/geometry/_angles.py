@@ -58,7 +58,8 @@ def principal_vectors(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
     """
     first, second = basis_pair(A, B)
     left, cosines, right = np.linalg.svd(first.T @ second, full_matrices=False)
-    in_first, in_second = first @ left, second @ right.T
+    in_first = first @ left
+    in_second = second @ right.T
     # Cosines cannot tell small angles apart, so the sines sort out those vectors.
     small = cosines > np.sqrt(0.5)
     in_second[:, small] = directions_by_angle(in_second[:, small], first)[0]

@@ -31,7 +31,8 @@ def orthonormal_basis(A: ArrayLike) -> Floats:
 
 def basis_pair(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
     """Orthonormal bases of two subspaces of one space."""
-    first, second = as_columns(A, "A"), as_columns(B, "B")
+    first = as_columns(A, "A")
+    second = as_columns(B, "B")
     if len(first) != len(second):
         raise ValueError(
             f"The subspaces lie in different spaces: their vectors have {len(first)} and "
@@ -55,4 +56,6 @@ def _basis(columns: Floats) -> Floats:
     left, values, _ = np.linalg.svd(columns, full_matrices=False)
     rank = np.count_nonzero(values > 2 * max(columns.shape) * EPS * values.max(initial=0.0))
     # Householder QR moves the span less than the SVD does, but needs independent columns.
-    return np.linalg.qr(columns)[0] if rank == columns.shape[1] else left[:, :rank]
+    if rank == columns.shape[1]:
+        return np.linalg.qr(columns)[0]
+    return left[:, :rank]

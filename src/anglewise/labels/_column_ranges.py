@@ -43,17 +43,22 @@ class ColumnRanges(NamedTuple):
     def apart(self) -> Integers:
         """The columns in which no two classes are seen to overlap. More rows can only end that."""
         present = np.flatnonzero(self.counts[:-1])
-        low, high = np.sort(self.low[present], axis=0), np.sort(self.high[present], axis=0)
+        low = np.sort(self.low[present], axis=0)
+        high = np.sort(self.high[present], axis=0)
         return np.flatnonzero((high[:-1] < low[1:]).all(axis=0))
 
     def giveaways(self) -> Integers:
         """The few columns, if any, that part all classes by more than chance."""
-        present, n_features = np.flatnonzero(self.counts[:-1]), self.low.shape[1]
-        counts, nothing = self.counts[present], np.empty(0, dtype=np.intp)
+        present = np.flatnonzero(self.counts[:-1])
+        n_features = self.low.shape[1]
+        counts = self.counts[present]
+        nothing = np.empty(0, dtype=np.intp)
         # Of all orders of the rows along a column, this share keeps each class together.
         together = gammaln(counts + 1).sum() + gammaln(len(counts) + 1) - gammaln(counts.sum() + 1)
         if len(counts) < 2 or together + np.log(n_features) > np.log(_BY_CHANCE):
             return nothing
         columns = self.apart()
         columns = columns[np.isfinite(self.low[present][:, columns]).all(axis=0)]
-        return columns if len(columns) <= min(_MOST_SEPARATING, n_features / 3) else nothing
+        if len(columns) <= min(_MOST_SEPARATING, n_features / 3):
+            return columns
+        return nothing

@@ -25,7 +25,9 @@ def group_hashes(groups: ArrayLike, n_rows: int) -> Array:
 
 def group_numbers(groups: ArrayLike | None, n_rows: int) -> Integers:
     """A number from 0 for each row's independent sample: its group, or else the row itself."""
-    return np.arange(n_rows) if groups is None else pd.factorize(group_hashes(groups, n_rows))[0]
+    if groups is None:
+        return np.arange(n_rows)
+    return pd.factorize(group_hashes(groups, n_rows))[0]
 
 
 def distinct_groups(groups: ArrayLike, n_rows: int) -> tuple[Array, Integers]:

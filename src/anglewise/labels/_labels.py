@@ -30,10 +30,12 @@ def matched_codes(y: Array, classes: Array) -> Integers:
     So "1.0" is the class 1. But labels that stand side by side in `y`, such as "1.1" and "1.10",
     are meant to differ, and never share a class.
     """
-    labels, known = y.tolist(), classes.tolist()
+    labels = y.tolist()
+    known = classes.tolist()
     exact = {key: code for code, label in enumerate(known) for key in (label, str(label))}
     by_value = {_value(label): code for code, label in enumerate(known)}
-    in_model, in_y = Counter(map(_value, known)), Counter(map(_value, set(map(_text, set(labels)))))
+    in_model = Counter(map(_value, known))
+    in_y = Counter(map(_value, set(map(_text, set(labels)))))
     codes = {}
     for label in set(labels):
         value = _value(label)
@@ -76,7 +78,8 @@ def warn_of_letter_case(old: Array, classes: Array) -> None:
     """Warn if one of `classes` is new, and differs from an old one only by letter case."""
     known = {str(label).casefold(): label for label in old.tolist()}
     for label in classes[class_codes(classes, old) < 0].tolist():
-        if (twin := known.get(str(label).casefold(), label)) != label and isinstance(twin, str):
+        twin = known.get(str(label).casefold(), label)
+        if twin != label and isinstance(twin, str):
             warnings.warn(
                 f"The new class {label!r} differs from the class {twin!r} only by letter case. "
                 "They count as different classes.",
@@ -113,7 +116,9 @@ def _text(label: object) -> str:
 
 def _value(label: object) -> Decimal | str:
     text = _text(label)
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
+    if _NUMBER.fullmatch(text):
+        return Decimal(text.replace(",", "."))
+    return text
 
 
 def is_labelled(y: Any) -> Array:

@@ -88,7 +88,8 @@ class SubspaceModel:
         classes: ArrayLike | None = None,
         whitener: Whitener | ArrayLike | None = None,
     ) -> None:
-        bases, variances = list(bases), list(variances)
+        bases = list(bases)
+        variances = list(variances)
         if not bases or len(bases) != len(variances):
             raise ValueError(
                 "A model needs a basis and variances for each class, but there are "
@@ -249,7 +250,8 @@ class SubspaceModel:
         for code, rows in enumerate(class_members(codes, len(self.classes))):
             factor = self.bases[code] * np.sqrt(self.variances[code])
             X[rows] += self.means[code] + rng.normal(size=(len(rows), factor.shape[1])) @ factor.T
-        X = X if self.whitener is None else self.whitener.inverse_transform(X)
+        if self.whitener is not None:
+            X = self.whitener.inverse_transform(X)
         return X, self.classes[codes]
 
     def refit(
@@ -352,10 +354,16 @@ class SubspaceModel:
         SubspaceModel.__init__(self, **state)
 
     def __repr__(self) -> str:
-        low, high = self.ranks.min(), self.ranks.max()
-        return (
-            f"<SubspaceModel: {len(self.classes)} classes, {self.n_features} features, "
-            f"rank {low if low == high else f'{low} to {high}'}, "
-            f"noise variance {self.noise_variance:.3g}"
-            f"{', centred' * self.centered}{', whitened' * (self.whitener is not None)}>"
-        )
+        low = self.ranks.min()
+        high = self.ranks.max()
+        parts = [
+            f"{len(self.classes)} classes",
+            f"{self.n_features} features",
+            f"rank {low}" if low == high else f"rank {low} to {high}",
+            f"noise variance {self.noise_variance:.3g}",
+        ]
+        if self.centered:
+            parts.append("centred")
+        if self.whitener is not None:
+            parts.append("whitened")
+        return f"<SubspaceModel: {', '.join(parts)}>"

@@ -94,4 +94,6 @@ def checked_classes(classes: ArrayLike | None, n_classes: int) -> Array:
 
 def _precision(values: ArrayLike) -> float:
     dtype = as_real(values, "A matrix").dtype
-    return max(EPS, float(np.finfo(dtype).eps)) if dtype.kind == "f" else EPS
+    if dtype.kind == "f":
+        return max(EPS, float(np.finfo(dtype).eps))
+    return EPS

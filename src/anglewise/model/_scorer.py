@@ -71,10 +71,13 @@ class Decider(ABC):
     def labels(self, rows: Array) -> Array:
         """The best class of each row; beside the rows if the labels are numbers."""
         labels = self._classes[to_host(self.winners(rows))]
-        return to_device_of(rows, labels) if labels.dtype.kind in "biuf" else labels
+        if labels.dtype.kind in "biuf":
+            return to_device_of(rows, labels)
+        return labels
 
     def log_probabilities(self, rows: Array) -> Floats:
-        xp, scores = namespace(rows), self.leads(rows)
+        xp = namespace(rows)
+        scores = self.leads(rows)
         scores -= xp.log(xp.sum(xp.exp(scores), axis=1, keepdims=True))
         return scores
 
@@ -83,7 +86,9 @@ class Decider(ABC):
 
     def log_odds(self, rows: Array) -> Floats:
         scores = self.log_probabilities(rows)
-        return scores[:, 1] - scores[:, 0] if len(self._classes) == 2 else scores
+        if len(self._classes) == 2:
+            return scores[:, 1] - scores[:, 0]
+        return scores
 
 
 class Distances(NamedTuple):
@@ -124,12 +129,18 @@ class Scorer(Decider):
     """
 
     def __init__(self, model: "SubspaceModel", nearest: bool = False, temperature: float = 1.0):
-        self._classes, self._bases, self._means = model.classes, model.bases, model.means
-        self._noise, self._whitener = model.noise_variance, model.whitener
-        self._nearest, self._temperature = nearest, temperature
+        self._classes = model.classes
+        self._bases = model.bases
+        self._means = model.means
+        self._noise = model.noise_variance
+        self._whitener = model.whitener
+        self._nearest = nearest
+        self._temperature = temperature
         self._precisions = 1 / (model._padded_variances + self._noise)
-        self._rank, self._has_residual = int(model.ranks.max()), model.ranks < model.n_features
-        self._offsets, weights = model._offsets, model._padded_variances * self._precisions
+        self._rank = int(model.ranks.max())
+        self._has_residual = model.ranks < model.n_features
+        self._offsets = model._offsets
+        weights = model._padded_variances * self._precisions
         if nearest:
             self._offsets = np.where(model.priors > 0, -_COST_OF_A_DIMENSION * model.ranks, -np.inf)
             weights = np.ones_like(weights)
@@ -144,7 +155,8 @@ class Scorer(Decider):
         The product runs on the rows as they are, in their own precision. A row whose lead could be
         due to rounding is scored again with care, so the answer is that of `scores`.
         """
-        xp, winners = namespace(rows), to_device_of(rows, np.empty(rows.shape[0], dtype=np.intp))
+        xp = namespace(rows)
+        winners = to_device_of(rows, np.empty(rows.shape[0], dtype=np.intp))
 
         def work(block: slice) -> None:
             part = rows[block, :]
@@ -169,7 +181,8 @@ class Scorer(Decider):
 
         def work(block: slice) -> None:
             with np.errstate(all="ignore"):
-                scores, best, doubt = self._quick_leads(part := rows[block])
+                part = rows[block]
+                scores, best, doubt = self._quick_leads(part)
                 clear = self._clear_winners(scores, best, doubt)[1]
                 scores -= best
                 scores *= 1 / self._temperature
@@ -192,8 +205,10 @@ class Scorer(Decider):
         """
         if not has_float64(rows):
             return to_device_of(rows, self.scores(to_host(rows), offsets, leads))
-        offsets = self._offsets if offsets is None else offsets
-        xp, constants = namespace(rows), to_device_of(rows, (self._constants + offsets)[:, None])
+        if offsets is None:
+            offsets = self._offsets
+        xp = namespace(rows)
+        constants = to_device_of(rows, (self._constants + offsets)[:, None])
         scores = xp.empty((rows.shape[0], len(offsets)), dtype=xp.float64, device=rows.device)
         for block in self._blocks(rows):
             require_finite_rows(rows[block, :], block.start)
@@ -230,7 +245,9 @@ class Scorer(Decider):
 
     def whitened(self, rows: Array) -> Floats:
         """Raw rows in the model's space."""
-        return as_float64(rows) if self._whitener is None else self._whitener.transform(rows)
+        if self._whitener is None:
+            return as_float64(rows)
+        return self._whitener.transform(rows)
 
     def distances(self, rows: Array, codes: Integers) -> Distances:
         """The distances of each row from the class with its code."""
@@ -246,7 +263,8 @@ class Scorer(Decider):
 
     def distances_from_all(self, rows: Array) -> Iterator[tuple[slice, Distances]]:
         """Blocks of rows, and their distances from every class, of shape (rows, classes)."""
-        stack, middle = padded_stack(self._bases), self._means.mean(axis=0)
+        stack = padded_stack(self._bases)
+        middle = self._means.mean(axis=0)
         means = self._means - middle
         centres = np.vecdot(stack, means[:, None])
         for block in row_blocks(len(rows), self._width):
@@ -259,7 +277,8 @@ class Scorer(Decider):
             yield block, self._distances(total, squares.sum(axis=2), within, slice(None))
 
     def _build_stack(self, weights: Floats) -> None:
-        (n_classes, n_features), whitener = self._means.shape, self._whitener
+        n_classes, n_features = self._means.shape
+        whitener = self._whitener
         unit = np.sqrt(2 * self._noise)
         # Measuring from the middle of the classes keeps a large common offset out of the squares.
         # A small one is not worth the time that this takes.
@@ -278,11 +297,14 @@ class Scorer(Decider):
             stack[self._n_squared :] = 2 * pulls
         self._constants = -np.einsum("cd,cd->c", gaps, pulls)
         stack /= unit
-        stack = stack if whitener is None else whitener.pull_back(stack)
+        if whitener is not None:
+            stack = whitener.pull_back(stack)
 
-        self._stack, self._reference = Constant(stack), Constant(reference)
+        self._stack = Constant(stack)
+        self._reference = Constant(reference)
         self._shift = Constant((stack @ reference)[:, None]) if reference.any() else None
-        self._own_constants = Constant(own := (self._constants + self._offsets)[:, None])
+        own = (self._constants + self._offsets)[:, None]
+        self._own_constants = Constant(own)
         lengths = np.sqrt(np.einsum("kd,kd->k", stack, stack))
         self._squared_gain = float(2 * lengths[: self._n_squared].max(initial=0.0))
         self._linear_gain = float(lengths[self._n_squared :].max(initial=0.0))
@@ -335,7 +357,8 @@ class Scorer(Decider):
 
     def _combine(self, products: Array, constants: Floats) -> tuple[Floats, Array]:
         """From the stack's products: scores as classes × rows, and each row's most energy."""
-        xp, shape = namespace(products), (constants.shape[0], self._rank, products.shape[1])
+        xp = namespace(products)
+        shape = (constants.shape[0], self._rank, products.shape[1])
         scores = column_squares(xp.reshape(products[: self._n_squared, :], shape))
         most_energy = xp.max(scores, axis=0)
         scores += constants

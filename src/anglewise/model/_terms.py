@@ -49,14 +49,16 @@ def distance_terms(
     """
     whitener = model.whitener
     for code, parts in _in_parts(codes, rows.shape[1]):
-        basis, (off, within) = model.bases[code], weights[:, code]
+        basis = model.bases[code]
+        off, within = weights[:, code]
         factors = within / (model.variances[code] + model.noise_variance) - off
         for at in parts:
             white = rows[at] if whitener is None else whitener.transform(rows[at])
             gaps = white - model.means[code]
             gradients = off * gaps + (gaps @ basis * factors) @ basis.T
             if whitener is not None:
-                gaps, gradients = whitener.inverse_transform(gaps), whitener.pull_back(gradients)
+                gaps = whitener.inverse_transform(gaps)
+                gradients = whitener.pull_back(gradients)
             yield Terms(at, gaps, gradients)
 
 
@@ -69,16 +71,20 @@ def lead_terms(
     is nearly always 0. The lead is quadratic, so its mean gradient on the way from there is the one
     halfway, and the terms are the integrated gradients of Sundararajan et al.
     """
-    constants, n_classes, width = folded.constants, len(folded.constants), rows.shape[1]
+    constants = folded.constants
+    n_classes = len(folded.constants)
+    width = rows.shape[1]
     squared, linear = np.split(folded.stack, [n_classes * folded.rank])
     squared = squared.reshape(n_classes, folded.rank, width)
     signs = np.repeat([1.0, -1.0], folded.rank)
     for pair, parts in _in_parts(codes * n_classes + rivals, width):
         ours, theirs = divmod(pair, n_classes)
         probes = np.concatenate([squared[ours], squared[theirs]])
-        start, step = centres[ours] - folded.reference, centres[theirs] - centres[ours]
+        start = centres[ours] - folded.reference
+        step = centres[theirs] - centres[ours]
         slope = linear[ours] - linear[theirs] if len(linear) else np.zeros(width)
-        first, further = probes @ start, probes @ step
+        first = probes @ start
+        further = probes @ step
         share = _least_between(
             signs @ further**2,
             2 * signs @ (first * further) + slope @ step,
@@ -95,7 +101,9 @@ def lead_terms(
 
 def _raw_subspace(model: SubspaceModel, code: int) -> tuple[Floats, Floats, Floats]:
     """A class's mean, the rows that give a gap's coordinates, and the directions of those."""
-    mean, vectors, whitener = model.means[code], model.bases[code].T, model.whitener
+    mean = model.means[code]
+    vectors = model.bases[code].T
+    whitener = model.whitener
     if whitener is None:
         return mean, vectors, vectors
     unwhitened = whitener.inverse_transform
@@ -111,7 +119,8 @@ def _in_parts(codes: Integers, width: int) -> Iterator[tuple[int, list[Integers]
 def _least_between(squared: float, linear: float, constant: float) -> float:
     """Where from 0 to 1 the polynomial with these coefficients is nearest to 0."""
     places = [0.5, 0.0, 1.0]
-    if (discriminant := linear**2 - 4 * squared * constant) > 0:
+    discriminant = linear**2 - 4 * squared * constant
+    if discriminant > 0:
         half = -(linear + math.copysign(math.sqrt(discriminant), linear)) / 2
         roots = [constant / half, *([half / squared] if squared else [])]
         places = [root for root in roots if 0 <= root <= 1] or places

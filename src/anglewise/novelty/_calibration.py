@@ -119,7 +119,8 @@ class Ranking:
     ) -> None:
         # No fewer samples than 1/rate − 1 can show a rate, whatever the curve says.
         self.least_p_value = 1 / (len(np.unique(samples)) + 1)
-        votes, usual = votes_of(samples), is_kept & np.isfinite(scores)
+        votes = votes_of(samples)
+        usual = is_kept & np.isfinite(scores)
         bulk = _winsorized(scores[usual], np.zeros(usual.sum(), dtype=np.intp), _REACH_ABOVE)
         self.middle = float(np.average(bulk, weights=votes[usual]))
         variance = np.average((bulk - self.middle) ** 2, weights=votes[usual])
@@ -128,15 +129,19 @@ class Ranking:
         farthest = scores[usual].max()
         counted = is_kept | (scores < least_gross(scores[~is_kept], farthest))
         scores = np.where(is_kept, scores, np.minimum(scores, farthest))[counted]
-        codes, votes, order = codes[counted], votes[counted], scores.argsort()
+        codes = codes[counted]
+        votes = votes[counted]
+        order = scores.argsort()
         self.n_samples = float(votes.sum())
         self.counts = np.bincount(codes, votes, n_classes)
-        self.scores, self.votes_above = scores[order], _sums_from(votes[order])
+        self.scores = scores[order]
+        self.votes_above = _sums_from(votes[order])
 
         # One table serves all classes: it is sorted by class, and then by place among all scores.
         keys = codes * (len(scores) + 1) + np.searchsorted(self.scores, scores)
         order = keys.argsort()
-        self.keys, self.votes_from_key = keys[order], _sums_from(votes[order])
+        self.keys = keys[order]
+        self.votes_from_key = _sums_from(votes[order])
         self.votes_of_later_classes = _sums_from(self.counts)[1:]
 
     @property
@@ -156,13 +161,16 @@ class Ranking:
 
     def limits(self, rate: float) -> Floats:
         """The highest score of each class whose tail is above the rate."""
-        codes, finite = np.arange(len(self.counts)), self.scores[np.isfinite(self.scores)]
+        codes = np.arange(len(self.counts))
+        finite = self.scores[np.isfinite(self.scores)]
         reach = self.deviation * stats.t.isf(min(rate, 1 - rate) / 2, 1)
-        low, high = np.full(len(codes), finite[0] - reach), np.full(len(codes), finite[-1] + reach)
+        low = np.full(len(codes), finite[0] - reach)
+        high = np.full(len(codes), finite[-1] + reach)
         for _ in range(np.finfo(float).bits):
             middle = (low + high) / 2
             passes = self._tail(middle, codes) > rate
-            low, high = np.where(passes, middle, low), np.where(passes, high, middle)
+            low = np.where(passes, middle, low)
+            high = np.where(passes, high, middle)
         return low
 
     def _tail(self, scores: Floats, codes: Integers) -> Floats:

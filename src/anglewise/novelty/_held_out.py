@@ -87,7 +87,8 @@ class HeldOut:
 
     def recoded(self, codes: Integers, n_classes: int) -> "HeldOut":
         """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
-        truth, predicted = codes[self.truth], codes[self.predicted]
+        truth = codes[self.truth]
+        predicted = codes[self.predicted]
         # A row that was judged against a class that has gone falls back on its own.
         gone = codes[self.judged] < 0
         found = replace(
@@ -107,7 +108,9 @@ def combined(results: Sequence[HeldOut | None], sizes: Sequence[int]) -> HeldOut
     if not found:
         return None
     rate = min(MOST_HELD_OUT_ROWS / sum(sizes), *(len(one) / size for one, size in found))
-    rng, parts, n_groups = np.random.default_rng(0), [], 0
+    rng = np.random.default_rng(0)
+    parts = []
+    n_groups = 0
     for one, size in found:
         kept = one[spread_over_groups(rng.random(len(one)), one.groups, int(np.ceil(rate * size)))]
         groups = n_groups + np.unique(kept.groups, return_inverse=True)[1]

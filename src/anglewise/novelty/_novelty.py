@@ -108,7 +108,8 @@ def held_out_view(
 
     Only the rows that are marked as `counted` set the scaler.
     """
-    own, codes = held.own[counted, number], held.judged[:, number]
+    own = held.own[counted, number]
+    codes = held.judged[:, number]
     scaler = DistanceScaler(own, held.truth[counted], held.groups[counted], held.n_classes)
     logs = scaler.logs(held.nearest[:, number, 0], held.nearest[:, number, 1])
     scores = scaler.scales.standardised(logs, codes)
@@ -137,7 +138,9 @@ class Novelty:
     def __init__(
         self, views: Sequence[NoveltyView], held: HeldOut, counted: Array, n_features: int
     ):
-        self.views, self.held, self.counted = views, held, counted
+        self.views = views
+        self.held = held
+        self.counted = counted
         self.blank_limits = blank_limits(held.row_std, held.truth, held.n_classes, n_features)
         codes = views[0].held_codes
         scores = self._combined([view.held_scores for view in views], held.row_std, codes)
@@ -146,7 +149,8 @@ class Novelty:
 
     def judge(self, rows: Array) -> Judged:
         """For rows as the model takes them."""
-        scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
+        scores = np.empty(len(rows))
+        codes = np.empty(len(rows), dtype=np.intp)
         width = max(view.model.n_features for view in self.views)
         for block in row_blocks(len(rows), width, 2**23):
             found = [_judged_in(view, rows[block], block.start) for view in self.views]
@@ -208,8 +212,10 @@ class Novelty:
 
 
 def _judged_in(view: NoveltyView, rows: Array, first_row: int) -> Judged:
-    scores, codes = np.empty(len(rows)), np.empty(len(rows), dtype=np.intp)
-    scaler, every_class = view.scaler, slice(None)
+    scores = np.empty(len(rows))
+    codes = np.empty(len(rows), dtype=np.intp)
+    scaler = view.scaler
+    every_class = slice(None)
     require_finite_rows(rows, first_row)
     for block, found in view.model._scorer.distances_from_all(transformed(view.steps, rows)):
         logs = scaler.logs(found.off, found.within)

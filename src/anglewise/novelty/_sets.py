@@ -28,7 +28,8 @@ def surprise_limits(held_out: HeldOut | None, error: float) -> Floats:
             f"samples, and there are {n_samples:,}; replicates count once. The lowest "
             f"error that these support is {lowest:g}."
         )
-    surprise, votes = held_out.surprise, votes_of(held_out.groups)
+    surprise = held_out.surprise
+    votes = votes_of(held_out.groups)
     counts = np.bincount(held_out.truth, votes, held_out.n_classes)
     is_small = np.round(counts, 6) < needed
     of_small = is_small[held_out.truth]

@@ -38,7 +38,8 @@ def shift_p_value(novelty: Novelty, field: Judged, samples: Integers) -> float:
 
     The held-out rows are weighed to the field's shares of the classes, which thus play no part.
     """
-    held, votes = novelty.held, votes_of(samples)
+    held = novelty.held
+    votes = votes_of(samples)
     shares = np.bincount(field.codes, votes, held.n_classes)
     reference = WeightedScores(
         novelty.held_judged.scores, _weights_for(novelty, shares), held.groups
@@ -68,7 +69,8 @@ def _weights_for(novelty: Novelty, field_counts: Array) -> Floats:
     The rows of one true class are weighed alike, so that a class brings its strays along. It is the
     maximum-likelihood estimate of label shift from a confusion matrix; Garg et al. (2020).
     """
-    held, codes = novelty.held, novelty.held_judged.codes
+    held = novelty.held
+    codes = novelty.held_judged.codes
     votes = votes_of(held.groups)
     sizes = np.bincount(held.truth, votes)[held.truth]
     # One more sample, spread over all classes, keeps every weight above 0.

@@ -56,7 +56,8 @@ class Reading:
         """What one would type to give these options."""
         found = []
         for field in fields(self):
-            value, flag = getattr(self, field.name), field.name.replace("_", "-")
+            value = getattr(self, field.name)
+            flag = field.name.replace("_", "-")
             if isinstance(value, bool) and value != field.default:
                 found.append(f"--{flag}" if value else f"--no-{flag}")
             elif value != field.default:

@@ -27,9 +27,11 @@ def confusion_parts(mistakes: Integers, classes: list[Any]) -> list[Content]:
         return []
     codes = _most_confused(mistakes, len(classes))
     inside = mistakes[np.isin(mistakes[:, :2], codes).all(axis=1)]
-    if (share := inside[:, 2].sum() / mistakes[:, 2].sum()) < _LEAST_SHARE:
+    share = inside[:, 2].sum() / mistakes[:, 2].sum()
+    if share < _LEAST_SHARE:
         return _most_frequent(mistakes, classes)
-    labels, shown = [classes[code] for code in codes], np.zeros((len(codes),) * 2, dtype=np.intp)
+    labels = [classes[code] for code in codes]
+    shown = np.zeros((len(codes),) * 2, dtype=np.intp)
     shown[*np.searchsorted(codes, inside[:, :2].T)] = inside[:, 2]
     caption = "Each cell counts the rows of one class that were given another's label."
     if len(codes) < len(classes):

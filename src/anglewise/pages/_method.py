@@ -101,7 +101,9 @@ def first_member_note(members: Sequence[MemberSummary], figures: str) -> str:
 def whitening_in_words(shrinkage: float | None, standardize: bool) -> str:
     if shrinkage is None:
         return "none"
-    return f"shrinkage {shrinkage:g}" + ", features standardised" * standardize
+    if standardize:
+        return f"shrinkage {shrinkage:g}, features standardised"
+    return f"shrinkage {shrinkage:g}"
 
 
 def origin_in_words(origin: Origin, detects: bool) -> str:
@@ -129,7 +131,8 @@ def when_measured(origin: Origin | None) -> str:
 
 
 def settings_in_words(settings: Settings, ranks: Sequence[int], noise_variance: float) -> str:
-    low, high = min(ranks), max(ranks)
+    low = min(ranks)
+    high = max(ranks)
     rank = low if low == high else f"{low} to {high}"
     return f"{choices_in_words(settings, rank)} Noise variance {noise_variance:.3g}."
 

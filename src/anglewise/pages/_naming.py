@@ -44,7 +44,8 @@ class Naming:
     @classmethod
     def of(cls, X: Any) -> Self:
         """From the columns of a data frame, and from its index unless that only counts."""
-        index, columns = getattr(X, "index", None), getattr(X, "columns", None)
+        index = getattr(X, "index", None)
+        columns = getattr(X, "columns", None)
         named = isinstance(index, pd.Index) and not index.equals(pd.RangeIndex(len(index)))
         if isinstance(columns, pd.RangeIndex) and columns.start == 0:
             columns = None
@@ -56,7 +57,9 @@ class Naming:
     @classmethod
     def for_model(cls, fitted: FittedModel, X: Any) -> Self:
         """The same, but the columns are in the model's order, and it may know their names."""
-        naming, first, columns = cls.of(X), steps_of(fitted.estimator)[0], fitted.columns
+        naming = cls.of(X)
+        first = steps_of(fitted.estimator)[0]
+        columns = fitted.columns
         names = getattr(first, "feature_names_in_", getattr(first, "_numeric_names", None))
         if names is not None:
             naming = replace(naming, features=list(map(str, names.tolist())))
@@ -70,7 +73,7 @@ def row_header(naming: Naming) -> list[str]:
     if naming.line == "file":
         return ["No.", "File"]
     first = "Position" if naming.places is None else naming.line.capitalize()
-    return [first, *["Id"] * (naming.ids is not None)]
+    return [first] if naming.ids is None else [first, "Id"]
 
 
 def row_cells(naming: Naming, position: int) -> list[object]:
@@ -95,11 +98,9 @@ def numbering(naming: Naming) -> str:
     """A sentence on what the numbers of the rows mean, with a leading space."""
     if naming.places is None:
         return " Positions count from 0."
-    return (
-        ""
-        if naming.line == "file"
-        else f" {naming.line.capitalize()}s are numbered as in the file."
-    )
+    if naming.line == "file":
+        return ""
+    return f" {naming.line.capitalize()}s are numbered as in the file."
 
 
 def row_json(naming: Naming, position: int) -> dict[str, Any]:
@@ -123,11 +124,13 @@ class Features:
     @classmethod
     def of(cls, naming: Naming, n_features: int) -> Self:
         counts = np.arange(n_features, dtype=float)
-        if (size := naming.image_size) is not None and size[0] * size[1] == n_features:
+        size = naming.image_size
+        if size is not None and size[0] * size[1] == n_features:
             pixels = [f"pixel x={k % size[0]} y={k // size[0]}" for k in range(n_features)]
             return cls(pixels, "image", counts, "", size)
         given = naming.features or [f"feature {k}" for k in range(n_features)]
-        if (axis := axis_in(given)) is not None and len(axis.values) == n_features:
+        axis = axis_in(given)
+        if axis is not None and len(axis.values) == n_features:
             return cls(given, "curve", axis.values, axis.affix, (0, 0))
         matches = [_NUMBERED.fullmatch(name) for name in given]
         if n_features > _MOST_BARS and len(stems := {m and m[1] for m in matches}) == 1:
@@ -144,10 +147,13 @@ class Features:
         order = np.argsort(features)
         breaks = (np.diff(features[order]) > 1) | (kinds[order][1:] != kinds[order][:-1])
         starts = np.flatnonzero(breaks | (self.kind != "curve")) + 1
-        return sorted(map(np.sort, np.split(order, starts)), key=min) if len(order) else []
+        if len(order):
+            return sorted(map(np.sort, np.split(order, starts)), key=min)
+        return []
 
     def band_name(self, features: Integers) -> str:
-        first, last = self.names[features.min()], self.names[features.max()]
+        first = self.names[features.min()]
+        last = self.names[features.max()]
         return first if len(features) == 1 else f"{first} to {last}"
 
     def listed(self, features: Integers, most: int = 8) -> str:

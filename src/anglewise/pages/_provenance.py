@@ -37,7 +37,8 @@ def provenance(method: Method | None, invocation: Invocation | None) -> list[Ent
         entries = [Entry("Input", remark="The rows were given in memory, so no file is named.")]
     else:
         entries = [Entry("Command", [invocation.command]), *map(_input, invocation.inputs)]
-        entries += [Entry("Input", remark="The command read no file.")] * (not invocation.inputs)
+        if not invocation.inputs:
+            entries.append(Entry("Input", remark="The command read no file."))
     if method is not None:
         entries += _method(method)
     return [*entries, Entry("Version", [f"anglewise {version('anglewise')}"])]
@@ -47,7 +48,7 @@ def _input(file: Input) -> Entry:
     sha256, n_files, obstacle = file.digest
     if sha256 is None:
         return Entry(file.role, [file.name], f"It has no SHA-256 here, because {obstacle}.")
-    remark = "Standard input." * (file.name == "-")
+    remark = "Standard input." if file.name == "-" else ""
     if n_files is not None:
         remark = f"A folder. The digest covers the names and bytes of {counted(n_files, 'file')}."
     return Entry(file.role, [file.name, f"SHA-256 {sha256}"], remark)
@@ -55,13 +56,15 @@ def _input(file: Input) -> Entry:
 
 def _method(method: Method) -> list[Entry]:
     remark = ""
-    if (fit := method.fitted) is not None:
+    fit = method.fitted
+    if fit is not None:
         remark = (
             f"Fitted to {counted(fit.n_rows, 'row')} of {counted(fit.n_features, 'feature')}, in "
             f"{counted(fit.n_classes, 'class')}. "
-            + f"It has {counted(len(fit.members), 'member')}. Member 1: " * bool(fit.members)
-            + settings_in_words(fit.settings, fit.ranks, fit.noise_variance)
         )
+        if fit.members:
+            remark += f"It has {counted(len(fit.members), 'member')}. Member 1: "
+        remark += settings_in_words(fit.settings, fit.ranks, fit.noise_variance)
     entries = [Entry("Model", [method.estimator], remark)]
     if fit is not None and fit.origin is not None:
         entries.append(Entry("Adapted", remark=origin_in_words(fit.origin, fit.settings.detects)))

@@ -29,7 +29,8 @@ def show(document: Document, console: Console | None = None) -> None:
                 console.print(Text(printable(part)), soft_wrap=isinstance(part, Command))
             elif isinstance(part, Listing):
                 console.print(_grid(part))
-                if (n_cut := len(part.rows) - _MOST_ROWS) > 0:
+                n_cut = len(part.rows) - _MOST_ROWS
+                if n_cut > 0:
                     console.print(Text(f"… and {n_cut:,} more; see {part.whole_in}."))
 
 

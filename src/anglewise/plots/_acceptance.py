@@ -117,7 +117,8 @@ def _detector_and_codes(
     codes = class_codes(chosen, fitted.classes)
     if len(codes) != count or codes.min() < 0:
         raise ValueError(f"This plot takes {count} of the classes {fitted.classes.tolist()}.")
-    if caveat := fitted.novelty.caveat(fitted.false_alarm):
+    caveat = fitted.novelty.caveat(fitted.false_alarm)
+    if caveat:
         raise ValueError(f"There is no limit to draw. {caveat}")
     return fitted, codes.tolist()
 

@@ -58,14 +58,16 @@ def angle_map(
             found = angles_between_bases(model.bases[i], model.bases[j])
             if found.size:
                 angles[i, j] = angles[j, i] = found.mean() if which == "mean" else found[-1]
-    labels, drawn = model.classes.tolist(), axes_for(ax)
+    labels = model.classes.tolist()
+    drawn = axes_for(ax)
     degrees = _degrees(angles, model.ranks)
     top = np.clip(1.2 * degrees.filled(0).max(), 5, 90)
     image = _draw(drawn, degrees, labels, "Blues_r", (0, top))
     ticks = MaxNLocator(6, integer=True, steps=[1, 1.5, 2, 5, 10])
     meaning = f"{which} angle, in degrees"
     drawn.figure.colorbar(image, ax=drawn, label=meaning, shrink=0.7, ticks=ticks)
-    if key := name_key(labels[:: _step(labels)]):
+    key = name_key(labels[:: _step(labels)])
+    if key:
         text = "\n".join(wrapped(f"{letter}: {name}", _KEY_WIDTH) for letter, name in key)
         drawn.set_xlabel(text, loc="left", fontsize="small", parse_math=False)
         if ax is None and isinstance(figure := drawn.figure, Figure):
@@ -98,7 +100,8 @@ def _draw(
     ax: Axes, values: Array, labels: Sequence[object], palette: str, ends: tuple[float, float]
 ) -> AxesImage:
     image = ax.imshow(values, cmap=palette, vmin=ends[0], vmax=ends[1], interpolation="none")
-    places, names = range(0, len(labels), _step(labels)), tick_names(labels[:: _step(labels)])
+    places = range(0, len(labels), _step(labels))
+    names = tick_names(labels[:: _step(labels)])
     size = "small" if len(names) <= _MOST_WRITTEN else "x-small"
     upright = len(names) * (max(map(cell_len, names)) + 1) > _LEVEL_CHARACTERS
     ax.set_xticks(places, names, rotation=90 * upright, parse_math=False, fontsize=size)

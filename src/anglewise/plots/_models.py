@@ -80,10 +80,12 @@ def decision_regions(
     """
     if model.n_features != 2:
         raise ValueError(f"Decision regions take two features; the model has {model.n_features}.")
-    true = model if true is None else true
+    if true is None:
+        true = model
     require_comparable(true, model)
     X, y = true.sample(150 * len(model.classes))
-    centre, reach = (X.max(axis=0) + X.min(axis=0)) / 2, 0.55 * np.ptp(X, axis=0).max()
+    centre = (X.max(axis=0) + X.min(axis=0)) / 2
+    reach = 0.55 * np.ptp(X, axis=0).max()
     steps = np.linspace(-reach, reach, 400)
     points = centre + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     colours = [look(code)["color"] for code in range(len(model.classes))]

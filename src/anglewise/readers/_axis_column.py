@@ -63,13 +63,16 @@ def long_form_column(cells: Array) -> int | None:
             cycle = values[start : start + 1 + again[0]] if again.size else values[start:]
             has_ids = column > 0 and len(set(cells[start : start + len(cycle), 0])) == 1
             if has_ids and len(cycle) >= LEAST_POINTS and is_steady(cycle):
-                return column if again.size or np.isnan(number(cells[start, 0])) else None
+                if again.size or np.isnan(number(cells[start, 0])):
+                    return column
+                return None
     return None
 
 
 def repeated_axes(rows: TextRows, axis: AxisColumn) -> list[int]:
     """The later columns that hold the axis again, as where each sample has a pair of columns."""
-    body, found = rows[axis.start : axis.start + len(axis.values)], []
+    body = rows[axis.start : axis.start + len(axis.values)]
+    found = []
     for column in range(axis.column + 2, len(body[0])):
         titled = _title_is_an_axis(rows, axis.start, column)
         if titled or number(body[0][column]) == axis.values[0]:

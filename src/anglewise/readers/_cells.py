@@ -43,11 +43,13 @@ class Cells:
         with self.open_text() as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
-            options, text = self._options(texts), BoundedText(file, self.options)
+            options = self._options(texts)
+            text = BoundedText(file, self.options)
             chunks = pd.read_csv(text, low_memory=False, chunksize=size, **options)
             while (chunk := _next_chunk(chunks)) is not None:
                 text.n_characters = 0
-                if len((block := self._block(chunk, features, texts)).places):
+                block = self._block(chunk, features, texts)
+                if len(block.places):
                     yield block
 
     def whole(self, path: Path, features: list[int], texts: list[int]) -> Block | None:
@@ -66,7 +68,9 @@ class Cells:
             return None
         is_tidy = len(frame) and all(dtype.kind in "fiu" for dtype in frame.dtypes.iloc[features])
         as_typed = all(pd.api.types.is_string_dtype(frame[column]) for column in texts)
-        return self._block(frame, features, texts) if is_tidy and as_typed else None
+        if is_tidy and as_typed:
+            return self._block(frame, features, texts)
+        return None
 
     def _options(self, texts: list[int]) -> dict[str, Any]:
         kinds = self.layout.kinds
@@ -89,12 +93,15 @@ class Cells:
         }
 
     def _block(self, frame: pd.DataFrame, features: list[int], texts: list[int]) -> Block:
-        width, places = len(self.layout.kinds), frame.index.to_numpy() + self.layout.start + 1
-        if (long := _filled(frame.iloc[:, width:])).any():
+        width = len(self.layout.kinds)
+        places = frame.index.to_numpy() + self.layout.start + 1
+        long = _filled(frame.iloc[:, width:])
+        if long.any():
             raise ValueError(f"row {places[long][0]} has more cells than the {width} columns.")
         chosen = frame.iloc[:, features]
         untidy = [k for k, dtype in chosen.dtypes.items() if dtype.kind not in "fiu"]
-        chosen = chosen.copy() if untidy else chosen
+        if untidy:
+            chosen = chosen.copy()
         for column in untidy:
             chosen[column] = self._numbers(frame[column])
         numbers = np.empty(chosen.shape, order="F")
@@ -157,7 +164,8 @@ def _next_chunk(chunks: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
             return next(chunks, None)
     except pd.errors.ParserError as error:
-        if match := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+        match = re.search(r"EOF inside string starting at row (\d+)", str(error))
+        if match:
             raise ValueError(
                 f"row {int(match[1]) + 1} opens a quote that is never closed."
             ) from None

@@ -129,7 +129,8 @@ def read(
     )
     request = Request(label, _as_list(group), _as_list(ignore), _as_list(columns), impute=impute)
     source = DataFile(Path(path), options, request)
-    found, names = gather(source, drop_incomplete), source.roles.columns
+    found = gather(source, drop_incomplete)
+    names = source.roles.columns
     assert found.X is not None
     features = names.features if names.named else None
     return Dataset(
@@ -145,4 +146,6 @@ def read(
 
 
 def _as_list(names: str | Sequence[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)
+    if isinstance(names, str):
+        return [names]
+    return [] if names is None else list(names)

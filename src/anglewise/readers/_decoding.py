@@ -100,12 +100,14 @@ class BoundedText(io.TextIOBase):
     """
 
     def __init__(self, file: IO[str], options: Options) -> None:
-        self._file, self._options = file, options
+        self._file = file
+        self._options = options
         self._line_length = self._n_lines = self.n_characters = 0
 
     def read(self, size: int | None = -1) -> str:
         text = self._file.read(MAX_LINE if size is None or size < 0 else min(size, MAX_LINE))
-        first_end, last_end = text.find("\n"), text.rfind("\n")
+        first_end = text.find("\n")
+        last_end = text.rfind("\n")
         self._line_length += len(text) if first_end < 0 else first_end
         if self._line_length >= MAX_LINE:
             raise ValueError(f"line {self._n_lines + 1} is longer than {MAX_LINE:,} characters.")

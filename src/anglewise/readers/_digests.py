@@ -68,7 +68,8 @@ class Digests:
 
 
 def note_stream(path: Path, content: io.BytesIO) -> None:
-    if (streams := _streams.get()) is not None:
+    streams = _streams.get()
+    if streams is not None:
         streams[path] = hashlib.file_digest(content, "sha256").hexdigest()
 
 

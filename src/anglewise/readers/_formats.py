@@ -49,7 +49,8 @@ def open_table(path: Path, options: Options) -> Table:
         open_text: OpenText = partial(io.StringIO, as_csv(rows), newline=None)
         options = replace(options, separator=",")
         return _export_or_table(path, open_text, options, partial(grid_table, rows, options))
-    if (table := instrument_table(path, open_bytes, options)) is not None:
+    table = instrument_table(path, open_bytes, options)
+    if table is not None:
         return table
     open_text, encoding = decoded(open_bytes, options)
     # Numbers are ASCII, so it does no harm if a letter in an export's settings cannot be decoded.

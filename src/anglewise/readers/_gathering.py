@@ -61,7 +61,9 @@ class Contents:
     def labelled(self) -> Array:
         if self.y is None:
             return np.zeros(len(self), dtype=bool)
-        return self.y != "" if self.y.dtype == object else np.ones(len(self), dtype=bool)
+        if self.y.dtype == object:
+            return self.y != ""
+        return np.ones(len(self), dtype=bool)
 
     def rows(self, positions: Array) -> Array:
         """Those at these positions, read again if they are not in memory."""
@@ -93,7 +95,8 @@ class Contents:
 
 def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) -> Contents:
     """With `in_blocks`, large data stay in the file if its format allows."""
-    roles, tally = source.roles, _Tally()
+    roles = source.roles
+    tally = _Tally()
     X, complete, places, texts = _pass(source, drop_incomplete, in_blocks, tally)
     y = None if roles.label is None else texts.pop(0)
     groups = texts.pop(0) if roles.groups else None
@@ -140,7 +143,9 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
 
 
 def gap_notes(n_gaps: int) -> list[str]:
-    return [f"{n_gaps:,} missing cell(s) are filled from the training rows."] if n_gaps else []
+    if n_gaps:
+        return [f"{n_gaps:,} missing cell(s) are filled from the training rows."]
+    return []
 
 
 def _check_what_is_left(source: DataFile, complete: Array, y: Array | None) -> None:
@@ -153,7 +158,8 @@ def _check_what_is_left(source: DataFile, complete: Array, y: Array | None) -> N
         kept, every = (
             {label.strip() for label in pd.unique(labels)} for labels in (y[complete], y)
         )
-        if emptied := sorted(every - kept - {""}):
+        emptied = sorted(every - kept - {""})
+        if emptied:
             warnings.warn(
                 f"No complete row is left of the class(es) {listed(emptied)}.{advice}", stacklevel=4
             )
@@ -171,7 +177,8 @@ class _Tally:
     sums: Floats = field(default_factory=lambda: np.zeros(1))
 
     def add(self, rows: Array) -> None:
-        self.n_blocks, self.n_rows = self.n_blocks + 1, self.n_rows + len(rows)
+        self.n_blocks = self.n_blocks + 1
+        self.n_rows = self.n_rows + len(rows)
         self.last = rows[-1, :_SUMMED_COLUMNS].astype(np.float64)
         with np.errstate(all="ignore"):
             self.sums = self.sums + rows[:, :_SUMMED_COLUMNS].sum(axis=0, dtype=np.float64)
@@ -186,7 +193,9 @@ def _pass(
     source: DataFile, drop_incomplete: bool, in_blocks: bool, tally: _Tally
 ) -> tuple[Array | None, Array, Array, list[Array]]:
     """The rows unless they are too many, which are complete, their places, texts and weights."""
-    table, options, width = source.table, source.options, len(source.roles.columns.features)
+    table = source.table
+    options = source.options
+    width = len(source.roles.columns.features)
     most_cells = min(LARGE_CELLS, options.max_gb * 1e9 / 8)
     most_rows = most_cells / width if in_blocks and table.rereadable else np.inf
 
@@ -206,7 +215,8 @@ def _pass(
         if source.joins_by_check:
             tally.checks += row_checks(block.numbers)
         tally.n_gaps += source.n_gaps(block, complete)
-        require_room(n_rows := max(tally.n_rows, table.least_rows))
+        n_rows = max(tally.n_rows, table.least_rows)
+        require_room(n_rows)
         numbers = [*numbers, block.numbers] if n_rows <= most_rows else []
         weights = [] if block.weights is None else [block.weights]
         parts.append((complete, block.places, *block.texts, *weights))
@@ -256,7 +266,8 @@ def giveaway_notes(X: Array, y: Array, names: list[str]) -> list[str]:
     some = evenly_spaced(X, _FIRST_LOOK), evenly_spaced(codes, _FIRST_LOOK)
     if not ColumnRanges.empty(len(classes), X.shape[1]).add(*some).apart().size:
         return []
-    if not (columns := ColumnRanges.empty(len(classes), X.shape[1]).add(X, codes).giveaways()).size:
+    columns = ColumnRanges.empty(len(classes), X.shape[1]).add(X, codes).giveaways()
+    if not columns.size:
         return []
     return [
         f"One column alone separates the classes: {listed([names[k] for k in columns])}. If the "

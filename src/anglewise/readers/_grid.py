@@ -32,7 +32,8 @@ class Grid:
     def of(cls, rows: TextRows) -> "Grid":
         found: dict[int, list[str]] = {}
         for place, row in enumerate(rows):
-            if any(stripped := [cell.strip() for cell in row]):
+            stripped = [cell.strip() for cell in row]
+            if any(stripped):
                 found[place] = stripped
             if len(found) == PREVIEW_ROWS:
                 break
@@ -76,15 +77,14 @@ class Grid:
 
     @cached_property
     def number_columns(self) -> Array:
-        n_numbers, n_filled = (
-            self.numeric[self.body].sum(axis=0),
-            self.filled[self.body].sum(axis=0),
-        )
+        n_numbers = self.numeric[self.body].sum(axis=0)
+        n_filled = self.filled[self.body].sum(axis=0)
         return 2 * n_numbers >= np.maximum(n_filled, 1)
 
     def recurs(self, row: int) -> bool:
         """Whether a word of this row stands in its column again below, as labels do."""
-        top, below = self.cells[row], self.cells[row + 1 :]
+        top = self.cells[row]
+        below = self.cells[row + 1 :]
         # Files that were joined end to end repeat their whole header.
         same = below == top
         return bool(same[~same.all(axis=1)][:, self.words[row]].any())

@@ -53,17 +53,21 @@ def find_header(grid: Grid, first: int, options: Options) -> Header:
 
 def _descriptions(grid: Grid, names: int) -> list[int]:
     """The rows under the names that give units; or types, and perhaps roles."""
-    first, second = names + 1, names + 2
+    first = names + 1
+    second = names + 2
     if second >= len(grid):
         return []
     if _has_types(grid, first):
-        return [first, second] if matches(_ROLE, grid.cells[second]).all() else [first]
+        if matches(_ROLE, grid.cells[second]).all():
+            return [first, second]
+        return [first]
     return [first] if _has_units(grid, first) else []
 
 
 def _row_of_names(grid: Grid, first: int, options: Options) -> int | None:
     """The best of the rows above the numbers that are about as full as they are."""
-    filled, wanted = grid.filled.sum(axis=1), wanted_keys(options) | {*LABEL_NAMES}
+    filled = grid.filled.sum(axis=1)
+    wanted = wanted_keys(options) | {*LABEL_NAMES}
     rows = [
         row
         for row in range(first)
@@ -99,7 +103,8 @@ def _has_units(grid: Grid, row: int) -> bool:
 def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: bool) -> bool:
     if row + 1 == len(grid):
         return False
-    top, wanted = grid.cells[row], wanted_keys(options) | {*LABEL_NAMES}
+    top = grid.cells[row]
+    wanted = wanted_keys(options) | {*LABEL_NAMES}
     for column in np.flatnonzero(grid.words[row] & (not under_names)):
         is_name = grid.number_columns[column] or key(top[column]) in wanted
         if is_name and top[column] not in grid.cells[row + 1 :, column]:
@@ -113,7 +118,8 @@ def _is_header_of_numbers(grid: Grid, row: int, options: Options, under_names: b
     if not is_monotonic(axis) or grid.recurs(row) or (under_names and _is_a_ramp(grid, row)):
         return False
     if len(axis) >= LEAST_POINTS:
-        below = below[1:] if _is_second_axis(grid, row + 1) else below
+        if _is_second_axis(grid, row + 1):
+            below = below[1:]
         alone = not any(map(is_monotonic, below)) and not _follows(axis, below)
         return alone or _lies_apart(axis, below) or _alone_is_regular(axis, below)
     if under_names or len(axis) < 3 or not _is_even(axis):
@@ -147,7 +153,8 @@ def _is_a_ramp(grid: Grid, row: int) -> bool:
     if abs(values).max() >= _SMALL_VALUES or any(map(AXIS_NAME.search, grid.cells[row, :2])):
         return False
     labels = [key(name) in LABEL_NAMES for name in grid.cells[row - 1]]
-    low, high = np.fmin.reduce(below, axis=None), np.fmax.reduce(below, axis=None)
+    low = np.fmin.reduce(below, axis=None)
+    high = np.fmax.reduce(below, axis=None)
     return bool(
         grid.words[row, labels].any() or 2 * low - high <= values.min() <= values.max() <= high
     )
@@ -186,7 +193,8 @@ def _lies_apart(values: Floats, below: Floats) -> bool:
     """Whether each value is five times its column's range from the middle of that range."""
     if len(below) < 3:
         return False
-    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    low = np.fmin.reduce(below)
+    high = np.fmax.reduce(below)
     with np.errstate(all="ignore"):
         return bool((abs(values - (low + high) / 2) > 5 * (high - low)).all())
 

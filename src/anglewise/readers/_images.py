@@ -83,7 +83,9 @@ def _opened(folder: Path, file: Path) -> Iterator[Image.Image]:
 def _survey(folder: Path, files: list[Path]) -> tuple[list[_Page], list[str]]:
     """The samples and notes on what is left out, from the headers alone."""
     pages: list[_Page] = []
-    skipped, paged, cut = [], [], []
+    skipped = []
+    paged = []
+    cut = []
     for file in files:
         try:
             with _opened(folder, file) as image:
@@ -95,7 +97,8 @@ def _survey(folder: Path, files: list[Path]) -> tuple[list[_Page], list[str]]:
             skipped.append(file)
             continue
         pages += found
-        paged += [file] * (len(found) > 1)
+        if len(found) > 1:
+            paged.append(file)
     if not pages:
         raise ValueError("the folder holds no images, spectra or Parquet files.")
     notes = {
@@ -186,7 +189,8 @@ def grey_levels(image: Image.Image, size: tuple[int, int] | None) -> tuple[Array
     transparent = False
     if not deep and image.has_transparency_data:
         image = image.convert("RGBA")
-        if transparent := image.getchannel("A").getextrema()[0] != 255:
+        transparent = image.getchannel("A").getextrema()[0] != 255
+        if transparent:
             image = _on_backdrop(image)
     if not deep and image.mode not in ("L", "RGB"):
         image = image.convert("RGB")

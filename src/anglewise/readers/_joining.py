@@ -51,7 +51,8 @@ class Join:
         The lines of one id must agree in the columns that are `used`.
         """
         codes, distinct = pd.factorize(data.ids)
-        own, others = _bare(distinct), _bare(body[:, self.theirs])
+        own = _bare(distinct)
+        others = _bare(body[:, self.theirs])
         given = [body[:, column] for column in used]
         spelling = _best_spelling(own, others, self.of_files)[0]
         places = defaultdict(list)
@@ -59,7 +60,8 @@ class Join:
             places[spelling(cell) if cell else None].append(place)
         places.pop(None, None)
         repeated = [rows for rows in places.values() if len(rows) > 1]
-        if clashing := [r for r in repeated if any(len(set(column[r])) > 1 for column in given)]:
+        clashing = [r for r in repeated if any(len(set(column[r])) > 1 for column in given)]
+        if clashing:
             names = listed([others[rows[0]] for rows in clashing])
             raise ValueError(f"these ids are repeated, and their rows differ: {names}. Keep one.")
         found = np.array([places.get(spelling(cell), [-1])[0] for cell in own])
@@ -145,7 +147,8 @@ def id_columns(table: Table, header: Array) -> dict[int, list[str]]:
 def _candidate(
     name: str, ids: list[str], column: Array, ours: int, theirs: int
 ) -> _Candidate | None:
-    own, others = sorted(set(ids) - {""}), _bare(column)
+    own = sorted(set(ids) - {""})
+    others = _bare(column)
     of_files = name.casefold().startswith("file")
     spelling, n_shared = _best_spelling(own, others, of_files, strict=False)
     same_name = key(name) == key(others[0]) or (name in UNNAMED and not others[0])
@@ -176,7 +179,8 @@ def _best_spelling(
         spellings += [partial(_path_end, depth, suffixes) for depth in (3, 2, 1)]
 
     def n_shared(spelling: Spelling) -> int:
-        ours, theirs = _counts(own, spelling), _counts(others, spelling)
+        ours = _counts(own, spelling)
+        theirs = _counts(others, spelling)
         shared = ours.keys() & theirs.keys()
         merges = any(ours[name] > 1 or theirs[name] > 1 for name in shared)
         return 0 if strict and merges else len(shared)

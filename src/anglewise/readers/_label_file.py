@@ -71,7 +71,8 @@ class LabelFile:
 
 def read_label_cells(path: Path, label: str | bool, options: Options) -> LabelCells:
     options = replace(options, sheet=None, separator=None)
-    if (variables := VARIABLES.get(path.suffix.lower())) is not None:
+    variables = VARIABLES.get(path.suffix.lower())
+    if variables is not None:
         name, vector = _label_variable(variables(path, options), label)
         return LabelCells(np.append(name, vector).reshape(-1, 1))
     rows, separator = rows_of(path, options)
@@ -113,7 +114,8 @@ def label_file(found: LabelCells, table: Table, request: Request) -> LabelFile:
         header = [name.strip() or f"column {k + 1}" for k, name in enumerate(cells[0])]
         if SHEET_ROW in map(key, header):
             return _suggested_sheet(header, cells[1:], table, request)
-        if (keyed := _label_table(header, cells, table, request)) is not None:
+        keyed = _label_table(header, cells, table, request)
+        if keyed is not None:
             return keyed
         has_ids = any(map(nearly_all_differ, cells.T))
         if found.lines is None or (has_ids and " " not in found.lines[-1]):
@@ -133,7 +135,8 @@ def _label_variable(variables: dict[str, Array], label: str | bool) -> tuple[str
     for name, value in variables.items():
         shape = (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
         found = (label_vector(value, length) for length in sorted(shape, reverse=True))
-        if (vector := next((one for one in found if one is not None), None)) is not None:
+        vector = next((one for one in found if one is not None), None)
+        if vector is not None:
             vectors[name] = as_texts(vector)
     names = list(vectors)
     if not names:
@@ -167,7 +170,8 @@ def _label_table(
     recurs = any(cell.strip() and cell in cells[1:, k] for k, cell in enumerate(cells[0]))
     has_header = bool(taken) or (not recurs and (join is None or join.has_header))
     names = header if has_header else [str(k + 1) for k in range(len(header))]
-    like, ids = request.like, None if join is None else join.theirs
+    like = request.like
+    ids = None if join is None else join.theirs
     wanted = request.groups or (like.groups if like is not None and has_header else [])
     groups = [k for k in positions(wanted, names) if k is not None]
     for name in request.groups:

@@ -50,9 +50,11 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     if start == len(grid):
         raise ValueError("there is a header, but no rows of data.")
     ends = [np.flatnonzero(row)[-1] + 1 for row in grid.filled[start:]]
-    names, width = None, max(ends)
+    names = None
+    width = max(ends)
     if rows:
-        usual, names = Counter(ends).most_common(1)[0][0], column_names(grid, header, options)
+        usual = Counter(ends).most_common(1)[0][0]
+        names = column_names(grid, header, options)
         if grid.lengths[rows[-1]] == usual - 1 and _names_rows(grid.cells[start:, 0]):
             names = ["", *names]  # R leaves out the cell above its row names.
         width = max(usual, max((k for k, name in enumerate(names) if name), default=0) + 1)
@@ -62,7 +64,8 @@ def find_layout(grid: Grid, options: Options) -> Layout:
     label = None
     for row in header.descriptions[1:]:
         for column, role in enumerate(grid.cells[row, :width]):
-            label = column if role in ("c", "class") else label
+            if role in ("c", "class"):
+                label = column
             kinds[column] = "text" if role and "=" not in role else kinds[column]
     body = grid.cells[start:, :width][:, np.array(kinds) == "number"]
     return Layout(
@@ -78,14 +81,17 @@ def find_layout(grid: Grid, options: Options) -> Layout:
 
 def _first_row_of_numbers(grid: Grid) -> int:
     """The first row that has numbers where the data do, below any row of names."""
-    filled, columns = grid.filled.sum(axis=1), grid.number_columns
+    filled = grid.filled.sum(axis=1)
+    columns = grid.number_columns
     full = filled > np.median(filled[grid.body]) / 2
     n_numbers = grid.numeric[:, columns].sum(axis=1)
     first = int((full & (2 * n_numbers >= n_numbers.max())).argmax())
     # Settings such as "Resolution,4" can pass for the data of a narrow table.
     whole = np.flatnonzero((n_numbers == n_numbers.max()) & (filled >= np.median(filled)))
     if whole.size and whole[0] > first and full[whole[0] - 1]:
-        return int(whole[0]) if grid.words[whole[0] - 1, columns].all() else first
+        if grid.words[whole[0] - 1, columns].all():
+            return int(whole[0])
+        return first
     return first
 
 
@@ -97,5 +103,6 @@ def _names_rows(cells: Array) -> bool:
 def _kind(grid: Grid, start: int, column: int) -> Kind:
     if not grid.filled[start:, column].any():
         return "empty"
-    n_numbers, n_words = grid.numeric[start:, column].sum(), grid.words[start:, column].sum()
+    n_numbers = grid.numeric[start:, column].sum()
+    n_words = grid.words[start:, column].sum()
     return "number" if n_numbers >= max(n_words, 1) else "text"

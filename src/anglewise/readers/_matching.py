@@ -39,7 +39,8 @@ def is_index(table: Table, column: int) -> bool:
 
 
 def _by_name(table: Table, features: Sequence[str], like: Columns) -> Match:
-    places, quantities = positions(features, table.names), (like.quantity, table.quantity)
+    places = positions(features, table.names)
+    quantities = (like.quantity, table.quantity)
     return match_axis(features, table.names, places, like.unit, table.unit, quantities)
 
 
@@ -51,7 +52,9 @@ def _by_position(table: Table, like: Columns, taken: set[int | None], spare: set
     fewer = [k for k in numeric if k not in spare and not is_index(table, k)]
     for columns in (numeric, fewer):
         if len(columns) == like.width:
-            return columns if like.offsets is None else [columns[k] for k in like.offsets]
+            if like.offsets is None:
+                return columns
+            return [columns[k] for k in like.offsets]
         if len(columns) == len(like.features):
             return columns
     raise ValueError(

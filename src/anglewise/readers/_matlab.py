@@ -86,7 +86,9 @@ def _hdf5_contents(file: Any) -> MatlabContents:
 
 def _version_5_contents(file: IO[bytes]) -> MatlabContents:
     """SciPy's `whosmat` will not do: it fails on objects, and does not see into cells."""
-    n_bytes, names, objects = 0, [], []
+    n_bytes = 0
+    names = []
+    objects = []
     for name, kind, size in _version_5_variables(file):
         if kind in (_FUNCTION, _OPAQUE):
             objects.append(name)
@@ -125,7 +127,8 @@ def _elements(data: bytes, order: str) -> Iterator[bytes]:
     start = 0
     while True:
         kind, size = struct.unpack_from(f"{order}II", data, start)
-        if small := kind >> 16:
+        small = kind >> 16
+        if small:
             yield data[start + 4 : start + 4 + small]
             start += 8
         else:

@@ -49,7 +49,8 @@ def matrix_table(
 def _blocks(
     matrix: Any, sides: list[Array], features: list[int], texts: list[int]
 ) -> Iterator[Block]:
-    n_rows, width = matrix.shape[0], math.prod(matrix.shape[1:])
+    n_rows = matrix.shape[0]
+    width = math.prod(matrix.shape[1:])
     for block in row_blocks(n_rows, width):
         rows = matrix[block].toarray() if sparse.issparse(matrix) else matrix[block]
         rows = as_real(rows, "the matrix").reshape(len(rows), width)

@@ -81,7 +81,8 @@ def columns_between(text: str, names: Sequence[str], among: Sequence[int]) -> li
     values = [number(first) if first else -np.inf, number(last) if last else np.inf]
     if not np.isnan(values).any() and (first or last):
         along = np.array([number(name) for name in names])
-        if (axis := axis_in(names)) is not None:
+        axis = axis_in(names)
+        if axis is not None:
             along[axis.positions] = axis.values
         chosen = [k for k in among if min(values) <= along[k] <= max(values)]
     else:

@@ -47,7 +47,8 @@ def number_format(cells: Array, decimal: str | None, separator: str) -> NumberFo
     marked = {mark: [cell for cell in cells.ravel() if mark in cell] for mark in ".,"}
     if decimal is not None:
         form = NumberFormat(decimal)
-        others, pattern = marked[form.other_mark], re.compile(form.with_thousands)
+        others = marked[form.other_mark]
+        pattern = re.compile(form.with_thousands)
         return NumberFormat(decimal, bool(others) and all(map(pattern.fullmatch, others)))
     mark, other = (",", ".") if len(marked[","]) > len(marked["."]) else (".", ",")
     thousand = re.compile(rf"[-+−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}")

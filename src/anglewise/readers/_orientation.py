@@ -26,7 +26,8 @@ def has_samples_in_columns(grid: Grid, options: Options) -> bool:
         return True
     if _has_ids_across(grid, options):
         return True
-    if (column := long_form_column(grid.cells)) is not None:
+    column = long_form_column(grid.cells)
+    if column is not None:
         raise ValueError(
             f"two layouts are plausible: column {column + 1} goes through one axis again and "
             "again. If each pass is a spectrum, save the table with a column for each point. If "

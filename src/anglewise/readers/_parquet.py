@@ -79,7 +79,8 @@ def parquet_table(path: Path, options: Options) -> Table:
     require_matrix_size((1, width), options)
     if vectors is not None:
         notes.append(f'Read the features from the vectors in "{vectors}".')
-    if others := [name for name in lists if name != vectors]:
+    others = [name for name in lists if name != vectors]
+    if others:
         notes.append(f"Left out, as columns of lists: {listed(others)}.")
 
     index = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -88,7 +89,8 @@ def parquet_table(path: Path, options: Options) -> Table:
         for field in schema
         if field.name not in lists
     }
-    kinds = kinds if vectors is None else dict.fromkeys(kinds, "side")
+    if vectors is not None:
+        kinds = dict.fromkeys(kinds, "side")
     keys = [name for name in first.keys if name not in schema.names]
     stored = [name for name in schema.names if name not in lists]
     names = [*map(str, range(1, width + 1)), *stored, *keys]
@@ -99,7 +101,8 @@ def parquet_table(path: Path, options: Options) -> Table:
     column_kinds += [kinds.get(name, key_kind) for name in (*stored, *keys)]
 
     shards, n_rows, all_names = _shards(parts, len(names))
-    if extra := sorted(all_names - {*schema.names, *keys}):
+    extra = sorted(all_names - {*schema.names, *keys})
+    if extra:
         notes.append(f"Left out, as not in the first part: {listed(extra)}.")
     return Table(
         names,
@@ -151,7 +154,8 @@ def _shards(parts: list[Part], n_columns: int) -> tuple[list[_Shard], int, set[s
     n_rows = 0
     for part in parts:
         with pq.ParquetFile(part.path) as file:
-            metadata, cells = file.metadata, _SHARD_CELLS
+            metadata = file.metadata
+            cells = _SHARD_CELLS
             if not metadata.num_rows:
                 continue
             names.update(file.schema_arrow.names)
@@ -161,7 +165,8 @@ def _shards(parts: list[Part], n_columns: int) -> tuple[list[_Shard], int, set[s
                 cells = 0
             shards[-1].row_groups.append(number)
             size = metadata.row_group(number).num_rows
-            n_rows, cells = n_rows + size, cells + size * n_columns
+            n_rows = n_rows + size
+            cells = cells + size * n_columns
     return shards, n_rows, names
 
 
@@ -182,13 +187,15 @@ def _blocks(
         present = set(file.schema_arrow.names)
         keys = {name: value for name, value in part.keys.items() if name not in present}
         stored = [name for name in wanted if name not in keys]
-        if missing := [name for name in stored if name not in present]:
+        missing = [name for name in stored if name not in present]
+        if missing:
             raise ValueError(f"{part.path.name} lacks the columns {listed(missing)}.")
         for batch in file.iter_batches(max(2**21 // len(names), 16), row_groups, stored):
             column = partial(_column, batch, keys)
             if vectors:
                 numbers = _vectors(batch[vectors], width, start)
-                numbers = numbers if features == list(range(width)) else numbers.take(features, 1)
+                if features != list(range(width)):
+                    numbers = numbers.take(features, 1)
             else:
                 columns = [column(names[k]).to_numpy(zero_copy_only=False) for k in features]
                 numbers = np.array(columns, dtype=np.float64).reshape(-1, len(batch)).T
@@ -200,12 +207,15 @@ def _blocks(
 def _column(batch: Any, keys: dict[str, str], name: str) -> Any:
     import pyarrow as pa
 
-    return pa.repeat(keys[name], len(batch)) if name in keys else batch[name]
+    if name in keys:
+        return pa.repeat(keys[name], len(batch))
+    return batch[name]
 
 
 def _vectors(column: Any, width: int, start: int) -> Array:
     lengths = column.value_lengths().fill_null(0).to_numpy()
-    if (odd := np.flatnonzero(lengths != width)).size:
+    odd = np.flatnonzero(lengths != width)
+    if odd.size:
         raise ValueError(
             f"row {start + odd[0]} has a vector of {lengths[odd[0]]} values, not of {width}."
         )
@@ -214,4 +224,6 @@ def _vectors(column: Any, width: int, start: int) -> Array:
 
 
 def _cell(numbers: Array, row: int, column: int) -> str:
-    return "" if np.isnan(numbers[row, column]) else str(numbers[row, column])
+    if np.isnan(numbers[row, column]):
+        return ""
+    return str(numbers[row, column])

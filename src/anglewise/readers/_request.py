@@ -32,7 +32,8 @@ class Request:
     def names(self) -> list[str]:
         """The columns that are looked for, other than a model's named features."""
         sought = [self.label, *self.groups, self.weight, self.identify, *self.ignore, *self.keep]
-        if (like := self.like) is not None and like.named:
+        like = self.like
+        if like is not None and like.named:
             sought += [like.label, *like.groups, like.weight]
         elif like is not None:
             # The number of the training file's first column says if svmlight counted from 0.

@@ -60,7 +60,8 @@ class Roles:
 
 
 def assign_roles(table: Table, request: Request) -> Roles:
-    names, like = table.names, request.like
+    names = table.names
+    like = request.like
     groups = list(dict.fromkeys(choose(name, names) for name in request.groups))
     ignored = {choose(name, names) for name in request.ignore}
     kept = [choose(name, names) for name in request.keep]
@@ -68,17 +69,20 @@ def assign_roles(table: Table, request: Request) -> Roles:
     free = [k for k in range(len(names)) if k not in (*groups, weight) and k not in ignored]
     label = choose(request.label, names) if isinstance(request.label, str) else None
     if like is not None:
-        label = _former_label(table, like, free) if label is None else label
+        if label is None:
+            label = _former_label(table, like, free)
         groups, weight = _former_roles(table, like, label, groups, weight)
         _require_one_role(names, label, groups, weight)
-        taken, spare = {label, *groups, weight}, {*ignored, *kept}
+        taken = {label, *groups, weight}
+        spare = {*ignored, *kept}
         match = match_features(table, like, request.numeric_names, taken, spare)
         used = {*match.columns, *taken, *kept, *_file_columns(table)}
         if match.resampling is not None and (axis := axis_in(names)) is not None:
             used |= set(axis.positions.tolist())
         unused = [name for k, name in enumerate(names) if k not in used]
         notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
-        label = label if request.label else None
+        if not request.label:
+            label = None
         return Roles(
             match.columns, label, groups, kept, like, notes + match.notes, weight, match.resampling
         )
@@ -141,12 +145,16 @@ def _spectrum_among(names: list[str], features: list[int]) -> list[int]:
     if axis is not None:
         features = [k for k in features if not _POSITION.fullmatch(names[k])]
     few_beside = len(features) - len(points) <= _MOST_BESIDE * len(points)
-    return points if len(points) >= _LEAST_SPECTRUM and few_beside else features
+    if len(points) >= _LEAST_SPECTRUM and few_beside:
+        return points
+    return features
 
 
 def _file_columns(table: Table) -> list[int]:
     """The columns that say which file a spectrum came from, which nobody would miss."""
-    return [k for k, kind in enumerate(table.kinds) if kind == "side"] if table.row_names else []
+    if table.row_names:
+        return [k for k, kind in enumerate(table.kinds) if kind == "side"]
+    return []
 
 
 def _require_one_role(
@@ -172,7 +180,8 @@ def _former_roles(
         found = [k for k in positions(names, table.names) if k is not None]
         return found if len(found) == len(names) and found != [label] else []
 
-    found_groups, found_weight = groups or former(like.groups), weight
+    found_groups = groups or former(like.groups)
+    found_weight = weight
     if weight is None and like.weight is not None:
         found_weight = next(iter(former([like.weight])), None)
     # Without a header, a file that has lost those columns has features in their places.
@@ -201,7 +210,8 @@ def _label_candidates(table: Table, free: list[int]) -> list[int]:
     words = [k for k in free if table.kinds[k] in ("text", "side")]
     candidates = _repeating(table, words)
     ends = [k for k in dict.fromkeys([*free[:5], *free[-5:]]) if table.kinds[k] == "number"]
-    ends = [] if "side" in table.kinds else ends
+    if "side" in table.kinds:
+        ends = []
     return candidates + [
         k
         for k, cells in zip(ends, table.preview(ends), strict=True)
@@ -243,16 +253,20 @@ def counting_columns(table: Table, features: list[int]) -> list[int]:
         return []
     axis = axis_in([table.names[k] for k in features]) if table.named else None
     on_axis = set() if axis is None else {features[k] for k in axis.positions}
-    if not (others := [k for k in features if k not in on_axis]):
+    others = [k for k in features if k not in on_axis]
+    if not others:
         return []
     first = _first_values(table, others)
     found = [column for column, values in first.items() if _is_counter(table.names[column], values)]
-    return found if len(found) <= _MOST_COUNTERS and len(found) < len(features) else []
+    if len(found) <= _MOST_COUNTERS and len(found) < len(features):
+        return found
+    return []
 
 
 def _first_values(table: Table, columns: list[int]) -> dict[int, Floats]:
     """Those of the columns that hold only whole numbers."""
-    if (cells := table.first_cells) is not None:
+    cells = table.first_cells
+    if cells is not None:
         # Parsing is slow, and two rows rule out most columns.
         columns = [k for k in columns if not (numbers(cells[:2, k]) % 1 > 0).any()]
         first = numbers(cells[:, columns])
@@ -273,7 +287,8 @@ def _is_counter(name: str, column: Floats) -> bool:
     steps = np.diff(values)
     if steps[0] and (steps == steps[0]).all():
         return True
-    n_up, n_back = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    n_up = np.count_nonzero(steps > 0)
+    n_back = np.count_nonzero(steps < 0)
     # Replicates share their sample's number, so most steps may be 0.
     rises = n_up >= max(_LEAST_STEPS, len(steps) / 4) and n_back <= _MOST_STEPS_BACK * n_up
     rises = rises and np.median(steps[steps > 0]) <= _MOST_USUAL_STEP

@@ -54,7 +54,8 @@ class SheetJoin:
         filled = [line for line, label in enumerate(labels) if label.strip()]
         if not filled:
             raise ValueError("no label is filled in. To adapt without any, leave out --labels.")
-        by_id, by_check = defaultdict(set), defaultdict(set)
+        by_id = defaultdict(set)
+        by_check = defaultdict(set)
         wanted_checks = set() if self.check is None else set(map(_check_key, body[:, self.check]))
         for row, name in enumerate([] if data.ids is None else data.ids):
             by_id[_id_key(name)].add(row)
@@ -93,9 +94,11 @@ class SheetJoin:
     ) -> int:
         written = cells[self.row].strip()
         at_its_place = set(np.flatnonzero(data.places == numbers(cells[[self.row]])).tolist())
-        what, rows = f"row {written}", None
+        what = f"row {written}"
+        rows = None
         if theirs is not None:
-            what, rows = f'"{cells[theirs]}"', by_id[_id_key(cells[theirs])]
+            what = f'"{cells[theirs]}"'
+            rows = by_id[_id_key(cells[theirs])]
             if not rows:
                 raise ValueError(
                     f"the data have no sample {what}. If a spreadsheet has rewritten that id, type "

@@ -37,7 +37,8 @@ class DataFile:
     ) -> None:
         """A model's column of weights is read again only if the file `weighs` in a fit."""
         options = replace(_for_model(options, request), expected=request.names)
-        self.for_training, self.imputes = request.like is None, request.impute
+        self.for_training = request.like is None
+        self.imputes = request.impute
         self._label_is_named = isinstance(request.label, str)
         label_cells = None
         if options.labels is not None:
@@ -46,7 +47,8 @@ class DataFile:
             options = replace(options, sample_ids=label_cells.ids)
         with blamed_on(path):
             self.table: Table = _with_conversion(open_table(path, options), options)
-        self.path, self.options = path, replace(options, sample_ids=frozenset())
+        self.path = path
+        self.options = replace(options, sample_ids=frozenset())
         self.label_file: LabelFile | None = None
         if options.labels is not None and label_cells is not None:
             with blamed_on(options.labels):
@@ -96,7 +98,8 @@ class DataFile:
         if sheet is not None and len(sheet.names) > 1 and not isinstance(sheet.join, SheetJoin):
             by = "in the order of the rows"
             if isinstance(sheet.join, Join):
-                ours, theirs = self.table.names[sheet.join.ours], sheet.names[sheet.join.theirs]
+                ours = self.table.names[sheet.join.ours]
+                theirs = sheet.names[sheet.join.theirs]
                 by = f'where "{theirs}" matches "{ours}"'
             took.append(f'the labels from "{sheet.names[sheet.label]}", {by}')
         return f"Took {'; '.join(took)}."
@@ -110,10 +113,8 @@ class DataFile:
         """
         roles = self.roles
         label = [] if roles.label is None else [roles.label]
-        texts, of_groups = (
-            label + roles.groups + roles.kept,
-            slice(len(label), len(label + roles.groups)),
-        )
+        texts = label + roles.groups + roles.kept
+        of_groups = slice(len(label), len(label + roles.groups))
         # A weight is read with the features if it can be, so that its decimal mark is theirs.
         weight = [] if roles.weight is None else [roles.weight]
         as_number = weight and self.table.kinds[weight[0]] == "number"
@@ -142,7 +143,9 @@ class DataFile:
 
     def n_gaps(self, block: Block, complete: Array) -> int:
         """How many cells of the block the model will fill."""
-        return int(np.isnan(block.numbers[complete]).sum()) if self.imputes else 0
+        if self.imputes:
+            return int(np.isnan(block.numbers[complete]).sum())
+        return 0
 
     def shards(self) -> list["DataFile"]:
         """The file in pieces that can be read apart, on any machine that sees the same path."""
@@ -155,14 +158,16 @@ class DataFile:
 
     def groups_of(self, typed: Array, places: Array) -> Array:
         groups = np.array([cell.strip() for cell in typed], dtype=object)
-        if (empty := groups == "").any():
+        empty = groups == ""
+        if empty.any():
             with blamed_on(self.path):
                 place = self._place(places[empty][0], next(iter(self.roles.groups), None))
                 raise ValueError(f"{place}: the group is empty.")
         return groups
 
     def weights_of(self, weights: Floats, places: Array) -> Floats:
-        if (bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))).size:
+        bad = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+        if bad.size:
             what = "negative" if weights[bad[0]] < 0 else "missing, or not a number"
             with blamed_on(self.path):
                 place = self._place(places[bad[0]], self.roles.weight)
@@ -170,18 +175,22 @@ class DataFile:
         return weights
 
     def _with_id(self, name: str | bool) -> Roles:
-        table, roles = self.table, self.roles
+        table = self.table
+        roles = self.roles
         if isinstance(name, str):
             column: int | None = choose(name, table.names)
         else:
             column = None if table.row_names else evident_id(table, roles)
-        return roles if column is None else replace(roles, id=column, kept=[column, *roles.kept])
+        if column is None:
+            return roles
+        return replace(roles, id=column, kept=[column, *roles.kept])
 
     def _roles(self, request: Request) -> Roles:
         """The ids by which labels are joined are the last kept column, and no feature."""
         if isinstance(request.identify, str):
             request = replace(request, ignore=[*request.ignore, request.identify])
-        if (sheet := self.label_file) is None:
+        sheet = self.label_file
+        if sheet is None:
             return assign_roles(self.table, request)
         ours = None if sheet.join is None else sheet.join.ours
         ids = [] if ours is None else [self.table.names[ours]]
@@ -190,7 +199,8 @@ class DataFile:
             return assign_roles(self.table, replace(request, label=False, keep=keep))
         of_sheet = [sheet.names[k] for k in sheet.groups]
         groups = [name for name in request.groups if positions([name], of_sheet) == [None]]
-        ignore, keep = [*request.ignore, *ids], [*request.keep, *ids]
+        ignore = [*request.ignore, *ids]
+        keep = [*request.keep, *ids]
         roles = assign_roles(
             self.table, replace(request, label=False, groups=groups, ignore=ignore, keep=keep)
         )
@@ -248,7 +258,9 @@ class DataFile:
         table = self.table
         across, down = ("column", "row") if table.samples_in_columns else ("row", "column")
         where = table.row_names[row - 1] if table.row_names else f"{across} {row}"
-        return where if column is None else f'{where}, {down} "{table.names[column]}"'
+        if column is None:
+            return where
+        return f'{where}, {down} "{table.names[column]}"'
 
 
 def _is_gap(typed: str) -> bool:
@@ -256,7 +268,8 @@ def _is_gap(typed: str) -> bool:
 
 
 def _for_model(options: Options, request: Request) -> Options:
-    if (like := request.like) is None:
+    like = request.like
+    if like is None:
         return options
     axis = request.numeric_names if axis_in(request.numeric_names) else ()
     features = like.features if like.named else axis

@@ -173,7 +173,9 @@ class Table:
     def preview(self, columns: list[int]) -> list[Array]:
         """The first cells of some columns, as typed."""
         block = next(self.blocks([], columns), None) if columns else None
-        return [np.empty(0, dtype=object)] * len(columns) if block is None else block.texts
+        if block is None:
+            return [np.empty(0, dtype=object)] * len(columns)
+        return block.texts
 
 
 def as_texts(values: Array) -> Array:

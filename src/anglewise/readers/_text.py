@@ -85,7 +85,8 @@ def _table_by_rows(
     if layout.names is not None:
         names = [name or f"column {k}" for name, k in zip(layout.names, names, strict=True)]
     notes = [f"Skipped {layout.n_titles} line(s) above the table."] if layout.n_titles else []
-    if repeats := [new for old, new in zip(names, numbered(names), strict=True) if old != new]:
+    repeats = [new for old, new in zip(names, numbered(names), strict=True) if old != new]
+    if repeats:
         notes.append(f"Columns that share a name are told apart by their order: {listed(repeats)}.")
     cells = Cells(open_text, dialect, layout, max(grid.lengths), options, check_quotes)
     took = ["a sample from each row", _header_words(layout.header_rows)]
@@ -131,7 +132,8 @@ class Turned:
 def turn(rows: TextRows, options: Options) -> Turned:
     """A column that is no sample becomes an empty row, so that messages still count rightly."""
     rows = _without_titles([row for row in rows if is_filled(row)])
-    if (axis := axis_column(rows)) is not None and not is_steady(axis.values):
+    axis = axis_column(rows)
+    if axis is not None and not is_steady(axis.values):
         axis = None
     if axis is not None:
         rows = _without_comments(rows, axis.column)
@@ -139,12 +141,14 @@ def turn(rows: TextRows, options: Options) -> Turned:
     options.require_size(8 * width * len(rows), "the cells")
     columns = list(zip(*([*row, *[""] * (width - len(row))] for row in rows), strict=True))
     notes = ["Read one sample from each column."]
-    if skipped := _columns_of_words(columns):
+    skipped = _columns_of_words(columns)
+    if skipped:
         notes.append(f"Left out {len(skipped):,} column(s) that hold no numbers.")
     if axis is not None:
         skipped |= {*range(axis.column), *repeated_axes(rows, axis)}
     named = range(1 if axis is None else axis.column + 1, width)
-    if facts := [k for k in named if _FEATURE_FACT.fullmatch(columns[k][0].strip())]:
+    facts = [k for k in named if _FEATURE_FACT.fullmatch(columns[k][0].strip())]
+    if facts:
         titles = listed([columns[k][0] for k in facts])
         notes.append(f"Left out the columns that describe the features: {titles}.")
         skipped |= set(facts)

@@ -40,7 +40,8 @@ def variables_table(variables: Mapping[str, Any], options: Options) -> Table:
         table = _cells_table(name, matrix, options)
     else:
         table = _labelled_table(name, variables, options)
-    if objects := _objects(variables):
+    objects = _objects(variables)
+    if objects:
         table.notes.append(f"Left out, as objects that only MATLAB can read: {listed(objects)}.")
         if table.label is None and (label := _label_name(name, objects)):
             warnings.warn(
@@ -58,7 +59,8 @@ def _labelled_table(name: str, variables: Mapping[str, Any], options: Options) -
         # An image stack has its samples first; MATLAB's often has them last.
         axes = [0, matrix.ndim - 1]
     else:
-        matrix = matrix.reshape(1, -1) if matrix.ndim < 2 else matrix
+        if matrix.ndim < 2:
+            matrix = matrix.reshape(1, -1)
         axes = [0, 1]
     others = {other: value for other, value in variables.items() if other != name}
     sides = [_sides(others, matrix.shape[axis]) for axis in axes]
@@ -92,7 +94,8 @@ def label_vector(value: Any, n_rows: int) -> Array | None:
     array = value.toarray() if sparse.issparse(value) else np.asarray(value)
     if array.size == n_rows:
         return array.ravel()
-    array = array if len(array) == n_rows else array.T
+    if len(array) != n_rows:
+        array = array.T
     if array.ndim == 2 and array.dtype.kind in "biuf":
         hot = array == 1
         if (hot.sum(axis=1) == 1).all() and np.isin(array[~hot], (0, -1)).all():
@@ -200,7 +203,8 @@ def _label_name(matrix: str, sides: Collection[str]) -> str | None:
         for match in re.finditer(stem, lower)
     }
     for usual in (partners, {"y", *LABEL_NAMES}):
-        if len(found := [name for name in sides if name.lower() in usual]) == 1:
+        found = [name for name in sides if name.lower() in usual]
+        if len(found) == 1:
             return found[0]
     return None
 

@@ -65,11 +65,14 @@ def first_rows_of_each_sheet(path: Path, options: Options) -> TextRows:
 
 
 def _merges(path: Path, sheet: CalamineSheet) -> list[Merge]:
-    if (merges := sheet.merged_cell_ranges) is not None or not zipfile.is_zipfile(path):
+    merges = sheet.merged_cell_ranges
+    if merges is not None or not zipfile.is_zipfile(path):
         return merges or []
     with zipfile.ZipFile(path) as archive:
         content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
-    return opendocument_merges(io.BytesIO(content), sheet.name) if b"-spanned" in content else []
+    if b"-spanned" in content:
+        return opendocument_merges(io.BytesIO(content), sheet.name)
+    return []
 
 
 def _require_size(path: Path, options: Options) -> None:
@@ -107,7 +110,8 @@ def opendocument_merges(content: IO[bytes], sheet: str) -> list[Merge]:
         if element.tag == f"{_TABLE}table-row":
             left = 0
             for cell in element:
-                height, width = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                height = _count(cell, "rows-spanned")
+                width = _count(cell, "columns-spanned")
                 if height * width > 1:
                     merges.append(((top, left), (top + height - 1, left + width - 1)))
                 left += _count(cell, "columns-repeated")
@@ -116,7 +120,8 @@ def opendocument_merges(content: IO[bytes], sheet: str) -> list[Merge]:
         elif element.tag == f"{_TABLE}table":
             if element.get(f"{_TABLE}name") == sheet:
                 return merges
-            merges, top = [], 0
+            merges = []
+            top = 0
     return []
 
 
@@ -126,7 +131,9 @@ def _count(element: ElementTree.Element, what: str) -> int:
 
 def _value(grid: Sheet, merge: Merge) -> str:
     row, column = merge[0]
-    return grid[row][column] if row < len(grid) and column < len(grid[row]) else ""
+    if row < len(grid) and column < len(grid[row]):
+        return grid[row][column]
+    return ""
 
 
 def _transposed(grid: Sheet) -> Sheet:

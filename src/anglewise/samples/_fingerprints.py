@@ -106,7 +106,8 @@ def is_coarse(X: Array, hashes: Array) -> bool:
     _, distinct, counts = np.unique(hashes, return_index=True, return_counts=True)
     if len(distinct) == len(hashes):
         return False
-    count, repeated = sample_size(X.shape[1]), counts > 1
+    count = sample_size(X.shape[1])
+    repeated = counts > 1
     rows = to_host(take_rows(X, distinct[:count]))
     some = rows[:_COARSE_ROWS]
     n_steps = np.count_nonzero(np.diff(np.sort(some, axis=0), axis=0) > 0, axis=0)

@@ -61,7 +61,8 @@ class RandomProjection:
         deviations = table.std(ddof=0).fillna(0).to_numpy()
         self._centre = table.mean().fillna(0).to_numpy()
         self._scales = deviations + (np.median(deviations) or deviations.max() or 1.0)
-        width, self._matrix = int(np.clip(_PROJECTED_CELLS // n_rows, *_DIMENSIONS)), None
+        width = int(np.clip(_PROJECTED_CELLS // n_rows, *_DIMENSIONS))
+        self._matrix = None
         if width < first.shape[1]:
             shape = first.shape[1], width
             self._matrix = np.random.default_rng(0).standard_normal(shape, dtype=np.float32)
@@ -142,7 +143,9 @@ def are_alike(X: Array, stems: Integers, codes: Integers) -> bool:
     table["other"] = table.groupby("code")["row"].shift(-1, fill_value=-1)
     table = table[(table["mate"] >= 0) & (table["other"] >= 0)]
     table = table[stems[table["other"]] != table["stem"]]
-    row, mate, other = table["row"], table["mate"], table["other"]
+    row = table["row"]
+    mate = table["mate"]
+    other = table["other"]
     within = np.linalg.norm(points[row] - points[mate], axis=1)
     between = np.linalg.norm(points[row] - points[other], axis=1)
     nearer = int(np.count_nonzero(within < between))
@@ -163,7 +166,8 @@ def _components(links: Integers, n_nodes: int) -> Integers:
 
 def _near_pairs(points: Array) -> Integers:
     """Pairs of rows, one a column, whose distance is far less than that to any other row."""
-    pairs, size = [np.empty((2, 0), dtype=np.intp)], _COMPARED_PAIRS // len(points)
+    pairs = [np.empty((2, 0), dtype=np.intp)]
+    size = _COMPARED_PAIRS // len(points)
     for patch in _patches(points, np.arange(len(points)), max(size, _LEAST_PATCH)):
         if len(patch) > _NEIGHBOURS:
             pairs.append(patch[_near_pairs_in(points[patch].astype(float), len(points))])
@@ -179,15 +183,18 @@ def _near_pairs_in(points: Floats, n_rows: int) -> Integers:
         squares[np.arange(len(rows)), rows] = np.inf
         return squares
 
-    everyone, nearest = np.arange(len(points)), np.empty((len(points), _NEIGHBOURS))
+    everyone = np.arange(len(points))
+    nearest = np.empty((len(points), _NEIGHBOURS))
     for block in row_blocks(len(points), len(points), cells=2**18):
         squares = squares_from(everyone[block])
         squares.partition(_NEIGHBOURS - 1)
         nearest[block] = np.sort(squares[:, :_NEIGHBOURS]) + lengths[block, None]
     counts = _copy_counts(np.sqrt(nearest.clip(0)), n_rows)
-    pairs, copied = [np.empty((2, 0), dtype=np.intp)], np.flatnonzero(counts)
+    pairs = [np.empty((2, 0), dtype=np.intp)]
+    copied = np.flatnonzero(counts)
     for block in row_blocks(len(copied), len(points)):
-        neighbours = np.argsort(squares_from(rows := copied[block]))[:, :_MOST_COPIES]
+        rows = copied[block]
+        neighbours = np.argsort(squares_from(rows))[:, :_MOST_COPIES]
         places, ranks = np.nonzero(np.arange(_MOST_COPIES) < counts[rows, None])
         pairs.append(np.array([rows[places], neighbours[places, ranks]]))
     return np.hstack(pairs)

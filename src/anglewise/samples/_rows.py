@@ -72,7 +72,9 @@ class Rows:
         `allow_nan` is for rows that go to a transformer that fills their gaps.
         """
         require_finite_rows(X, allow_nan=allow_nan)
-        n_rows, X = X.shape[0], X if has_float64(X) else to_host(X)
+        n_rows = X.shape[0]
+        if not has_float64(X):
+            X = to_host(X)
         codes = np.full(n_rows, -1)
         classes, codes[slice(None) if labelled is None else labelled] = encode_labels(y)
         hashes = None if groups is None else group_hashes(groups, n_rows)

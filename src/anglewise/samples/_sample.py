@@ -77,6 +77,7 @@ def spread_over_groups(random_keys: Floats, groups: Integers, count: int) -> Arr
 
 def _places(random_keys: Floats, kinds: Integers) -> Integers:
     """For each row, how many rows of its kind have a lower key."""
-    order, places = np.lexsort((random_keys, kinds)), np.empty(len(kinds), dtype=np.intp)
+    order = np.lexsort((random_keys, kinds))
+    places = np.empty(len(kinds), dtype=np.intp)
     places[order] = np.arange(len(order)) - np.searchsorted(kinds[order], kinds[order])
     return places

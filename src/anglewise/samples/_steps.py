@@ -47,7 +47,8 @@ def transformed_rows(transformer: Any, rows: Rows) -> Rows:
     if transformer is None or not len(rows):
         return rows
     X = transformed(transformer, rows.X)
-    if not (xp := namespace(X)).all(xp.isfinite(X)):
+    xp = namespace(X)
+    if not xp.all(xp.isfinite(X)):
         raise ValueError(
             "The transformer gives NaN or infinity. If X has gaps, begin the transformer with a "
             'step that fills them, such as SimpleImputer(strategy="median").'

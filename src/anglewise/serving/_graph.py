@@ -19,7 +19,8 @@ class Graph:
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> "Value":
         """An input that is no `Value` becomes a constant, of the type that NumPy gives it."""
-        names, output = [self.value(one).name for one in inputs], f"v{len(self._nodes)}"
+        names = [self.value(one).name for one in inputs]
+        output = f"v{len(self._nodes)}"
         self._nodes.append(helper.make_node(kind, names, [output], **attributes))
         return Value(self, output)
 

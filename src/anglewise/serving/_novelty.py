@@ -22,7 +22,8 @@ _BLANK_SCORE = 1e100
 def p_values_and_codes(novelty: Novelty, rows: Value) -> tuple[Value, Value]:
     """For rows as the model takes them: columns of their p-values and their likeliest classes."""
     judged = [_judged_in(view, rows) for view in novelty.views]
-    total, codes = sum(view.weight for view in novelty.views), judged[0][1]
+    total = sum(view.weight for view in novelty.views)
+    codes = judged[0][1]
     terms = zip(judged, novelty.views, strict=True)
     scores = reduce(add, (own * (view.weight / total) for (own, _), view in terms))
     is_blank = deviation(rows) < codes.look_up(novelty.blank_limits)
@@ -30,15 +31,19 @@ def p_values_and_codes(novelty: Novelty, rows: Value) -> tuple[Value, Value]:
 
 
 def _judged_in(view: NoveltyView, rows: Value) -> tuple[Value, Value]:
-    model, weights, scales = view.model, view.scaler.weights, view.scaler.scales
+    model = view.model
+    weights = view.scaler.weights
+    scales = view.scaler.scales
     middle = model.means.mean(axis=0)
-    means, stack = model.means - middle, padded_stack(model.bases)
+    means = model.means - middle
+    stack = padded_stack(model.bases)
     steps = view.steps.steps if view.steps else ()
     white = after_steps([model.whitener], after_steps(steps, rows)) - middle
     total = white.reduced("SumSquare") - white @ (2 * means.T) + np.vecdot(means, means)
     off_weights = weights[0] * (model.ranks < model.n_features)
     distances = total * off_weights
-    if rank := stack.shape[1]:
+    rank = stack.shape[1]
+    if rank:
         products = (white @ stack.reshape(-1, model.n_features).T).shaped(len(stack), rank)
         along = products - np.vecdot(stack, means[:, None])
         precisions = 1 / (model._padded_variances + model.noise_variance)
@@ -67,7 +72,8 @@ def _count_below(ascending: Array, values: Value) -> Value:
     n_steps = len(ascending).bit_length()
     highest = np.inf if ascending.dtype.kind == "f" else np.iinfo(ascending.dtype).max
     padded = np.pad(ascending, (0, 2**n_steps - len(ascending)), constant_values=highest)
-    table, count = values.graph.value(padded), values.graph.value(0)
+    table = values.graph.value(padded)
+    count = values.graph.value(0)
     for step in 2 ** np.arange(n_steps)[::-1]:
         count = count + ((count + (step - 1)).look_up(table) < values).cast(np.int64) * step
     return count

@@ -48,11 +48,14 @@ def model_scores(linear: Subspaces, rows: Value) -> Value:
     probes = _probes(linear.summary) - folded.reference
     *rounded, exact = _ways_to_store(folded.stack.T)
     usable = (one for one in rounded if _error(folded, one, probes) <= _TOLERANCE)
-    stored, (n_classes, rank) = next(usable, exact), (len(folded.constants), folded.rank)
+    stored = next(usable, exact)
+    n_classes = len(folded.constants)
+    rank = folded.rank
 
     moved = rows - folded.reference if folded.reference.any() else rows
     products = moved.cast(stored.dtype) @ stored.value(rows.graph)
-    terms, n_squared = [], n_classes * rank
+    terms = []
+    n_squared = n_classes * rank
     has_linear = len(folded.stack) > n_squared
     if rank:
         squared = products.columns(0, n_squared) if has_linear else products
@@ -102,7 +105,8 @@ def _error(folded: Folded, stored: _Stored, probes: Floats) -> float:
     """How far this way of storing moves the log-odds of the probes' two best classes."""
 
     def scores(matrix: Array) -> Floats:
-        products, n_classes = probes.astype(matrix.dtype) @ matrix, len(folded.constants)
+        products = probes.astype(matrix.dtype) @ matrix
+        n_classes = len(folded.constants)
         squared, linear = np.hsplit(products, [n_classes * folded.rank])
         energies = np.square(squared).reshape(len(probes), n_classes, folded.rank).sum(axis=2)
         return energies + (linear if linear.size else 0) + folded.constants.astype(matrix.dtype)

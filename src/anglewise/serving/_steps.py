@@ -56,8 +56,11 @@ def _imputed(step: SimpleImputer, rows: Value) -> Value:
             "A SimpleImputer can be exported only if it fills NaN and adds no columns."
         )
     values = step.statistics_.astype(float)
-    filled, kept = rows.op("IsNaN").where(values, rows), np.flatnonzero(~np.isnan(values))
-    return filled if len(kept) == len(values) else filled.op("Gather", kept, axis=1)
+    filled = rows.op("IsNaN").where(values, rows)
+    kept = np.flatnonzero(~np.isnan(values))
+    if len(kept) == len(values):
+        return filled
+    return filled.op("Gather", kept, axis=1)
 
 
 def _normalised(step: Normalizer, rows: Value) -> Value:
@@ -70,8 +73,10 @@ def _over(rows: Value, norms: Value) -> Value:
 
 
 def _scatter_corrected(step: MultiplicativeScatterCorrection, rows: Value) -> Value:
-    deviations, shape = _centred(rows), step.reference_ - step.reference_.mean()
-    products, energy = deviations @ shape[:, None], shape @ shape
+    deviations = _centred(rows)
+    shape = step.reference_ - step.reference_.mean()
+    products = deviations @ shape[:, None]
+    energy = shape @ shape
     has_gain = products.op("Abs") > deviations.reduced("L2") * (len(shape) * EPS * np.sqrt(energy))
     return deviations / has_gain.where(products / energy, 1.0) + step.reference_.mean()
 
@@ -88,7 +93,8 @@ def _filtered(step: SavitzkyGolay, rows: Value) -> Value:
 
 def _filtered_stretch(step: SavitzkyGolay, rows: Value, width: int) -> Value:
     """A sum of shifted rows, since runtimes have no convolution in float64."""
-    window, half = step.window, step.window // 2
+    window = step.window
+    half = step.window // 2
     weights, flat = step._weights(width)
     levels = rows.columns(0, 1)
     moved = rows - levels
@@ -119,7 +125,8 @@ def _whitened(step: Whitener, rows: Value) -> Value:
 
 
 def _kernel_features(step: GaussianFeatures, rows: Value) -> Value:
-    moved, lengths = rows - step.centre, np.vecdot(step.landmarks, step.landmarks)
+    moved = rows - step.centre
+    lengths = np.vecdot(step.landmarks, step.landmarks)
     distances = moved @ (-2 * step.landmarks.T) + moved.reduced("SumSquare") + lengths
     kernels = ((distances * -gamma).op("Exp") for gamma in step.gammas)
     return reduce(add, kernels) @ (step.mixing / len(step.gammas))

@@ -80,7 +80,8 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
 
 
 def _stored_model(estimator: BaseSubspaceEstimator, arrays: Arrays) -> Tree:
-    fit, steps = fit_of(estimator), estimator.transformer_
+    fit = fit_of(estimator)
+    steps = estimator.transformer_
     tree = _stored_with_members(fit, arrays)
     tree["fit"]["transformer"] = None if steps is None else store(steps, arrays / "transformer")
     if fit.limits is not None:
@@ -99,7 +100,8 @@ def _stored_with_members(fit: Fit, arrays: Arrays) -> Tree:
 
 
 def restore(tree: Tree, arrays: Arrays, fitted: bool = True) -> Any:
-    if (kind := _TYPES.get(entry(tree, "type", str))) is None:
+    kind = _TYPES.get(entry(tree, "type", str))
+    if kind is None:
         raise Damaged(f'it holds an unknown "{tree["type"]}"')
     if kind is Pipeline:
         steps = entries(tree, "steps", list)
@@ -112,7 +114,8 @@ def restore(tree: Tree, arrays: Arrays, fitted: bool = True) -> Any:
             ]
         )
     arguments = entry(tree, "arguments", dict)
-    if unknown := set(arguments) - set(kind().get_params()):
+    unknown = set(arguments) - set(kind().get_params())
+    if unknown:
         raise Damaged(f'a {kind.__name__} takes no "{unknown.pop()}"')
     estimator = kind(**{key: _restore_value(value) for key, value in arguments.items()})
     if fitted:
@@ -168,7 +171,8 @@ def _restored_with_members(tree: Tree, arrays: Arrays, given: Settings, has_memb
 
 def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
     value = getattr(owner, name)
-    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, float):
         return stored_float(value)
     if value is None or isinstance(value, bool | int | str):
@@ -203,7 +207,9 @@ def _restore_value(value: Any) -> Any:
         return [restore(one, Arrays({}), False) for one in entries(value, "choices", dict)]
     if "float" in value:
         return restored_float(value)
-    return restored_priors(value) if "labels" in value else restore(value, Arrays({}), False)
+    if "labels" in value:
+        return restored_priors(value)
+    return restore(value, Arrays({}), False)
 
 
 def _store_imputer(imputer: SimpleImputer, arrays: Arrays) -> None:
@@ -221,7 +227,8 @@ def _restore_imputer(imputer: SimpleImputer, arrays: Arrays, width: int) -> None
     """Fit to one row of the stored values, from which every strategy learns those values again."""
     if not is_plain_imputer(imputer):
         raise Damaged("its imputer has arguments that a model file cannot hold")
-    values, empty = arrays.numbers("statistics_", width), arrays.numbers("empty", width, kinds="b")
+    values = arrays.numbers("statistics_", width)
+    empty = arrays.numbers("empty", width, kinds="b")
     with checked_as_input():
         imputer.fit(np.where(empty, np.nan, values)[None])
 

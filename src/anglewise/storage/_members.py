@@ -67,9 +67,11 @@ def restored_ensemble(
         )
         for v, steps in enumerate(entries(tree, "views", list))
     ]
-    members, given = [], replace(whole.settings, transformer=None)
+    members = []
+    given = replace(whole.settings, transformer=None)
     for k, stored in enumerate(entries(tree, "members", dict)):
-        view, weight = entry(stored, "view", int), entry(stored, "weight", float)
+        view = entry(stored, "view", int)
+        weight = entry(stored, "weight", float)
         if not (0 <= view < len(views) and 0 <= weight <= 1):
             raise Damaged("a member of its ensemble is out of range")
         fit = restored_fit(entry(stored, "fit", dict), arrays / "members" / k, given)
@@ -93,7 +95,8 @@ def _stored_step(step: Any, arrays: Arrays, store: Callable[..., Tree]) -> Tree:
 
 
 def _restored_step(tree: Tree, arrays: Arrays, restore: Callable[..., Any]) -> Any:
-    if (kind := _STEP_TYPES.get(entry(tree, "type", str))) is None:
+    kind = _STEP_TYPES.get(entry(tree, "type", str))
+    if kind is None:
         return restore(tree, arrays)
     return Record(kind, VIEW_STEPS[kind]).read("step", Place({}, arrays))
 

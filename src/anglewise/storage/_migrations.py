@@ -23,10 +23,12 @@ def migrate(header: Tree, arrays: Arrays) -> None:
 
 
 def _from_version_1(header: Tree, arrays: Arrays) -> None:
-    if (columns := entry(header, "columns", dict | None)) is not None:
+    columns = entry(header, "columns", dict | None)
+    if columns is not None:
         columns["weight"] = None
     for tree, own in _estimators(entry(header, "estimator", dict), arrays):
-        kind, arguments = entry(tree, "type", str), entry(tree, "arguments", dict)
+        kind = entry(tree, "type", str)
+        arguments = entry(tree, "arguments", dict)
         if kind == "SubspaceNoveltyDetector":
             arguments["robust"] = False
         if kind == "SavitzkyGolay":
@@ -51,7 +53,8 @@ def _fit_from_version_1(fit: Tree, arrays: Arrays, priors: object) -> None:
 
 
 def _from_version_2(header: Tree, arrays: Arrays) -> None:
-    if (columns := entry(header, "columns", dict | None)) is not None:
+    columns = entry(header, "columns", dict | None)
+    if columns is not None:
         group = entry(columns, "group", str | None)
         columns["groups"] = [] if group is None else [group]
         columns |= {"unit": "", "quantity": "", "image_depth": None, "unmarked_per_cent": False}

@@ -81,7 +81,8 @@ def load(path: str | os.PathLike[str], *, max_gb: float = 4.0) -> Any:
     if not isinstance(header, dict) or header.get("format") != "anglewise":
         raise FileError(f"{path}: it is not a model file of anglewise.")
     try:
-        if (found := entry(header, "version", int)) > FORMAT_VERSION:
+        found = entry(header, "version", int)
+        if found > FORMAT_VERSION:
             raise FileError(
                 f"{path}: it has format version {found}, from a newer anglewise; this one "
                 f"reads up to version {FORMAT_VERSION}. Upgrade anglewise to open it."

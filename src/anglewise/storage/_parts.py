@@ -38,7 +38,8 @@ class Arrays:
 
     def numbers(self, name: str, *shape: int | None, kinds: str = "fiu") -> Array:
         """An array of finite numbers of this shape, in which None stands for any length."""
-        array, full_name = self._all.get(self._prefix + name), f'"{self._prefix}{name}"'
+        array = self._all.get(self._prefix + name)
+        full_name = f'"{self._prefix}{name}"'
         if array is None:
             raise Damaged(f"it lacks {full_name}")
         if array.dtype.kind not in kinds or not np.isfinite(array).all():
@@ -69,7 +70,8 @@ class Arrays:
     def copy_all(self, copies: Tree) -> None:
         """Give each of these names the array of the name that it maps to."""
         for new_name in copies:
-            if (name := entry(copies, new_name, str)) not in self:
+            name = entry(copies, new_name, str)
+            if name not in self:
                 raise Damaged(f'it lacks "{self._prefix}{name}"')
             self.put(**{new_name: self._all[self._prefix + name]})
 
@@ -103,7 +105,8 @@ def stored_labels(labels: Array) -> Tree:
 
 
 def restored_labels(tree: Tree, key: str) -> Array:
-    dtype = entry(labels := entry(tree, key, dict), "dtype", str)
+    labels = entry(tree, key, dict)
+    dtype = entry(labels, "dtype", str)
     numeric = [np.dtype(code).name for code in "?" + np.typecodes["AllInteger"] + "efd"]
     if dtype not in ("U", "object", *numeric):
         raise Damaged("its labels are neither strings nor numbers")
@@ -247,7 +250,9 @@ class IfAny(StoredPart):
             self.part.write(name, value, place)
 
     def read(self, name: str, place: Place) -> Any:
-        return self.part.read(name, place) if self.part.is_present(name, place) else None
+        if self.part.is_present(name, place):
+            return self.part.read(name, place)
+        return None
 
 
 @dataclass(frozen=True)
@@ -292,7 +297,9 @@ class Record(StoredPart):
         return bool(self._inside(place).arrays)
 
     def _inside(self, place: Place) -> Place:
-        return replace(place, arrays=place.arrays / self.folder) if self.folder else place
+        if self.folder:
+            return replace(place, arrays=place.arrays / self.folder)
+        return place
 
 
 @dataclass(frozen=True)

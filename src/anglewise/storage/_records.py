@@ -74,7 +74,8 @@ def stored_priors(priors: Any) -> Any:
 def restored_priors(stored: Any) -> Any:
     if not isinstance(stored, dict):
         return stored
-    labels, weights = restored_labels(stored, "labels").tolist(), entries(stored, "weights", float)
+    labels = restored_labels(stored, "labels").tolist()
+    weights = entries(stored, "weights", float)
     if len(labels) != len(weights):
         raise Damaged("its priors do not fit their labels")
     return dict(zip(labels, weights, strict=True))
@@ -228,7 +229,9 @@ def _fit(**parts: Any) -> Fit:
         raise Damaged("it whitens, but has no pooled scatter")
     if any(held.own.shape[1] != n_models for held in held_outs):
         raise Damaged("its header and its held-out rows disagree")
-    return fit if whitens else replace(fit, summary=replace(fit.summary, pooled=None))
+    if whitens:
+        return fit
+    return replace(fit, summary=replace(fit.summary, pooled=None))
 
 
 _FIT = Record(

@@ -41,11 +41,13 @@ class Components:
         n_classes, width = summary.means.shape
         depth = max(map(len, summary.sketches)) + (not center)
         max_rank = min(max_rank, depth)
-        directions, energies = np.zeros((n_classes, max_rank, width)), np.zeros((n_classes, depth))
+        directions = np.zeros((n_classes, max_rank, width))
+        energies = np.zeros((n_classes, depth))
         mean_rows = np.sqrt(summary.masses)[:, None] * summary.means
         for codes in _batches_of_one_size(summary.sketches):
             rows = np.stack([summary.sketches[code] for code in codes])
-            rows = rows if center else np.concatenate([mean_rows[codes, None], rows], axis=1)
+            if not center:
+                rows = np.concatenate([mean_rows[codes, None], rows], axis=1)
             found, mixtures = (part[..., ::-1] for part in np.linalg.eigh(rows @ rows.mT))
             real = found > RESOLUTION * found.max(axis=1, keepdims=True, initial=0.0)
             energies[codes, : found.shape[1]] = np.where(real, found, 0)
@@ -55,7 +57,9 @@ class Components:
 
     @property
     def means(self) -> Floats:
-        return self.summary.means if self.center else np.zeros_like(self.summary.means)
+        if self.center:
+            return self.summary.means
+        return np.zeros_like(self.summary.means)
 
     def possible_ranks(self, rank: int | Integers) -> Integers:
         """The rank asked for, or for each class the dimension that its rows span if less."""
@@ -67,7 +71,8 @@ class Components:
         Fitting r directions to n rows of d features leaves (n − r)(d − r) degrees of freedom.
         Dividing by n(d − r), as maximum likelihood does, is far too low when rows are few.
         """
-        summary, n_features = self.summary, self.n_features
+        summary = self.summary
+        n_features = self.n_features
         full_ranks = np.clip(summary.sizes[0] - self.center, 0, n_features)
         # Where nothing is left over, the weakest direction of each class stands in for noise.
         exhausted = (ranks >= full_ranks).all(axis=1, keepdims=True)
@@ -91,7 +96,8 @@ class Components:
         An estimated noise is taken out of the variances. A given one comes on top of the
         maximum-likelihood variances, as in section V of Sokolić et al.
         """
-        ranks, max_rank = self.possible_ranks(ranks), self.directions.shape[1]
+        ranks = self.possible_ranks(ranks)
+        max_rank = self.directions.shape[1]
         kept = np.arange(max_rank) < ranks[:, :, None]
         freedoms = self.summary.freedoms(self.center)[:, None]
         totals = self.energies[:, :max_rank] * kept / np.where(freedoms > 0, freedoms, 1)

@@ -41,7 +41,8 @@ class PooledScatter:
         """The scatter of `deviations` added to the `earlier` ones, for classes of these sizes."""
         deviations = iter(deviations)
         first = next(deviations)
-        n_features, most_rank = first.shape[1], np.maximum(counts - 1, 0).sum()
+        n_features = first.shape[1]
+        most_rank = np.maximum(counts - 1, 0).sum()
         diagonal = sum((one.diagonal for one in earlier), np.zeros(n_features))
 
         def counted() -> Iterator[Floats]:
@@ -71,14 +72,16 @@ class PooledScatter:
         share = unsketched[gone].sum() / (unsketched.sum() or 1.0)
         scales = np.sqrt(np.where(self.diagonal > 0, self.diagonal, 1.0))
         span, triangle = np.linalg.qr((self.factor / scales).T)
-        scatter, diagonal = (1 - share) * triangle @ triangle.T, (1 - share) * self.diagonal
+        scatter = (1 - share) * triangle @ triangle.T
+        diagonal = (1 - share) * self.diagonal
         for chosen, weight in [(gone, share - 1), (~gone & (share > 0), share)]:
             for rows in _gathered(compress(sketches, chosen)):
                 inside = (rows / scales) @ span
                 scatter += weight * inside.T @ inside
                 diagonal += weight * np.einsum("nd,nd->d", rows, rows)
         energies, vectors = leading_eigenpairs(scatter)
-        varies, real = diagonal > NEGLIGIBLE * self.diagonal, energies > NEGLIGIBLE
+        varies = diagonal > NEGLIGIBLE * self.diagonal
+        real = energies > NEGLIGIBLE
         factor = (span @ (vectors * np.sqrt(energies))[:, real]).T * scales * varies
         return type(self)(factor, diagonal * varies)
 
@@ -90,7 +93,8 @@ class PooledScatter:
         return replace(found, scales=found.scales / np.sqrt(freedom), freedom=freedom)
 
     def _decomposed(self, standardize: bool) -> "PooledSpectrum":
-        variances, n_features = self.diagonal, len(self.diagonal)
+        variances = self.diagonal
+        n_features = len(self.diagonal)
         scales = np.ones(n_features)
         if standardize and variances.any():
             floor = VARIANCE_FLOOR * np.median(variances[variances > 0])

@@ -60,7 +60,8 @@ def sketch(
         even = deviations / _divisors(column_squares(deviations))
         return leading_eigenpairs(even @ even.T)[1].T @ deviations
     rows = deviations if mean_row is None else xp.concat([mean_row[None, :], deviations])
-    rows = rows if whitener is None else whitener.transform(rows)
+    if whitener is not None:
+        rows = whitener.transform(rows)
     if deviations.shape[0] <= small:
         mixtures = _first_columns(leading_eigenpairs(rows @ rows.T)[1], size)
     else:
@@ -73,9 +74,11 @@ def sketch(
 
 def _krylov_mixtures(rows: Floats, size: int, steps: int) -> Floats:
     """The leading left singular vectors, by block Lanczos from a seeded random start."""
-    xp, width = namespace(rows), size // SKETCH_ROWS_PER_RANK + _LANCZOS_SPARE_VECTORS
+    xp = namespace(rows)
+    width = size // SKETCH_ROWS_PER_RANK + _LANCZOS_SPARE_VECTORS
     probes = to_device_of(rows, np.random.default_rng(0).standard_normal((width, rows.shape[1])))
-    space, mixed = rows[:, :0], []
+    space = rows[:, :0]
+    mixed = []
     for _ in range(steps):
         block = (probes @ rows.T).T
         for _ in range(2):
@@ -93,7 +96,8 @@ def _krylov_mixtures(rows: Floats, size: int, steps: int) -> Floats:
 
 def _orthonormal(columns: Floats) -> Floats:
     """Several times faster than QR; a second application removes the first one's rounding."""
-    xp, gram = namespace(columns), columns.T @ columns
+    xp = namespace(columns)
+    gram = columns.T @ columns
     lengths = _divisors(xp.linalg.diagonal(gram))
     energies, turn = leading_eigenpairs(gram / lengths / lengths[:, None])
     return columns @ (turn / xp.sqrt(energies) / lengths[:, None])

@@ -62,17 +62,22 @@ class ClassSummary(NamedTuple):
     @classmethod
     def of(cls, rows: Floats, weights: Floats | None = None) -> Self:
         """The whole summary. The rows must be a copy, since they become its sketch."""
-        if not (n_rows := rows.shape[0]):
+        n_rows = rows.shape[0]
+        if not n_rows:
             return cls(0, 0.0, 0.0, 0.0, np.zeros(rows.shape[1]), np.empty(rows.shape), 0.0)
-        xp, rows = namespace(rows), as_float64(rows)
+        xp = namespace(rows)
+        rows = as_float64(rows)
         # Measuring from one row makes a constant feature exactly zero.
         first = xp.asarray(rows[0, :], copy=True)
         rows -= first
-        mass, effective, unit = float(n_rows), float(n_rows), 1.0
+        mass = float(n_rows)
+        effective = float(n_rows)
+        unit = 1.0
         if weights is None:
             rows -= (shift := xp.mean(rows, axis=0))
         else:
-            mass, unit = float(weights.sum()), common_unit(weights)
+            mass = float(weights.sum())
+            unit = common_unit(weights)
             effective = 1 / float(np.square(weights / mass).sum())
             rows -= (shift := to_device_of(rows, weights / mass) @ rows)
             rows *= to_device_of(rows, np.sqrt(weights)[:, None])
@@ -85,7 +90,8 @@ class ClassSummary(NamedTuple):
         parts = [part for part in parts if part.n_rows] or parts[:1]
         if len(parts) == 1:
             return parts[0]
-        mass, (mean, gaps) = sum(part.mass for part in parts), gaps_between(parts)
+        mass = sum(part.mass for part in parts)
+        mean, gaps = gaps_between(parts)
         return cls(
             sum(part.n_rows for part in parts),
             mass,
@@ -99,7 +105,9 @@ class ClassSummary(NamedTuple):
 
 def gaps_between(parts: Sequence[ClassSummary]) -> tuple[Floats, Floats]:
     """The common mean of some parts, and rows that carry the scatter of their means about it."""
-    mean, mass, gaps = parts[0].mean, 0.0, []
+    mean = parts[0].mean
+    mass = 0.0
+    gaps = []
     for part in parts:
         if part.mass and mass:
             share = part.mass / (mass + part.mass)
@@ -146,7 +154,8 @@ class Summary:
 
     def over(self, classes: Array) -> "Summary":
         """The same for these classes. One that is not here has no rows."""
-        codes, nothing = class_codes(classes, self.classes), np.empty((0, self.means.shape[1]))
+        codes = class_codes(classes, self.classes)
+        nothing = np.empty((0, self.means.shape[1]))
         sketches = tuple(nothing if code < 0 else self.sketches[code] for code in codes)
         arrays = {
             name: np.insert(getattr(self, name), len(self.classes), 0, axis=0)[codes]
@@ -156,7 +165,8 @@ class Summary:
 
     def without(self, dropped: Array) -> "Summary":
         """Without the classes that have these labels."""
-        gone, pooled = class_codes(self.classes, dropped) >= 0, self.pooled
+        gone = class_codes(self.classes, dropped) >= 0
+        pooled = self.pooled
         if pooled is not None and self.counts[gone].any():
             unsketched = self.unsketched * (self.unsketched > NEGLIGIBLE * self.energies)
             pooled = pooled.without(self.sketches, unsketched, gone)
@@ -178,7 +188,8 @@ class Summary:
 
         Weights that are whole multiples of one unit stand for so many copies of their rows.
         """
-        if unit := common_unit(self.units[self.counts > 0]):
+        unit = common_unit(self.units[self.counts > 0])
+        if unit:
             copies = np.round(self.masses / unit)
             return copies.astype(np.intp), copies
         return self.counts, self.effective_counts

@@ -76,7 +76,9 @@ class Whitener:
 
     def _stretch(self, rows: Floats) -> Floats:
         _, matrix, *excess = (constant.like(rows) for constant in self._constants)
-        return rows + ((rows @ matrix) * excess[0]) @ matrix.T if excess else rows @ matrix
+        if excess:
+            return rows + ((rows @ matrix) * excess[0]) @ matrix.T
+        return rows @ matrix
 
     @cached_property
     def _constants(self) -> tuple[Constant, ...]:

@@ -20,7 +20,9 @@ def number(cell: str) -> float:
 def as_text(value: object) -> str:
     """A cell of a typed format, as its user would write it."""
     if isinstance(value, float):
-        return "" if math.isnan(value) else str(int(value)) if value.is_integer() else repr(value)
+        if math.isnan(value):
+            return ""
+        return str(int(value)) if value.is_integer() else repr(value)
     if isinstance(value, bytes):
         return value.decode()
     return "" if value is None else str(value)
@@ -37,7 +39,9 @@ def printable(value: object, most: int | None = None) -> str:
     text = "".join(
         repr(character)[1:-1] if _steers(character) else character for character in str(value)
     )
-    return text if most is None or len(text) <= most else text[: most - 1] + "…"
+    if most is None or len(text) <= most:
+        return text
+    return text[: most - 1] + "…"
 
 
 def percent(share: float) -> str:

@@ -180,7 +180,8 @@ def pair_conditions(
     """The positions of each pair's classes, and its conditions."""
     for pairs in pairs_of(true, assumed, wanted):
         for rival, padded in zip(pairs.rivals.tolist(), pairs.rival_bases, strict=True):
-            codes, basis = (pairs.code, rival), padded[:, : assumed.bases[rival].shape[1]]
+            codes = (pairs.code, rival)
+            basis = padded[:, : assumed.bases[rival].shape[1]]
             alpha = None if alphas is None else float(alphas[codes])
             yield codes, PairConditions(true, assumed, codes, pairs.own_basis, basis, alpha, tol)
 
@@ -191,7 +192,8 @@ def all_certified(true: SubspaceModel, assumed: SubspaceModel) -> bool:
     If every true direction of a class has clearly more energy in its own assumed subspace than in
     a rival's, W_ij is empty and the matrix in (17) is positive definite, which certifies the pair.
     """
-    stack, n_classes = padded_stack(assumed.bases), len(assumed.classes)
+    stack = padded_stack(assumed.bases)
+    n_classes = len(assumed.classes)
     for code, basis in enumerate(true.bases):
         overlaps = (stack.reshape(-1, len(basis)) @ basis).reshape(*stack.shape[:2], basis.shape[1])
         doubtful = np.arange(n_classes) != code

@@ -115,7 +115,8 @@ def checked_alphas(alpha: ArrayLike | None, n_classes: int) -> Floats | None:
     """An alpha for each pair, with a zero diagonal."""
     if alpha is None:
         return None
-    given, pairs = as_finite(alpha, "alpha"), ~np.eye(n_classes, dtype=bool)
+    given = as_finite(alpha, "alpha")
+    pairs = ~np.eye(n_classes, dtype=bool)
     if given.shape not in ((), pairs.shape) or (given * pairs)[pairs].min() <= 0:
         raise ValueError(
             f"alpha must be a positive number, or a {n_classes} × {n_classes} array of them."
@@ -128,7 +129,9 @@ def log_bounds(
 ) -> tuple[Floats, Floats, Floats]:
     """Logs of the pairwise bounds, their alphas, and the limits on those."""
     shape = (len(true.classes),) * 2
-    logs, used, limits = np.full(shape, -np.inf), np.zeros(shape), np.zeros(shape)
+    logs = np.full(shape, -np.inf)
+    used = np.zeros(shape)
+    limits = np.zeros(shape)
     for cells, forms in score_forms(true, assumed, wanted):
         limits[cells] = alpha_limits(forms)
         if alphas is None:

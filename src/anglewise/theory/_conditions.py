@@ -123,7 +123,9 @@ class PairConditions:
         """A_ij of (108): the bound tends to this times (σ²)^d_ij. None where d_ij is."""
         if self.alpha is None or self.bound_exponent is None:
             return None
-        true, assumed, (i, j) = self._true, self._assumed, self._codes
+        true = self._true
+        assumed = self._assumed
+        i, j = self._codes
         log_ratio = (
             2 * np.log(assumed.priors[j] / assumed.priors[i])
             + np.log(assumed.variances[i]).sum()
@@ -184,8 +186,10 @@ class PairConditions:
     @cached_property
     def _limit_weights(self) -> Floats:
         """The weights of the quadratic form that stay finite as the noise vanishes."""
-        (i, j), variances = self._codes, self._assumed.variances
-        seen, outside = self._split[1], self._preference[self._rank :]
+        i, j = self._codes
+        variances = self._assumed.variances
+        seen = self._split[1]
+        outside = self._preference[self._rank :]
         coupling = outside @ seen
         through_seen = coupling @ np.linalg.solve(seen.T @ self._preference @ seen, coupling.T)
         of_noise = np.linalg.eigvalsh(through_seen - outside[:, self._rank :]) / self._noise_ratio

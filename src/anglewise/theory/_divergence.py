@@ -49,7 +49,8 @@ def divergence_bound(true: SubspaceModel, assumed: SubspaceModel) -> DivergenceB
     0.088
     """
     require_comparable(true, assumed)
-    forward, backward = _divergences(assumed, true), _divergences(true, assumed)
+    forward = _divergences(assumed, true)
+    backward = _divergences(true, assumed)
     errors = exact_error(assumed, assumed).pairwise.sum(axis=1)
     errors = errors + np.sqrt(np.minimum(forward, backward) / 2)
     return DivergenceBound(float(true.priors @ np.minimum(errors, 1)), frozen(forward))
@@ -57,7 +58,8 @@ def divergence_bound(true: SubspaceModel, assumed: SubspaceModel) -> DivergenceB
 
 def _divergences(source: SubspaceModel, target: SubspaceModel) -> Floats:
     """KL(source ‖ target) for each class."""
-    noise, ratio = target.noise_variance, source.noise_variance / target.noise_variance
+    noise = target.noise_variance
+    ratio = source.noise_variance / target.noise_variance
     of_noise = source.n_features * (ratio - 1 - np.log(ratio))
     doubled = of_noise + 2 * (source._log_volumes - target._log_volumes)
     for code, (basis, variances) in enumerate(zip(target.bases, target.variances, strict=True)):

@@ -31,7 +31,8 @@ class PairwiseError:
 
     @classmethod
     def of(cls, pairwise: Floats, priors: Floats) -> Self:
-        lower, upper = pairwise.max(axis=1), np.minimum(pairwise.sum(axis=1), 1)
+        lower = pairwise.max(axis=1)
+        upper = np.minimum(pairwise.sum(axis=1), 1)
         return cls(frozen(pairwise), float(priors @ lower), float(priors @ upper))
 
 

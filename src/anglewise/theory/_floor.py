@@ -56,16 +56,19 @@ def floors(
 ) -> Floats:
     """The pairwise floors; 0 for the pairs that are not wanted."""
     heights = np.zeros((len(true.classes),) * 2)
-    ranks, variances = assumed.ranks, assumed._padded_variances
+    ranks = assumed.ranks
+    variances = assumed._padded_variances
     for pairs in pairs_of(true, assumed, wanted):
         spread = true.variances[pairs.code]
         factor = np.eye(len(pairs.own_gap), len(spread)) * np.sqrt(spread)
         own, theirs = with_gaps(factor, pairs)
         doubt = max(tol, 1e-14) * column_lengths(own, theirs)
-        own_off, their_off = _off(own, pairs.own_basis), _off(theirs, pairs.rival_bases)
+        own_off = _off(own, pairs.own_basis)
+        their_off = _off(theirs, pairs.rival_bases)
         forms = difference_forms(own_off, their_off, np.zeros(len(theirs)), doubt)
         found = np.exp(log_probabilities(forms))
-        if (level := forms.is_constant & (forms.thresholds == 0)).any():
+        level = forms.is_constant & (forms.thresholds == 0)
+        if level.any():
             noise_decides = (np.linalg.norm(own_off - their_off, axis=1) > 2 * doubt).any(axis=1)
             extra_rank = ranks[pairs.rivals] - ranks[pairs.code]
             residual = _residual_floors(true, assumed, variances, pairs, (own, theirs), tol)

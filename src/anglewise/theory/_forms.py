@@ -88,7 +88,8 @@ def score_forms(
         waiting.append(forms)
         if len(cells) >= _BATCH:
             yield tuple(np.array(cells).T), Forms.joined(waiting)
-            cells, waiting = [], []
+            cells = []
+            waiting = []
     if cells:
         yield tuple(np.array(cells).T), Forms.joined(waiting)
 
@@ -107,7 +108,8 @@ def _forms_by_class(
             stacklevel=5,
         )
     for pairs in pairs_of(true, assumed, wanted):
-        code, rivals = pairs.code, pairs.rivals
+        code = pairs.code
+        rivals = pairs.rivals
         deviations = np.full(len(pairs.own_gap), true.noise_variance)
         deviations[: len(true.variances[code])] += true.variances[code]
         factor = np.diag(np.sqrt(deviations))
@@ -156,7 +158,8 @@ def difference_forms(
     axes = np.linalg.eigh(matrices[0].mT @ matrices[0] - matrices[1].mT @ matrices[1])[1]
     if refine:
         axes = axes @ _small_axes(matrices[0] @ axes, matrices[1] @ axes)
-    ours, rivals = matrices[0] @ axes, matrices[1] @ axes
+    ours = matrices[0] @ axes
+    rivals = matrices[1] @ axes
     # Squared lengths keep the accuracy of small weights, which eigenvalues do not.
     squares = np.vecdot(ours.mT, ours.mT), np.vecdot(rivals.mT, rivals.mT)
     lengths = np.sqrt(squares[0]) + np.sqrt(squares[1])

@@ -75,7 +75,8 @@ def nearest_subspace_bound(
 
 def _errors(energies: Floats, sines: Floats) -> tuple[float, float]:
     """Both figures, from each signal's energy over the noise, and the squared sines."""
-    mean, variance = energies @ sines, 4 * (energies + 1) @ sines
+    mean = energies @ sines
+    variance = 4 * (energies + 1) @ sines
     approximations = np.exp(-(mean**2) / (2 * np.where(variance > 0, variance, 1.0))) / 2
     factors = 1 - _TAUS[:, None] ** 2 * sines
     rates = (_TAUS * (1 - _TAUS))[:, None] * sines / (2 * factors)

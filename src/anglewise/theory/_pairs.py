@@ -87,8 +87,10 @@ def pairs_of(
     true: SubspaceModel, assumed: SubspaceModel, wanted: Array | None = None
 ) -> Iterator[Pairs]:
     """All ordered pairs, or those marked in a classes × classes array, in batches."""
-    n_classes, rank = len(true.classes), int(assumed.ranks.max())
-    wanted = ~np.eye(n_classes, dtype=bool) if wanted is None else wanted
+    n_classes = len(true.classes)
+    rank = int(assumed.ranks.max())
+    if wanted is None:
+        wanted = ~np.eye(n_classes, dtype=bool)
     for code in np.flatnonzero(wanted.any(axis=1)):
         gap = true.means[code] - assumed.means[code]
         axes, anchor = np.linalg.qr(np.column_stack([true.bases[code], assumed.bases[code], gap]))

@@ -66,7 +66,8 @@ def simulate_error(
     if not isinstance(n_samples, Integral) or n_samples < 1:
         raise ValueError(f"n_samples must be a whole number from 1 up, not {n_samples!r}.")
     source, decider = _in_span(true, assumed)
-    decider = nearest_subspace_limit(decider) if nearest else decider
+    if nearest:
+        decider = nearest_subspace_limit(decider)
     rng = np.random.default_rng(random_state)
     confusions = np.zeros((len(true.classes),) * 2, dtype=np.intp)
     for block in row_blocks(n_samples, source.n_features + 2):

@@ -58,7 +58,8 @@ def high_snr_bound(model: SubspaceModel) -> SnrBound:
     """
     angles, variances = _two_classes(model)
     shared = split_shared(model.bases[0], model.bases[1], TOLERANCE)[0]
-    rank, n_shared = len(angles), shared.shape[1]
+    rank = len(angles)
+    n_shared = shared.shape[1]
     along = shared.T @ np.hstack(model.bases)
     log_c1 = (rank - n_shared / 2 - 1) * np.log(2) - np.log(variances).sum() / 4
     log_c1 -= np.linalg.slogdet(along / variances @ along.T)[1] / 2

@@ -42,7 +42,8 @@ def alpha_limits(forms: Forms) -> Floats:
 def best_chernoff_bounds(forms: Forms) -> tuple[Floats, Floats]:
     """The best alphas, and the logs of their bounds. At the ends, 0 gives 1 and infinity 0."""
     trivial = forms.mean >= forms.thresholds
-    alphas, logs = np.where(trivial, 0.0, np.inf), np.where(trivial, 0.0, -np.inf)
+    alphas = np.where(trivial, 0.0, np.inf)
+    logs = np.where(trivial, 0.0, -np.inf)
     inside = ~trivial & (forms.thresholds < forms.highest)
     alphas[inside] = 2 * _saddle_points(forms[inside], pole=0.0)[0]
     logs[inside] = np.minimum(log_chernoff_bounds(forms[inside], alphas[inside]), 0.0)
@@ -64,7 +65,9 @@ def log_probabilities(forms: Forms) -> Floats:
 def _saddle_points(forms: Forms, pole: float) -> tuple[Floats, Floats]:
     """The s that minimises κ(s) − pole·ln s, and its factors 1 − 2sμ: bisection, then Newton."""
     thresholds = forms.thresholds[:, None]
-    weights, shifts, slopes = forms.weights, forms.shifts, forms.slopes
+    weights = forms.weights
+    shifts = forms.shifts
+    slopes = forms.slopes
     top = 2 * weights.max(axis=1, initial=0.0, keepdims=True)
     below_top = top - 2 * weights
     # With 1/s = top + exp(x), every x is feasible and the factors suffer no cancellation.
@@ -105,7 +108,8 @@ def _log_tails(forms: Forms) -> Floats:
     )
     angles = np.pi / 2 + np.copysign(_TILT, far_slopes)
     integrals, doubts = _along_rays(rates, curves, drifts, widths, angles)
-    if (again := doubts > 1e-4 * widths).any():
+    again = doubts > 1e-4 * widths
+    if again.any():
         # A faint term can set the far slope although the integrand is spent long before it acts.
         other, other_doubts = _along_rays(
             rates[again], curves[again], drifts[again], widths[again], np.pi - angles[again]
@@ -118,7 +122,8 @@ def _along_rays(
     rates: Floats, curves: Floats, drifts: Floats, widths: Floats, angles: Floats
 ) -> tuple[Floats, Floats]:
     """The integrals by the trapezoid rule, and how far twice the step would move them."""
-    sums, changes = np.zeros(len(rates)), np.zeros(len(rates))
+    sums = np.zeros(len(rates))
+    changes = np.zeros(len(rates))
     active = np.arange(len(rates))
     nodes = _FIRST_NODE + _STEP * np.arange(_NODES_AT_ONCE)
     while active.size:
@@ -132,7 +137,8 @@ def _along_rays(
         terms = (np.exp(logs) * steps).imag * (1 + np.exp(-nodes)) * _STEP / np.pi
         sums[active] += terms.sum(axis=1)
         changes[active] += (terms[:, ::2] - terms[:, 1::2]).sum(axis=1)
-        active, nodes = active[~over[:, -1]], nodes + _STEP * _NODES_AT_ONCE
+        active = active[~over[:, -1]]
+        nodes = nodes + _STEP * _NODES_AT_ONCE
     return sums, np.abs(changes)
 
 

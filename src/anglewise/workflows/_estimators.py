@@ -104,7 +104,8 @@ def _check_choices(learning: Learning, kind: Any, chooses: bool) -> None:
     given: dict[str, object] = {"--nearest": learning.nearest or None}
     if learning.ensemble:
         given |= {"--rank": learning.rank, "--center": learning.center, "--whiten": learning.whiten}
-    if clashes := [name for name, value in given.items() if value is not None]:
+    clashes = [name for name, value in given.items() if value is not None]
+    if clashes:
         raise ValueError(f"{option} makes its own choices, and does not go with {clashes[0]}.")
     if chooses and learning.transform is not None:
         raise ValueError("--preprocess auto does not go with --transform. Name the steps.")

@@ -61,9 +61,11 @@ def _by_number(naming: Naming, text: str) -> list[int]:
     """The position of the row with this number in the file; none if the text is no number."""
     if not re.fullmatch(r"\s*[-+]?[0-9]{1,18}\s*", text):
         return []
-    places, number = naming.places, int(text)
+    places = naming.places
+    number = int(text)
     assert places is not None
-    if found := np.flatnonzero(places == number).tolist():
+    found = np.flatnonzero(places == number).tolist()
+    if found:
         return found
     line = naming.line
     where = f"The samples are in the {line}s from {places[0]} to {places[-1]}, counting from 1"
@@ -81,14 +83,13 @@ def _by_id(naming: Naming, text: str) -> list[int]:
             f'No column of ids is evident, so "{text}" cannot be looked up. Name the column with '
             "--id, or give the row's number as --row."
         )
-    ids, wanted = (
-        [unicode_normalized(name).strip() for name in naming.ids],
-        unicode_normalized(text).strip(),
-    )
+    ids = [unicode_normalized(name).strip() for name in naming.ids]
+    wanted = unicode_normalized(text).strip()
     folded = [name.casefold() for name in ids]
     bare = [name.rpartition("/")[2] for name in folded]
     for spelt, sought in [(ids, wanted), (folded, wanted.casefold()), (bare, wanted.casefold())]:
-        if found := [k for k, name in enumerate(spelt) if name == sought]:
+        found = [k for k, name in enumerate(spelt) if name == sought]
+        if found:
             return found
     distinct = list(dict.fromkeys(ids[:_COMPARED_IDS]))
     like = difflib.get_close_matches(wanted, distinct)

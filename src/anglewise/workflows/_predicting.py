@@ -77,7 +77,8 @@ class LineWriter:
     allow_incomplete: bool
 
     def pieces(self, source: DataFile) -> Iterator[Lines]:
-        blank, roles = [""] * len(self.predictor.names), source.roles
+        blank = [""] * len(self.predictor.names)
+        roles = source.roles
         for block, complete in source.blocks(self.allow_incomplete):
             rows = block.numbers if complete.all() else block.numbers[complete]
             found = iter(self.predictor(table_for(roles.columns, rows)) if len(rows) else [])
@@ -94,7 +95,8 @@ class LineWriter:
 
 def _group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool) -> Iterator[Lines]:
     """A line for each group, in the order of their first rows, whose kept cells it has."""
-    pooled, roles = GroupPredictor(predictor), source.roles
+    pooled = GroupPredictor(predictor)
+    roles = source.roles
     numbers: dict[int, int] = {}
     mixed: set[int] = set()
     cells: list[list[str]] = []
@@ -115,7 +117,8 @@ def _group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool)
     results = pooled.lines(len(cells))
     if mixed:
         say(f"The kept cells differ within {counted(len(mixed), 'group')}; the first are given.")
-    if split := sum(result[-1] != result[-2] for result in results):
+    split = sum(result[-1] != result[-2] for result in results)
+    if split:
         say(
             f"In {counted(split, 'group')} the rows get different classes. Check that each group "
             "is one sample, and not a number that every class uses."

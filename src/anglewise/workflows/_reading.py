@@ -51,13 +51,15 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
     """Read a file, and say what was read. With `in_blocks`, large data stay in it."""
     source = open_data(path, reading, **request)
     data = gather(source, reading.drop_incomplete, in_blocks=in_blocks)
-    data = replace(data, groups=None) if reading.no_group else data
+    if reading.no_group:
+        data = replace(data, groups=None)
     found = classes_found(source, data.y)
     if data.groups is not None:
         found += f", {counted(len(set(data.groups.tolist())), 'group')}"
     if source.for_training and data.groups is not None and data.y is not None:
         pairs = pd.DataFrame({"group": data.groups, "label": data.y})[data.labelled]
-        if shared := int((pairs.groupby("group")["label"].nunique() > 1).sum()):
+        shared = int((pairs.groupby("group")["label"].nunique() > 1).sum())
+        if shared:
             data.notes.append(
                 f"Found several classes in {counted(shared, 'group')}. Each counts as one sample; "
                 "if samples are numbered afresh for each class or supplier, add a --group for that."
@@ -99,9 +101,11 @@ def open_model(path: Path, max_gb: float) -> FittedModel:
 def columns_for(estimator: Any) -> dict[str, Any]:
     """The part of a request that asks a file for the columns that the estimator takes."""
     impute = fills_gaps(estimator)
-    if (columns := columns_of(estimator)) is not None:
+    columns = columns_of(estimator)
+    if columns is not None:
         return {"like": columns, "impute": impute}
-    width, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
+    width = estimator.n_features_in_
+    names = getattr(estimator, "feature_names_in_", None)
     features = [str(k + 1) for k in range(width)] if names is None else names.tolist()
     numbers = getattr(steps_of(estimator)[0], "_numeric_names", np.empty(0)).tolist()
     like = Columns(features, names is not None, width)
@@ -115,22 +119,27 @@ def columns_to_learn(learning: Learning) -> dict[str, Any]:
 
 def naming_of(data: Contents) -> Naming:
     """What the file calls its rows and its columns."""
-    table, columns = data.source.table, data.source.roles.columns
+    table = data.source.table
+    columns = data.source.roles.columns
     features = columns.features if columns.named else [f"column {k}" for k in columns.features]
     line = "column" if table.samples_in_columns else "row"
-    line = "file" if data.source.path.is_dir() and not table.shards else line
+    if data.source.path.is_dir() and not table.shards:
+        line = "file"
     return Naming(features, columns.image_size, data.ids, data.places, line)
 
 
 def table_for(columns: Columns, rows: Array) -> Any:
     """The rows under the names that the estimator knows, if it knows any."""
-    return pd.DataFrame(rows, columns=columns.features, copy=False) if columns.named else rows
+    if columns.named:
+        return pd.DataFrame(rows, columns=columns.features, copy=False)
+    return rows
 
 
 def as_classes(labels: Array, classes: Array) -> Array:
     """Labels from a file as the model's own, where they are of equal value; else as text."""
     codes, distinct = pd.factorize(labels)
-    texts, known = distinct.astype(str).astype(object), classes.tolist()
+    texts = distinct.astype(str).astype(object)
+    known = classes.tolist()
     matches = zip(texts, matched_codes(texts, classes), strict=True)
     return np.array([text if code < 0 else known[code] for text, code in matches], object)[codes]
 
@@ -149,7 +158,8 @@ def doubt_guessed_labels(data: Contents, classes: Array) -> None:
 
 
 def _size(text: str) -> tuple[int, int]:
-    if not (match := re.fullmatch(r"\s*([0-9]+)(?:\s*[x×,]\s*([0-9]+))?\s*", text.lower())):
+    match = re.fullmatch(r"\s*([0-9]+)(?:\s*[x×,]\s*([0-9]+))?\s*", text.lower())
+    if not match:
         raise ValueError(f'--resize takes WIDTHxHEIGHT, such as 32x32, not "{text}".')
     return int(match[1]), int(match[2] or match[1])
 
@@ -169,11 +179,13 @@ def with_replicates(
     codes = np.full(len(data), -1)
     if data.y is not None:
         codes[data.labelled] = pd.factorize(data.y[data.labelled])[0]
-    if (stems := id_stems(data.ids, codes)) is None:
+    stems = id_stems(data.ids, codes)
+    if stems is None:
         return data
     numbers = pd.factorize(stems)[0]
     some = np.flatnonzero(numbers % -(-(numbers.max() + 1) // _COMPARED_SAMPLES) == 0)
-    X, codes = data.rows(some), codes[some]
+    X = data.rows(some)
+    codes = codes[some]
     if fitted is not None and not data.labelled.all():
         rows = fitted.model_rows(table_for(data.source.roles.columns, X))
         codes = fitted.decider.winners(rows)

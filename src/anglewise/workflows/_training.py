@@ -124,7 +124,7 @@ def _new(
     labels = np.array([UNNAMED_CLASS]) if rows.labels is None else rows.labels
     n_classes = len(set(labels.tolist()) - {""})
     if not n_classes:
-        sort = "Give each class a subfolder, or name a table of --labels. " * path.is_dir()
+        sort = "Give each class a subfolder, or name a table of --labels. " if path.is_dir() else ""
         raise ValueError(f"{path}: every label is empty. {sort}For one class, add --no-label.")
     some_unlabelled = unlabelled is not None or n_classes < len(labels)
     if n_classes == 1:
@@ -187,7 +187,8 @@ def _updated(
             new = np.array([isinstance(label, str) for label in labels])
             labels[new] = _typed(labels[new])
             if any(isinstance(label, str) and label for label in labels):
-                earlier, labels = with_text_labels(earlier), labels.astype(str).astype(object)
+                earlier = with_text_labels(earlier)
+                labels = labels.astype(str).astype(object)
     warn_of_letter_case(earlier.summary.classes, labels)
     fit_to_source(last, rows.blocks(labels, estimator), earlier)
     _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
@@ -209,19 +210,21 @@ def curvature_advice(trained: Trained) -> str | None:
         return table_for(columns, found.rows(positions))
 
     groups = group_numbers(found.groups, len(found))
-    if (seen := curvature(fitted, rows_at, pd.factorize(found.y)[0], groups)) is None:
+    seen = curvature(fitted, rows_at, pd.factorize(found.y)[0], groups)
+    if seen is None:
         return None
     if is_ensemble:
         return (
             "Rows lie very near others of their class. If those are replicates of one sample, the "
             "accuracy above is too high: name them with --group."
         )
-    return (
+    advice = (
         f"The classes look curved: of the held-out rows, the nearest neighbour gets "
         f"{percent(seen.neighbours)} right, and this model {percent(seen.model)}. Try --ensemble."
-        + " If rows are replicates, which looks the same, name them with --group first."
-        * (found.groups is None)
     )
+    if found.groups is None:
+        advice += " If rows are replicates, which looks the same, name them with --group first."
+    return advice
 
 
 def _say_preprocessing(estimator: Any) -> None:
@@ -248,7 +251,8 @@ def _require_values(estimator: Any, columns: Columns, path: Path) -> None:
     if not fills_gaps(estimator):
         return
     imputer = steps_of(final_step(estimator).transformer_)[0]
-    if (empty := np.flatnonzero(np.isnan(imputer.statistics_))).size:
+    empty = np.flatnonzero(np.isnan(imputer.statistics_))
+    if empty.size:
         name = printable(columns.features[empty[0]])
         raise ValueError(
             f'{path}: --impute found no value in {counted(len(empty), "column")}, such as "{name}"'
@@ -262,7 +266,8 @@ def _say_copies(fit: Fit, rows: LocalRows | ClusterRows) -> None:
         if isinstance(rows, LocalRows)
         else rows.source.roles.groups
     )
-    n_rows, n_samples = fit.summary.counts.sum() + len(fit.outliers), fit.group_counts.sum()
+    n_rows = fit.summary.counts.sum() + len(fit.outliers)
+    n_samples = fit.group_counts.sum()
     if n_samples < n_rows and not has_groups:
         say(
             f"Took near copies for replicates, and held them out together: {n_rows:,} rows are "
@@ -278,17 +283,22 @@ def _say_outliers(positions: Array, rows: LocalRows | ClusterRows) -> None:
         found = rows.contents
         positions = (found.places if found.y is None else found.places[found.labelled])[positions]
         line = "column" if rows.source.table.samples_in_columns else "row"
-        where = f"in the file's {line}{'s' * (len(positions) > 1)}"
-        if names := rows.source.table.row_names:
-            where, positions = "in", np.array([names[place - 1] for place in positions])
-    listed = ", ".join(map(str, positions[:_MOST_NAMED])) + ", …" * (len(positions) > _MOST_NAMED)
+        where = f"in the file's {line}s" if len(positions) > 1 else f"in the file's {line}"
+        names = rows.source.table.row_names
+        if names:
+            where = "in"
+            positions = np.array([names[place - 1] for place in positions])
+    listed = ", ".join(map(str, positions[:_MOST_NAMED]))
+    if len(positions) > _MOST_NAMED:
+        listed += ", …"
     count = counted(len(positions), "outlier")
     say(f"Set aside {count}, far from the other rows, {where} {listed}.")
 
 
 def _say_weights(source: DataFile, earlier: Fit) -> None:
     """Old and new rows must be weighed on one scale, which only the user can check."""
-    summary, column = earlier.summary, source.roles.weight
+    summary = earlier.summary
+    column = source.roles.weight
     usual = summary.masses.sum() / summary.counts.sum() if summary.counts.any() else 1
     if column is not None:
         name = source.table.names[column]
@@ -314,7 +324,8 @@ def _rows(
 
 def _typed(labels: Array) -> Array:
     """Whole numbers as such, even if "" stands among them."""
-    typed, known = labels.astype(object), labels.astype(str) != ""
+    typed = labels.astype(object)
+    known = labels.astype(str) != ""
     typed[known] = typed_labels(typed[known].astype(str))
     return typed
 
@@ -323,13 +334,17 @@ def _self_trained(found: Contents, reading: Reading, learning: Learning, more: P
     if found.X is None:
         say("Learning from rows without labels takes all rows in memory.")
         found = gather(found.source, reading.drop_incomplete)
-    columns, groups, weights = found.source.roles.columns, found.groups, found.weights
+    columns = found.source.roles.columns
+    groups = found.groups
+    weights = found.weights
     distinct, codes = np.unique(np.asarray(found.y), return_inverse=True)
-    X, y = np.asarray(found.X), _typed(distinct)[codes]
+    X = np.asarray(found.X)
+    y = _typed(distinct)[codes]
     if more is not None:
         bare = replace(reading, label=None, labels=None, no_label=True, group=None, ignore=None)
         extra = read_data(more, bare, weighs=True, like=columns, impute=learning.impute)
-        X, y = np.vstack([X, np.asarray(extra.X)]), np.append(y, [""] * len(extra))
+        X = np.vstack([X, np.asarray(extra.X)])
+        y = np.append(y, [""] * len(extra))
         if groups is not None:
             own = range(len(extra)) if extra.groups is None else extra.groups
             groups = np.append(groups, [f"\n{group}" for group in own])

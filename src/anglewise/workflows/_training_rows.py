@@ -25,17 +25,23 @@ from ._reading import classes_found, only_labelled, say_read, table_for
 
 class LocalRows:
     def __init__(self, contents: Contents) -> None:
-        self.contents, self.source = contents, contents.source
-        self.codes, self.labels = np.zeros(len(contents), dtype=np.intp), None
+        self.contents = contents
+        self.source = contents.source
+        self.codes = np.zeros(len(contents), dtype=np.intp)
+        self.labels = None
         if contents.y is not None:
             self.codes, self.labels = pd.factorize(contents.y)
 
     def blocks(self, classes: Array, estimator: Any) -> BlockSource:
-        steps, allow_nan = steps_of(estimator)[:-1], fills_gaps(estimator)
-        found, codes = self.contents, self.codes
+        steps = steps_of(estimator)[:-1]
+        allow_nan = fills_gaps(estimator)
+        found = self.contents
+        codes = self.codes
         if found.y is not None:
-            found, codes = only_labelled(found), codes[found.labelled]
-        columns, classes = self.source.roles.columns, _plain(classes)
+            codes = codes[found.labelled]
+            found = only_labelled(found)
+        columns = self.source.roles.columns
+        classes = _plain(classes)
 
         def reader() -> Iterator[Rows]:
             for X, at in found.blocks():
@@ -48,30 +54,34 @@ class LocalRows:
 
 class ClusterRows:
     def __init__(self, source: DataFile, drop_incomplete: bool, client: Any) -> None:
-        self.source, self._shards = source, source.shards()
+        self.source = source
+        self._shards = source.shards()
         surveys = client.map(_survey, self._shards, drop_incomplete=drop_incomplete, pure=False)
         by_shard, gaps_by_shard = zip(*client.gather(surveys), strict=True)
         counts: Counter[str | None] = sum(by_shard, Counter())
         n_incomplete = counts.pop(None, 0)
         if not counts:
             raise ValueError(f"{source.path}: there are no complete rows of data.")
-        self._typed, self.labels = list(counts), None
+        self._typed = list(counts)
+        self.labels = None
         if source.roles.label is not None:
             tidy = tidy_labels(np.array(self._typed, dtype=object))
             self._codes, self.labels = pd.factorize(tidy)
         found = classes_found(source, self.labels)
-        gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] * bool(n_incomplete)
+        gaps = [f"Left out {n_incomplete:,} incomplete row(s)."] if n_incomplete else []
         say_read(
             source, counts.total(), found, [*source.notes, *gaps, *gap_notes(sum(gaps_by_shard))]
         )
 
     def blocks(self, classes: Array, estimator: Any) -> BlockSource:
-        steps, allow_nan = steps_of(estimator)[:-1], fills_gaps(estimator)
+        steps = steps_of(estimator)[:-1]
+        allow_nan = fills_gaps(estimator)
         chosen = classes if self.labels is None else classes[self._codes]
         used = chosen.astype(str) != ""
         if not used.all():
             say("Left out the rows without a label.")
-        typed, kept = pd.Index(self._typed, dtype=object)[used], _plain(chosen)[used]
+        typed = pd.Index(self._typed, dtype=object)[used]
+        kept = _plain(chosen)[used]
         readers = [partial(_read, shard, typed, kept, steps, allow_nan) for shard in self._shards]
         return DaskSource(readers, bool(self.source.roles.groups))
 
@@ -86,7 +96,8 @@ def _after(steps: Sequence[Any], columns: Columns, X: Array) -> Array:
 def _plain(classes: Array) -> Array:
     """Labels in an array of their own type. The place of "" takes any of them."""
     labels = classes.tolist()
-    if not (known := [label for label in labels if label != ""]):
+    known = [label for label in labels if label != ""]
+    if not known:
         raise ValueError("Every label is empty.")
     filled = [known[0] if label == "" else label for label in labels]
     return np.array(filled, dtype=object if isinstance(known[0], str) else None)
@@ -108,9 +119,12 @@ def _read(
 ) -> Iterator[Rows]:
     for block, complete in shard.blocks(allow_incomplete=True):
         codes = typed.get_indexer(_typed_labels(shard, block.texts, len(complete)))
-        if not (used := complete & (codes >= 0)).any():
+        used = complete & (codes >= 0)
+        if not used.any():
             continue
-        rows, groups, weights = slice(None) if used.all() else used, None, None
+        rows = slice(None) if used.all() else used
+        groups = None
+        weights = None
         if shard.roles.groups:
             groups = shard.groups_of(block.texts[-1][rows], block.places[rows])
         if block.weights is not None:
@@ -120,4 +134,6 @@ def _read(
 
 
 def _typed_labels(shard: DataFile, texts: list[Array], n_rows: int) -> Array:
-    return np.full(n_rows, "", dtype=object) if shard.roles.label is None else texts[0]
+    if shard.roles.label is None:
+        return np.full(n_rows, "", dtype=object)
+    return texts[0]

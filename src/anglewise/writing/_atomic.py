@@ -95,7 +95,8 @@ def _descriptor(path: Path) -> re.Match[str] | None:
     """Find the open file that the path names, as /dev/stdout does, without going on to it."""
     for _ in range(_MOST_LINKS):
         path = path.parent.resolve() / path.name
-        if (found := _DESCRIPTOR.fullmatch(str(path))) or not path.is_symlink():
+        found = _DESCRIPTOR.fullmatch(str(path))
+        if found or not path.is_symlink():
             return found
         path = path.parent / path.readlink()
     return None
@@ -103,7 +104,9 @@ def _descriptor(path: Path) -> re.Match[str] | None:
 
 def _own_descriptor(path: Path) -> int | None:
     found = _descriptor(path)
-    return int(found["number"]) if found and found["process"] in (None, str(os.getpid())) else None
+    if found and found["process"] in (None, str(os.getpid())):
+        return int(found["number"])
+    return None
 
 
 @contextmanager
@@ -130,7 +133,8 @@ def require_writable(path: Path) -> None:
         raise ValueError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():
         raise ValueError(f"{path} cannot be written: there is no folder {path.parent}.")
-    if (number := _own_descriptor(path)) is not None:
+    number = _own_descriptor(path)
+    if number is not None:
         try:
             os.write(number, b"")
         except (OSError, OverflowError):

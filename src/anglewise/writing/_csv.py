@@ -22,4 +22,6 @@ def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
     text = cell if cell.isprintable() else "\n".join(map(printable, cell.split("\n")))
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        return f"'{text}"
+    return text

@@ -156,8 +156,12 @@ def _of_any_rows(
 
 
 def _with_labels(found: _Audit, fitted: FittedModel, data: Field, fresh: Array) -> _Audit:
-    model, n_classes = fitted.linear.model, len(found.classes)
-    labels, codes, predicted, groups = data.labels, data.codes, data.predicted, data.groups
+    model = fitted.linear.model
+    n_classes = len(found.classes)
+    labels = data.labels
+    codes = data.codes
+    predicted = data.predicted
+    groups = data.groups
     assert labels is not None
     known = codes >= 0
     if n_classes < 2:
@@ -167,11 +171,13 @@ def _with_labels(found: _Audit, fitted: FittedModel, data: Field, fresh: Array) 
             "None of the labels is a class of the model: they begin "
             f"{labels[data.labelled][:3].tolist()}, and its classes {model.classes[:3].tolist()}."
         )
-    wrong, labelled = predicted != codes, data.labelled
+    wrong = predicted != codes
+    labelled = data.labelled
     observed = Rate.of(wrong[labelled], groups[labelled])
     on_new_rows = rate_of_new_rows(wrong, groups, found.seen, fresh & labelled)
     confusions = count_confusions(codes[known], predicted[known], n_classes)
-    rows, kept_codes = data.rows, codes[data.kept]
+    rows = data.rows
+    kept_codes = codes[data.kept]
     usable = slice(None) if known.all() else kept_codes >= 0
     mismatch = mismatch_of(fitted, data, fresh[data.kept] & (kept_codes >= 0))
     with warnings.catch_warnings():

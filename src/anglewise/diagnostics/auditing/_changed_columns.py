@@ -105,7 +105,8 @@ class ChangedColumns:
 
 def changed_columns(fitted: FittedModel, data: Field, counted: Array) -> ChangedColumns:
     """Compare those of the field's rows that are marked with the training summaries."""
-    reference, labelled = fitted.reference, data.labels is not None
+    reference = fitted.reference
+    labelled = data.labels is not None
     codes = (data.codes if labelled else data.nearest)[data.kept]
     usable = np.flatnonzero(
         counted[data.kept] & (codes >= 0) & (reference.summary.counts[codes] > 0)
@@ -131,12 +132,10 @@ class _Comparison:
         self, reference: Subspaces, columns: UserColumns, data: Field, labelled: bool
     ) -> None:
         assert data.example is not None
-        self._reference, self._data, self._labelled, self._columns = (
-            reference,
-            data,
-            labelled,
-            columns,
-        )
+        self._reference = reference
+        self._data = data
+        self._labelled = labelled
+        self._columns = columns
         self._stages = columns.stages(np.nanmedian(data.example, axis=0, keepdims=True))
         self._freedoms = np.maximum(reference.summary.freedoms(1), 1e-300)
         pairs = zip(reference.summary.sketches, self._freedoms, strict=True)
@@ -146,7 +145,9 @@ class _Comparison:
     def of(
         self, some: Integers, usable: Integers, codes: Integers, groups: Integers
     ) -> ChangedColumns:
-        reference, rows, codes = self._reference, self._data.rows, codes.copy()
+        reference = self._reference
+        rows = self._data.rows
+        codes = codes.copy()
         # Changes in the user's columns can be taken out of the model's only if those are the same.
         repeats = _REPREDICTIONS * (not self._labelled and self._columns.is_identity)
         for repeat in range(repeats + 1):
@@ -160,7 +161,8 @@ class _Comparison:
             shift = np.zeros(rows.shape[1])
             shift[overall.features] = overall.changes
             codes[usable] = reference.scorer.winners(rows[usable] - shift)
-        by_class, labels = [], reference.model.classes.tolist()
+        by_class = []
+        labels = reference.model.classes.tolist()
         for label, members in zip(labels, class_members(codes[usable], len(labels)), strict=True):
             own = usable[evenly_spaced(members, _ENOUGH_SAMPLES)]
             if len(labels) > 1 and len(np.unique(groups[own])) >= _LEAST_SAMPLES:
@@ -169,7 +171,9 @@ class _Comparison:
         changed = sorted(
             (one for one in by_class if one.features.size), key=lambda one: -one.features.size
         )
-        caveats = self._columns.caveat, _AFTER_STEPS * self._columns.removes_changes
+        caveats = [self._columns.caveat]
+        if self._columns.removes_changes:
+            caveats.append(_AFTER_STEPS)
         return ChangedColumns(overall, tuple(changed), " ".join(filter(None, caveats)) or None)
 
     def _mapped(self, changes: Floats) -> Floats:
@@ -187,18 +191,23 @@ class _Comparison:
     def _changes(
         self, tests: ColumnTests, gaps: Floats, codes: Integers, label: Any
     ) -> ColumnChanges:
-        reference, n_classes = self._reference, len(self._sketches)
-        all_gaps, tame = gaps, _tame(gaps)
-        gaps, codes = gaps[tame], codes[tame]
+        reference = self._reference
+        n_classes = len(self._sketches)
+        all_gaps = gaps
+        tame = _tame(gaps)
+        gaps = gaps[tame]
+        codes = codes[tame]
         shares = np.bincount(codes, minlength=n_classes) / len(codes)
         mean = shares[shares > 0] @ reference.summary.means[shares > 0]
-        by_training, doubt = shares**2 / reference.sample_counts.clip(1, _ENOUGH_SAMPLES), 0.0
+        by_training = shares**2 / reference.sample_counts.clip(1, _ENOUGH_SAMPLES)
+        doubt = 0.0
         if not self._labelled and reference.held_out is not None:
             doubt = (_BIAS_OF_AN_ERROR * reference.held_out.error) ** 2 * (label is not None)
         found = tests.shifts(gaps, by_training, self._strays(mean), doubt)
         n_tests = gaps.shape[1] * (1 if label is None else n_classes)
         limit = critical_value(_LEVEL, 2 * n_tests, found.freedom)
-        plain, local = abs(found.plain) / found.plain_errors, abs(found.local) / found.local_errors
+        plain = abs(found.plain) / found.plain_errors
+        local = abs(found.local) / found.local_errors
         # The local figure is the more exact, but is the change only where chance explains the rest.
         agrees = abs(found.plain - found.local) < _AGREEMENT * found.plain_errors
         agrees &= (found.plain * found.local > 0) | (plain < _AGREEMENT / 2) & (local > 2 * limit)
@@ -208,14 +217,16 @@ class _Comparison:
         if label is None and len(gaps) >= _SAMPLES_FOR_A_SPREAD:
             stuck, noisier, erratic = self._spreads(all_gaps, shares)
             known = by_training.sum() <= 1 / _SAMPLES_FOR_A_SPREAD
-            noisier, erratic = noisier & known, erratic & known
+            noisier = noisier & known
+            erratic = erratic & known
             for kind, marked in [("noisier", noisier), ("erratic", erratic)]:
                 kinds[marked & (clarity <= limit)] = kind
             kinds[stuck] = "stuck"
             changes = np.where(kinds == "erratic", all_gaps.mean(axis=0), changes)
             clarity = np.where(stuck | noisier | erratic, np.maximum(clarity, 2 * limit), clarity)
         features = np.argsort(-clarity, kind="stable")[: np.count_nonzero(clarity > limit)]
-        changes, spreads = changes[features], np.sqrt(tests.variances[features])
+        changes = changes[features]
+        spreads = np.sqrt(tests.variances[features])
         levels = (self._origin + self._mapped(mean[None])[0])[features]
         clear = abs(levels) > _CLEAR_OF_ZERO * spreads
         relative = changes / np.where(clear, abs(levels), np.nan)
@@ -235,7 +246,8 @@ class _Comparison:
 
     def _spreads(self, gaps: Floats, shares: Floats) -> tuple[Array, Array, Array]:
         """Marks the columns that no longer vary, that vary far more, and that have wild values."""
-        summary, ranges = self._reference.summary, self._data.ranges
+        summary = self._reference.summary
+        ranges = self._data.ranges
         sketched = shares @ np.array(list(map(column_squares, self._sketches)))
         # What the sketches leave out may lie in any column.
         left_out = np.sqrt(shares @ (summary.unsketched / self._freedoms) / summary.means.shape[1])
@@ -250,7 +262,8 @@ class _Comparison:
         erratic = n_wild > stats.binom.isf(_ERRATIC_LEVEL, len(gaps), _ERRATIC_SHARE)
         noisier = (high - low) / _QUARTILE_RANGE > _NOISIER * np.sqrt(most) + apart / 2
         assert ranges is not None
-        stuck, values = np.zeros(len(most), dtype=bool), ranges.low[0]
+        stuck = np.zeros(len(most), dtype=bool)
+        values = ranges.low[0]
         stuck[ranges.dead()] = True
         # A sparse column can rest at the background by chance.
         background = (values == 0) | (values == values.min()) | (values == ranges.high.max())

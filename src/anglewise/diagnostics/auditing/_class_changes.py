@@ -45,8 +45,10 @@ def change_of(
     linear: Subspaces, code: int, rows: Array, groups: Integers, baseline: bool
 ) -> Change:
     """Compare the field rows of one class with what the fit remembers of it."""
-    model, level = linear.model, _LEVEL / len(linear.model.classes)
-    rows, groups = evenly_spaced(rows, _MOST_ROWS), evenly_spaced(groups, _MOST_ROWS)
+    model = linear.model
+    level = _LEVEL / len(linear.model.classes)
+    rows = evenly_spaced(rows, _MOST_ROWS)
+    groups = evenly_spaced(groups, _MOST_ROWS)
     if len(np.unique(groups)) < 2:
         return Change()
     gaps = linear.scorer.whitened(rows - linear.summary.means[code])
@@ -84,7 +86,8 @@ def _shift(linear: Subspaces, code: int, gaps: Floats) -> tuple[float, float]:
 
     The gaps are in standard deviations of the noise, so that their fourth powers stay in range.
     """
-    model, n = linear.model, len(gaps)
+    model = linear.model
+    n = len(gaps)
     mean = gaps.mean(axis=0)
     deviations = gaps - mean
     gram = deviations @ deviations.T if n < gaps.shape[1] else deviations.T @ deviations

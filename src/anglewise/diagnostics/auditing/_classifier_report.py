@@ -1,6 +1,7 @@
 """The report of a classifier's audit with labels."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,10 +60,12 @@ class ClassifierAudit(Audit):
 
 
 def _document(audit: ClassifierAudit) -> Document:
-    observed, explanation = audit.observed, audit.explanation
+    observed = audit.observed
+    explanation = audit.explanation
     assert observed is not None
     assert explanation is not None
-    if (new := audit.on_new_rows) is None:
+    new = audit.on_new_rows
+    if new is None:
         summary = f"It gets {percent(observed.value)} of them wrong, which flatters it."
     else:
         summary = (
@@ -72,7 +75,9 @@ def _document(audit: ClassifierAudit) -> Document:
     summary += _baseline(audit)
     if audit.n_modelled < audit.n_rows:
         summary += f" Errors are counted on all rows, and explained from {audit.n_modelled:,}."
-    summary += seen_note(audit) + " The tables below count all rows." * bool(audit._n_set_aside)
+    summary += seen_note(audit)
+    if audit._n_set_aside:
+        summary += " The tables below count all rows."
     findings = [*_error(audit), *_lost_classes(audit), *_unknown_labels(audit)]
     found = verdict(audit, [*findings, *drift_findings(audit)])
     sections = [
@@ -93,7 +98,8 @@ def _document(audit: ClassifierAudit) -> Document:
 
 
 def _baseline(audit: Audit) -> str:
-    before, origin = audit.cross_validated, audit._origin
+    before = audit.cross_validated
+    origin = audit._origin
     if before is None and origin is not None and not origin.has_fair_baseline:
         return f" The model was adapted. {baseline_in_words(origin)}"
     if before is None:
@@ -106,11 +112,13 @@ def _baseline(audit: Audit) -> str:
 
 def _errors(audit: Audit) -> Section:
     assert audit.confusions is not None
-    labels, counts = audit.classes.tolist(), audit.confusions
+    labels = audit.classes.tolist()
+    counts = audit.confusions
     errors = counts - np.diag(np.diag(counts))
 
     def row(code: int) -> list[object]:
-        rate, before = audit.per_class[code].observed, audit.per_class[code].cross_validated
+        rate = audit.per_class[code].observed
+        before = audit.per_class[code].cross_validated
         now = ["0", "–", "–"]
         if rate is not None:
             now = [f"{rate.n_rows:,}", percent(rate.value), span(rate.low, rate.high)]
@@ -141,17 +149,20 @@ def _mistakes(errors: Integers) -> Integers:
 def _pairs(audit: ClassifierAudit) -> Section:
     header = ["True class", "Rival", "Modelled risk", "Bound", "Seen", "Angles"]
     certificates = any(pair.certified is not None for pair in audit.pairs)
+    if certificates:
+        header.append("Theorem 2")
     rows = []
     for pair in audit.pairs:
-        risk, bound = percent(pair.modelled_error), percent(pair.bound)
-        certificate = ["certified" if pair.certified else "not certified"] * certificates
-        angles = angle_span(pair.angles)
-        rows.append([pair.true, pair.rival, risk, bound, pair.observed, angles, *certificate])
+        risks = percent(pair.modelled_error), percent(pair.bound)
+        row = [pair.true, pair.rival, *risks, pair.observed, angle_span(pair.angles)]
+        if certificates:
+            row.append("certified" if pair.certified else "not certified")
+        rows.append(row)
     parts: list[Content] = [
         "How likely a row of one class is to look more like its rival, according to a model "
         "fitted to these rows. Trust the order more than the figures. The bound is that of "
         "Theorem 1; “seen” counts real mistakes; small angles mean similar classes.",
-        Listing(header + ["Theorem 2"] * certificates, rows, 2),
+        Listing(header, rows, 2),
     ]
     if certificates:
         parts.append(
@@ -191,7 +202,7 @@ def _changes(audit: Audit) -> Section:
 
 def _change(finding: ClassFinding) -> list[object]:
     change = finding.change
-    kinds = ["moved"] * bool(change.moved) + ["turned"] * bool(change.turned)
+    kinds = compress(["moved", "turned"], [change.moved, change.turned])
     angles = [
         "–" if angle is None else f"{np.degrees(angle):.0f}°"
         for angle in (change.angle, change.expected_angle)
@@ -269,7 +280,8 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
             f"a rise of {100 * TOLERATED_RISE:.0f} points is ruled out, which also takes enough "
             "training samples."
         )
-    if repair := repair_advice(audit):
+    repair = repair_advice(audit)
+    if repair:
         advice += repair
     elif audit.relabel and audit.outcome == "worse":
         advice.append(
@@ -289,7 +301,8 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
     explained = not (found.is_negligible or _is_of_an_ensemble(audit))
     if observed.value and found.cleaner_helps and explained:
         advice.append("Average repeated measurements, or reduce their noise in another way.")
-    if absent := [one.label for one in audit.per_class if one.observed is None]:
+    absent = [one.label for one in audit.per_class if one.observed is None]
+    if absent:
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
     calm = "Nothing for now. Audit again when conditions change."
     return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
@@ -302,7 +315,9 @@ def _is_of_an_ensemble(audit: Audit) -> bool:
 def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:
     from ...plots import COLOURS
 
-    factors, lower, upper = found.noise_factors, 100 * found.lower, 100 * found.upper
+    factors = found.noise_factors
+    lower = 100 * found.lower
+    upper = 100 * found.upper
     ax.semilogx(factors, upper, "--", color=COLOURS[0], label="modelled error, at most")
     ax.fill_between(factors, lower, upper, color=COLOURS[0], alpha=0.2, linewidth=0)
     ax.axhline(
@@ -318,7 +333,8 @@ def _draw_noise(ax: Any, found: Explanation, observed: Rate) -> None:
 
 
 def _error(audit: Audit) -> list[Finding]:
-    if (rate := audit.on_new_rows) is None:
+    rate = audit.on_new_rows
+    if rate is None:
         return []
     rows = "the new rows" if audit._n_set_aside else "these rows"
     wrong = f"gets {percent(rate.value)} of {rows} wrong"
@@ -337,12 +353,14 @@ def _error(audit: Audit) -> list[Finding]:
         text = f"So far the classifier is no worse than {before}: it {wrong}."
     else:
         return [Finding("good", f"The classifier holds: it {wrong}, no worse than {before}.")]
-    text += " These rows do not show that it beats guessing." * _like_guessing(audit)
+    if _like_guessing(audit):
+        text += " These rows do not show that it beats guessing."
     return [Finding("unsure", text)]
 
 
 def _like_guessing(audit: Audit) -> bool:
-    counts, rate = audit.confusions, audit.on_new_rows
+    counts = audit.confusions
+    rate = audit.on_new_rows
     if counts is None or rate is None or (counts.sum(axis=1) > 0).sum() < 2:
         return False
     return 1 - rate.high <= chance_accuracy(counts.sum(axis=1), counts.sum(axis=0))
@@ -375,7 +393,8 @@ def _angle_parts(audit: ClassifierAudit) -> list[Chart]:
     kept = np.sort(order[ranks[order] > 0][:MOST_MAPPED_CLASSES])
     if len(kept) < _LEAST_CLASSES:
         return []
-    shown, labels = angles[np.ix_(kept, kept)], audit.classes[codes[kept]].tolist()
+    shown = angles[np.ix_(kept, kept)]
+    labels = audit.classes[codes[kept]].tolist()
     if np.ptp(np.degrees(shown[np.triu_indices(len(kept), 1)])) < _LEAST_ANGLE_RANGE:
         return []
     caption = (

@@ -21,12 +21,15 @@ _LEAST_BARS = 3
 
 
 def columns_section(audit: Audit) -> Section:
-    found, parts = audit.columns, list[Content]()
-    if (overall := found.overall) is None:
+    found = audit.columns
+    parts = list[Content]()
+    overall = found.overall
+    if overall is None:
         return Section("Columns that changed", [f"Not tested. {found.caveat}"])
     features = features_of(audit)
-    if bands := features.bands(overall.features, overall.kinds):
-        more = f" Shown: {_MOST_LISTED}; --json has all." * (len(bands) > _MOST_LISTED)
+    bands = features.bands(overall.features, overall.kinds)
+    if bands:
+        more = f" Shown: {_MOST_LISTED}; --json has all." if len(bands) > _MOST_LISTED else ""
         rows = [_cells(features, overall, band) for band in bands[:_MOST_LISTED]]
         parts += [
             f"{len(overall.features):,} of {counted(len(features.names), 'column')} changed beyond "
@@ -44,7 +47,7 @@ def columns_section(audit: Audit) -> Section:
             for band in features.bands(one.features, one.kinds)[:_MOST_IN_A_CLASS]
         ]
         first = "Class" if audit.mistakes is not None else "Classified as"
-        shown = f" Shown: {_MOST_LISTED}." * (len(found.by_class) > _MOST_LISTED)
+        shown = f" Shown: {_MOST_LISTED}." if len(found.by_class) > _MOST_LISTED else ""
         parts += [
             f"The clearest changes in each of the {counted(len(found.by_class), 'class')} that "
             f"show any.{shown}"
@@ -57,21 +60,28 @@ def columns_section(audit: Audit) -> Section:
 
 def column_findings(audit: Audit) -> list[str]:
     """A sentence for the verdict, if any column has changed."""
-    overall, by_class = audit.columns.overall, audit.columns.by_class
+    overall = audit.columns.overall
+    by_class = audit.columns.by_class
     if overall is None or not (overall.features.size or by_class):
         return []
-    found, features = overall if overall.features.size else by_class[0], features_of(audit)
+    found = overall if overall.features.size else by_class[0]
+    features = features_of(audit)
     band = features.bands(found.features, found.kinds)[0]
-    first, scope = band[0], "" if found is overall else f" in {names([found.label])}"
-    scope += " after preprocessing" * bool(audit.columns.caveat)
+    first = band[0]
+    scope = "" if found is overall else f" in {names([found.label])}"
+    if audit.columns.caveat:
+        scope += " after preprocessing"
     size = f"{abs(found.changes[first]):.3g}"
-    if np.isfinite(relative := abs(found.relative[first])) and relative >= 0.01:
+    relative = abs(found.relative[first])
+    if np.isfinite(relative) and relative >= 0.01:
         size = f"{relative:.0%}"
+    if len(band) > 1:
+        size = f"up to {size}"
     how = {
         "stuck": "stuck at one value",
         "noisier": "much noisier",
         "erratic": "wild in some rows",
-    }.get(found.kinds[first], f"{'up to ' * (len(band) > 1)}{size} {found.kinds[first]}")
+    }.get(found.kinds[first], f"{size} {found.kinds[first]}")
     what = f"{features.band_name(found.features[band])} {'is' if len(band) == 1 else 'are'} {how}"
     if len(band) == len(found.features):
         return [f"{'One column' if len(band) == 1 else 'One band'} changed{scope}: {what}."]
@@ -122,7 +132,8 @@ def _chart(features: Features, found: ColumnChanges) -> list[Chart]:
 def _draw_differences(ax: Any, features: Features, found: ColumnChanges) -> None:
     from ...plots import COLOURS, draw_curve, draw_image, panels
 
-    differences, changed = found._differences, found.features
+    differences = found._differences
+    changed = found.features
     if features.kind == "image":
         left, right = panels(ax, 1, 2)
         marked = np.bincount(changed, found.changes, len(differences)).astype(float)

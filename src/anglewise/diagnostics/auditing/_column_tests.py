@@ -60,13 +60,15 @@ class ColumnTests:
         both = (self.variances + gaps.var(axis=0)) / 2
         usual = np.median(both[both > 0]) if both.any() else np.square(gaps).mean() or 1.0
         self._scales = np.sqrt(np.where(both > 0, both, VARIANCE_FLOOR * usual))
-        depth, largest = max(_MOST_ROWS // len(sketches), 1), np.argsort(-weights)[:_MOST_ROWS]
+        depth = max(_MOST_ROWS // len(sketches), 1)
+        largest = np.argsort(-weights)[:_MOST_ROWS]
         rows = np.vstack([sketches[k][:depth] * weights[k] ** 0.5 for k in largest]) / self._scales
         energies, mixtures = leading_eigenpairs(rows @ rows.T)
         count = min(_DIRECTIONS, len(energies) * 2 // 3)
         self._directions = (mixtures[:, :count] / np.sqrt(energies[:count])).T @ rows
         self._of_classes = np.array([self._spreads(rows) for rows in sketches])
-        self._pooled, self._n_pooled = self._spreads_of_gaps(gaps), len(gaps)
+        self._pooled = self._spreads_of_gaps(gaps)
+        self._n_pooled = len(gaps)
 
     def shifts(self, gaps: Floats, by_training: Floats, nuisances: Floats, doubt: float) -> Shifts:
         """Test the mean of some gaps.
@@ -81,7 +83,8 @@ class ColumnTests:
         training = by_training[present] @ self._of_classes[present]
         chance = field * (1 / len(gaps) + doubt) + np.maximum(training, field * by_training.sum())
         whole, rest, along = np.split(chance, [gaps.shape[1], 2 * gaps.shape[1]])
-        unit, nuisances = 1 / len(gaps) + by_training.sum(), nuisances / self._scales
+        unit = 1 / len(gaps) + by_training.sum()
+        nuisances = nuisances / self._scales
         whole = np.maximum(whole, unit) + np.square(nuisances).sum(axis=0)
         factors = np.vstack([self._directions * np.sqrt(along)[:, None], nuisances])
         mean = gaps.mean(axis=0) / self._scales
@@ -116,7 +119,8 @@ def _beyond_factors(mean: Floats, factors: Floats, noise: Floats) -> tuple[Float
         fitted = covariance @ (weighted @ mean) @ factors
         reach = np.einsum("kd,kd->d", covariance @ factors, factors)
         unexplained = np.maximum(1 - weights * reach, 1e-9)
-        local, variances = (mean - fitted) / unexplained, noise + reach / unexplained
+        local = (mean - fitted) / unexplained
+        variances = noise + reach / unexplained
         weights = 1 / noise / (1 + (local**2 / variances / _HALF_WEIGHT**2) ** 2)
     # A shift along the factors that is beyond chance leaves more beside them too.
     excess = np.square(covariance @ (weighted @ mean)).sum() / (

@@ -88,7 +88,9 @@ def find_drift(fitted: FittedModel, data: Field, counted: Array) -> Drift:
     tested = data.kept[data.uniform & counted[data.kept]]
     if not tested.size:
         return Drift(1.0, 1.0, None, (), np.empty(0, dtype=np.intp))
-    held, predicted, groups = fitted.novelty.held, data.nearest[tested], data.groups[tested]
+    held = fitted.novelty.held
+    predicted = data.nearest[tested]
+    groups = data.groups[tested]
     judged = Judged(data.judged.scores[tested], data.judged.codes[tested])
     strangers = Rate.of(data.rejected[tested], groups)
     order = np.lexsort((data.judged.scores, data.nearest))
@@ -105,15 +107,19 @@ def _by_class(
     fitted: FittedModel, scores: Floats, predicted: Integers, groups: Integers
 ) -> list[ClassDrift]:
     """Those of the classes that were predicted or have vanished."""
-    held, held_scores = fitted.novelty.held, fitted.novelty.held_judged.scores
+    held = fitted.novelty.held
+    held_scores = fitted.novelty.held_judged.scores
     shares = np.bincount(predicted, minlength=held.n_classes) / len(predicted)
     old_shares = np.bincount(held.predicted, minlength=held.n_classes) / len(held)
     vanished = _vanished(shares, old_shares, min(effective_size(groups), held.effective_size))
     members = class_members(predicted, held.n_classes)
     held_members = class_members(held.predicted, held.n_classes)
-    labels, found = fitted.classes.tolist(), []
+    labels = fitted.classes.tolist()
+    found = []
     for code in np.flatnonzero((shares > 0) | vanished):
-        ours, rank, p_value = members[code], 0.5, 1.0
+        ours = members[code]
+        rank = 0.5
+        p_value = 1.0
         if ours.size:
             theirs = held_members[code] if held_members[code].size else np.arange(len(held))
             rank = np.searchsorted(np.sort(held_scores[theirs]), scores[ours]).mean() / len(theirs)

@@ -90,11 +90,13 @@ def _document(audit: Audit) -> Document:
 def _rank_chart(drift: Drift) -> list[Chart]:
     present = [one for one in drift.classes if one.n_rows]
     shown = present[:_MOST_BARS]
-    labels, ranks = [one.label for one in shown], [one.rank for one in shown]
+    labels = [one.label for one in shown]
+    ranks = [one.rank for one in shown]
     if len(shown) < _LEAST_BARS or np.ptp(ranks) < _LEAST_RANK_RANGE:
         return []
     caption = "Bars far beyond the dashed line mark classes whose rows have changed."
-    caption += f" Shown: the {len(shown)} most affected classes." * (len(shown) < len(present))
+    if len(shown) < len(present):
+        caption += f" Shown: the {len(shown)} most affected classes."
     height = 0.8 + 0.22 * len(shown)
     return [Chart(lambda ax: _draw_ranks(ax, labels, ranks), caption, height, labels)]
 

@@ -86,7 +86,8 @@ class Field:
         keeps_all: bool,
     ) -> Self:
         """From blocks of the estimator's input, each with its place among all rows."""
-        linear, detects = fitted.linear, fitted.detects
+        linear = fitted.linear
+        detects = fitted.detects
         labels, labelled, codes = _coded(fitted, y, n_rows)
         if labels is not None and len(fitted.classes) > _MOST_CLASSES:
             raise ValueError(
@@ -94,13 +95,16 @@ class Field:
                 f"{len(fitted.classes):,}. Audit without labels, and count errors with score or "
                 "predict."
             )
-        units, random_keys = group_numbers(groups, n_rows), fixed_random_keys(n_rows)
+        units = group_numbers(groups, n_rows)
+        random_keys = fixed_random_keys(n_rows)
         count = n_rows if keeps_all else sample_size(linear.model.n_features, _KEPT_ROWS)
         kept = stratified_sample(random_keys, codes, count)
         predicted, nearest, judged = np.empty((3, n_rows), np.intp)
         scores, p_values, surprise = np.full((3, n_rows), np.nan)
         recognised, by_limits = np.zeros((2, n_rows), dtype=bool)
-        pieces, example, ranges = [], None, None
+        pieces = []
+        example = None
+        ranges = None
         for table, place in blocks:
             given = fitted.input_rows(table)
             rows = transformed(linear.settings.transformer, given)
@@ -129,7 +133,8 @@ class Field:
                     raw, np.zeros(len(raw), np.intp)
                 )
             pieces.append(rows if kept[place].all() else rows[kept[place]])
-        rows, positions = joined_rows(pieces), np.flatnonzero(kept)
+        rows = joined_rows(pieces)
+        positions = np.flatnonzero(kept)
         if groups is None:
             kinds = np.where(labelled, codes, nearest)[kept]
             found = Rows(rows, fitted.classes, kinds, positions, n_rows)

@@ -38,7 +38,8 @@ def _figures(audit: Audit) -> Json:
         "specificity": audit.specificity,
         "labels": audit.per_label,
     }
-    if (drift := audit.drift) is not None:
+    drift = audit.drift
+    if drift is not None:
         tree["drift"] = asdict(drift) | {
             "alarm": drift.alarm,
             "proportions_changed": drift.proportions_changed,
@@ -46,7 +47,8 @@ def _figures(audit: Audit) -> Json:
         }
     if audit.confusions is None or audit.explanation is None:
         return tree
-    labels, found = audit.classes.tolist(), audit.explanation
+    labels = audit.classes.tolist()
+    found = audit.explanation
     errors = {"modelled": found.modelled, "matched": found.matched, "floor": found.floor}
     return tree | {
         "classes": audit.per_class,

@@ -39,7 +39,8 @@ def mismatch_of(fitted: FittedModel, data: Field, usable: Array) -> Mismatch:
     Two models are tried at the classifier's settings and priors. One adds the field's rows to the
     training rows, which is best if little has changed. The other has them in their place.
     """
-    linear, classes = fitted.linear, fitted.classes
+    linear = fitted.linear
+    classes = fitted.classes
     numbers = np.flatnonzero(usable)
     codes = data.codes[data.kept[numbers]]
     numbers = numbers[
@@ -48,7 +49,8 @@ def mismatch_of(fitted: FittedModel, data: Field, usable: Array) -> Mismatch:
     positions = data.kept[numbers]
     if not positions.size:
         return Mismatch(0.0, 0.0, 1.0)
-    codes, groups = data.codes[positions], data.groups[positions]
+    codes = data.codes[positions]
+    groups = data.groups[positions]
     rows = Rows(data.rows[numbers], classes, codes, positions, len(data.codes), groups)
     priors = dict(zip(classes.tolist(), linear.model.priors.tolist(), strict=True))
     settings = replace(linear.settings, priors=priors)
@@ -56,7 +58,8 @@ def mismatch_of(fitted: FittedModel, data: Field, usable: Array) -> Mismatch:
 
     def evaluate(fold: Fold) -> tuple[Array, Array, Floats]:
         """The held-out rows' positions; and for both models, their mistakes and their own error."""
-        mistakes, own_errors = [], []
+        mistakes = []
+        own_errors = []
         for known in (fold.known, of_absent_classes if of_absent_classes.counts.any() else None):
             model = estimate(summarise(fold.training, settings, known), settings)
             scorer = Scorer(model, settings.nearest)
@@ -70,7 +73,8 @@ def mismatch_of(fitted: FittedModel, data: Field, usable: Array) -> Mismatch:
     if not results:
         return Mismatch(0.0, 0.0, 1.0)
     held, mistakes, own_errors = zip(*results, strict=True)
-    tested, after = np.concatenate(held), np.hstack(mistakes)
+    tested = np.concatenate(held)
+    after = np.hstack(mistakes)
     best = after.sum(axis=1).argmin()
     before = data.nearest[tested] != data.codes[tested]
     found = _cured_share(before, after[best], data.groups[tested])

@@ -38,7 +38,8 @@ def find_seen(
     fingerprints: Fingerprints | None, recognised: Array, groups: Integers
 ) -> tuple[Seen | None, Array]:
     """The record, or None if no row is recognised; and which rows count as new."""
-    everything, count = np.ones(len(groups), dtype=bool), int(recognised.sum())
+    everything = np.ones(len(groups), dtype=bool)
+    count = int(recognised.sum())
     if fingerprints is None or not count:
         return None, everything
     if fingerprints.by_chance(count, len(groups)):
@@ -55,7 +56,8 @@ def rate_of_new_rows(
     failed: Array, groups: Integers, seen: Seen | None, fresh: Array
 ) -> Rate | None:
     """The share of failures among new rows. Hidden training rows are taken to have passed."""
-    failed, groups = failed[fresh], groups[fresh]
+    failed = failed[fresh]
+    groups = groups[fresh]
     share = seen.n_hidden / max(len(fresh) - seen.n_rows, 1) if seen else 0.0
     n_hidden = round(share * len(failed))
     passed = np.random.default_rng(0).permutation(np.flatnonzero(~failed))
@@ -97,7 +99,8 @@ def detection_rates(
     findings = []
     for label, rows in zip(distinct.tolist(), class_members(kinds, len(distinct)), strict=True):
         rows = rows[fresh[rows]]
-        if (correct := Rate.of(rejected[rows] != own[rows], groups[rows])) is not None:
+        correct = Rate.of(rejected[rows] != own[rows], groups[rows])
+        if correct is not None:
             findings.append(LabelFinding(label, not own[rows[0]], correct))
     return (
         missed and missed.complement(),

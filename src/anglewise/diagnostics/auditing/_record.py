@@ -132,7 +132,9 @@ class Audit(Result):
     @property
     def misclassified(self) -> Integers | None:
         """The positions of the rows that were misclassified, in order. None without labels."""
-        return None if self.mistakes is None else np.sort(self.mistakes.positions)
+        if self.mistakes is None:
+            return None
+        return np.sort(self.mistakes.positions)
 
     @property
     def changed_features(self) -> Integers:

@@ -126,27 +126,34 @@ class Risk:
     """The theory, applied to a classifier and labelled rows of its own classes."""
 
     def __init__(self, linear: Subspaces, rows: Array, codes: Integers) -> None:
-        model, self._rows, self._codes = linear.model, rows, codes
+        model = linear.model
+        self._rows = rows
+        self._codes = codes
         self._assumed = nearest_subspace_limit(model) if linear.settings.nearest else model
         if not self._assumed.priors.all():
             priors = np.maximum(self._assumed.priors, 1e-300)
             self._assumed = self._assumed.replace(priors=priors)
-        self._model, self._labels = model, model.classes[codes]
+        self._model = model
+        self._labels = model.classes[codes]
         rank = max(int(model.ranks.max()), min(_FIELD_RANK, model.n_features // 2))
         self.field_model = model.refit(rows, self._labels, rank=rank, center=True)
 
         n_classes = len(model.classes)
         candidates = ~np.eye(n_classes, dtype=bool) & (self.field_model.priors > 0)[:, None]
-        logs, exact = np.full(candidates.shape, -np.inf), candidates
+        logs = np.full(candidates.shape, -np.inf)
+        exact = candidates
         if candidates.sum() > _EXACT_PAIRS:
             logs = np.where(candidates, self._screen(), -np.inf)
             exact = self._riskiest(logs, candidates, _EXACT_PAIRS)
         logs[exact] = log_errors(self.field_model, self._assumed, exact)[exact]
-        self._logs, self._exact, self.pairwise = logs, exact, frozen(np.exp(logs))
+        self._logs = logs
+        self._exact = exact
+        self.pairwise = frozen(np.exp(logs))
 
     def findings(self, confusions: Integers) -> tuple[PairFinding, ...]:
         """The pairs that add most to the modelled error, worst first."""
-        true, assumed = self.field_model, self._assumed
+        true = self.field_model
+        assumed = self._assumed
         listed = self._riskiest(self._logs, self._exact, _LISTED_PAIRS)
         bounds = np.exp(log_bounds(true, assumed, None, listed)[0])
         heights = floors(true, assumed, TOLERANCE, listed)
@@ -155,7 +162,8 @@ class Risk:
             involved = np.isin(self._codes, np.flatnonzero(listed.any(axis=1)))
             linear = self._model.refit(self._rows[involved], self._labels[involved])
             conditions = dict(pair_conditions(linear, assumed, wanted=listed))
-        labels, weighted = assumed.classes.tolist(), self._weighted(self._logs)
+        labels = assumed.classes.tolist()
+        weighted = self._weighted(self._logs)
         cells = sorted(map(tuple, np.argwhere(listed).tolist()), key=lambda cell: -weighted[cell])
         return tuple(
             PairFinding(
@@ -173,7 +181,8 @@ class Risk:
         )
 
     def explanation(self, mismatch: Mismatch) -> Explanation:
-        true, assumed = self.field_model, self._assumed
+        true = self.field_model
+        assumed = self._assumed
         wanted = self._riskiest(self._logs, self._exact, _EXPLAINED_PAIRS)
 
         def error(pairwise: Floats) -> PairwiseError:

@@ -36,7 +36,8 @@ _SURE = 0.95
 
 def mistakes_sections(audit: Audit, order: str) -> list[Section]:
     """`order` says which come first."""
-    if (found := audit.mistakes) is None or not len(found.positions):
+    found = audit.mistakes
+    if found is None or not len(found.positions):
         return []
     text = (
         f"{_shown(found)}, {order}. A sure mistake is often a wrong label; “anglewise explain” "
@@ -46,7 +47,8 @@ def mistakes_sections(audit: Audit, order: str) -> list[Section]:
 
 
 def stranger_parts(audit: Audit) -> list[Content]:
-    if (found := audit.strangers) is None or not len(found.positions):
+    found = audit.strangers
+    if found is None or not len(found.positions):
         return []
     text = (
         f"{_shown(found)} with a p-value of at most {audit._false_alarm:g}, the strangest first. "
@@ -85,7 +87,8 @@ def cause_advice(audit: Audit) -> list[Content]:
 
 
 def _foreign_material(audit: Audit) -> list[str]:
-    rate, rows = audit.drift and audit.drift.strangers, audit.strangers
+    rate = audit.drift and audit.drift.strangers
+    rows = audit.strangers
     if not rate or rows is None or rate.low <= audit._false_alarm:
         return []
     named = rows.predicted if rows.labels is None else rows.labels
@@ -102,7 +105,8 @@ def _foreign_material(audit: Audit) -> list[str]:
 
 
 def _wrong_labels(audit: Audit) -> list[str]:
-    if (rows := audit.mistakes) is None or rows.labels is None or _has_drifted(audit):
+    rows = audit.mistakes
+    if rows is None or rows.labels is None or _has_drifted(audit):
         return []
     of_known_class = [label not in audit.unknown_labels for label in rows.labels.tolist()]
     n_sure = int(np.count_nonzero(rows.probabilities[of_known_class] >= _SURE))
@@ -170,7 +174,8 @@ def drift_section(audit: Audit, drift: Drift, listed: Sequence[Content]) -> Sect
     lines = [
         f"The drift alarm {state}: p is {p_value(drift.p_value)}, and its limit {ALARM_LEVEL:g}."
     ]
-    if changed := [one.label for one in drift.classes if drift.alarm and one.p_value < ALARM_LEVEL]:
+    changed = [one.label for one in drift.classes if drift.alarm and one.p_value < ALARM_LEVEL]
+    if changed:
         lines.append(f"Most affected are the rows classified as {names(changed)}.")
     return Section(
         "Drift", [" ".join([*lines, strangers_in_words(audit, drift)]), *listed], "measured"
@@ -178,7 +183,8 @@ def drift_section(audit: Audit, drift: Drift, listed: Sequence[Content]) -> Sect
 
 
 def strangers_in_words(audit: Audit, drift: Drift) -> str:
-    if (rate := drift.strangers) is None:
+    rate = drift.strangers
+    if rate is None:
         return (
             "The training set is too small to tell which rows fit no class: that takes at least "
             f"{samples_needed(audit._false_alarm)} samples."

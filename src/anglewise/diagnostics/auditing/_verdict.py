@@ -37,7 +37,8 @@ def verdict(audit: Audit, findings: list[Finding]) -> Finding:
 
 def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
     """`rows` names those that were tested."""
-    drift, doubts = audit.drift, []
+    drift = audit.drift
+    doubts = []
     # With labels, the user knows which classes the rows are of.
     unlabelled = audit.mistakes is None
     gone = _vanished(drift) if drift is not None and unlabelled else []
@@ -51,7 +52,8 @@ def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
     elif drift is not None and drift.strangers is None and unlabelled:
         doubts.append("The model has too few training samples to notice most changes.")
     doubts += column_findings(audit)
-    if changed := [one.label for one in audit.per_class if one.change.moved or one.change.turned]:
+    changed = [one.label for one in audit.per_class if one.change.moved or one.change.turned]
+    if changed:
         doubts.append(f"{counted(len(changed), 'class')} changed: {names(changed)}.")
     if drift is not None and unlabelled and (drift.proportions_changed or gone):
         rest = "" if doubts else ", but the rows of each class show no drift"
@@ -60,9 +62,11 @@ def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
 
 
 def _vanished(drift: Drift) -> list[str]:
-    if not (gone := [one for one in drift.classes if one.vanished]):
+    gone = [one for one in drift.classes if one.vanished]
+    if not gone:
         return []
-    before, now = sum(one.training_share for one in gone), sum(one.share for one in gone)
+    before = sum(one.training_share for one in gone)
+    now = sum(one.share for one in gone)
     fall = f"from {percent(before)} in training to {percent(now) if now else 'none'}"
     return [f"The share classified as {names([one.label for one in gone])} fell {fall}."]
 
@@ -85,7 +89,8 @@ def _seen(audit: Audit) -> list[Finding]:
 
 def seen_note(audit: Audit) -> str:
     """A sentence for the summary on rows that equal training rows, with a leading space."""
-    if (seen := audit.seen) is None:
+    seen = audit.seen
+    if seen is None:
         return ""
     equal = f" {counted(seen.n_recognised, 'row')} had the values of a training row"
     if seen.by_chance:

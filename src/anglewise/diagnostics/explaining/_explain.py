@@ -66,7 +66,8 @@ def explain(
     columns = UserColumns(fitted, example_of(rows, np.arange(len(rows))))
     reconstruction = Residuals(fitted.reference.class_model)
     codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
-    scores, (contributions, residuals) = np.empty(len(rows)), np.empty((2, *rows.shape))
+    scores = np.empty(len(rows))
+    contributions, residuals = np.empty((2, *rows.shape))
     for block in row_blocks(len(rows), max(rows.shape[1], len(fitted.classes))):
         stages = columns.stages(rows[block])
         require_finite_rows(stages[-1], block.start)
@@ -75,7 +76,8 @@ def explain(
             shares = columns.shares(gaps, gradients)
             if fitted.members:
                 # The terms are the first member's, which may be surer than the ensemble.
-                sums, wanted = abs(shares.sum(axis=1)), scores[block][at]
+                sums = abs(shares.sum(axis=1))
+                wanted = scores[block][at]
                 shares *= np.divide(wanted, sums, np.ones(len(at)), where=sums > wanted)[:, None]
             # What no column accounts for, such as a prior that outweighs them all, is shared.
             rest = scores[block][at] - shares.sum(axis=1)
@@ -101,7 +103,8 @@ def explain(
 
 def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
     """Those of all the tables' rows that a report would show, without explaining the others."""
-    scores, p_values = [], []
+    scores = []
+    p_values = []
     for table in tables:
         rows = fitted.model_rows(table)
         for block in row_blocks(len(rows), len(fitted.classes)):

@@ -154,20 +154,18 @@ def most_in_doubt(scores: Floats, p_values: Floats | None, fitted: FittedModel) 
 
 
 def _explanations_document(found: RowExplanations) -> Document:
-    features = Features.of(naming := found._naming, found.residuals.shape[1])
+    naming = found._naming
+    features = Features.of(naming, found.residuals.shape[1])
     rows = found._shown_rows(features)
     headings = [_capitalised(row_name(naming, row.position), naming.line) for row in rows]
-    n_rows, n_rejected = (
-        found._picked_from or len(found.scores),
-        sum(bool(r.rejected) for r in rows),
-    )
+    n_rows = found._picked_from or len(found.scores)
+    n_rejected = sum(bool(r.rejected) for r in rows)
     verdict = f"{headings[0]} {decision_in_words(rows[0])}"
     if len(rows) > 1:
         verdict = f"{counted(len(rows), 'row')} explained"
         verdict += f", those most in doubt of {n_rows:,}." if len(rows) < n_rows else "."
-        verdict += f" {n_rejected} of them {'fit' if n_rejected > 1 else 'fits'} no class." * bool(
-            n_rejected
-        )
+        if n_rejected:
+            verdict += f" {n_rejected} of them {'fit' if n_rejected > 1 else 'fits'} no class."
     summary = "The residual is the row less its reconstruction by its class. "
     if rows[0].departures is not None:
         summary = "A residual is a value less what its class and the row's other values predict. "

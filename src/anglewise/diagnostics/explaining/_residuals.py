@@ -37,20 +37,22 @@ def usual_residuals(linear: Subspaces, code: int) -> Floats:
     The summaries give the shape. Rows that were learnt from lie too near, so held-out rows give
     the size.
     """
-    model, counts = linear.class_model, linear.summary.counts
+    model = linear.class_model
+    counts = linear.summary.counts
     largest = np.argsort(-counts, kind="stable")[:_POOLED_CLASSES]
-    own, pooled = (
-        _beyond_basis(linear, code),
-        np.vstack([_beyond_basis(linear, k) for k in largest]),
-    )
+    own = _beyond_basis(linear, code)
+    pooled = np.vstack([_beyond_basis(linear, k) for k in largest])
     even = np.random.default_rng(0).choice([-1.0, 1.0], (_EVEN_ROWS, model.n_features))
-    parts, n_own = (own, pooled, even), max(counts[code] - model.ranks[code] - 1, 0)
+    parts = (own, pooled, even)
+    n_own = max(counts[code] - model.ranks[code] - 1, 0)
     shares = np.array([n_own, _POOLED_ROWS, _EVEN_SHARE * (n_own + _POOLED_ROWS)])
     energies = np.array([np.vdot(part, part) for part in parts])
     shares = shares * (energies > 0) / (shares @ (energies > 0))
     factors = np.sqrt(shares * _usual_distance(linear, code) / np.where(energies > 0, energies, 1))
     rows = np.vstack([factor * part for factor, part in zip(factors, parts, strict=True)])
-    return rows if model.whitener is None else model.whitener.inverse_transform(rows)
+    if model.whitener is None:
+        return rows
+    return model.whitener.inverse_transform(rows)
 
 
 def _beyond_basis(linear: Subspaces, code: int) -> Floats:
@@ -82,8 +84,11 @@ def departures(
     The clearest departure is mended first, so that it does not make the others look wrong.
     `mapped` takes changes of the model's features into the user's columns.
     """
-    covariance, gap = _covariance(summary, code, mapped), mapped(row - summary.means[[code]])[0]
-    found, deviations, trusted = np.zeros(len(gap)), np.zeros(len(gap)), np.arange(len(gap))
+    covariance = _covariance(summary, code, mapped)
+    gap = mapped(row - summary.means[[code]])[0]
+    found = np.zeros(len(gap))
+    deviations = np.zeros(len(gap))
+    trusted = np.arange(len(gap))
     while trusted.size:
         precision = np.linalg.inv(covariance[np.ix_(trusted, trusted)])
         found[trusted] = precision @ gap[trusted] / precision.diagonal()
@@ -96,7 +101,8 @@ def departures(
 
 
 def _covariance(summary: Summary, code: int, mapped: Callable[[Floats], Floats]) -> Floats:
-    width, freedoms = summary.means.shape[1], summary.freedoms(1)
+    width = summary.means.shape[1]
+    freedoms = summary.freedoms(1)
 
     def scatter(code: int) -> Floats:
         even = np.sqrt(summary.unsketched[code] / width) * np.eye(width)

@@ -69,7 +69,7 @@ def decision_in_words(row: ExplainedRow) -> str:
         if row.score < np.log(1e4)
         else "over 10,000"
     )
-    close = "narrowly " * bool(row.score < np.log(_CLOSE_ODDS))
+    close = "narrowly " if row.score < np.log(_CLOSE_ODDS) else ""
     text = (
         f"is {close}classified as {label} and not {names([row.runner_up])}, at odds of {odds} to 1"
     )
@@ -79,9 +79,11 @@ def decision_in_words(row: ExplainedRow) -> str:
 
 
 def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[Content]:
-    parts: list[Content] = [f"It {decision_in_words(row)}"] * with_decision
-    parts += ["The model has learnt from this row, so it fits better than a new one."] * row.seen
-    if (lead := row.first_member_lead) is not None and lead < _EXPLAINED_SHARE * row.score:
+    parts: list[Content] = [f"It {decision_in_words(row)}"] if with_decision else []
+    if row.seen:
+        parts.append("The model has learnt from this row, so it fits better than a new one.")
+    lead = row.first_member_lead
+    if lead is not None and lead < _EXPLAINED_SHARE * row.score:
         share = "none" if lead <= 0 else f"only {lead / row.score:.0%}"
         parts.append(
             f"Member 1 accounts for {share} of this decision. The rest is shared evenly among the "
@@ -93,7 +95,8 @@ def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> lis
     odd = np.argsort(-abs(unusual), kind="stable")[
         : np.count_nonzero(abs(unusual) > UNUSUAL_DEVIATIONS)
     ]
-    if bands := features.bands(odd, np.sign(unusual[odd])):
+    bands = features.bands(odd, np.sign(unusual[odd]))
+    if bands:
         header = ["Unusual at", "Value", "Residual", "Deviations"]
         figures = [(features.band_name(odd[band]), odd[band[0]]) for band in bands[:_MOST_LISTED]]
         cells = [
@@ -147,7 +150,8 @@ def _chart(row: ExplainedRow, features: Features, sides: tuple[Any, Any]) -> Cha
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_BARS])
     labels = [features.names[k] for k in shown]
     caption = f"The grey band holds 95% of the usual residuals. Of the contributions, {colours}"
-    caption += f" Shown: {len(shown)} of {len(sizes):,} columns." * (len(shown) < len(sizes))
+    if len(shown) < len(sizes):
+        caption += f" Shown: {len(shown)} of {len(sizes):,} columns."
     return Chart(
         lambda ax: _draw_bars(ax, row, shown, labels), caption, 1.1 + 0.24 * len(shown), labels
     )

@@ -48,7 +48,8 @@ class Curves:
         unseen = rng.gamma(0.5, size=(_DRAWS, 1)) * (sizes[-1] / sizes) / sums.shape[1]
         logs = np.log(np.minimum((weights @ sums.T) / (weights @ counts.T) + unseen + 1e-9, 1))
 
-        x, emphasis = np.log(sizes / sizes[-1]), sizes / sizes.sum()
+        x = np.log(sizes / sizes[-1])
+        emphasis = sizes / sizes.sum()
         centred = x - emphasis @ x
         slopes = -(logs @ (emphasis * centred)) / (emphasis @ centred**2)
         trust = _SLOPE_SPREAD**2 / (_SLOPE_SPREAD**2 + slopes.var())
@@ -60,7 +61,8 @@ class Curves:
 
     def quantiles(self, sizes: Array) -> Floats:
         """The median error at each size, and its 90% interval; shape (3, sizes)."""
-        x, known = np.log(sizes), np.log(self.sizes)
+        x = np.log(sizes)
+        known = np.log(self.sizes)
         mixing = np.array([np.interp(x, known, unit) for unit in np.eye(len(known))])
         beyond = np.maximum(x - known[-1], 0) + np.minimum(x - known[0], 0)
         logs = self.log_errors @ mixing - self.slopes[:, None] * beyond

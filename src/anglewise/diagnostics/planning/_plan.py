@@ -108,12 +108,14 @@ def plan_labels(
             raise ValueError(f"{name} must be between 0 and 1, such as 0.05 for 5%, not {share!r}.")
     X, y, groups = in_memory(X, y, groups)
     sample = _pilot(X, y, groups, takes_gaps(estimator))
-    pilot_size, rng = int(sample.group_counts.min()), np.random.default_rng(random_state)
+    pilot_size = int(sample.group_counts.min())
+    rng = np.random.default_rng(random_state)
     largest = pilot_size - -(-pilot_size // _REPEATS)
     smallest = min(max(2, largest // 5), largest - 2)
     sizes = np.unique(np.geomspace(smallest, largest, _N_SIZES).round().astype(int))
     tested = np.sort(rng.permutation(len(sample))[:_MOST_TESTED])
-    estimator = SubspaceClassifier(calibrate=False) if estimator is None else estimator
+    if estimator is None:
+        estimator = SubspaceClassifier(calibrate=False)
     estimator = with_holes(estimator, holes_of(X), sample.X.shape[1])
 
     splits = [split for size in sizes for split in subsamples(sample, size, _REPEATS, tested, rng)]
@@ -169,19 +171,23 @@ def _pilot(X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, allow_nan: bool
 
 def _mistakes(estimator: Any, table: Any, sample: Rows, split: Split) -> Array:
     train, test = split
-    labels, groups = sample.labels, sample[train].group_codes
+    labels = sample.labels
+    groups = sample[train].group_codes
     with warnings.catch_warnings(action="ignore"):  # Small subsets are meant to be too small.
         fitted = fit_steps(
             for_fold(estimator), _safe_indexing(table, train), labels[train], groups=groups
         )
-        return fitted.predict(_safe_indexing(table, test)) != labels[test] if test.size else test
+        if test.size:
+            return fitted.predict(_safe_indexing(table, test)) != labels[test]
+        return test
 
 
 def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]:
     """The rows as a final subspace classifier would get them, and a rank for them."""
     *first, last = steps_of(clone(estimator))
     if not isinstance(last, BaseSubspaceClassifier):
-        first, last = [], NearestSubspaceClassifier()
+        first = []
+        last = NearestSubspaceClassifier()
     for step in first:
         table = step.fit_transform(table, sample.labels)
         sample = replace(sample, X=np.asarray(table))
@@ -194,7 +200,8 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
             "X has NaN, and a plan needs those gaps filled. Fill them first, or plan for a "
             'classifier of anglewise with transformer=SimpleImputer(strategy="median").'
         )
-    if isinstance(rank := getattr(last, "rank", "auto"), Integral):
+    rank = getattr(last, "rank", "auto")
+    if isinstance(rank, Integral):
         return sample, max(int(rank), 1)
     chooser = NearestSubspaceClassifier(calibrate=False)
     return sample, max(chooser.fit(sample.X, sample.codes, sample.group_codes).rank_, 1)
@@ -230,7 +237,8 @@ def _budget(
 
 def _needs(sample: Rows, goals: tuple[int | None, ...]) -> tuple[ClassNeed, ...]:
     order = np.argsort(sample.group_counts, kind="stable")
-    labels, counts = sample.classes[order].tolist(), sample.group_counts[order].tolist()
+    labels = sample.classes[order].tolist()
+    counts = sample.group_counts[order].tolist()
     return tuple(
         ClassNeed(label, has, *(None if goal is None else max(goal - has, 0) for goal in goals))
         for label, has in zip(labels, counts, strict=True)
@@ -244,7 +252,8 @@ def _gains(
         sums = np.bincount(codes, np.nansum(rows, axis=0), len(classes))
         return sums / np.bincount(codes, (~np.isnan(rows)).sum(axis=0), len(classes)).clip(1)
 
-    early, late = by_class(wrong[:-2]), by_class(wrong[-2:])
+    early = by_class(wrong[:-2])
+    late = by_class(wrong[-2:])
     now, doubled = curves.quantiles(np.array([pilot_size, 2 * pilot_size]))[0]
     errors = np.minimum(late * now / max(np.nanmean(wrong[-2:]), now), 1)
     # A class whose error has not been falling will gain less than the others.

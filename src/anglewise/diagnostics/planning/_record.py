@@ -211,7 +211,8 @@ def _plan_verdict(plan: Plan) -> str:
         step = _shortfall(plan, plan.labels_per_class, _verdict_range(plan, plan.labels_per_class))
         # The range of a single class hides what the others would need at its upper end.
         second = plan.needs[1]
-        others = " Other classes may need more too." * (second.more == 0 and second.high != 0)
+        may_need_more = second.more == 0 and second.high != 0
+        others = " Other classes may need more too." if may_need_more else ""
         return f"Label about {step} for {target}.{others}"
     doubt = f"The pilot may or may not be enough for {target}."
     if plan.labels_high is None:
@@ -264,7 +265,8 @@ def _are_alike(plan: Plan) -> bool:
 
 def _shortfall(plan: Plan, goal: int, interval: str) -> str:
     """What it takes to bring every class up to `goal`, as "14 more samples of each class"."""
-    short, noun = _short_of(plan, goal), f"more {_unit(plan)}"
+    short = _short_of(plan, goal)
+    noun = f"more {_unit(plan)}"
     if _are_alike(plan):
         return f"{counted(goal - plan.pilot_size, noun)} of each class{interval}"
     total = counted(sum(goal - need.has for need in short), noun)
@@ -277,7 +279,8 @@ def _shortfall(plan: Plan, goal: int, interval: str) -> str:
 def _verdict_range(plan: Plan, goal: int) -> str:
     """The range of the number in `_shortfall`: that of one class, or of the sum over all."""
     if _are_alike(plan) or len(_short_of(plan, goal)) == 1:
-        low, high = plan.needs[0].low, plan.needs[0].high
+        low = plan.needs[0].low
+        high = plan.needs[0].high
     else:
         _, low, high = plan._more_in_all
     if high is None:
@@ -292,7 +295,9 @@ def _cells(need: ClassNeed, horizon: int) -> list[str]:
         return [more, beyond]
     if need.high is None:
         return [more, f"{need.low:,} or more"]
-    return [more, f"{need.low:,}" + f" to {need.high:,}" * (need.high > need.low)]
+    if need.high > need.low:
+        return [more, f"{need.low:,} to {need.high:,}"]
+    return [more, f"{need.low:,}"]
 
 
 def _plan_json(plan: Plan) -> Json:

@@ -104,7 +104,8 @@ def _screening_document(found: Screening) -> Document:
     summary += " from it. No data were changed."
     if found._n_sampled < found.n_rows:
         summary += f" Those models learnt from a sample of {found._n_sampled:,} rows."
-    if (rate := found.accuracy) is not None:
+    rate = found.accuracy
+    if rate is not None:
         summary += f" They agree with {percent(rate.value)} of the labels"
         summary += f" (95% interval: {span(rate.low, rate.high)})."
     sections = [*screening_sections(found, "--json"), Section("What to do next", _advice(found))]
@@ -120,16 +121,17 @@ def screening_verdict(found: Screening) -> Finding:
         (len(found.lone_classes), "class", " with one sample"),
     ]
     listed = [counted(count, noun) + rest for count, noun, rest in counts if count]
-    sentences = (
-        [f"Found {', '.join(listed[:-1])}{' and ' * (len(listed) > 1)}{listed[-1]}."]
-        if listed
-        else []
-    )
+    sentences = []
+    if len(listed) > 1:
+        sentences.append(f"Found {', '.join(listed[:-1])} and {listed[-1]}.")
+    elif listed:
+        sentences.append(f"Found {listed[0]}.")
     if found.giveaway_features.size:
         sentences.append("A column may give the label away.")
     if found.replicate_run:
         sentences.append(f"The rows seem to be replicates, in runs of {found.replicate_run}.")
-    if doubt := _doubt_on_labels(found):
+    doubt = _doubt_on_labels(found)
+    if doubt:
         sentences.append(doubt)
     if sentences:
         return Finding("unsure", " ".join(sentences))
@@ -149,9 +151,12 @@ def screening_sections(found: Screening, whole_in: str) -> list[Section]:
 
 
 def _doubt_on_labels(found: Screening) -> str | None:
-    if (rate := found.accuracy) is None or found.chance_accuracy is None:
+    rate = found.accuracy
+    if rate is None or found.chance_accuracy is None:
         labelled = len(found._classes) > 1
-        return "The labels were not checked: no two classes have two samples." if labelled else None
+        if labelled:
+            return "The labels were not checked: no two classes have two samples."
+        return None
     if is_like_guessing(rate, found.chance_accuracy):
         return "The labels can hardly be told from guesses, so wrong ones cannot be found."
     if 1 - rate.value - len(found.suspect_labels) / found.n_rows > GOOD_ERROR:
@@ -160,27 +165,31 @@ def _doubt_on_labels(found: Screening) -> str | None:
 
 
 def _shown(count: int, whole_in: str) -> str:
-    return f" Shown: {_MOST_LISTED} of {count:,}; see {whole_in}." * (count > _MOST_LISTED)
+    return f" Shown: {_MOST_LISTED} of {count:,}; see {whole_in}." if count > _MOST_LISTED else ""
 
 
 def _label(found: Screening, position: int) -> object:
-    return "–" if (code := found._codes[position]) < 0 else found._classes[[code]].tolist()[0]
+    code = found._codes[position]
+    if code < 0:
+        return "–"
+    return found._classes[[code]].tolist()[0]
 
 
 def _outliers(found: Screening, whole_in: str) -> list[Content]:
     if not found.outliers.size:
         return []
-    labelled, naming = bool(len(found._classes)), found._naming
+    labelled = bool(len(found._classes))
+    naming = found._naming
     pairs = zip(found.outliers[:_MOST_LISTED].tolist(), found.outlier_deviations, strict=False)
     rows = [
         [
             *row_cells(naming, k),
-            *[_label(found, k)] * labelled,
+            *([_label(found, k)] if labelled else []),
             f"{far:.1f}" if far < np.inf else "blank",
         ]
         for k, far in pairs
     ]
-    header = [*row_header(naming), *["Label"] * labelled, "Deviations"]
+    header = [*row_header(naming), *(["Label"] if labelled else []), "Deviations"]
     text = "These rows lie far from every class, the farthest first. The figure is in robust "
     text += "standard deviations of the logarithm of the distance."
     parts: list[Content] = [
@@ -240,7 +249,8 @@ def _duplicates(found: Screening, whole_in: str) -> list[Content]:
 
 
 def _columns(found: Screening) -> list[Content]:
-    features, parts = Features.of(found._naming, found._n_features), list[Content]()
+    features = Features.of(found._naming, found._n_features)
+    parts = list[Content]()
     if found.giveaway_features.size:
         parts.append(f"Alone separates the classes: {features.listed(found.giveaway_features)}.")
     if found.dead_features.size:
@@ -279,7 +289,8 @@ def _draw_deviations(ax: Any, found: Screening) -> None:
 
     from ...plots import COLOURS
 
-    finite, listed = np.isfinite(found._deviations), np.zeros(found.n_rows, dtype=bool)
+    finite = np.isfinite(found._deviations)
+    listed = np.zeros(found.n_rows, dtype=bool)
     listed[found.outliers] = True
     both = [found._deviations[finite & ~listed], found._deviations[finite & listed]]
     ax.hist(both, bins=50, stacked=True, log=True, color=COLOURS[:2], histtype="stepfilled")

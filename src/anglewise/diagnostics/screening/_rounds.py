@@ -47,7 +47,8 @@ def measure_all(
             X = step.fit_transform(X)
         return X
 
-    sample, units = survey.sample, survey.units
+    sample = survey.sample
+    units = survey.units
     rows = replace(sample, X=prepared(sample.X), groups=units[sample.positions])
     if learnable.sum() < 2:
         codes = np.zeros_like(codes)
@@ -117,15 +118,18 @@ def wrong_label_probabilities(found: FoldScores, n_classes: int) -> Floats:
     judged = np.isfinite(found.true_gaps)
     probabilities = np.full(len(judged), np.nan)
     second = found.gaps[judged, 1:2]
-    if not (leads := -second[np.isfinite(second) & (second < 0)]).size:
+    leads = -second[np.isfinite(second) & (second < 0)]
+    if not leads.size:
         return np.where(judged, 0.0, np.nan)
     unit = np.median(leads)
-    gaps, true_gaps = found.gaps[judged] / unit, found.true_gaps[judged] / unit
+    gaps = found.gaps[judged] / unit
+    true_gaps = found.true_gaps[judged] / unit
     some = uniform_sample(fixed_random_keys(len(gaps)), SAMPLE_ROWS)
 
     def accounts(parameters: Floats, gaps: Floats, true_gaps: Floats) -> tuple[Floats, Floats]:
         """The chance of each label as the right one, and as a wrong one."""
-        temperature, rate = np.exp(parameters[0]), expit(parameters[1])
+        temperature = np.exp(parameters[0])
+        rate = expit(parameters[1])
         own = np.exp(true_gaps / temperature - logsumexp(gaps / temperature, axis=1))
         return (1 - rate) * own, rate * (1 - own) / (n_classes - 1)
 
@@ -134,7 +138,8 @@ def wrong_label_probabilities(found: FoldScores, n_classes: int) -> Floats:
         chances = np.append(np.add(*accounts(parameters, *fitted)), expit(parameters[1]))
         return float(-np.log(chances).mean())
 
-    start, bounds = [np.log(0.2), logit(_FIRST_RATE)], np.log(_TEMPERATURE_BOUNDS)
+    start = [np.log(0.2), logit(_FIRST_RATE)]
+    bounds = np.log(_TEMPERATURE_BOUNDS)
     best = minimize(
         loss, start, ((gaps[some], true_gaps[some]),), bounds=[bounds, logit(_RATE_BOUNDS)]
     )

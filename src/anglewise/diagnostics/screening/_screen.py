@@ -58,7 +58,8 @@ def screen(
     (3, 3)
     """
     X, y, groups = in_memory(X, y, groups)
-    require_finite_rows(rows := checked_table(check_array, to_host(X)))
+    rows = checked_table(check_array, to_host(X))
+    require_finite_rows(rows)
     whole = [(rows, slice(0, len(rows)))]
     found = screen_blocks(SubspaceClassifier(), lambda: whole, len(rows), y, groups)
     return replace(found, _naming=Naming.of(X))
@@ -71,7 +72,8 @@ def screen_blocks(
     classes, codes = _coded(y, n_rows)
     given = None if groups is None else group_numbers(groups, n_rows)
     survey = surveyed(blocks, codes, len(classes), given)
-    if (n_samples := survey.units.max() + 1) < LEAST_ROBUST_SAMPLES:
+    n_samples = survey.units.max() + 1
+    if n_samples < LEAST_ROBUST_SAMPLES:
         raise ValueError(
             f"Screening needs at least {LEAST_ROBUST_SAMPLES} independent samples to show "
             f"what is usual, and there are {n_samples}; copies and replicates count once."
@@ -81,8 +83,11 @@ def screen_blocks(
     outlying = deviations > outlier_limit(n_rows)
     outliers = _worst_first(outlying, deviations)
 
-    wrong, accuracy, chance = np.zeros(n_rows), None, None
-    if (n_learnt := int(np.count_nonzero(sizes > 1))) > 1:
+    wrong = np.zeros(n_rows)
+    accuracy = None
+    chance = None
+    n_learnt = int(np.count_nonzero(sizes > 1))
+    if n_learnt > 1:
         wrong = wrong_label_probabilities(found, n_learnt)
         judged = ~np.isnan(wrong) & ~outlying
         sides = codes[judged], found.predicted[judged]

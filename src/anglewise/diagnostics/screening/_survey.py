@@ -65,10 +65,12 @@ def listed_copies(
 def replicate_run(points: Array, codes: Integers, groups: Integers) -> int | None:
     """The length of the runs of like rows that the table comes in, if groups do not hold them."""
     steps = np.flatnonzero((codes[1:] == codes[:-1]) & (groups[1:] != groups[:-1]))[:10_000]
-    lengths, p_values = np.linalg.norm(points[steps + 1] - points[steps], axis=1), {}
+    lengths = np.linalg.norm(points[steps + 1] - points[steps], axis=1)
+    p_values = {}
     for run in range(2, _LONGEST_RUN + 1):
         phases = (steps + 1) % run
-        between, within = lengths[phases == 0], [lengths[phases == k] for k in range(1, run)]
+        between = lengths[phases == 0]
+        within = [lengths[phases == k] for k in range(1, run)]
         if between.size and all(map(len, within)):
             test = stats.mannwhitneyu(between, np.concatenate(within), alternative="greater")
             share = test.statistic / len(between) / (len(lengths) - len(between))
@@ -91,20 +93,21 @@ class Survey(NamedTuple):
 
 
 def surveyed(blocks: Scan, codes: Integers, n_classes: int, groups: Integers | None) -> Survey:
-    n_rows, pieces = len(codes), []
-    hashes, random_keys = np.empty(n_rows, np.uint64), fixed_random_keys(n_rows)
+    n_rows = len(codes)
+    pieces = []
+    hashes = np.empty(n_rows, np.uint64)
+    random_keys = fixed_random_keys(n_rows)
     for X, place in blocks():
         if not place.start:
-            ranges, projection = (
-                ColumnRanges.empty(n_classes, X.shape[1]),
-                RandomProjection(X, n_rows),
-            )
+            ranges = ColumnRanges.empty(n_classes, X.shape[1])
+            projection = RandomProjection(X, n_rows)
             kept = stratified_sample(random_keys, codes, sample_size(X.shape[1]))
         ranges.add(X, codes[place])
         projection.add(X, place)
         hashes[place] = row_hashes(X)
         pieces.append(X if kept[place].all() else X[kept[place]])
-    positions, points = np.flatnonzero(kept), projection.points
+    positions = np.flatnonzero(kept)
+    points = projection.points
     sample = Rows(joined_rows(pieces), np.arange(n_classes), codes[kept], positions, n_rows)
     # Coarse values make rows equal by chance.
     is_coarse = Fingerprints.of(sample, n_rows).chance

@@ -45,14 +45,16 @@ class Alignment(NamedTuple):
 
         Without those, the classes are taken to be as frequent as in training.
         """
-        gains, shares = np.ones(X.shape[1]), old.masses / old.masses.sum()
+        gains = np.ones(X.shape[1])
+        shares = old.masses / old.masses.sum()
         if codes is not None:
             known = (codes >= 0) & (old.counts[codes] > 0)
             X = X[known]
             shares = np.bincount(codes[known], minlength=len(shares)) / max(len(X), 1)
         if kind == "none" or not len(X):
             return cls.nothing(X.shape[1])
-        before, now = shares @ old.means, X.mean(axis=0, dtype=float)
+        before = shares @ old.means
+        now = X.mean(axis=0, dtype=float)
         if kind == "gains":
             spreads = np.sqrt(variances_of(old) + shares @ np.square(old.means - before))
             clear = (abs(before) > _CLEAR_MEAN * spreads) & (before * now > 0)
@@ -63,7 +65,9 @@ class Alignment(NamedTuple):
 
     def applied(self, old: Summary) -> Summary:
         """The training rows as they would be in the field."""
-        return old if self.kind == "none" else moved(old, self.gains, self.shift)
+        if self.kind == "none":
+            return old
+        return moved(old, self.gains, self.shift)
 
     def undone(self, X: Array) -> Floats:
         """Field rows as they would have been in training."""
@@ -77,12 +81,14 @@ def safe_alignment(fit: Fit, old: Summary, pool: Pool) -> Alignment:
     as near as training rows did, so the change was that and little else. And they vary in the ways
     that the classes differ, so they are not of one class, which would fit any class once moved.
     """
-    rows, nothing = pool.rows, Alignment.nothing(fit.model.n_features)
+    rows = pool.rows
+    nothing = Alignment.nothing(fit.model.n_features)
     if len(np.unique(rows.units)) < _LEAST_SAMPLES or not is_shifted(fit, rows.X, rows.units):
         return nothing
     if class_spread(fit, rows.X) < _LEAST_CLASS_SPREAD:
         return nothing
-    before, explaining = excess_distance(fit, rows.X) - 1, []
+    before = excess_distance(fit, rows.X) - 1
+    explaining = []
     for kind in ALIGNMENT_KINDS[1:]:
         alignment = Alignment.of(kind, old, rows.X, None)
         for _ in range(_ROUNDS):
@@ -102,7 +108,8 @@ def class_spread(fit: Fit, X: Array) -> float:
 
     A field that holds only one of several distinct classes has little of that.
     """
-    summary, whitened = fit.summary, fit.scorer.whitened
+    summary = fit.summary
+    whitened = fit.scorer.whitened
     shares = summary.masses / summary.masses.sum()
     gaps = whitened(summary.means - shares @ summary.means) * np.sqrt(shares)[:, None]
     probes = gaps if fit.model.whitener is None else fit.model.whitener.pull_back(gaps)

@@ -135,17 +135,21 @@ class _Bench:
     def __init__(
         self, old: Summary, pool: Pool, hidden: list[Integers], standardize: bool, by_labels: bool
     ) -> None:
-        self._old, self._pool, self._by_labels = old, pool, by_labels
+        self._old = old
+        self._pool = pool
+        self._by_labels = by_labels
         self._hidden = [*hidden, np.empty(0, dtype=np.intp)]
         self.labels = list(map(pool.codes_without, self._hidden))
-        self._rows, self._projection = pool.rows, None
+        self._rows = pool.rows
+        self._projection = None
         if pool.rows.X.shape[1] > _WIDTH:
             self._projection = LeadingDirections.of(old, pool.rows.X, standardize, _WIDTH)
             self._rows = replace(pool.rows, X=pool.rows.X @ self._projection.matrix)
         self._aligned: dict[tuple[AlignmentKind, int], Summary] = {}
 
     def tried(self, candidate: Candidate, codes: list[Integers]) -> _Trial:
-        choice, settings = Choice(candidate, codes, self._by_labels), candidate.settings
+        choice = Choice(candidate, codes, self._by_labels)
+        settings = candidate.settings
         if self._projection is not None:
             settings = self._projection.settings(settings)
         scorers = []
@@ -167,7 +171,8 @@ class _Bench:
 
     def guessed(self, trials: list[_Trial], weights: Floats, run: int, share: float) -> Integers:
         """The run's labels, and the candidates' mean vote for the surest of the rows without."""
-        rows, codes = self._rows, self.labels[run].copy()
+        rows = self._rows
+        codes = self.labels[run].copy()
         guessed = (rows.codes < 0) & ~np.isin(rows.units, rows.units[self._hidden[run]])
         if guessed.any():
             codes[guessed] = most_confident(
@@ -180,11 +185,13 @@ class _Bench:
 
         Where every row has a label, there are none to vote on.
         """
-        weights, X = self.weights(trials), self._rows.X[self._rows.codes < 0]
+        weights = self.weights(trials)
+        X = self._rows.X[self._rows.codes < 0]
         order = np.argsort(-weights, kind="stable")
         if not len(X):
             return trials[order[0]]
-        votes, everyone = self._votes(trials, weights, -1, X), np.arange(len(X))
+        votes = self._votes(trials, weights, -1, X)
+        everyone = np.arange(len(X))
         expected = [votes[everyone, trials[k].scorers[-1].winners(X)].sum() for k in order]
         return trials[order[np.argmax(expected)]]
 
@@ -197,7 +204,8 @@ class _Bench:
 
     def _calibrated(self, scorers: list[Scorer]) -> tuple[float, Floats]:
         """The score scale at which held-out labels have the least Brier loss, and its losses."""
-        rows, held = self._rows, np.concatenate(self._hidden)
+        rows = self._rows
+        held = np.concatenate(self._hidden)
         pairs = zip(scorers[:-1], self._hidden[:-1], strict=True)
         gaps = np.vstack([_gaps(scorer, rows.X[hidden]) for scorer, hidden in pairs])
         leads = -np.sort(gaps, axis=1)[:, -2]
@@ -230,25 +238,30 @@ def with_stand_ins(
     other class is spoken for by the rows that the old model is surest of. But the field may not
     hold such a class at all, so a row can stand in only if it is unlike the labelled ones.
     """
-    rows, codes = pool.rows, pool.rows.codes.copy()
+    rows = pool.rows
+    codes = pool.rows.codes.copy()
     lacking = np.setdiff1d(np.flatnonzero(old.counts), codes)
     if not lacking.size or pool.labelled.all():
         return pool, hidden
     scores = fit.scorer.scores(rows.X)
     predicted = codes_in(old, fit)[scores.argmax(axis=1)]
     leads = scores.max(axis=1) - np.partition(scores, -2, axis=1)[:, -2]
-    eligible, hidden = _unlike_the_labelled(fit, pool), list(hidden)
+    eligible = _unlike_the_labelled(fit, pool)
+    hidden = list(hidden)
     for code in lacking:
         members = np.flatnonzero(eligible & (predicted == code))
         members = members[np.argsort(-leads[members], kind="stable")]
         for fold, row in enumerate(members[: min(len(hidden), int(_SUREST_SHARE * len(members)))]):
-            codes[row], hidden[fold] = code, np.append(hidden[fold], row)
+            codes[row] = code
+            hidden[fold] = np.append(hidden[fold], row)
     return replace(pool, rows=replace(rows, codes=codes)), hidden
 
 
 def _unlike_the_labelled(fit: Fit, pool: Pool) -> Array:
     """Marks the rows that lie further from all labelled samples than those do from each other."""
-    points, units, labelled = field_map(fit.subspaces, pool.rows.X), pool.rows.units, pool.labelled
+    points = field_map(fit.subspaces, pool.rows.X)
+    units = pool.rows.units
+    labelled = pool.labelled
     distances = pairwise_distances(points, points[labelled])
     nearest = np.where(units[:, None] == units[labelled], np.inf, distances).min(axis=1)
     usual = np.quantile(nearest[labelled], _USUAL_SHARE)

@@ -39,7 +39,9 @@ class Decision(NamedTuple):
 
     @property
     def held(self) -> FoldResult | None:
-        return FoldResult.joined([result for result, _ in self.folds]) if self.folds else None
+        if self.folds:
+            return FoldResult.joined([result for result, _ in self.folds])
+        return None
 
 
 def fit_choice(
@@ -53,7 +55,8 @@ def fit_choice(
     """In all dimensions. The `alignment` is given where no label has chosen it."""
     settings = replace(choice.candidate.settings, optimism=0.0)
     alignment = alignment or choice.alignment(old, pool, np.empty(0, dtype=np.intp))
-    known, codes = choice.known(old, alignment), pool.everything.codes.copy()
+    known = choice.known(old, alignment)
+    codes = pool.everything.codes.copy()
     codes[pool.sampled] = choice.codes[-1]
     rows = replace(pool.everything, codes=codes)
     summary = summarise(rows, settings, known)
@@ -68,7 +71,8 @@ def fit_choice(
         fitted = FoldModel(fold, settings, rows.classes)
         folds.append((fitted.result(fold.held), fitted.gaps(fold.held.X)))
     held_out, scale = held_out_of([result for result, _ in folds], settings, len(rows.classes))
-    scale = scale if held_out else earlier.temperature * earlier.model.noise_variance
+    if not held_out:
+        scale = earlier.temperature * earlier.model.noise_variance
 
     # Self-training leaves out the hardest rows, which alone would be no fair test either.
     n_learnt = int(np.count_nonzero((codes >= 0) & (pool.everything.codes < 0)))

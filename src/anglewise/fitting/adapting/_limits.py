@@ -34,12 +34,14 @@ def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> 
     if judge.has_baseline and not (pool.shifted and are_enough and _misfit(judge, vouched)):
         return None
     old = old_summary(judge, pool.rows.classes, any(search.whitenings))
-    if not (hidden := vouched.hidden_rows(search, old)):
+    hidden = vouched.hidden_rows(search, old)
+    if not hidden:
         return None
     # A classifier's settings were chosen to tell the old classes apart. Mild ones reject half as
     # many strangers again on twelve shifts. A detector's were chosen to describe them.
     settings = judge.settings
-    settings = settings if search.detects else mild_settings(search, settings, old, vouched)
+    if not search.detects:
+        settings = mild_settings(search, settings, old, vouched)
     single = replace(judge, ensemble=None)
     # What a few classes share may be their own fault, and no label vouches for it in the others.
     kind = "none" if vouched.has_few_classes(old) else _best_kind(single, old, vouched, hidden)
@@ -50,7 +52,8 @@ def new_limits(search: Search, earlier: Fit, pool: Pool, false_alarm: float) -> 
 
 def old_limits(search: Search, earlier: Fit, pool: Pool) -> Fit:
     """Those of the earlier fit, and those that an update would set for any new classes."""
-    judge, classes = earlier.judge, pool.rows.classes
+    judge = earlier.judge
+    classes = pool.rows.classes
     if len(classes) == len(judge.model.classes):
         return judge
     codes = pool.everything.codes
@@ -72,7 +75,8 @@ def _misfit(judge: Fit, vouched: Pool) -> bool:
 
 def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) -> AlignmentKind:
     """The alignment that brings the held-out rows nearest to their classes."""
-    rows, to_old = vouched.rows, np.full(len(old.classes), -1)
+    rows = vouched.rows
+    to_old = np.full(len(old.classes), -1)
     to_old[codes_in(old, judge)] = np.arange(len(judge.model.classes))
 
     def distance(kind: AlignmentKind) -> float:
@@ -82,6 +86,8 @@ def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) 
             held = held[to_old[rows.codes[held]] >= 0]
             undone = alignment.undone(rows.X[held])
             parts.append(judge.scorer.distances(undone, to_old[rows.codes[held]]).off)
-        return float(np.median(np.concatenate(parts))) if sum(map(len, parts)) else 0.0
+        if sum(map(len, parts)):
+            return float(np.median(np.concatenate(parts)))
+        return 0.0
 
     return min(ALIGNMENT_KINDS, key=distance)

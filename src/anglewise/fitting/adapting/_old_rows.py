@@ -51,7 +51,8 @@ def pooled_of(summary: Summary) -> PooledScatter:
 
 def moved(summary: Summary, gains: Floats, shift: Floats) -> Summary:
     """That of the rows times the gains, plus the shift."""
-    sketches, pooled = tuple(rows * gains for rows in summary.sketches), summary.pooled
+    sketches = tuple(rows * gains for rows in summary.sketches)
+    pooled = summary.pooled
     energies = [np.vdot(rows, rows) for rows in sketches] + summary.unsketched * np.mean(gains**2)
     return replace(
         summary,
@@ -68,7 +69,8 @@ def weighed(summary: Summary, rows_a_class: float) -> Summary:
     No old row weighs more than a new one, on average.
     """
     mass = min(rows_a_class * np.count_nonzero(summary.counts), summary.counts.sum())
-    factor, pooled = mass / summary.masses.sum(), summary.pooled
+    factor = mass / summary.masses.sum()
+    pooled = summary.pooled
     return replace(
         summary,
         masses=summary.masses * factor,
@@ -87,7 +89,8 @@ class LeadingDirections:
 
     @classmethod
     def of(cls, summary: Summary, X: Array, standardize: bool, width: int) -> Self:
-        some, scales = evenly_spaced(X, PROJECTING_ROWS).astype(float), np.ones(X.shape[1])
+        some = evenly_spaced(X, PROJECTING_ROWS).astype(float)
+        scales = np.ones(X.shape[1])
         if standardize and (variances := variances_of(summary) + some.var(axis=0)).any():
             floor = VARIANCE_FLOOR * np.median(variances[variances > 0])
             scales = np.sqrt(variances + floor)

@@ -79,7 +79,8 @@ class Pool:
         everything = transformed_rows(earlier.settings.transformer, given).over(classes)
         sampled = sampled_rows(everything.codes, len(classes))
         rows = with_copies_found(everything if sampled.all() else everything[sampled])
-        seen, seen_by_limits = _seen(earlier, given), _seen(earlier.judge, given)
+        seen = _seen(earlier, given)
+        seen_by_limits = _seen(earlier.judge, given)
         old = earlier.summary.over(classes)
         found = cls(
             given,
@@ -95,7 +96,8 @@ class Pool:
             passed_over=np.zeros(len(given), dtype=bool),
         )
         found = replace(found, shifted=found.has_drifted(earlier))
-        if not (usable := _usable(everything, old)).any():
+        usable = _usable(everything, old)
+        if not usable.any():
             raise ValueError("There are no rows to adapt to: every row is blank.")
         return found.without(~usable)
 
@@ -159,7 +161,8 @@ class Pool:
 
     def has_few_classes(self, old: Summary) -> bool:
         """Whether the labels cover far fewer of the old classes than as many random ones would."""
-        rows, shares = self.rows, old.masses / old.masses.sum()
+        rows = self.rows
+        shares = old.masses / old.masses.sum()
         expected = np.sum(1 - (1 - shares) ** len(np.unique(rows.units[self.labelled])))
         n_covered = np.count_nonzero(old.counts[np.unique(rows.codes[self.labelled])])
         return bool(n_covered < _FEW_CLASSES * expected)
@@ -167,7 +170,8 @@ class Pool:
 
 def sampled_rows(codes: Integers, n_classes: int) -> Array:
     """Marks the labelled rows that choose and validate, and the others that may be learnt from."""
-    labelled, keys = codes >= 0, fixed_random_keys(len(codes))
+    labelled = codes >= 0
+    keys = fixed_random_keys(len(codes))
     count = max(_MOST_UNLABELLED_ROWS, SAMPLE_ROWS_OF_EACH_CLASS * n_classes)
     marked = np.empty(len(codes), dtype=bool)
     marked[labelled] = stratified_sample(keys[labelled], codes[labelled], MOST_CHOOSING_ROWS)
@@ -177,14 +181,16 @@ def sampled_rows(codes: Integers, n_classes: int) -> Array:
 
 def _usable(rows: Rows, old: Summary) -> Array:
     """Marks the tame rows, and the wild ones that their labels vouch for."""
-    tame, counts = inlier_rows(rows.X), np.bincount(rows.codes + 1, minlength=len(old.counts) + 1)
+    tame = inlier_rows(rows.X)
+    counts = np.bincount(rows.codes + 1, minlength=len(old.counts) + 1)
     n_wild = np.bincount(rows.codes + 1, ~tame, len(counts))
     vouched = np.append(False, old.counts == 0) | (n_wild > 1) & (2 * n_wild >= counts)
     return tame | vouched[rows.codes + 1] & (rows.codes >= 0) & rows.X.any(axis=1)
 
 
 def _seen(earlier: Fit, given: Rows) -> Array:
-    if (fingerprints := earlier.fingerprints) is None:
+    fingerprints = earlier.fingerprints
+    if fingerprints is None:
         return np.zeros(len(given), dtype=bool)
     matched = fingerprints.matches(given.X)
     return matched & (not fingerprints.by_chance(int(matched.sum()), len(given)))

@@ -81,7 +81,8 @@ def adapt_fit(
 def adapted_single_model(search: Search, earlier: Fit, pool: Pool) -> Decision:
     """The single model that gives classes. It is the earlier fit itself if nothing is learnt."""
     old = old_summary(earlier, pool.rows.classes, any(search.whitenings))
-    if hidden := pool.hidden_rows(search, old):
+    hidden = pool.hidden_rows(search, old)
+    if hidden:
         judged_on = with_stand_ins(earlier, old, pool, hidden)
         choice = best_choice(search, earlier.settings, old, *judged_on)
         return fit_choice(earlier, old, pool, choice, hidden)
@@ -96,7 +97,8 @@ def _without_strangers(pool: Pool, limits: Fit, false_alarm: float) -> Pool:
     """Pass over the rows without a label that the limits reject, and that stand apart."""
     if not limits.has_baseline or pool.labelled.all():
         return pool
-    judged, labelled = limits.novelty.judge(pool.rows.X), pool.labelled
+    judged = limits.novelty.judge(pool.rows.X)
+    labelled = pool.labelled
     apart = limits.novelty.p_values(judged) <= false_alarm
     # Limits that reject most of the genuine rows do not say which rows are unlike those.
     if apart[labelled if labelled.any() else slice(None)].mean() >= 0.5:
@@ -127,10 +129,12 @@ def with_baseline(
 
 def are_disputed(fit: Fit, earlier: Fit) -> bool:
     """Whether the held-out labels show more errors than the earlier rate allows by chance."""
-    old, new = earlier.held_out, fit.held_out
+    old = earlier.held_out
+    new = fit.held_out
     if old is None or new is None:
         return False
-    n_old, n_new = old.effective_size, round(new.effective_size)
+    n_old = old.effective_size
+    n_new = round(new.effective_size)
     n_wrong = np.floor(n_new * new.wrong.mean())
     shape = n_old * old.error + 1, n_old * (1 - old.error) + 1
     return bool(stats.betabinom.sf(n_wrong - 1, n_new, *shape) < ALARM_LEVEL)

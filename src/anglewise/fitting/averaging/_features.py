@@ -110,7 +110,8 @@ def by_rarity(rows: Rows) -> UnitRows:
 
 def by_relevance(rows: Rows, power: float) -> Scaling:
     """Standardises, and weighs each column by how well it parts the classes on its own."""
-    standard, masses = standardising(rows), rows.masses / rows.masses.sum()
+    standard = standardising(rows)
+    masses = rows.masses / rows.masses.sum()
     X = standard.transform(rows.X)
     classes = filter(len, rows.members)
     between = sum(np.square(masses[at] @ X[at]) / masses[at].sum() for at in classes)
@@ -127,7 +128,8 @@ def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures
     """`gammas` are in units of one over the mean squared distance between two rows."""
     centre, variances = _moments(rows)
     chosen = spread_over_groups(keys_by_values(rows.X), rows.codes, n_landmarks(rows))
-    landmarks, scaled = rows.X[chosen] - centre, np.divide(gammas, 2 * variances.sum() or 1.0)
+    landmarks = rows.X[chosen] - centre
+    scaled = np.divide(gammas, 2 * variances.sum() or 1.0)
     identity = np.eye(len(landmarks))
     gram = _kernel(landmarks, landmarks, scaled) + _KERNEL_RIDGE * identity
     mixing = solve_triangular(np.linalg.cholesky(gram), identity, lower=True).T
@@ -150,7 +152,8 @@ def _kernel(rows: Floats, landmarks: Floats, gammas: Floats) -> Floats:
 def _moments(rows: Rows) -> tuple[Floats, Floats]:
     """Weighted means and variances. Measuring from one row leaves a constant column exactly 0."""
     first = as_float64(rows.X[0])
-    deviations, masses = rows.X - first, rows.masses / rows.masses.sum()
+    deviations = rows.X - first
+    masses = rows.masses / rows.masses.sum()
     deviations -= (shift := masses @ deviations)
     return first + shift, masses @ np.square(deviations)
 

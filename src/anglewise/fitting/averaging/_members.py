@@ -74,7 +74,8 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
     trying = replace(search, given=replace(search.given, priors=priors))
     bench = _Bench.of(folds, trying, rows)
 
-    usual, preprocessed = usual_views(rows), preprocessed_views(search)
+    usual = usual_views(rows)
+    preprocessed = preprocessed_views(search)
     views = usual + preprocessed
     tried = {v: bench.tried(v) for v in with_progress(views, "Trying views", len(views), progress)}
     if preprocessed:
@@ -84,7 +85,9 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
         tried[with_kernel] = bench.tried(with_kernel)
     candidates = [(view, one) for view, (settings, _) in tried.items() for one in settings]
     forecasts = Forecasts.joined([found for _, found in tried.values()])
-    weights, groups, plain = bench.weights, bench.groups, tried[PLAIN][1]
+    weights = bench.weights
+    groups = bench.groups
+    plain = tried[PLAIN][1]
     n_samples = effective_size(groups, weights)
     numbers = {view: k for k, view in enumerate(tried)}
     costs = np.transpose([(numbers[view], *view.costs(one.rank, rows)) for view, one in candidates])

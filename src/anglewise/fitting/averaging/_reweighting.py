@@ -56,7 +56,8 @@ def _reweighed(results: list[Decision], old: Floats) -> tuple[Floats, list[FoldR
     checked = [k for k, result in enumerate(results) if result.folds]
     common = reduce(np.intersect1d, (_held_out(results[k]).positions for k in checked))
     if not common.size:
-        checked, common = [0], _held_out(results[0]).positions
+        checked = [0]
+        common = _held_out(results[0]).positions
     first = _held_out(results[0]).taken(_places(results[0], common))
     truth = first.truth
     votes = np.array([_log_probabilities(results[k])[_places(results[k], common)] for k in checked])
@@ -75,7 +76,8 @@ def _reweighed(results: list[Decision], old: Floats) -> tuple[Floats, list[FoldR
 
 def _best_alignment(earlier: Fit, pool: Pool) -> Alignment:
     """The one after which the old ensemble gets most labels right. Its first member may be poor."""
-    rows, old = pool.rows, earlier.summary.over(pool.rows.classes)
+    rows = pool.rows
+    old = earlier.summary.over(pool.rows.classes)
     codes = rows.codes if pool.labelled.all() else None
 
     def n_right(alignment: Alignment) -> int:

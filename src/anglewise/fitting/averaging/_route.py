@@ -39,7 +39,9 @@ def fit_ensemble(search: Search, source: Source, progress: bool) -> Fit:
     source = _bounded(source)
     sample = source.ready_sample(search)
     choice = source.run(choose_members, search, sample, progress)
-    unvalidated, members, rests = replace(search, validates=False), [], []
+    unvalidated = replace(search, validates=False)
+    members = []
+    rests = []
     for own in with_progress(choice.views, "Fitting the members", len(choice.views), progress):
         settings = replace(own.shared, transformer=own.steps.after(choice.transformer))
         rests.append(source.summarise_rest(sample, settings, None))
@@ -77,7 +79,8 @@ def _validated(
     search: Search, choice: Selection, members: list[Member], sample: Rows, rest: Summary | None
 ) -> Fit:
     """Each fold refits the views and the members, at the settings and weights that were chosen."""
-    classes, everyone = members[0].model.classes, np.ones(len(sample), dtype=bool)
+    classes = members[0].model.classes
+    everyone = np.ones(len(sample), dtype=bool)
     folds = final_folds(sample.over(classes), search, None, rest, everyone, np.empty(0, np.intp))
     evaluate = partial(_measured_in, choice=choice, members=members, classes=classes)
     results = folds.run(evaluate, _MOST_ENSEMBLE_HELD_OUT_ROWS)
@@ -98,7 +101,8 @@ def _measured_in(
         priors = members[0]._fit.settings.priors
         for own in choice.views:
             seen = own.view.of_fold(fold)
-            summary, held = summarise(seen.training, own.shared), seen.held.over(classes)
+            summary = summarise(seen.training, own.shared)
+            held = seen.held.over(classes)
             for pick in own.picks:
                 model = FoldModel(seen, replace(pick.settings, priors=priors), classes, summary)
                 results.append(model.result(held))

@@ -43,7 +43,8 @@ class View(NamedTuple):
     def fitted(self, rows: Rows) -> Steps:
         steps: list[Any] = []
         for fitter in self.fitters:
-            rows = transformed_rows(steps[-1], rows) if steps else rows
+            if steps:
+                rows = transformed_rows(steps[-1], rows)
             steps.append(fitter(rows))
         return Steps(tuple(steps))
 
@@ -66,9 +67,11 @@ class View(NamedTuple):
 
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""
-        sizes, ranks = list(map(len, sample.members)), list(_MEMBER_RANKS)
+        sizes = list(map(len, sample.members))
+        ranks = list(_MEMBER_RANKS)
         # Subspaces through the origin double the cost, and in other views they added little.
-        search = replace(search, centers=[True]) if self.fitters else search
+        if self.fitters:
+            search = replace(search, centers=[True])
         if not self.has_kernel:
             return replace(search, ranks=ranks_up_to(max(sizes), ranks, sample.X.shape[1]))
         if np.median(sizes) >= _ROWS_PER_HIGH_DIRECTION * _HIGH_MEMBER_RANK:

@@ -78,7 +78,8 @@ def best_classes(fold: Fold, search: Search, classes: Array) -> tuple[Integers, 
 
 
 def _best_of_each_rank(ranks: AllRanks) -> tuple[Integers, Floats]:
-    codes, gaps = [], []
+    codes = []
+    gaps = []
     for _, _, scores in ranks.blocks():
         scores = np.ascontiguousarray(scores.transpose(1, 2, 0))
         best = np.argsort(-scores, axis=2)[:, :, :_FORECAST_CLASSES]
@@ -124,8 +125,11 @@ class MemberWeighting:
         self._costs = costs
         self._trust = _TRUTH_SHARE * n_samples / (n_samples + _HALF_TRUTH_SAMPLES)
         n_candidates, n_rows, few = found.codes.shape
-        self._truth, self._n_classes, self._n_samples = truth, n_classes, n_samples
-        self._squares, self._losses = np.square(found.probabilities).sum(axis=2), found.losses
+        self._truth = truth
+        self._n_classes = n_classes
+        self._n_samples = n_samples
+        self._squares = np.square(found.probabilities).sum(axis=2)
+        self._losses = found.losses
         # A candidate's probabilities of all rows and classes make one long, mostly empty row.
         cells = found.codes + n_classes * np.arange(n_rows, dtype=np.int32)[:, None]
         starts = n_rows * few * np.arange(n_candidates + 1)
@@ -138,11 +142,13 @@ class MemberWeighting:
         shares = self._starts * weights_of_losses(self._losses, weights, self._n_samples)
         short = np.argsort(-shares, kind="stable")[:_SHORTLIST]
         short = short[shares[short] >= _SHORTLIST_WEIGHT * shares.max()]
-        table, lengths = self._table[short], self._squares[short] @ weights
+        table = self._table[short]
+        lengths = self._squares[short] @ weights
         target = (1 - self._trust) * (shares[short] / shares[short].sum()) @ table
         target[self._n_classes * np.arange(len(weights)) + self._truth] += self._trust
         cell_weights = np.repeat(weights, self._n_classes)
-        drawn, excess = np.zeros(len(shares)), np.zeros(len(target))
+        drawn = np.zeros(len(shares))
+        excess = np.zeros(len(target))
         views, of_view, of_model = (array[short] for array in self._costs)
         budget = np.inf
         for _ in range(MEMBER_DRAWS):
@@ -153,13 +159,15 @@ class MemberWeighting:
             if not drawn.any():
                 budget = max(_PREDICTION_BUDGET, _LEAST_COSTLY_MEMBERS * cost)
             budget -= cost
-            of_view[views == views[best]], of_model[best] = 0, 0
+            of_view[views == views[best]] = 0
+            of_model[best] = 0
             excess += table[[best]].toarray()[0]
             drawn[short[best]] += 1
         return drawn / drawn.sum()
 
     def mistakes(self, weights: Floats) -> Array:
         """Marks the rows that the members for these weights get wrong."""
-        drawn = np.flatnonzero(shares := self.member_weights(weights))
+        shares = self.member_weights(weights)
+        drawn = np.flatnonzero(shares)
         mean = shares[drawn] @ self._table[drawn]
         return mean.reshape(-1, self._n_classes).argmax(axis=1) != self._truth

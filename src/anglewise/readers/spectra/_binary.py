@@ -86,7 +86,8 @@ def spc_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
     simpler[_SPC_LOG_OFFSET] = bytes(4)
     simpler[0] &= ~_SPC_RANDOM_Z
     file = SpcRaw.from_bytes_io(io.BytesIO(simpler))
-    header, shared = file.main_header, file.xarray
+    header = file.main_header
+    shared = file.xarray
     if shared is None and not header.ftflgs.TXYXYS:
         shared = _even_axis(header.ffirst, header.flast, header.fnpts)
     unit, quantity = _spc_measures(content)
@@ -157,14 +158,16 @@ def wdf_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
     start, size = _wdf_values(content)
     file: Any = Wdf()
     file.open_fd(io.BytesIO(content))
-    n_spectra, n_points = file.hdr.ncollected, file.hdr.npoints
+    n_spectra = file.hdr.ncollected
+    n_points = file.hdr.npoints
     require_points(n_points)
     if file.hdr.xlistcount != n_points:
         raise ValueError("it holds images from the detector, and no spectra. Export it as text.")
     if not 0 < 4 * n_spectra * n_points <= size:
         raise ValueError(f"it is damaged: it declares {n_spectra:,} spectra, and holds others.")
     places = file.xlist()
-    axis, unit = np.array(places), _WDF_UNITS.get(places.units.name, "")
+    axis = np.array(places)
+    unit = _WDF_UNITS.get(places.units.name, "")
     # The library gives each value as a Python number, which takes too long for a map.
     matrix = np.frombuffer(content, "<f4", n_spectra * n_points, start).reshape(-1, n_points)
     quantity = quantity_in(file.hdr.units.name)
@@ -177,7 +180,8 @@ def _wdf_values(content: bytes) -> tuple[int, int]:
     blocks: dict[bytes, tuple[int, int]] = {}
     place = 0
     while not {b"DATA", b"XLST"} <= blocks.keys():
-        name, size = b"", 0
+        name = b""
+        size = 0
         if place + _WDF_BLOCK.size <= len(content):
             name, size = _WDF_BLOCK.unpack_from(content, place)
         if not _WDF_BLOCK.size <= size <= len(content) - place:

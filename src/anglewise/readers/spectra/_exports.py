@@ -62,7 +62,8 @@ class Export:
         return self.titles.unit(self.axis_column)
 
     def spectra(self, each_is_a_sample: bool) -> Iterator[Spectrum]:
-        axis, unit = self._one_cycle(), self.unit
+        axis = self._one_cycle()
+        unit = self.unit
         names = {column: self.titles.name(column) for column in self.values}
         blank = [column for column, values in self.values.items() if not values.any()]
         roles = dict.fromkeys(names, Role.RESULT)
@@ -75,8 +76,10 @@ class Export:
 
     @np.errstate(all="ignore")
     def _one_cycle(self) -> Floats:
-        axis, cycle = self.axis, self.axis[: self.n_points]
-        if (gaps := np.flatnonzero(np.isnan(axis))).size:
+        axis = self.axis
+        cycle = self.axis[: self.n_points]
+        gaps = np.flatnonzero(np.isnan(axis))
+        if gaps.size:
             raise ValueError(
                 f"row {self.line_numbers[gaps[0]]} has no place on the axis. Mend it; or, if it "
                 "starts something other than the spectrum, delete it and what follows."
@@ -85,7 +88,8 @@ class Export:
         if repeats and (axis.reshape(-1, len(cycle)) == cycle).all():
             axis = cycle
         steps = axis[1:] - axis[:-1]
-        if (turns := np.flatnonzero(np.sign(steps) == -np.sign(steps[0] or steps[1] or 1))).size:
+        turns = np.flatnonzero(np.sign(steps) == -np.sign(steps[0] or steps[1] or 1))
+        if turns.size:
             raise ValueError(
                 f"row {self.line_numbers[turns[0] + 1]}: the axis turns back. If the ranges of two "
                 "detectors overlap, have the instrument's program join them, and export it again."
@@ -124,7 +128,8 @@ class _Shape:
 
     def read(self, lines: list[str], options: Options) -> Floats:
         """A row for each line that is not blank."""
-        separator, plain = self.dialect.separator, lines
+        separator = self.dialect.separator
+        plain = lines
         if self.number_format.decimal == ",":
             # A point is then no part of a plain number, and must not be read as one.
             plain = "\n".join(lines).replace(".", "?").replace(",", ".").split("\n")
@@ -163,12 +168,15 @@ class ExportFinder:
 
     def spectra(self, text: str, suffix: str = "") -> Iterator[Spectrum]:
         """Those of the longest block, and of any other of its length, in the file's order."""
-        text, options = "\n" + text, self._options
+        text = "\n" + text
+        options = self._options
         longest, *others = runs = _runs(text)
-        if series := self._series(text, longest):
+        series = self._series(text, longest)
+        if series:
             yield from series
             return
-        if (main := self._export(text, longest, suffix)) is None:
+        main = self._export(text, longest, suffix)
+        if main is None:
             return
         for run in others:
             self._require_apart(text, longest, run, main)
@@ -176,13 +184,16 @@ class ExportFinder:
         each_is_a_sample = options.samples_in == "columns" or options.variable is not None
         exports = [export for _, export in sorted(found.items()) if export is not None]
         for export in exports:
-            role, name = Role.OTHER, f"the table from row {export.line_numbers[0]}"
+            role = Role.OTHER
+            name = f"the table from row {export.line_numbers[0]}"
             if len(export.axis) == len(main.axis):
                 headings = export.titles.above[-2:] if len(exports) > 1 else []
-                if (named := next(filter(role_by_title, headings), None)) is None:
+                named = next(filter(role_by_title, headings), None)
+                if named is None:
                     yield from export.spectra(each_is_a_sample)
                     continue
-                role, name = role_by_title(named) or role, named
+                role = role_by_title(named) or role
+                name = named
             blocks = export.spectra(each_is_a_sample=True)
             yield from (replace(block, role=role, name=name, number=None) for block in blocks)
 
@@ -223,15 +234,18 @@ class ExportFinder:
         above = text[:start].split("\n")
         titles = titles_above([*above, *lines[:first]], shape.dialect, columns, suffix)
         if _starts_with_names(block):
-            block, first = block[1:], first + 1
+            block = block[1:]
+            first = first + 1
         places: Sequence[int] = range(len(above) + first, len(above) + last)
         if len(places) > len(block):
             places = [place for place in places if _is_filled(lines[place - len(above)])]
-        if (position := _axis_position(block, columns, titles)) is None:
+        position = _axis_position(block, columns, titles)
+        if position is None:
             return None
         # At the ends of a detector, the pixels that are not calibrated have no place on the axis.
         on_axis = np.flatnonzero(~np.isnan(block[:, position]))
-        block, places = block[on_axis[0] : on_axis[-1] + 1], places[on_axis[0] : on_axis[-1] + 1]
+        block = block[on_axis[0] : on_axis[-1] + 1]
+        places = places[on_axis[0] : on_axis[-1] + 1]
         axis = block[:, position]
         # Where each sample has a pair of columns, the axis comes again.
         to_device_of = range(position + 1, len(columns)) or range(position)
@@ -343,4 +357,6 @@ def _starts_an_axis(values: Floats, steadily: bool = True) -> bool:
     distinct = np.append(values[:1], values[1:][values[1:] != values[:-1]])
     if len(distinct) < LEAST_POINTS:
         return False
-    return is_steady(distinct) if steadily else is_monotonic(distinct[:LEAST_POINTS])
+    if steadily:
+        return is_steady(distinct)
+    return is_monotonic(distinct[:LEAST_POINTS])

@@ -94,7 +94,8 @@ def instrument_table(path: Path, open_bytes: OpenBytes, options: Options) -> Tab
     """The spectra of a file in an instrument's own format; None if it has another."""
     with open_bytes() as file:
         start = file.read(_START)
-    if (known := _format_of(path, start)) is None:
+    known = _format_of(path, start)
+    if known is None:
         return None
     if known.read is None:
         raise ValueError(known.refusal)
@@ -117,14 +118,16 @@ def export_table(text: str, path: Path, options: Options) -> Table:
 
 def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     """The spectra of those of `files` that hold any."""
-    found, exports = _Collection(options), ExportFinder(options)
+    found = _Collection(options)
+    exports = ExportFinder(options)
     candidates = [
         file for file in files if may_hold_spectra(file) and not _is_listing(folder / file, options)
     ]
     refusals = {}
     for name in with_progress(candidates, "Reading spectra", len(candidates)):
         with blamed_on(folder / name):
-            if (refusal := _read_into(found, folder, name, exports, options)) is not None:
+            refusal = _read_into(found, folder, name, exports, options)
+            if refusal is not None:
                 refusals[name] = refusal
     _refuse_lost(refusals, list(found.spectra))
     if not found.spectra:
@@ -134,7 +137,8 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
         )
     _warn_of_twins(list(found.spectra))
     table = found.table()
-    if skipped := [file.as_posix() for file in files if file not in found.spectra]:
+    skipped = [file.as_posix() for file in files if file not in found.spectra]
+    if skipped:
         table.notes.append(
             f"Skipped {len(skipped):,} file(s) that hold no spectrum: {listed(skipped)}."
         )
@@ -148,7 +152,8 @@ def _read_into(
     path = folder / name
     with path.open("rb") as file:
         start = file.read(_START)
-        known, encoding = _format_of(path, start), None
+        known = _format_of(path, start)
+        encoding = None
         if known is None:
             encoding = found.encoding(start)
             if is_own_output(start):
@@ -177,7 +182,8 @@ def _is_listing(path: Path, options: Options) -> bool:
 
 def _format_of(path: Path, start: bytes) -> _Format | None:
     by_content = (known for known in _FORMATS if known.start and re.match(known.start, start))
-    if found := _BY_SUFFIX.get(path.suffix.lower()) or next(by_content, None):
+    found = _BY_SUFFIX.get(path.suffix.lower()) or next(by_content, None)
+    if found:
         return found
     # The values of an ENVI image have no header but the file beside them.
     if b"\0" in start:
@@ -229,7 +235,8 @@ class _Collection:
 
     def __init__(self, options: Options) -> None:
         self.spectra: dict[Path, list[Spectrum]] = {}
-        self._options, self._n_points = options, 0
+        self._options = options
+        self._n_points = 0
         self._choices: dict[tuple[str, ...], None] = {}
         self._encodings: dict[bytes, str] = {}
 
@@ -241,7 +248,8 @@ class _Collection:
         return self._encodings[unusual]
 
     def add(self, file: Path, blocks: Iterable[Spectrum]) -> None:
-        every, n_points = [], self._n_points
+        every = []
+        n_points = self._n_points
         for block in blocks:
             require_points(len(block.axis))
             if len(block.values) != len(block.axis):
@@ -254,7 +262,8 @@ class _Collection:
         self.spectra[file] = results = results_among(every, self._options.variable)
         self._n_points += sum(len(result.axis) for result in results)
         read = {result.name for result in results}
-        if others := dict.fromkeys(block.name for block in every if block.name not in read):
+        others = dict.fromkeys(block.name for block in every if block.name not in read)
+        if others:
             self._choices[results[0].name, *others] = None
 
     def table(self) -> Table:

@@ -49,7 +49,8 @@ def jcamp_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
     """One spectrum from each block that has one. Tables of peaks and structures have none."""
     # Numbers and labels are ASCII; only free text can be anything else.
     text = io.TextIOWrapper(io.BytesIO(content), "ascii", "ignore").read()
-    text = re.sub(r"\$\$.*", "", text) if "$$" in text else text
+    if "$$" in text:
+        text = re.sub(r"\$\$.*", "", text)
     blocks = re.split(r"##(?i:TITLE)", text)[1:]
     if len(re.findall(r"##(?i:END) *=", text)) < len(blocks):
         raise ValueError("it is damaged: it ends before its ##END.")
@@ -61,7 +62,8 @@ def jcamp_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
         found = _LABEL.findall("##TITLE" + block[: table.start()])
         labels = {re.sub("[-/_ ]", "", name).upper(): value.strip() for name, value in found}
         axis, values = _points(labels, table[1].replace(" ", "").upper(), table[2], path)
-        unit, quantity = unit_in(labels.get("XUNITS", "")), quantity_in(labels.get("YUNITS", ""))
+        unit = unit_in(labels.get("XUNITS", ""))
+        quantity = quantity_in(labels.get("YUNITS", ""))
         if unit == WAVENUMBERS and "RAMAN" in labels.get("DATATYPE", "").upper():
             unit = RAMAN_SHIFT
         if len(tables) == 1:
@@ -79,7 +81,8 @@ def _role(title: str, quantity: str) -> Role:
 def _points(labels: dict[str, str], form: str, table: str, path: Path) -> tuple[Floats, Floats]:
     n_points = _declared(labels, "NPOINTS")
     require_points(n_points)
-    x_factor, y_factor = _declared(labels, "XFACTOR", 1), _declared(labels, "YFACTOR", 1)
+    x_factor = _declared(labels, "XFACTOR", 1)
+    y_factor = _declared(labels, "YFACTOR", 1)
     table = _without_commas(table)
     if form != _EVEN_STEPS:
         numbers = _plain_numbers(_parted(table).split())
@@ -127,7 +130,8 @@ def _plain_numbers(words: list[str]) -> Floats:
 
 def _plain(table: str) -> _Lines:
     words: list[str] = []
-    places, starts = [], []
+    places = []
+    starts = []
     for place, *values in filter(None, map(str.split, _parted(table).split("\n"))):
         places.append(place)
         starts.append(len(words))
@@ -143,7 +147,8 @@ def _is_compressed(table: str) -> bool:
 def _decompressed(table: str, most: int, path: Path) -> _Lines:
     """The values of a table in the form ASDF."""
     values: list[float] = []
-    places, starts = [], []
+    places = []
+    starts = []
     step: float | None = None  # The last difference, if the last value came from one.
     lines = [[token for token in _TOKEN.findall(line) if any(token)] for line in table.split("\n")]
     for place, *tokens in filter(None, lines):

@@ -71,7 +71,10 @@ def made_alike(spectra: list[Spectrum], names: Sequence[str], options: Options) 
     for (what, how), count in changes.items():
         whose = "" if count == len(spectra) else f" of {count:,} of the spectra"
         notes.append(f"Converted the {what}{whose} {how}")
-    unit, quantity = unit if any(units) else "", quantity if any(quantities) else ""
+    if not any(units):
+        unit = ""
+    if not any(quantities):
+        quantity = ""
     return AlikeSpectra(alike, unit, quantity, unmarked, notes)
 
 

@@ -79,14 +79,17 @@ def opus_spectra(content: bytes, path: Path) -> Iterator[Spectrum]:
         role = Role.REFERENCE if types[key].beam == _OF_THE_REFERENCE else Role.OTHER
         if key == latest:
             role = Role.RESULT if results else Role.SIGNAL
-        unit, quantity = _unit(block, types[key]), _quantity(block, types[key])
+        unit = _unit(block, types[key])
+        quantity = _quantity(block, types[key])
         for values in np.atleast_2d(block.y):
             yield Spectrum(block.x, unit, quantity, values, role, key)
 
 
 def _unit(block: Any, codes: _Type) -> str:
     unit = _UNITS.get(block.params.dxu, "") if "dxu" in block.params.keys() else ""  # noqa: SIM118
-    return RAMAN_SHIFT if codes.kind == _RAMAN and unit == WAVENUMBERS else unit
+    if codes.kind == _RAMAN and unit == WAVENUMBERS:
+        return RAMAN_SHIFT
+    return unit
 
 
 def _quantity(block: Any, codes: _Type) -> str:

@@ -56,7 +56,8 @@ def _names_a_wanted_column(export: Export, options: Options) -> bool:
 
 
 def _lies_on_the_models_axis(axis: np.ndarray, options: Options) -> bool:
-    if (ours := axis_in(options.features)) is not None:
+    ours = axis_in(options.features)
+    if ours is not None:
         return bool(ours.values.min() < np.nanmax(axis) and np.nanmin(axis) < ours.values.max())
     # The points of a model may merely be numbered, as the pixels of a detector are.
     return bool(options.features) and {*map(key, options.features)} <= {*axis.tolist()}

@@ -79,7 +79,8 @@ def results_among(blocks: list[Spectrum], variable: str | None) -> list[Spectrum
         name = names[choose(variable, names, "block or column")]
         return [block for block in blocks if block.name == name]
     for role in (Role.RESULT, Role.SIGNAL):
-        if found := [block for block in blocks if block.role is role]:
+        found = [block for block in blocks if block.role is role]
+        if found:
             _require_alike(found)
             return found
     raise ValueError(f"it holds no result, only {listed(names)}. Choose one with --variable.")
@@ -99,7 +100,8 @@ def _require_alike(results: list[Spectrum]) -> None:
 
 def without_repeated_points(spectrum: Spectrum) -> Spectrum:
     """Some instruments write a point twice where the ranges of two detectors meet."""
-    axis, values = np.asarray(spectrum.axis), np.asarray(spectrum.values)
+    axis = np.asarray(spectrum.axis)
+    values = np.asarray(spectrum.values)
     if is_monotonic(axis):
         return spectrum
     is_new = np.append(True, (axis[1:] != axis[:-1]) | (values[1:] != values[:-1]))

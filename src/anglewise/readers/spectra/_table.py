@@ -42,7 +42,8 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     sizes = np.array([len(found) for found in by_file.values()])
     sides = {name: np.repeat(column, sizes) for name, column in file_columns(list(by_file)).items()}
     row_names = sides["file"].tolist()
-    if several := int((sizes > 1).sum()):
+    several = int((sizes > 1).sum())
+    if several:
         sides["spectrum"] = np.concatenate([np.arange(size) + 1 for size in sizes])
         numbered = zip(row_names, sides["spectrum"], strict=True)
         row_names = [f"spectrum {k} of {file}" for file, k in numbered]
@@ -54,7 +55,8 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
     models = axis_in(options.features) if len(axes) > 1 else None
     names = main.names if models is None else [options.features[k] for k in models.positions]
     options.require_size(8 * len(spectra) * len(names), "the spectra")
-    matrix, interpolated = np.empty((len(spectra), len(names))), []
+    matrix = np.empty((len(spectra), len(names)))
+    interpolated = []
     wanted = axis_in(names) if len(axes) > 1 else None
     for axis in axes:
         if axis is main and models is None:
@@ -85,7 +87,7 @@ def spectra_table(by_file: Mapping[Path, list[Spectrum]], options: Options) -> T
         unmarked_per_cent=alike.unmarked_per_cent,
         conversions=alike.notes,
         notes=notes,
-        took=[took + f" from {len(by_file):,} files" * (len(by_file) > 1)],
+        took=[f"{took} from {len(by_file):,} files" if len(by_file) > 1 else took],
     )
 
 

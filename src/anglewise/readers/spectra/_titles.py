@@ -50,7 +50,8 @@ class Titles:
     def quantity(self, column: int, n_columns: int) -> str:
         titles = [row.get(column, "") for row in self.rows]
         # Above a quantity may stand the name of its sample, and below it its unit.
-        if found := _only_quantity(" ".join(titles[1:])) or _only_quantity(" ".join(titles)):
+        found = _only_quantity(" ".join(titles[1:])) or _only_quantity(" ".join(titles))
+        if found:
             return found
         if n_columns > 1:
             return ""
@@ -70,7 +71,8 @@ class Titles:
 
     def _declared(self, letter: str) -> str:
         text = "\n".join(self.above)
-        if lines := _AFTER_GRID_MARK.search(text):
+        lines = _AFTER_GRID_MARK.search(text)
+        if lines:
             return lines[letter]
         found = _DECLARED_UNITS.findall(text)
         return next((unit for axis, unit in found if axis.upper() == letter), "")
@@ -88,7 +90,8 @@ def titles_above(lines: list[str], dialect: Dialect, columns: list[int], suffix:
     rows = []
     for line in reversed(above[-2:]):
         cells = [cell.strip(" #") for cell in dialect.rows([line.lstrip("# ")])[0]]
-        if len(filled := list(filter(None, cells))) == len(columns):
+        filled = list(filter(None, cells))
+        if len(filled) == len(columns):
             rows.append(dict(zip(columns, filled, strict=True)))
         elif dialect.separator != " " and all(k < len(cells) and cells[k] for k in columns[1:]):
             rows.append({k: cells[k] for k in columns})

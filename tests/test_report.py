@@ -15,8 +15,7 @@ from rich.console import Console
 from sklearn.neighbors import NearestCentroid
 
 import anglewise as aw
-from anglewise.pages import Chart, Document, Section, document_of, show, write_page
-from anglewise.readers._table import Table
+from anglewise.pages import Chart, Document, Listing, Section, document_of, show, write_page
 
 ODD = ["<script>", "$x_1$", "[red]", "_é$^$"]
 # Names of 100 characters that differ only at the end, with and without places to break.
@@ -117,13 +116,13 @@ def test_hashes_file_names_and_several_axes_fit(tmp_path):
     rows = [
         [k, f"batch/{'x' * 90}{k}.spc", *LONG[:2], "99.1%", "<0.0001", digest] for k in range(30)
     ]
-    section = Section("Rows", [Table(header, rows, 4), Chart(draw, "Three panels.", 5)])
+    section = Section("Rows", [Listing(header, rows, 4), Chart(draw, "Three panels.", 5)])
     write_page(Document("Title", digest, digest, [section]), tmp_path / "page.html")
     assert len(check_pages([tmp_path / "page.html"])[0].rows) == 30
 
 
 def test_a_table_that_is_cut_says_so(tmp_path):
-    table = Table(["Row"], [[f"row {k}."] for k in range(2345)])
+    table = Listing(["Row"], [[f"row {k}."] for k in range(2345)])
     write_page(Document("", "", "", [Section("Rows", [table])]), tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "cut after 2,000 of its 2,345 rows" in page
@@ -147,7 +146,7 @@ def test_the_browser_checks_find_a_planted_fault(results, tmp_path, rule, fault)
 
 @pytest.mark.parametrize("width", [40, 100])
 def test_the_terminal_keeps_the_ends_of_long_names(width):
-    table = Table(["Class", "Rows"], [[LONG[0], 7], [LONG[1], 8]])
+    table = Listing(["Class", "Rows"], [[LONG[0], 7], [LONG[1], 8]])
     console = Console(file=io.StringIO(), width=width)
     show(Document("", "", "", [Section("", [table])]), console)
     text = "".join(console.file.getvalue().split())

@@ -1,6 +1,7 @@
 """Files that earlier releases wrote still open, whole."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 import pytest
 
 import anglewise as aw
+from anglewise.estimators import FittedModel
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
 CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
 DETECTORS = [path for path in FILES if path.stem == "detector"]
+SUMMARY_MEANS = r"(\d\.)?summaries\.means"
 
 
 def name_of(path):
@@ -54,20 +57,43 @@ def test_it_is_saved_again_in_the_present_version(path, tmp_path):
 
 
 @pytest.mark.parametrize("path", CLASSIFIERS, ids=name_of)
-def test_it_can_be_audited_and_continued(path, cli):
+def test_its_audit_counts_the_errors_of_its_day(path, cli):
     rows = path.with_name("rows.csv")
-    before = json.loads(cli("audit", path, rows, "--json").out)
-    if path.stem == "ensemble":
-        cli("adapt", path, rows, "-o", "next.npz")
-    else:
-        n_rows = 140 if path.stem == "adapted" else 110
-        assert f"{n_rows} rows" in cli("fit", rows, "--update", path, "-o", "next.npz").out
-    after = json.loads(cli("audit", "next.npz", rows, "--json").out)
-    # Steps for spectra take most of the signal from these planted rows. Guessing gets 0.67 wrong.
-    most_error = 0.6 if path.stem == "steps" else 0.4
-    assert max(before["observed_error"], after["observed_error"]) < most_error
+    expected = json.loads(path.with_name("expected.json").read_text())[path.stem]["predict"]
+    wrong = pd.read_csv(rows)["label"].astype(str) != list(map(str, expected))
+    found = json.loads(cli("audit", path, rows, "--json").out)
+    assert sorted(row["position"] for row in found["misclassified"]) == [*np.flatnonzero(wrong)]
     if path.stem != "papers":
         assert len(cli("predict", path, rows, "--reject", 0.05).table["p_value"]) == 20
+
+
+@pytest.mark.parametrize("path", [p for p in CLASSIFIERS if p.stem != "ensemble"], ids=name_of)
+def test_an_update_adds_its_rows_to_the_stored_means(path, cli):
+    cli("fit", path.with_name("rows.csv"), "--update", path, "-o", "next.npz")
+    rows, old = pd.read_csv(path.with_name("rows.csv")), FittedModel(aw.load(path))
+    features = old.model_rows(rows.drop(columns="label"))
+    members = rows["label"].astype(str).to_numpy() == old.classes.astype(str)[:, None]
+    before, after = stored_sums(path), stored_sums("next.npz")
+    np.testing.assert_allclose(after[0] - before[0], members.sum(axis=1))
+    np.testing.assert_allclose(after[1] - before[1], members @ features, atol=1e-8)
+
+
+def stored_sums(path):
+    """The weight of each class and the weighted sum of its rows, straight from the archive."""
+    with np.load(path) as file:
+        (prefix,) = {
+            name.removesuffix("means") for name in file if re.fullmatch(SUMMARY_MEANS, name)
+        }
+        masses = file.get(f"{prefix}masses", file[f"{prefix}counts"])
+        return masses, masses[:, None] * file[f"{prefix}means"]
+
+
+@pytest.mark.parametrize("path", [p for p in CLASSIFIERS if p.stem == "ensemble"], ids=name_of)
+def test_an_ensemble_is_adapted_and_loses_no_row(path, cli):
+    rows = path.with_name("rows.csv")
+    cli("adapt", path, rows, "-o", "next.npz")
+    before, after = (json.loads(cli("audit", m, rows, "--json").out) for m in (path, "next.npz"))
+    assert after["observed_error"] <= before["observed_error"]
 
 
 def test_version_1_says_how_to_get_what_it_does_not_hold():

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 
 from ..arrays import Array, Floats, Integers, evenly_spaced, row_blocks, to_host
 from ._fingerprints import is_coarse, row_hashes
@@ -175,29 +176,11 @@ def _near_pairs(points: Array) -> Integers:
 
 
 def _near_pairs_in(points: Floats, n_rows: int) -> Integers:
-    lengths = np.vecdot(points, points)
-
-    def squares_from(rows: Integers) -> Floats:
-        squares = (-2 * points[rows]) @ points.T
-        squares += lengths
-        squares[np.arange(len(rows)), rows] = np.inf
-        return squares
-
-    everyone = np.arange(len(points))
-    nearest = np.empty((len(points), _NEIGHBOURS))
-    for block in row_blocks(len(points), len(points), cells=2**18):
-        squares = squares_from(everyone[block])
-        squares.partition(_NEIGHBOURS - 1)
-        nearest[block] = np.sort(squares[:, :_NEIGHBOURS]) + lengths[block, None]
-    counts = _copy_counts(np.sqrt(nearest.clip(0)), n_rows)
-    pairs = [np.empty((2, 0), dtype=np.intp)]
-    copied = np.flatnonzero(counts)
-    for block in row_blocks(len(copied), len(points)):
-        rows = copied[block]
-        neighbours = np.argsort(squares_from(rows))[:, :_MOST_COPIES]
-        places, ranks = np.nonzero(np.arange(_MOST_COPIES) < counts[rows, None])
-        pairs.append(np.array([rows[places], neighbours[places, ranks]]))
-    return np.hstack(pairs)
+    search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(points)
+    distances, neighbours = search.kneighbors()
+    counts = _copy_counts(distances, n_rows)
+    rows, ranks = np.nonzero(np.arange(_MOST_COPIES) < counts[:, None])
+    return np.array([rows, neighbours[rows, ranks]])
 
 
 def _copy_counts(distances: Floats, n_rows: int) -> Integers:

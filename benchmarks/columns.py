@@ -1,6 +1,6 @@
 """Whether `explain` and the audit name the columns that were changed, and what `explain` costs.
 
-Usage: python -m benchmarks.columns [peaks | unchanged | cost]
+Usage: python -m benchmarks.columns [peaks | moved | unchanged | cost]
 """
 
 import sys
@@ -13,7 +13,7 @@ from tests import real_data, spoilt
 
 from .measure import compare, peak_megabytes, planted, seconds
 
-PARTS = sys.argv[1:] or ["peaks", "unchanged", "cost"]
+PARTS = sys.argv[1:] or ["peaks", "moved", "unchanged", "cost"]
 # A column is in the peak where that has at least a sixteenth of its height.
 REACH = spoilt.PEAK_WIDTH
 
@@ -49,6 +49,16 @@ if "peaks" in PARTS:
             f"olive oils, each column × 1.2, {'without' if labels is None else 'with'} labels:",
             named,
         )
+
+if "moved" in PARTS:
+    (X, y), rng, named = real_data.load("gas"), np.random.default_rng(0), []
+    train, test = np.array_split(rng.permutation(len(y))[:1200], 2)
+    classifier = aw.SubspaceClassifier().fit(X[train], y[train])
+    for column in rng.permutation(X.shape[1])[:5]:
+        field = X[test] + 4 * X[:, column].std() * (np.arange(X.shape[1]) == column)
+        found = aw.audit(classifier, field).changed_features
+        named.append([int(column in found), int(np.sum(found != column))])
+    print("gas, a column moved by four deviations, no labels: it is named, and others are:", named)
 
 if "unchanged" in PARTS:
     alarms = []

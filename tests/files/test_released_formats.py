@@ -17,6 +17,10 @@ DETECTORS = [path for path in FILES if path.stem == "detector"]
 SUMMARY_MEANS = r"(\d\.)?summaries\.means"
 
 
+def labels_of(rows):
+    return pd.read_csv(rows, dtype=str, keep_default_na=False)["label"].to_numpy(str)
+
+
 def name_of(path):
     return f"{path.parent.name}/{path.stem}"
 
@@ -60,7 +64,7 @@ def test_it_is_saved_again_in_the_present_version(path, tmp_path):
 def test_its_audit_counts_the_errors_of_its_day(path, cli):
     rows = path.with_name("rows.csv")
     expected = json.loads(path.with_name("expected.json").read_text())[path.stem]["predict"]
-    wrong = pd.read_csv(rows)["label"].astype(str) != list(map(str, expected))
+    wrong = labels_of(rows) != np.array(expected).astype(str)
     found = json.loads(cli("audit", path, rows, "--json").out)
     assert sorted(row["position"] for row in found["misclassified"]) == [*np.flatnonzero(wrong)]
     if path.stem != "papers":
@@ -72,7 +76,7 @@ def test_an_update_adds_its_rows_to_the_stored_means(path, cli):
     cli("fit", path.with_name("rows.csv"), "--update", path, "-o", "next.npz")
     rows, old = pd.read_csv(path.with_name("rows.csv")), FittedModel(aw.load(path))
     features = old.model_rows(rows.drop(columns="label"))
-    members = rows["label"].astype(str).to_numpy() == old.classes.astype(str)[:, None]
+    members = labels_of(path.with_name("rows.csv")) == old.classes.astype(str)[:, None]
     before, after = stored_sums(path), stored_sums("next.npz")
     np.testing.assert_allclose(after[0] - before[0], members.sum(axis=1))
     np.testing.assert_allclose(after[1] - before[1], members @ features, atol=1e-8)

@@ -28,9 +28,6 @@ _LEAST_SAMPLES = 3
 _STRAY_SHARE = 0.2
 # That moves a mean towards the other classes, of which so many are allowed for.
 _STRAY_DIRECTIONS = 20
-# The rows that a poor classifier gives to a class are not a fair sample of it. Their mean is taken
-# to be off by this many deviations times its error.
-_BIAS_OF_AN_ERROR = 0.5
 # A change also changes the predictions, so it is taken out and the rows classified again so often.
 _REPREDICTIONS = 2
 # Chance explains a difference of so many standard errors.
@@ -149,7 +146,7 @@ class _Comparison:
         rows = self._data.rows
         codes = codes.copy()
         # Changes in the user's columns can be taken out of the model's only if those are the same.
-        repeats = _REPREDICTIONS * (not self._labelled and self._columns.is_identity)
+        repeats = _REPREDICTIONS if self._columns.is_identity and not self._labelled else 0
         for repeat in range(repeats + 1):
             gaps, given = self._gaps(rows[some], codes[some], groups[some])
             tests = ColumnTests(
@@ -200,10 +197,7 @@ class _Comparison:
         shares = np.bincount(codes, minlength=n_classes) / len(codes)
         mean = shares[shares > 0] @ reference.summary.means[shares > 0]
         by_training = shares**2 / reference.sample_counts.clip(1, _ENOUGH_SAMPLES)
-        doubt = 0.0
-        if not self._labelled and reference.held_out is not None:
-            doubt = (_BIAS_OF_AN_ERROR * reference.held_out.error) ** 2 * (label is not None)
-        found = tests.shifts(gaps, by_training, self._strays(mean), doubt)
+        found = tests.shifts(gaps, by_training, self._strays(mean))
         n_tests = gaps.shape[1] * (1 if label is None else n_classes)
         limit = critical_value(_LEVEL, 2 * n_tests, found.freedom)
         plain = abs(found.plain) / found.plain_errors

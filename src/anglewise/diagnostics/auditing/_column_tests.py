@@ -22,10 +22,8 @@ _MOST_ROWS = 500
 _ROUNDS = 12
 # It halves the weight of a column that lies so many errors out.
 _HALF_WEIGHT = 2.5
-# The variance of few field rows is drawn towards that of all of them, as if by so many rows.
-_PRIOR_ROWS = 5
-# Real columns are skewed, and classes have rare forms. With Bonferroni's limit as it is, a tenth of
-# the audits of unchanged data named a column, so it is raised by this factor.
+# Real columns are skewed, and classes have rare forms. With Bonferroni's limit as it is, twice as
+# many audits of unchanged data name a column, so it is raised by this factor.
 _HEAVY_TAILS = 1.25
 # Chance seldom moves a mean along the directions by so many times its expected square.
 _CHANCE_ALLOWANCE = 2
@@ -67,21 +65,18 @@ class ColumnTests:
         count = min(_DIRECTIONS, len(energies) * 2 // 3)
         self._directions = (mixtures[:, :count] / np.sqrt(energies[:count])).T @ rows
         self._of_classes = np.array([self._spreads(rows) for rows in sketches])
-        self._pooled = self._spreads_of_gaps(gaps)
-        self._n_pooled = len(gaps)
 
-    def shifts(self, gaps: Floats, by_training: Floats, nuisances: Floats, doubt: float) -> Shifts:
+    def shifts(self, gaps: Floats, by_training: Floats, nuisances: Floats) -> Shifts:
         """Test the mean of some gaps.
 
-        Chance puts into it the variance of each training class times `by_training`, about one
-        multiple of each row of `nuisances`, and `doubt` times the variance of a gap.
+        Chance puts into it the variance of each training class times `by_training`, and about one
+        multiple of each row of `nuisances`.
         """
-        weights = [len(gaps) - 1, _PRIOR_ROWS]
-        field = np.average([self._spreads_of_gaps(gaps), self._pooled], axis=0, weights=weights)
+        field = self._spreads(gaps - gaps.mean(axis=0)) / max(len(gaps) - 1, 1)
         # An odd training row moves the training mean, and no field row shows it.
         present = np.flatnonzero(by_training)
         training = by_training[present] @ self._of_classes[present]
-        chance = field * (1 / len(gaps) + doubt) + np.maximum(training, field * by_training.sum())
+        chance = field / len(gaps) + np.maximum(training, field * by_training.sum())
         whole, rest, along = np.split(chance, [gaps.shape[1], 2 * gaps.shape[1]])
         unit = 1 / len(gaps) + by_training.sum()
         nuisances = nuisances / self._scales
@@ -90,10 +85,7 @@ class ColumnTests:
         mean = gaps.mean(axis=0) / self._scales
         local, variances = _beyond_factors(mean, factors, np.maximum(rest, _LEAST_REST * unit))
         figures = np.array([mean, np.sqrt(whole), local, np.sqrt(variances)]) * self._scales
-        return Shifts._make([*figures, min(len(gaps) + _PRIOR_ROWS, self._n_pooled) - 1])
-
-    def _spreads_of_gaps(self, gaps: Floats) -> Floats:
-        return self._spreads(gaps - gaps.mean(axis=0)) / max(len(gaps) - 1, 1)
+        return Shifts._make([*figures, len(gaps) - 1])
 
     def _spreads(self, rows: Floats) -> Floats:
         """Sums of squares: in each column, in each beyond the directions, and along those."""

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from test_adapt import few, sample, words
 
 import anglewise as aw
+from anglewise.estimators import FittedModel
 
 KINDS = {
     "one model": aw.SubspaceClassifier(),
@@ -108,6 +109,24 @@ def test_an_update_or_a_second_adaptation_does_not_let_the_rows_pass_either(old)
     assert rejected(aw.adapt(new, lot), lot).all()
     assert rejected(copy.deepcopy(new).partial_fit(*sample(40, 3)), lot).all()
     assert rejected(copy.deepcopy(new).drop_classes([3]), lot).all()
+
+
+@pytest.mark.parametrize("way", ["partial_fit", "file"])
+def test_an_update_beyond_the_sample_reaches_limits_that_whiten(old, way, cli, monkeypatch):
+    new = aw.adapt(old, *sample(100, 2, "shift"))
+    assert not new.whiten_
+    assert FittedModel(new).reference.settings.whitening is not None
+    monkeypatch.setattr("anglewise.samples._sample.SAMPLE_ROWS", 100)
+    (X, y), fresh = sample(800, 3, "shift"), sample(300, 4, "shift")
+    if way == "partial_fit":
+        new.partial_fit(X, y)
+    else:
+        aw.save(new, "m.npz")
+        np.savez("more.npz", X=X, y=y)
+        cli("fit", "more.npz", "--update", "m.npz")
+        new = aw.load("m.npz")
+    assert new.score(*fresh) > 0.95
+    assert rejected(new, fresh[0]).mean() < 0.1 < 0.9 < rejected(new, foreign(50, 5)).mean()
 
 
 @pytest.mark.parametrize("n_labels", [0, 40])

@@ -211,7 +211,7 @@ def test_a_choice_of_preprocessing_does_not_cap_the_rank_or_block_saving(tmp_pat
         aw.save(found, tmp_path / "model.npz")
 
 
-def test_one_model_does_not_prefer_the_origin_for_centred_data():
+def test_one_model_parts_classes_whose_means_are_opposite():
     """Two means that point opposite ways lie on one line through the origin."""
     rng, labels, right = np.random.default_rng(0), np.arange(430) % 2, []
     for _ in range(6):

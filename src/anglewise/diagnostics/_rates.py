@@ -13,6 +13,8 @@ Outcome = Literal["holds", "worse", "unclear", "no baseline"]
 
 # The classifier holds if the field error is, with confidence, less than this above training's.
 TOLERATED_RISE = 0.05
+# A row's error is taken to vary at least as it does at a rate of 1%, since that is divided by.
+_LEAST_VARIANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Rate:
         groups = held_out.groups
         # The correction is as uncertain as it is large, which widens the interval.
         n = 1 / (
-            1 / held_out.effective_size + held_out.optimism**2 / max(error * (1 - error), 0.01)
+            1 / held_out.effective_size
+            + held_out.optimism**2 / max(error * (1 - error), _LEAST_VARIANCE)
         )
         low, high = proportion_interval(error * n, n)
         return cls(error, low, high, len(held_out), len(np.unique(groups)))

@@ -131,6 +131,8 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, calibrated by `temperature_`.
 
+        It is the softmax of the classes' scores over that temperature.
+
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
@@ -142,11 +144,21 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         return self._apply(self._fit.decider.probabilities, X)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
-        """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
+        """The logarithm of `predict_proba`, which stays finite where that rounds to 0.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes)
+        """
         return self._apply(self._fit.decider.log_probabilities, X)
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """`predict_log_proba`; for two classes, the log-odds of the second, of shape (n,)."""
+        """`predict_log_proba`; or for two classes, the log-odds of the second.
+
+        Returns
+        -------
+        array of shape (n_samples, n_classes), or (n_samples,) for two classes
+        """
         return self._apply(self._fit.decider.log_odds, X)
 
     def predict_set(self, X: ArrayLike, error: float = 0.05) -> Array:

@@ -89,6 +89,9 @@ class UpdatableClassifier(BaseSubspaceClassifier):
 class SubspaceClassifier(UpdatableClassifier):
     """The MAP classifier for Gaussian classes that lie near subspaces.
 
+    Class c is N(m_c, U_c Λ_c U_cᵀ + σ²I), where the columns of U_c span its subspace. A row gets
+    the class with the highest prior times density; equations (1) to (5) of Sokolić et al.
+
     Whatever is left at "auto" is chosen by cross-validation. With
     ``rank=4, noise_variance=1e-5, center=False, whiten=False`` it is the classifier of Sokolić et
     al., and runs none.
@@ -194,6 +197,9 @@ class SubspaceClassifier(UpdatableClassifier):
 
 class NearestSubspaceClassifier(UpdatableClassifier):
     """Gives each row the class whose subspace is nearest; the rule of Huang et al.
+
+    That is the class c with the least ‖(I − U_c U_cᵀ)(x − m_c)‖, where the columns of U_c span its
+    subspace, and m_c is 0 unless it is centred.
 
     It takes no account of priors, nor of how far along a subspace a row lies. That makes it
     indifferent to changes of brightness or gain.

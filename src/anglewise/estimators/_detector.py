@@ -18,9 +18,11 @@ from ._classifiers import Auto
 class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
     """Tells rows of the known classes from strangers.
 
-    A row's score against a class adds its distance from the subspace and its distance within it.
-    It is a stranger if its likeliest class scores it higher than most of that class's held-out
-    rows. Its verdict never depends on other rows.
+    As in SIMCA, a row has a squared distance q from a class's subspace, and a squared Mahalanobis
+    distance h within it. Its score is log(q/q₀ + h/4h₀ + 0.05), standardised for that class, where
+    q₀ and h₀ are held-out medians. It is a stranger if its likeliest class scores it higher than
+    most of that class's held-out rows, as in the conformal prediction of Vovk (2012). Its verdict
+    never depends on other rows.
 
     Parameters
     ----------
@@ -130,16 +132,21 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         return self._fit.novelty.class_p_values(self._model_rows(X))
 
     def score_samples(self, X: ArrayLike) -> Floats:
-        """Minus the ratio of each row's distance to its limit. Under −1 it is a stranger."""
+        """Minus the ratio of each row's distance to its limit. Under −1 it is a stranger.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+        """
         novelty = self._fit.novelty
         return -novelty.ratios(novelty.judge(self._model_rows(X)), self._rate)
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """`score_samples`, moved so that strangers are negative."""
+        """`score_samples`, moved so that strangers are negative; shape (n_samples,)."""
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> Integers:
-        """+1 for each row of a known class, and −1 for a stranger."""
+        """+1 for each row of a known class, and −1 for a stranger; shape (n_samples,)."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
     @property

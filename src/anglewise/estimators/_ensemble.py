@@ -13,6 +13,9 @@ from ._step_choices import GivenPreprocessing
 class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
     """A weighted mean of up to ten subspace classifiers, some of them on kernel features.
 
+    A class's probability is proportional to (Σ_k w_k p_k)^(1/T), for the members' weights w_k,
+    their probabilities p_k, and `temperature_`. Kernel features follow Williams and Seeger (2001).
+
     It is more accurate than `SubspaceClassifier` where rows are few or classes are curved, and
     slower. Its members differ in rank, centring and whitening, and in their view of the columns.
     Held-out rows choose and weigh them. It has no `partial_fit`, since new rows would change both

@@ -65,6 +65,9 @@ def _stretches(holes: Sequence[int], n_features: int) -> Array:
 class SavitzkyGolay(BaseStretchTransformer):
     """Smooths or differentiates each row, by fitting a polynomial to each window of features.
 
+    It is the filter of Savitzky and Golay (1964): each value becomes that of the least-squares
+    polynomial of its window, or of a derivative of that.
+
     The ends of a row take the polynomials of its first and last windows. A polynomial of up to the
     given order comes out exact. A derivative of so high an order that rounding would spoil it is
     refused. A stretch between holes that is shorter than the window gets one polynomial.
@@ -199,8 +202,9 @@ def _require_exact(window: int, order: int, derivative: int) -> None:
 class BaselineCorrection(BaseStretchTransformer):
     """Subtracts from each row a smooth baseline, found by asymmetric least squares.
 
-    The baseline is that of `pybaselines.Baseline.asls`. Peaks must point up, as they do in
-    absorbance and Raman spectra. A flat or straight row becomes zero.
+    The baseline z of a row x minimises Σ w (x − z)² + λ Σ (Δ²z)², where w is 0.01 above z and 0.99
+    below. It is Eilers's method, as in `pybaselines.Baseline.asls`. Peaks must point up, as they do
+    in absorbance and Raman spectra. A flat or straight row becomes zero.
 
     Parameters
     ----------

@@ -35,7 +35,7 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
         return self
 
     def transform(self, X: ArrayLike) -> Array:
-        """The transformed rows, of the same shape."""
+        """The transformed rows, of the shape of `X`: (n_samples, n_features)."""
         return to_device_of(X, self._apply(self._checked(X, reset=False)))
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> Array:
@@ -67,6 +67,9 @@ class BaseRowTransformer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, 
 
 class StandardNormalVariate(BaseRowTransformer):
     """Gives each row mean 0 and standard deviation 1. A constant row becomes zero.
+
+    A row x becomes (x − mean(x)) / std(x), where the deviation divides by the number of features.
+    The method is that of Barnes, Dhanoa and Lister (1989).
 
     Examples
     --------

@@ -197,7 +197,8 @@ def _checked_target(target: Any, sample: Rows) -> Target:
     grams = list(map(checked, target, members))
 
     def part(rows: Integers) -> Floats:
-        places = np.searchsorted(members[code := sample.codes[rows[0]]], rows)
+        code = sample.codes[rows[0]]
+        places = np.searchsorted(members[code], rows)
         return grams[code][np.ix_(places, places)]
 
     return part

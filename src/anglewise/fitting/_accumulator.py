@@ -144,8 +144,9 @@ class Accumulator:
         """Those to summarise for, so that the summary serves whatever is chosen later."""
         search = self.search
         mild = _STREAM_SHRINKAGE
+        of_limits = self.earlier.judge.settings.whitening if self.earlier else None
         options = filter(None, search.whitenings)
-        whitening = min(options, key=lambda one: abs(one.shrinkage - mild), default=None)
+        whitening = min(options, key=lambda one: abs(one.shrinkage - mild), default=of_limits)
         rank = search.ranks[-1]
         center = search.centers[-1]
         return replace(search.given, rank=rank, center=center, whitening=whitening)

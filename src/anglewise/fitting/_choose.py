@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, evenly_spaced
+from ..arrays import Array
 from ..samples import Rows, chained, fit_transformer, transformed
 from ._candidates import try_candidates
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, Fold, Folds
@@ -16,11 +16,6 @@ from ._trials import Trials
 
 # These are costly, and are tried only if the highest of the usual ranks wins.
 _HIGH_RANKS = (32, 40, 48, 64, 80, 96)
-# So many rows show whether the data are centred.
-_ROWS_FOR_A_MEAN = 200
-# They are if their mean has under this share of the energy of their spread. Centred sets have under
-# 0.1, and images, spectra and sensors over 0.7.
-_CENTRED_SHARE = 0.2
 # With nothing to judge by, a direction takes so many rows.
 ROWS_PER_DIRECTION = 3
 # Nor does the rank then go beyond this, which suits most of the public sets.
@@ -129,23 +124,11 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
     def evaluate(fold: Fold) -> tuple[Array, ...]:
         results = [try_candidates(fold.after(step), search) for step in steps]
         margins, misfits, weights, groups = zip(*results, strict=True)
-        return (
-            np.vstack(margins),
-            np.vstack(misfits),
-            weights[0],
-            groups[0],
-            _mean_less_spread(fold.training.X),
-        )
+        return np.vstack(margins), np.vstack(misfits), weights[0], groups[0]
 
     results = folds.run(evaluate, MOST_CHOOSING_ROWS, least_rows)
-    margins, misfits, weights, groups, excess = map(np.hstack, zip(*results, strict=True))
-    return Trials(search, margins, misfits, weights, groups, folds.n_rows, excess.sum() > 0)
-
-
-def _mean_less_spread(X: Array) -> Array:
-    """Above 0 unless the rows lie around the origin, as centred columns do."""
-    some = evenly_spaced(X, _ROWS_FOR_A_MEAN).astype(float)
-    return np.square(some.mean(axis=0)).sum() - _CENTRED_SHARE * some.var(axis=0).sum()
+    margins, misfits, weights, groups = map(np.hstack, zip(*results, strict=True))
+    return Trials(search, margins, misfits, weights, groups)
 
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:

@@ -33,7 +33,12 @@ def fit_model(search: Search, source: Source, earlier: Fit | None = None) -> Fit
     sample = source.ready_sample(search)
     settings = source.run(choose_settings, search, sample)
     search = search.with_steps_of(settings)
-    rest = source.summarise_rest(sample, settings, earlier.summary if earlier else None)
+    if earlier is None or settings.whitening is not None:
+        rest = source.summarise_rest(sample, settings, earlier.summary if earlier else None)
+    else:
+        # The limits of an adapted model may whiten, though the model does not.
+        for_both = replace(settings, whitening=earlier.judge.settings.whitening)
+        rest = source.summarise_rest(sample, for_both, earlier.judge.summary)
     return source.run(finish, search, settings, sample, rest, earlier)
 
 

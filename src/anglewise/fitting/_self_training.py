@@ -52,7 +52,8 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     grown = partial(_grown, start, search)
     shares = fit.model.priors if shifted else None
     rows = _pseudo_labelled(rows, model, grown, _SELF_TRAINING_SHARES, shares)
-    summary = summarise(rows, settings := grown(rows))
+    settings = grown(rows)
+    summary = summarise(rows, settings)
     model = estimate(summary, settings)
 
     settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
@@ -91,7 +92,8 @@ def _pseudo_labelled(
     settings = settings_for(rows)
     for number, share in enumerate(with_progress(rounds, "Self-training", len(rounds))):
         if number:
-            model = estimate(summarise(rows, settings := settings_for(rows)), settings)
+            settings = settings_for(rows)
+            model = estimate(summarise(rows, settings), settings)
         scores = Scorer(model, settings.nearest).scores(rows.X[pool])
         codes = given.copy()
         if class_shares is not None and share < 1:

@@ -15,8 +15,6 @@ _LEAST_LOSS_ERROR = 0.3
 _SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 _TIED_LOSS = 0.0005
-# Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
-_CLEARLY_MORE_ERRORS = 3
 # The choice is made again on so many resamples of the held-out rows, to see how far it flatters.
 _BOOTSTRAPS = 50
 # Predictions of different folds are correlated, so the bootstrap understates the optimism. This
@@ -25,7 +23,7 @@ _OPTIMISM_INFLATION = 1.6
 
 
 class Trials:
-    """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times.
+    """What `try_candidates` gave over the folds. A row may have been held out several times.
 
     The search's candidates may come several times over, once for each preprocessing.
     """
@@ -37,52 +35,26 @@ class Trials:
         misfits: Floats,
         weights: Floats,
         groups: Array,
-        n_rows: int,
-        far_from_origin: bool,
     ) -> None:
         self.misfits = misfits
         self.weights = as_shares(weights)
         self._wrong = (margins <= 0).astype(float)
         self._losses = soft_errors(margins)
-        self._squared_losses = np.square(self._losses)
         self._groups = pd.factorize(groups)[0]
         self._seed = search.seed
         self._n_effective = 1 / (self.weights @ self.weights)
-        self._n_distinct = self._n_effective * min(n_rows / len(weights), 1)
 
         candidates = search.candidates()
         self._n_ranks = len(search.ranks)
         candidates *= len(margins) // len(candidates)
         self._useless = [len(candidates) > 1 and not one.tells_classes_apart for one in candidates]
-        # These vary least between samples: no means to estimate, and the pooled covariance in use.
-        # But a subspace through the origin cannot tell a mean from its opposite, and around the
-        # origin the means of classes point opposite ways.
-        self._steady = np.array(
-            [
-                [far_from_origin and not one.center for one in candidates],
-                [bool(one.whitening and one.whitening.shrinkage < 1) for one in candidates],
-            ]
-        )
 
     def best(self, weights: Floats) -> int:
         """The best candidate for rows of these weights; among tied ones, the plainest."""
         errors = (self._wrong @ weights * self._n_effective).round(6)
-        means = self._losses @ weights
-        losses = np.where(self._useless, np.inf, means)
-        # The loss misjudges a candidate whose classes lead on unlike scales; clear counts overrule.
-        fewest = errors[np.isfinite(losses)].min()
-        chance = np.sqrt((errors + fewest) * self._n_effective / self._n_distinct)
-        losses[errors - fewest > _CLEARLY_MORE_ERRORS * chance] = np.inf
-        # The best of hundreds is partly lucky. Within one standard error of it, take a steady one.
-        first = losses.argmin()
-        squares = self._squared_losses @ weights
-        products = self._losses @ (self._losses[first] * weights)
-        variances = squares - 2 * products + squares[first] - (means - means[first]) ** 2
-        close = losses - losses[first] <= np.sqrt(np.maximum(variances, 0) / self._n_distinct)
-        for steady in self._steady:
-            if (close & steady).any():
-                close = close & steady
-        winner = np.where(close, losses, np.inf).argmin()
+        losses = np.where(self._useless, np.inf, self._losses @ weights)
+        winner = losses.argmin()
+        # Two standard deviations of a count.
         as_few = errors <= errors[winner] + 2 * np.sqrt(errors[winner])
         tied = np.flatnonzero(as_few & (losses <= losses[winner] + _TIED_LOSS))
         # Plain models survive a change of conditions far better. Among their ranks, the one that

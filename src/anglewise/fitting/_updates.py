@@ -129,6 +129,7 @@ def merged_with_earlier(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
     temperature = earlier.temperature * earlier.model.noise_variance / later.model.noise_variance
     if new is not None:
         temperature = np.exp(np.average(np.log([temperature, later.temperature]), weights=sizes))
+    held_out = joined(earlier.held_out)
     fingerprints = later.fingerprints
     if earlier.fingerprints is not None and fingerprints is not None:
         fingerprints = earlier.fingerprints.joined(fingerprints, (sizes[0], later.n_given))
@@ -137,7 +138,7 @@ def merged_with_earlier(earlier: Fit, later: Fit, n_unseen: int) -> Fit:
         group_counts=group_counts,
         groups=joined_groups(earlier.groups, later.groups),
         n_given=earlier.n_given + later.n_given,
-        held_out=(held_out := joined(earlier.held_out)),
+        held_out=held_out,
         temperature=float(temperature) if held_out or earlier.reference else 1.0,
         reference=joined(earlier.reference),
         columns=earlier.columns,

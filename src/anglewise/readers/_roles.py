@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -61,37 +62,57 @@ class Roles:
 
 def assign_roles(table: Table, request: Request) -> Roles:
     names = table.names
-    like = request.like
     groups = list(dict.fromkeys(choose(name, names) for name in request.groups))
     ignored = {choose(name, names) for name in request.ignore}
     kept = [choose(name, names) for name in request.keep]
     weight = None if request.weight is None else choose(request.weight, names)
     free = [k for k in range(len(names)) if k not in (*groups, weight) and k not in ignored]
     label = choose(request.label, names) if isinstance(request.label, str) else None
-    if like is not None:
+    if request.like is not None:
         if label is None:
-            label = _former_label(table, like, free)
-        groups, weight = _former_roles(table, like, label, groups, weight)
-        _require_one_role(names, label, groups, weight)
-        taken = {label, *groups, weight}
-        spare = {*ignored, *kept}
-        match = match_features(table, like, request.numeric_names, taken, spare)
-        used = {*match.columns, *taken, *kept, *_file_columns(table)}
-        if match.resampling is not None and (axis := axis_in(names)) is not None:
-            used |= set(axis.positions.tolist())
-        unused = [name for k, name in enumerate(names) if k not in used]
-        notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
-        if not request.label:
-            label = None
-        return Roles(
-            match.columns, label, groups, kept, like, notes + match.notes, weight, match.resampling
-        )
-
-    if request.label is True:
+            label = _former_label(table, request.like, free)
+        groups, weight = _former_roles(table, request.like, label, groups, weight)
+    elif request.label is True:
         label = _evident_label(table, free)
         if label is None and (request.needs_label or _label_candidates(table, free)):
             raise ValueError(_no_label_message(table, free))
     _require_one_role(names, label, groups, weight)
+    named = _Named(label, groups, weight, ignored, kept)
+    if request.like is None:
+        return _with_own_features(table, request, named)
+    return _with_features_like(request.like, table, request, named)
+
+
+class _Named(NamedTuple):
+    """The columns that are no features."""
+
+    label: int | None
+    groups: list[int]
+    weight: int | None
+    ignored: set[int]
+    kept: list[int]
+
+
+def _with_features_like(like: Columns, table: Table, request: Request, named: _Named) -> Roles:
+    names = table.names
+    label, groups, weight, ignored, kept = named
+    taken = {label, *groups, weight}
+    match = match_features(table, like, request.numeric_names, taken, {*ignored, *kept})
+    used = {*match.columns, *taken, *kept, *_file_columns(table)}
+    if match.resampling is not None and (axis := axis_in(names)) is not None:
+        used |= set(axis.positions.tolist())
+    unused = [name for k, name in enumerate(names) if k not in used]
+    notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
+    if not request.label:
+        label = None
+    return Roles(
+        match.columns, label, groups, kept, like, notes + match.notes, weight, match.resampling
+    )
+
+
+def _with_own_features(table: Table, request: Request, named: _Named) -> Roles:
+    names = table.names
+    label, groups, weight, ignored, kept = named
     numeric = numeric_columns(table, label, *groups, weight)
     features = [k for k in numeric if k not in ignored and not is_index(table, k)]
     if not features:

@@ -41,11 +41,10 @@ class SheetJoin:
         row, check = positions([SHEET_ROW, SHEET_CHECK], names)
         assert row is not None
         others = [k for k in range(len(names)) if k not in (row, check, label) and body[:, k].all()]
-        if (
-            others[:1] == [row + 1]
-            and (ours := positions([names[row + 1]], table.names)[0]) is not None
-        ):
-            return cls(row, others[:1], ours, check)
+        if others[:1] == [row + 1]:
+            (ours,) = positions([names[row + 1]], table.names)
+            if ours is not None:
+                return cls(row, others[:1], ours, check)
         return cls(row, others, None, check)
 
     def rows(self, data: DataRows, body: Array, used: list[int]) -> Array:

@@ -50,6 +50,8 @@ _EXTENSION = r"\.[A-Za-z]{3,4}$"
 _NEARER_SHARE = 0.65
 # That must also be beyond chance at this level.
 _ALIKE_LEVEL = 0.01
+# Directions weaker than this share of the first are rounding.
+_FLOAT32_ROUNDING = 1e-4
 
 
 class RandomProjection:
@@ -75,7 +77,9 @@ class RandomProjection:
         self.views = [self.points, np.empty_like(self.points)] if is_small else [self.points]
         projected = self._projected(some).astype(float)
         _, sizes, axes = np.linalg.svd(projected, full_matrices=False)
-        count = min(_LEVELLED_DIRECTIONS, np.count_nonzero(sizes > 1e-4 * sizes[0]) // 2)
+        count = min(
+            _LEVELLED_DIRECTIONS, np.count_nonzero(sizes > _FLOAT32_ROUNDING * sizes[0]) // 2
+        )
         self._axes = axes[:count]
         self._excess = 1 - sizes[:count][-1:] / sizes[:count]
 

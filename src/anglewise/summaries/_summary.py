@@ -74,12 +74,14 @@ class ClassSummary(NamedTuple):
         effective = float(n_rows)
         unit = 1.0
         if weights is None:
-            rows -= (shift := xp.mean(rows, axis=0))
+            shift = xp.mean(rows, axis=0)
+            rows -= shift
         else:
             mass = float(weights.sum())
             unit = common_unit(weights)
             effective = 1 / float(np.square(weights / mass).sum())
-            rows -= (shift := to_device_of(rows, weights / mass) @ rows)
+            shift = to_device_of(rows, weights / mass) @ rows
+            rows -= shift
             rows *= to_device_of(rows, np.sqrt(weights)[:, None])
         energy = float(xp.sum(xp.vecdot(rows, rows)))
         return cls(n_rows, mass, effective, unit, to_host(first + shift), rows, energy)

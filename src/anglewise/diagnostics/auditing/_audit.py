@@ -33,6 +33,8 @@ _LEAST_SAMPLES = 5
 _MAPPED_CLASSES = 24
 
 _Audit = TypeVar("_Audit", bound=Audit)
+# Labels are asked for in the fewest classes that hold this share of the errors.
+_SHARE_TO_RELABEL = 0.75
 
 
 def audit(
@@ -240,7 +242,6 @@ def _with_angles(found: ClassifierAudit, model: SubspaceModel) -> ClassifierAudi
 
 
 def _worth_relabelling(per_class: list[ClassFinding], errors: Integers) -> tuple[Any, ...]:
-    """The fewest classes that hold three quarters of the errors."""
     order = np.argsort(-errors, kind="stable")
-    enough = np.searchsorted(np.cumsum(errors[order]), 0.75 * errors.sum()) + 1
+    enough = np.searchsorted(np.cumsum(errors[order]), _SHARE_TO_RELABEL * errors.sum()) + 1
     return tuple(per_class[code].label for code in order[:enough] if errors[code])

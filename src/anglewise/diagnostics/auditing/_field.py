@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,8 +86,6 @@ class Field:
         keeps_all: bool,
     ) -> Self:
         """From blocks of the estimator's input, each with its place among all rows."""
-        linear = fitted.linear
-        detects = fitted.detects
         labels, labelled, codes = _coded(fitted, y, n_rows)
         if labels is not None and len(fitted.classes) > _MOST_CLASSES:
             raise ValueError(
@@ -95,69 +93,98 @@ class Field:
                 f"{len(fitted.classes):,}. Audit without labels, and count errors with score or "
                 "predict."
             )
-        units = group_numbers(groups, n_rows)
         random_keys = fixed_random_keys(n_rows)
-        count = n_rows if keeps_all else sample_size(linear.model.n_features, _KEPT_ROWS)
+        count = n_rows if keeps_all else sample_size(fitted.linear.model.n_features, _KEPT_ROWS)
         kept = stratified_sample(random_keys, codes, count)
-        predicted, nearest, judged = np.empty((3, n_rows), np.intp)
-        scores, p_values, surprise = np.full((3, n_rows), np.nan)
-        recognised, by_limits = np.zeros((2, n_rows), dtype=bool)
+        parts = []
         pieces = []
-        example = None
-        ranges = None
+        columns = _ColumnSurvey()
         for table, place in blocks:
             given = fitted.input_rows(table)
-            rows = transformed(linear.settings.transformer, given)
-            nearest[place] = linear.scorer.winners(rows)
-            predicted[place] = fitted.decider.winners(rows) if fitted.members else nearest[place]
-            recognised[place] = by_limits[place] = _are_known(linear, given)
-            if fitted.reference is not linear:
-                by_limits[place] = _are_known(fitted.reference, given)
-            if fitted.has_honest_limits or detects:
-                scores[place], judged[place] = fitted.novelty.judge(rows)
-                p_values[place] = fitted.novelty.p_values(Judged(scores[place], judged[place]))
-            if detects:
-                predicted[place] = judged[place]
-            elif labels is not None:
-                wrong = np.flatnonzero(predicted[place] != codes[place])
-                for part in row_blocks(len(wrong), max(rows.shape[1], len(linear.model.classes))):
-                    logs = fitted.decider.log_probabilities(rows[wrong[part]])
-                    surprise[place][wrong[part]] = -logs.max(axis=1)
+            rows = transformed(fitted.linear.settings.transformer, given)
+            parts.append(_figures_of(fitted, given, rows, None if labels is None else codes[place]))
+            pieces.append(rows if kept[place].all() else rows[kept[place]])
             with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
                 raw = fitted.given_rows(table) if fitted.earlier_steps else given
-                # Rows that are known to be foreign would skew the way back through the steps.
-                own = np.flatnonzero(~labelled[place] | (codes[place] >= 0))
-                if example is None and own.size:
-                    example = example_of(raw, own)
-                ranges = (ranges or ColumnRanges.empty(0, raw.shape[1])).add(
-                    raw, np.zeros(len(raw), np.intp)
-                )
-            pieces.append(rows if kept[place].all() else rows[kept[place]])
+                columns.add(raw, is_foreign=labelled[place] & (codes[place] < 0))
+        figures = _Figures(*map(np.concatenate, zip(*parts, strict=True)))
+
         rows = joined_rows(pieces)
         positions = np.flatnonzero(kept)
+        units = group_numbers(groups, n_rows)
         if groups is None:
-            kinds = np.where(labelled, codes, nearest)[kept]
+            kinds = np.where(labelled, codes, figures.nearest)[kept]
             found = Rows(rows, fitted.classes, kinds, positions, n_rows)
-            units[kept] = _samples_among(found, scores[kept] == np.inf)
+            units[kept] = _samples_among(found, figures.scores[kept] == np.inf)
         return cls(
-            rows,
-            positions,
-            uniform_sample(random_keys, count)[kept],
-            predicted,
-            nearest,
-            units,
-            labels,
-            labelled,
-            codes,
-            recognised,
-            by_limits,
-            p_values <= fitted.false_alarm,
-            Judged(scores, judged),
-            p_values,
-            surprise,
-            example,
-            ranges,
+            rows=rows,
+            kept=positions,
+            uniform=uniform_sample(random_keys, count)[kept],
+            predicted=figures.predicted,
+            nearest=figures.nearest,
+            groups=units,
+            labels=labels,
+            labelled=labelled,
+            codes=codes,
+            recognised=figures.recognised,
+            recognised_by_limits=figures.recognised_by_limits,
+            rejected=figures.p_values <= fitted.false_alarm,
+            judged=Judged(figures.scores, figures.judged),
+            p_values=figures.p_values,
+            surprise=figures.surprise,
+            example=columns.example,
+            ranges=columns.ranges,
         )
+
+
+class _Figures(NamedTuple):
+    """Those of `Field`, for one block of rows."""
+
+    predicted: Integers
+    nearest: Integers
+    recognised: Array
+    recognised_by_limits: Array
+    scores: Floats
+    judged: Integers
+    p_values: Floats
+    surprise: Floats
+
+
+def _figures_of(fitted: FittedModel, given: Array, rows: Array, codes: Integers | None) -> _Figures:
+    """`given` are the rows before the model's own steps, and `codes` those of their labels."""
+    nearest = fitted.linear.scorer.winners(rows)
+    predicted = fitted.decider.winners(rows) if fitted.members else nearest
+    recognised = by_limits = _are_known(fitted.linear, given)
+    if fitted.reference is not fitted.linear:
+        by_limits = _are_known(fitted.reference, given)
+
+    scores, p_values, surprise = np.full((3, len(rows)), np.nan)
+    judged = nearest
+    if fitted.has_honest_limits or fitted.detects:
+        scores, judged = fitted.novelty.judge(rows)
+        p_values = fitted.novelty.p_values(Judged(scores, judged))
+    if fitted.detects:
+        predicted = judged
+    elif codes is not None:
+        wrong = np.flatnonzero(predicted != codes)
+        for part in row_blocks(len(wrong), max(rows.shape[1], len(fitted.classes))):
+            surprise[wrong[part]] = -fitted.decider.log_probabilities(rows[wrong[part]]).max(axis=1)
+    return _Figures(predicted, nearest, recognised, by_limits, scores, judged, p_values, surprise)
+
+
+class _ColumnSurvey:
+    """A few rows, and the ranges of all, in the user's columns."""
+
+    example: Array | None = None
+    ranges: ColumnRanges | None = None
+
+    def add(self, rows: Array, is_foreign: Array) -> None:
+        # Rows that are known to be foreign would skew the way back through the steps.
+        if self.example is None and not is_foreign.all():
+            self.example = example_of(rows, np.flatnonzero(~is_foreign))
+        if self.ranges is None:
+            self.ranges = ColumnRanges.empty(0, rows.shape[1])
+        self.ranges.add(rows, np.zeros(len(rows), np.intp))
 
 
 def _are_known(linear: Subspaces, given: Array) -> Array:

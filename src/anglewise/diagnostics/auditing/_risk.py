@@ -34,6 +34,8 @@ _LISTED_PAIRS = 10
 _WORTHWHILE_SHARE = 0.4
 # The curve runs from a noisier instrument to one that is all but free of noise.
 _NOISE_FACTORS = (3.0, 1.0, 0.3, 0.1, 0.01)
+# A modelled error under this is too small to explain.
+_NEGLIGIBLE_ERROR = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ class Explanation:
 
     @property
     def is_negligible(self) -> bool:
-        return self.modelled.upper < 0.001
+        return self.modelled.upper < _NEGLIGIBLE_ERROR
 
     @property
     def labels_help(self) -> bool | None:

@@ -74,16 +74,7 @@ def explain(
         codes[block], rivals[block], scores[block] = _decisions(fitted, stages[-1])
         for at, gaps, gradients in _terms(fitted, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
-            if fitted.members:
-                # The terms are the first member's, which may be surer than the ensemble.
-                sums = abs(shares.sum(axis=1))
-                wanted = scores[block][at]
-                shares *= np.divide(wanted, sums, np.ones(len(at)), where=sums > wanted)[:, None]
-            # What no column accounts for, such as a prior that outweighs them all, is shared.
-            rest = scores[block][at] - shares.sum(axis=1)
-            if (abs(rest) > _ROUNDING * scores[block][at]).any():
-                shares += rest[:, None] / shares.shape[1]
-            contributions[block][at] = shares
+            contributions[block][at] = _adding_up(shares, scores[block][at], bool(fitted.members))
         for at, found in reconstruction.of(stages[-1], codes[block]):
             residuals[block][at] = columns.changes(stages, at, found)
     return RowExplanations(
@@ -99,6 +90,19 @@ def explain(
         _naming=naming,
         _method=method_of(fitted.estimator),
     )
+
+
+def _adding_up(shares: Floats, scores: Floats, are_of_a_member: bool) -> Floats:
+    """The columns' shares, changed in place so that those of each row add up to its score."""
+    if are_of_a_member:
+        # An ensemble's first member may be surer than the ensemble.
+        sums = abs(shares.sum(axis=1))
+        shares *= np.divide(scores, sums, np.ones(len(scores)), where=sums > scores)[:, None]
+    # What no column accounts for, such as a prior that outweighs them all, is shared evenly.
+    rest = scores - shares.sum(axis=1)
+    if (abs(rest) > _ROUNDING * scores).any():
+        shares += rest[:, None] / shares.shape[1]
+    return shares
 
 
 def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:

@@ -52,6 +52,10 @@ _CRITERION_RUNS = 20
 _MOST_TESTED = 5000
 # A target that even the most hopeful curves miss at this multiple of the pilot is not reachable.
 _FOREVER = 100
+# A curve that falls faster than this power of the size may get to any target in the end.
+_FLAT_SLOPE = 0.25
+# This is added to both sides of a ratio of errors, which would otherwise swing on one row.
+_ADDED_ERROR = 0.02
 
 
 def plan_labels(
@@ -230,8 +234,7 @@ def _budget(
         enough = high is not None and high <= pilot_size
         return "reached" if enough else "forecast", needed, low, high
     hopeless = curves.quantiles(np.array([_FOREVER * pilot_size]))[1, 0] > target
-    # A curve that still falls briskly may get there in the end, however far off that is.
-    flat = np.median(curves.slopes) < 0.25
+    flat = np.median(curves.slopes) < _FLAT_SLOPE
     return "not reachable" if hopeless and flat else "too far to forecast", None, low, high
 
 
@@ -257,7 +260,8 @@ def _gains(
     now, doubled = curves.quantiles(np.array([pilot_size, 2 * pilot_size]))[0]
     errors = np.minimum(late * now / max(np.nanmean(wrong[-2:]), now), 1)
     # A class whose error has not been falling will gain less than the others.
-    pace = (early + 0.02) / (late + 0.02) * (late.mean() + 0.02) / (early.mean() + 0.02)
+    falls = (early + _ADDED_ERROR) / (late + _ADDED_ERROR)
+    pace = falls * (late.mean() + _ADDED_ERROR) / (early.mean() + _ADDED_ERROR)
     gains = errors * (1 - (doubled / now) ** np.sqrt(pace))
     order = np.argsort(-gains, kind="stable")
     return tuple(

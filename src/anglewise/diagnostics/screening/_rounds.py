@@ -34,6 +34,8 @@ _FIRST_RATE = 0.02
 _RATE_BOUNDS = (1e-4, 0.4)
 # The temperature keeps within these multiples of the median lead of a row's best class.
 _TEMPERATURE_BOUNDS = (1e-3, 1e2)
+# The search for the temperature starts at this multiple of that lead.
+_FIRST_TEMPERATURE = 0.2
 
 
 def measure_all(
@@ -138,7 +140,7 @@ def wrong_label_probabilities(found: FoldScores, n_classes: int) -> Floats:
         chances = np.append(np.add(*accounts(parameters, *fitted)), expit(parameters[1]))
         return float(-np.log(chances).mean())
 
-    start = [np.log(0.2), logit(_FIRST_RATE)]
+    start = [np.log(_FIRST_TEMPERATURE), logit(_FIRST_RATE)]
     bounds = np.log(_TEMPERATURE_BOUNDS)
     best = minimize(
         loss, start, ((gaps[some], true_gaps[some]),), bounds=[bounds, logit(_RATE_BOUNDS)]

@@ -98,7 +98,8 @@ def best_choice(
     speak_for_all = not pool.has_few_classes(old)
     uses_others = speak_for_all and not pool.labelled.all()
     bench = _Bench(old, pool, hidden, chosen.standardizes, by_labels=not uses_others)
-    recipes = [update := Candidate("none", chosen, np.inf)]
+    update = Candidate("none", chosen, np.inf)
+    recipes = [update]
     if speak_for_all:
         recipes.append(Candidate("none", chosen, OLD_ROWS_AS_CHOSEN))
         recipes.append(

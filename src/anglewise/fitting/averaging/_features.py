@@ -154,7 +154,8 @@ def _moments(rows: Rows) -> tuple[Floats, Floats]:
     first = as_float64(rows.X[0])
     deviations = rows.X - first
     masses = rows.masses / rows.masses.sum()
-    deviations -= (shift := masses @ deviations)
+    shift = masses @ deviations
+    deviations -= shift
     return first + shift, masses @ np.square(deviations)
 
 

@@ -19,7 +19,7 @@ from .._search import Search
 from .._settings import Settings, Whitening, priors_by_label
 from .._trials import as_shares, optimism_of
 from ._views import PLAIN, View, curved, preprocessed_views, usual_views
-from ._weights import Costs, Forecasts, MemberWeighting, best_classes
+from ._weights import Forecasts, MemberWeighting, best_classes
 
 # An average is steadier than one choice, so its folds are dealt again only below this many rows.
 _LEAST_AVERAGING_ROWS = 200
@@ -89,9 +89,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
     groups = bench.groups
     plain = tried[PLAIN][1]
     n_samples = effective_size(groups, weights)
-    numbers = {view: k for k, view in enumerate(tried)}
-    costs = np.transpose([(numbers[view], *view.costs(one.rank, rows)) for view, one in candidates])
-    weighing = MemberWeighting(forecasts, Costs(*costs), bench.truth, len(rows.classes), n_samples)
+    weighing = MemberWeighting(forecasts, bench.truth, len(rows.classes), n_samples)
     shares = weighing.member_weights(weights)
 
     first = np.lexsort((plain.losses @ weights, -shares[: len(plain.losses)]))[0]
@@ -145,8 +143,7 @@ class _Bench(NamedTuple):
 
         results = Parallel(search.n_jobs, prefer="threads")(map(delayed(evaluate), self.folds))
         codes, gaps = (np.concatenate(part, axis=1)[useful] for part in zip(*results, strict=True))
-        ranks = np.array([one.rank for one in settings])
-        return settings, Forecasts.of(codes, gaps, self.truth, self.weights, ranks)
+        return settings, Forecasts.of(codes, gaps, self.truth, self.weights)
 
 
 def _lone_member(search: Search, sample: Rows) -> Selection:

@@ -58,13 +58,6 @@ class View(NamedTuple):
         kernel = partial(features.gaussian_features, gammas=gammas)
         return self.then(f"{name} Gaussian kernel", kernel)._replace(has_kernel=True)
 
-    def costs(self, rank: int, sample: Rows) -> tuple[int, int]:
-        """About how many multiplications a row takes for this view, and for a model of it."""
-        n_rows, n_columns = sample.X.shape
-        width = min(features.n_landmarks(sample), n_rows) if self.has_kernel else n_columns
-        of_view = self.has_kernel * width * (width + n_columns)
-        return of_view, len(sample.classes) * (rank + 1) * width
-
     def narrowed(self, search: Search, sample: Rows) -> Search:
         """The search, with the candidates that are worth trying in this view."""
         sizes = list(map(len, sample.members))

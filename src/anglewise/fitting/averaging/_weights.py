@@ -19,19 +19,11 @@ from .._validate import SCALE_GRID, platt_targets
 _FORECAST_CLASSES = 5
 # Members come from at most so many candidates, which bounds the time of a draw.
 _SHORTLIST = 300
-# A candidate with under this share of the best one's weight is not drawn.
-_SHORTLIST_WEIGHT = 0.01
 # So many draws of a member were as accurate as the average of all candidates.
 MEMBER_DRAWS = 10
-# The draws aim at that average, moved up to this share of the way to the truth. Aiming at the truth
-# alone fits the held-out rows' luck.
+# The draws aim at that average, moved this share of the way to the truth. Either end loses a few
+# tenths of a point, and the truth alone fits the held-out rows' luck.
 _TRUTH_SHARE = 0.4
-# With so many samples they move half as far.
-_HALF_TRUTH_SAMPLES = 150
-# No further member is drawn that would take a row's prediction past so many multiplications.
-_PREDICTION_BUDGET = 8_000_000
-# The budget is at least so many times the cost of the first member drawn.
-_LEAST_COSTLY_MEMBERS = 3
 
 
 class Forecasts(NamedTuple):
@@ -42,26 +34,23 @@ class Forecasts(NamedTuple):
     codes, probabilities : ndarray of shape (n_candidates, n_rows, few)
     losses : ndarray of shape (n_candidates, n_rows)
         Brier's.
-    score_scales, ranks : ndarray of shape (n_candidates,)
-        The first are temperatures times noise variances, as `validate` gives them.
+    score_scales : ndarray of shape (n_candidates,)
+        Temperatures times noise variances, as `validate` gives them.
     """
 
     codes: Integers
     probabilities: Floats
     losses: Floats
     score_scales: Floats
-    ranks: Integers
 
     @classmethod
-    def of(
-        cls, codes: Integers, gaps: Floats, truth: Integers, weights: Floats, ranks: Integers
-    ) -> "Forecasts":
+    def of(cls, codes: Integers, gaps: Floats, truth: Integers, weights: Floats) -> "Forecasts":
         """From what `best_classes` gave over all folds."""
         scales = _score_scales(gaps, codes[:, :, 0] == truth, weights)
         found = softmax(gaps / scales[:, None, None], axis=2).astype(np.float32)
         is_true = (codes == truth[:, None]).astype(np.float32)
         losses = (found * (found - 2 * is_true)).sum(axis=2) + 1
-        return cls(codes, found, losses, scales, ranks)
+        return cls(codes, found, losses, scales)
 
     @classmethod
     def joined(cls, parts: Sequence["Forecasts"]) -> "Forecasts":
@@ -101,14 +90,6 @@ def _score_scales(gaps: Floats, right: Array, weights: Floats) -> Floats:
     return leads * np.exp(SCALE_GRID[np.argmin(losses, axis=0)])
 
 
-class Costs(NamedTuple):
-    """For each candidate: a number for its view, and the multiplications that each takes a row."""
-
-    views: Integers
-    of_view: Integers
-    of_model: Integers
-
-
 class MemberWeighting:
     """Weighs candidates by their Brier losses, and finds a few that can stand for them all.
 
@@ -117,13 +98,7 @@ class MemberWeighting:
     herding of Welling (2009) and the ensemble selection of Caruana et al. (2004).
     """
 
-    def __init__(
-        self, found: Forecasts, costs: Costs, truth: Integers, n_classes: int, n_samples: float
-    ) -> None:
-        # With few rows a high rank is seldom as good as it seems, so it starts with less weight.
-        self._starts = 1 / (1 + found.ranks)
-        self._costs = costs
-        self._trust = _TRUTH_SHARE * n_samples / (n_samples + _HALF_TRUTH_SAMPLES)
+    def __init__(self, found: Forecasts, truth: Integers, n_classes: int, n_samples: float) -> None:
         n_candidates, n_rows, few = found.codes.shape
         self._truth = truth
         self._n_classes = n_classes
@@ -139,28 +114,19 @@ class MemberWeighting:
 
     def member_weights(self, weights: Floats) -> Floats:
         """The weight of each candidate, mostly 0, for held-out rows of these weights."""
-        shares = self._starts * weights_of_losses(self._losses, weights, self._n_samples)
+        shares = weights_of_losses(self._losses, weights, self._n_samples)
         short = np.argsort(-shares, kind="stable")[:_SHORTLIST]
-        short = short[shares[short] >= _SHORTLIST_WEIGHT * shares.max()]
         table = self._table[short]
         lengths = self._squares[short] @ weights
-        target = (1 - self._trust) * (shares[short] / shares[short].sum()) @ table
-        target[self._n_classes * np.arange(len(weights)) + self._truth] += self._trust
+        target = (1 - _TRUTH_SHARE) * (shares[short] / shares[short].sum()) @ table
+        target[self._n_classes * np.arange(len(weights)) + self._truth] += _TRUTH_SHARE
         cell_weights = np.repeat(weights, self._n_classes)
         drawn = np.zeros(len(shares))
         excess = np.zeros(len(target))
-        views, of_view, of_model = (array[short] for array in self._costs)
-        budget = np.inf
         for _ in range(MEMBER_DRAWS):
             excess -= target
             misses = 2 * (table @ (cell_weights * excess).astype(np.float32)) + lengths
-            best = np.where(of_view + of_model <= budget, misses, np.inf).argmin()
-            cost = of_view[best] + of_model[best]
-            if not drawn.any():
-                budget = max(_PREDICTION_BUDGET, _LEAST_COSTLY_MEMBERS * cost)
-            budget -= cost
-            of_view[views == views[best]] = 0
-            of_model[best] = 0
+            best = misses.argmin()
             excess += table[[best]].toarray()[0]
             drawn[short[best]] += 1
         return drawn / drawn.sum()

@@ -11,6 +11,7 @@ from test_adapt import few, sample, words
 
 import anglewise as aw
 from anglewise.estimators import FittedModel
+from anglewise.fitting.adapting import _candidates
 
 KINDS = {
     "one model": aw.SubspaceClassifier(),
@@ -112,7 +113,10 @@ def test_an_update_or_a_second_adaptation_does_not_let_the_rows_pass_either(old)
 
 
 @pytest.mark.parametrize("way", ["partial_fit", "file"])
-def test_an_update_beyond_the_sample_reaches_limits_that_whiten(old, way, cli, monkeypatch):
+def test_an_update_beyond_the_sample_reaches_limits_that_whiten(way, cli, monkeypatch):
+    old = aw.SubspaceClassifier(whiten=False).fit(*sample(400, 1)).set_params(whiten="auto")
+    # The candidates keep the old settings, so that only the limits whiten.
+    monkeypatch.setattr(_candidates, "mild_settings", lambda search, chosen, *_: chosen)
     new = aw.adapt(old, *sample(100, 2, "shift"))
     assert not new.whiten_
     assert FittedModel(new).reference.settings.whitening is not None

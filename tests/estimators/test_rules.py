@@ -9,6 +9,8 @@ import real_data
 from scipy.special import softmax
 
 import anglewise as aw
+from anglewise.diagnostics.auditing._column_tests import _beyond_factors
+from anglewise.estimators import FittedModel
 from anglewise.fitting import _choose, soft_errors
 from anglewise.fitting.averaging._weights import Forecasts, MemberWeighting
 
@@ -64,3 +66,24 @@ def test_a_column_that_moves_the_predictions_is_named_alone():
     for column in rng.permutation(X.shape[1])[:5]:
         field = X[test] + 4 * X[:, column].std() * (np.arange(X.shape[1]) == column)
         assert aw.audit(classifier, field).changed_features.tolist() == [column]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "n_fits", "least"),
+    [(aw.SubspaceClassifier(), 20, 0.062), (aw.SubspaceEnsembleClassifier(), 8, 0.058)],
+    ids=["one model", "ensemble"],
+)
+def test_enough_is_taken_off_for_the_luck_of_the_winner_in_pure_noise(estimator, n_fits, least):
+    """`benchmarks.noise` has the many fits that show how much is enough."""
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    fits = (estimator.fit(rng.normal(size=(40, 10)), y) for _ in range(n_fits))
+    assert np.mean([FittedModel(one).held_out.optimism for one in fits]) > least
+
+
+def test_a_large_shift_along_the_factors_does_not_name_the_columns_that_they_miss():
+    """The factors are estimates, so a true shift along them leaves a little in every column."""
+    rng = np.random.default_rng(0)
+    factors, noise = rng.normal(size=(3, 200)), np.ones(200)
+    mean = 20 * (factors + 0.05 * rng.normal(size=factors.shape)).sum(axis=0)
+    left, variances = _beyond_factors(mean, factors, noise)
+    assert np.abs(left / np.sqrt(variances)).max() < 3

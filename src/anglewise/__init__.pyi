@@ -4,9 +4,11 @@ from . import theory as theory
 from .diagnostics import adapt as adapt
 from .diagnostics import audit as audit
 from .diagnostics import explain as explain
+from .diagnostics import monitor as monitor
 from .diagnostics import plan_labels as plan_labels
 from .diagnostics import screen as screen
 from .diagnostics import suggest as suggest
+from .diagnostics import verify as verify
 from .estimators import LRT as LRT
 from .estimators import TRAIT as TRAIT
 from .estimators import BaselineCorrection as BaselineCorrection

@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from ..text import printable, say
+from ..text import printable, say, warn
 from ._commands import COMMANDS
 from ._invocation import RecordedCommand
 
@@ -44,7 +44,7 @@ def _root(
 ) -> None:
     """Classify data that lie near subspaces, and learn when and why the classifier will fail.
 
-    Exit status: 0 done, 2 bad input or usage, 3 an audit gate not met.
+    Exit status: 0 done, 2 bad input or usage, 3 a sample fails, an alarm, or a gate not met.
     """
 
 
@@ -66,7 +66,8 @@ def _cleaning_up_when_stopped() -> Iterator[None]:
 
 class _NotePrinter(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        for line in record.getMessage().split("\n"):
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        for line in (prefix + record.getMessage()).split("\n"):
             print(printable(line), file=sys.stderr, flush=True)
 
 
@@ -90,7 +91,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(), _cleaning_up_when_stopped(), _printing_notes():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+        warnings.showwarning = lambda message, *_, **__: warn(str(message))
         try:
             app(arguments, prog_name="anglewise")
         except BrokenPipeError:

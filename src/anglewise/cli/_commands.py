@@ -7,22 +7,30 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from ..options import Learning, Reading, Training
+from ..options import BatchOrder, Learning, Reading, Training
 from ..text import say
-from ._invocation import current_invocation
-from ._options import DATA_HELP, Data, Id, Json, MaxGb, Model, Report, Scheduler, with_option_sets
+from ._invocation import current_invocation, with_written_model
+from ._options import (
+    DATA_HELP,
+    Data,
+    Details,
+    Id,
+    Json,
+    MaxGb,
+    Model,
+    Report,
+    Scheduler,
+    with_option_sets,
+)
 
 if TYPE_CHECKING:
     from ..pages import CommandCall, Document, Invocation, Result
 
-# Three for each of the ten digits.
-_DEMO_LABELS = 30
 # Output waits in memory up to this size, which holds about a million predictions.
 _SPOOLED_BYTES = 2**24
 
@@ -34,12 +42,13 @@ def screen(
     learning: Learning,
     report: Report = None,
     json: Json = False,
+    details: Details = False,
     id_column: Id = None,
 ) -> None:
     """Find outliers, likely wrong labels, duplicates and unfit columns, before a fit."""
     from ..workflows import screen_file
 
-    _give(screen_file(data, reading, learning, id_column), report, json)
+    _give(screen_file(data, reading, learning, id_column), report, json, details)
 
 
 @with_option_sets
@@ -73,6 +82,7 @@ def fit(
         float | None,
         Option(metavar="RATE", help="The share of genuine rows that may be rejected; else 0.05."),
     ] = None,
+    details: Details = False,
 ) -> None:
     """Fit a classifier, or for one class a novelty detector."""
     output = output or update
@@ -110,8 +120,9 @@ def fit(
         # The page names the model as it was before an update replaces it.
         invocation = None if report is None else current_invocation()
         save(trained.estimator, output)
+        invocation = invocation and with_written_model(invocation, output)
     say(f"Wrote {output}.")
-    show(model_document(describe(trained.estimator), every_class=False))
+    show(model_document(describe(trained.estimator), every_class=False), details)
     if update is None and unlabelled is None and (advice := curvature_advice(trained)):
         say(advice)
     if report is not None:
@@ -132,8 +143,11 @@ def predict(
     ] = None,
     reject: Annotated[
         float | None,
-        Option(metavar="RATE", help="Mark rows that fit no class, with this false-alarm rate."),
+        Option(metavar="RATE", help="Reject at this false-alarm rate, and not at the model's."),
     ] = None,
+    no_reject: Annotated[
+        bool, Option("--no-reject", help="Leave out the columns rejected and p_value.")
+    ] = False,
     scheduler: Scheduler = None,
     set_error: Annotated[
         float | None,
@@ -143,15 +157,46 @@ def predict(
         bool, Option("--per-group", help="Give one answer for the replicates of each sample.")
     ] = False,
 ) -> None:
-    """Write the class of each row, and its probability, as CSV."""
+    """Write the class of each row, its probability, and whether it fits no class, as CSV."""
     if per_group and scheduler is not None:
         raise ValueError("--per-group does not go with --scheduler.")
 
     from ..diagnostics import Predictor
     from ..workflows import open_model, prediction_lines
 
-    predictor = Predictor(open_model(model, reading.max_gb), top, reject, set_error)
+    fitted = open_model(model, reading.max_gb)
+    predictor = Predictor(fitted, top, not no_reject, reject, set_error)
     _write(prediction_lines(predictor, data, reading, keep or (), per_group, scheduler), output)
+
+
+@with_option_sets
+def verify(
+    model: Model,
+    data: Data,
+    reading: Reading,
+    expect: Annotated[
+        str | None,
+        Option(metavar="CLASS", help="What all samples are claimed to be. Else, their labels."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="OUT.csv", help="Also write each verdict.")
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Also write a certificate.")
+    ] = None,
+    json: Json = False,
+    details: Details = False,
+    id_column: Id = None,
+) -> None:
+    """PASS or FAIL: is each sample what it is claimed to be? Exit with status 3 if any fails."""
+    from ..workflows import verdict_lines, verify_file
+
+    result = verify_file(model, data, reading, expect, id_column)
+    _give(result, report, json, details)
+    if output is not None:
+        _write(verdict_lines(result), output)
+        say(f"Wrote {output}.")
+    raise Exit(0 if result.passed.all() else 3)
 
 
 @with_option_sets
@@ -173,12 +218,18 @@ def explain(
     ] = None,
     report: Report = None,
     json: Json = False,
+    details: Details = False,
     id_column: Id = None,
 ) -> None:
-    """Show why a row got its class and not the runner-up, or why it was rejected."""
+    """Show why a row got its class and not its label or the runner-up, or why it was rejected."""
     from ..workflows import explain_file
 
-    _give(explain_file(model, data, reading, row or [], sample or [], id_column), report, json)
+    _give(
+        explain_file(model, data, reading, row or [], sample or [], id_column),
+        report,
+        json,
+        details,
+    )
 
 
 @with_option_sets
@@ -188,9 +239,12 @@ def audit(
     reading: Reading,
     report: Report = None,
     json: Json = False,
+    details: Details = False,
     max_error: Annotated[
         float | None,
-        Option(metavar="E", help="Exit with status 3 unless the error's interval lies under E."),
+        Option(
+            metavar="E", help="Exit with status 3 if the error may reach E, or a class is lost."
+        ),
     ] = None,
     id_column: Id = None,
 ) -> None:
@@ -203,11 +257,38 @@ def audit(
     from ..workflows import audit_file
 
     result = audit_file(model, data, reading, id_column, needs_labels=max_error is not None)
-    _give(result, report, json, CommandCall(model, data, reading.words()))
+    _give(result, report, json, details, CommandCall(model, data, reading.words()))
     if max_error is not None:
         gate = Gate.of(result, max_error)
         say(f"Gate {'met' if gate.is_met else 'not met'}: {gate.reason}.")
         raise Exit(0 if gate.is_met else 3)
+
+
+@with_option_sets
+def monitor(
+    model: Model,
+    data: Data,
+    reading: Reading,
+    batch: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="Each row's batch or date. In a folder, its subfolder."),
+    ] = None,
+    order: Annotated[
+        BatchOrder | None,
+        Option(help="Where dates have day, month and year; or keep the file's order."),
+    ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Also write a control chart.")
+    ] = None,
+    json: Json = False,
+    details: Details = False,
+) -> None:
+    """Look for a change over a history of batches. Exit with status 3 on an alarm."""
+    from ..workflows import monitor_file
+
+    result = monitor_file(model, data, reading, batch, order)
+    _give(result, report, json, details)
+    raise Exit(3 if result.alarm else 0)
 
 
 @with_option_sets
@@ -238,15 +319,20 @@ def adapt(
         Path, Option("--output", "-o", metavar="NEW_MODEL", help="The file to write.")
     ],
     report: Report = None,
+    details: Details = False,
 ) -> None:
     """Make a new model for the field, from its rows and a few labels or none."""
+    from ..pages import document_of, show
     from ..storage import save
     from ..workflows import adapt_to_file
 
     new, record = adapt_to_file(model, data, reading)
     save(new, output)
     say(f"Wrote {output}.")
-    _give(record, report, json=False)
+    document = document_of(record)
+    if report is not None:
+        _give_page(document, report, with_written_model(current_invocation(), output))
+    show(document, details)
 
 
 @with_option_sets
@@ -260,20 +346,21 @@ def plan(
     ] = 0.9,
     report: Report = None,
     json: Json = False,
+    details: Details = False,
 ) -> None:
     """Estimate from a pilot set how many more samples of each class a target error needs."""
     from ..workflows import plan_from_file
 
-    _give(plan_from_file(data, reading, learning, target_error, probability), report, json)
+    _give(plan_from_file(data, reading, learning, target_error, probability), report, json, details)
 
 
-def inspect(model: Model, max_gb: MaxGb = 4.0) -> None:
+def inspect(model: Model, max_gb: MaxGb = 4.0, details: Details = False) -> None:
     """Show what a model file holds."""
     from ..diagnostics import describe, model_document
     from ..pages import show
     from ..workflows import open_model
 
-    show(model_document(describe(open_model(model, max_gb).estimator), every_class=True))
+    show(model_document(describe(open_model(model, max_gb).estimator), every_class=True), details)
 
 
 def export(
@@ -296,51 +383,43 @@ def demo(
     report: Annotated[Path, Option(metavar="OUT.html", help="The page to write.")] = Path(
         "anglewise-demo.html"
     ),
+    details: Details = False,
 ) -> None:
-    """Fit to scikit-learn's digits, audit on digits that lie off centre, and mend the mismatch."""
-    import numpy as np
-    from scipy.ndimage import shift
-    from sklearn.datasets import load_digits
+    """Fit to scikit-learn's digits, verify one, audit on some that lie off centre, and adapt."""
+    from ..pages import show
+    from ..workflows import demo_steps
 
-    from .. import diagnostics
-    from ..diagnostics import describe, model_document
-    from ..estimators import SubspaceClassifier
-    from ..pages import Naming, document_of, show
-
-    X, y = load_digits(return_X_y=True)
-    moved = shift(X.reshape(-1, 8, 8), (0, 0, 0.6), order=1, mode="grid-constant").reshape(-1, 64)
-    field = moved[1::4]
-    labels = y[1::4]
-    fresh = (moved[3::4], y[3::4])
-
-    say("1. Fitting to half of scikit-learn's handwritten digits, of 8 × 8 pixels.\n")
-    classifier = SubspaceClassifier().fit(X[::2], y[::2])
-    show(model_document(describe(classifier), every_class=False))
-
-    say("\n2. Auditing on a quarter, moved 0.6 pixels to the right.\n")
-    found = diagnostics.audit(classifier, field, labels)
-    _give(replace(found, _naming=Naming(image_size=(8, 8))), report, json=False)
-
-    say(f"\n3. Suggesting {_DEMO_LABELS} of those rows to label, as if none had a label.")
-    picked = diagnostics.suggest(classifier, field, _DEMO_LABELS)
-    few = np.full(len(field), -1)
-    few[picked] = labels[picked]
-
-    say("\n4. Adapting with those labels alone.\n")
-    adapted = diagnostics.adapt(classifier, field, few)
-    show(document_of(adapted.adaptation_))
-
-    say("\n5. Auditing the old and the new model on the last quarter, which neither has seen.\n")
-    for model in (classifier, adapted):
-        show(replace(document_of(diagnostics.audit(model, *fresh)), sections=[]))
+    for heading, document, has_page in demo_steps():
+        print(heading, flush=True)
+        show(document if details else document.opening, details)
+        if has_page:
+            _give_page(document, report)
         print()
 
 
-COMMANDS = screen, fit, predict, explain, audit, suggest, adapt, plan, inspect, export, demo
+COMMANDS = [
+    screen,
+    fit,
+    predict,
+    verify,
+    explain,
+    audit,
+    monitor,
+    suggest,
+    adapt,
+    plan,
+    inspect,
+    export,
+    demo,
+]
 
 
 def _give(
-    result: "Result", report: Path | None, json: bool, call: "CommandCall | None" = None
+    result: "Result",
+    report: Path | None,
+    json: bool,
+    details: bool,
+    call: "CommandCall | None" = None,
 ) -> None:
     """Print a result as text or JSON, and write any page."""
     from ..pages import as_json, document_of, show
@@ -349,9 +428,9 @@ def _give(
     if report is not None:
         _give_page(document, report)
     if json:
-        print(as_json(result, document.verdict, call))
+        print(as_json(result, document, call))
     else:
-        show(document)
+        show(document, details)
 
 
 def _give_page(document: "Document", report: Path, invocation: "Invocation | None" = None) -> None:

@@ -1,5 +1,6 @@
 """The files that the running command reads and writes, and how it was called."""
 
+import logging
 import shlex
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -15,9 +16,24 @@ if TYPE_CHECKING:
 # The parameters that name files to write. Every other path is an input.
 _OUTPUTS = ("report", "output")
 # These have no bearing on what a page says, and leaving them out keeps equal pages equal.
-_NOT_SHOWN = ("report", "json")
+_NOT_SHOWN = ("report", "json", "details")
 
 _describe: ContextVar[Callable[[], "Invocation"]] = ContextVar("describe")
+
+
+class _Listener(logging.Handler):
+    """Keeps what the command says, so that its page can say it too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        said = self.warnings if record.levelno >= logging.WARNING else self.notes
+        text = " ".join(record.getMessage().split("\n"))
+        if text not in said:
+            said.append(text)
 
 
 class RecordedCommand(TyperCommand):
@@ -39,15 +55,20 @@ class RecordedCommand(TyperCommand):
         digests = Digests([Path(name) for _, name in inputs], outputs)
         words = [word for one, value in given for word in _words(one, value)]
 
+        listener = _Listener()
+
         def describe() -> Invocation:
             files = [Input(_role(one), name, digests.of(Path(name))) for one, name in inputs]
-            return Invocation(shlex.join(["anglewise", str(self.name), *words]), files)
+            command = shlex.join(["anglewise", str(self.name), *words])
+            return Invocation(command, files, listener.notes, listener.warnings)
 
         token = _describe.set(describe)
+        logging.getLogger("anglewise").addHandler(listener)
         try:
             with digests.watching_streams():
                 return super().invoke(ctx)
         finally:
+            logging.getLogger("anglewise").removeHandler(listener)
             _describe.reset(token)
 
     def _check_outputs(self, paths: dict[str, Path]) -> None:
@@ -68,6 +89,15 @@ class RecordedCommand(TyperCommand):
 def current_invocation() -> "Invocation":
     """The running command, which must have a `report`. This is when its files are hashed."""
     return _describe.get()()
+
+
+def with_written_model(invocation: "Invocation", path: Path) -> "Invocation":
+    """With the digest of a model that the command has just saved."""
+    from ..pages import Input
+    from ..readers import Digests
+
+    written = Input("Model written", str(path), Digests([path], []).of(path))
+    return invocation._replace(inputs=[*invocation.inputs, written])
 
 
 def _holds_paths(annotation: Any) -> bool:

@@ -20,6 +20,7 @@ Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `anglewise fit` wrote.")]
 Report = Annotated[Path | None, Option(metavar="OUT.html", help="Also write a page with plots.")]
 Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
+Details = Annotated[bool, Option("--details", help="Print all of the report.")]
 Id = Annotated[
     str | None,
     Option("--id", metavar="COLUMN", help="The column that names the rows, if not evident."),

@@ -4,13 +4,15 @@ from ._adaptation import Adaptation
 from ._adapting import adapt
 from ._curvature import curvature
 from ._description import describe, model_document
-from ._predictions import GroupPredictor, Predictor
+from ._predictions import GROUP_COLUMNS, GroupPredictor, Predictions, Predictor
 from ._rates import Rate
 from ._suggest import candidate_rows, most_typical_rows, require_classifier, suggest
 from ._validation import validation_document, validation_of
 from .auditing import Audit, Field, Gate, audit, audit_field
 from .explaining import RowExplanations, explain, rows_in_doubt
+from .monitoring import Monitoring, batches_in_order, monitor, monitor_field, require_limits
 from .planning import Plan, plan_labels
 from .screening import Screening, screen, screen_blocks
+from .verifying import Verification, claimed_codes, verify, verify_blocks
 
 __all__ = ["adapt", "audit", "explain", "plan_labels", "screen", "suggest"]

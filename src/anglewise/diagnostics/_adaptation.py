@@ -26,6 +26,7 @@ from ..pages import (
     first_member_note,
     names,
     samples,
+    short_percent,
     span,
 )
 from ..samples import Rows
@@ -198,10 +199,9 @@ def _labels_needed(rejected: Rate | None, false_alarm: float, found: Adapted) ->
 def _adaptation_document(found: Adaptation) -> Document:
     fitted = found._method.fitted
     assert fitted is not None
-    tone, verdict = _verdict(found, fitted)
-    summary = f"It had {counted(found.n_rows, 'field row')}, {found.n_labelled:,} with a label. "
-    summary += "Only an audit on fresh, randomly drawn rows measures the result."
-    sections = [Section("What changed", _changes(found, fitted))]
+    tone, reason = _verdict(found, fitted)
+    summary = f"It had {counted(found.n_rows, 'field row')}, {found.n_labelled:,} with a label."
+    sections = [Section("What changed", [summary, *_changes(found, fitted)])]
     if found.before is not None and found.after is not None and fitted.origin is not None:
         text = (
             f"From {samples(found.after.n_rows, found.after.n_groups)}, held out in three folds. "
@@ -213,7 +213,32 @@ def _adaptation_document(found: Adaptation) -> Document:
     if found.rejected_after is not None:
         table = _before_and_after("Rejected", found.rejected_before, found.rejected_after)
         sections.append(Section("Rows that fit no class", [table, *_limits(found)], "measured"))
-    return Document("Adaptation", verdict, summary, sections, tone)
+    decision = _decision(found, tone)
+    return Document("Adaptation", decision, reason, tone, _advice(found), details=sections)
+
+
+def _decision(found: Adaptation, tone: Tone) -> str:
+    if found._unchanged:
+        return "Nothing was adapted."
+    if tone == "bad":
+        return "Do not use the new model yet."
+    return "Audit the new model before you use it."
+
+
+def _advice(found: Adaptation) -> list[str]:
+    if found.labels_needed:
+        return [
+            "The rejected rows may be foreign, adulterated or spoilt. If they are genuine, label "
+            f"{counted(found.labels_needed, 'more sample')}, drawn at random, and adapt the "
+            "original model again with all the labels."
+        ]
+    if found._disputed:
+        return ["Check the labels at their source, and adapt the original model again."]
+    if found._unchanged and found.shifted:
+        return ["Label rows of all classes, and adapt again."]
+    if found._unchanged:
+        return ["Keep using the model."]
+    return ["Label fresh samples, drawn at random, and audit the new model on them."]
 
 
 def _before_and_after(quantity: str, before: Rate | None, after: Rate) -> Listing:
@@ -222,14 +247,15 @@ def _before_and_after(quantity: str, before: Rate | None, after: Rate) -> Listin
         for name, rate in [("Before", before), ("After", after)]
         if rate is not None
     ]
-    return Listing(["Model", quantity, "95% interval"], rows)
+    return Listing(["Model", quantity, "Could be"], rows)
 
 
 def _verdict(found: Adaptation, fitted: FitSummary) -> Finding:
     tone: Tone
     if found._unchanged:
         tone = "unsure"
-        text = "The model is as it was."
+        cause = "No correction passed the checks" if found.shifted else "The rows have not drifted"
+        text = f"{cause}, so the model is unchanged."
     elif fitted.settings.detects:
         tone = "unsure"
         text = "The detector has learnt from the rows that are labelled as its own."
@@ -311,14 +337,8 @@ def _limits(found: Adaptation) -> list[str]:
         why += " A new class has limits of its own, so rows like its labelled ones now pass."
     if found.new_classes and found._n_old_members and not found.limits_moved:
         why += " All classes now have the limits of member 1, which may differ from the ensemble's."
-    lines = [f"{why} Of genuine rows, about {100 * found._false_alarm:g}% should fit no class."]
-    if found.labels_needed:
-        lines.append(
-            "More than that do. They may be foreign, adulterated or spoilt. If they are genuine, "
-            f"label {counted(found.labels_needed, 'more sample')}, drawn at random, and adapt the "
-            "original model again with all the labels."
-        )
-    return lines
+    rate = short_percent(found._false_alarm)
+    return [f"{why} Of genuine rows, about {rate} should fit no class."]
 
 
 def _changes(found: Adaptation, fitted: FitSummary) -> list[str]:
@@ -331,8 +351,7 @@ def _changes(found: Adaptation, fitted: FitSummary) -> list[str]:
         lines += _steps(found, fitted)
     elif found.shifted and not fitted.settings.detects:
         lines.append(
-            "No common shift or gains explain the change, and without labels no other step is "
-            "safe. Label rows of all classes, and adapt again."
+            "No common shift or gains explain the change, and without labels no other step is safe."
         )
     if found.new_classes:
         lines.append("Check that no new class is misspelt, or a mark for a missing label.")

@@ -14,8 +14,10 @@ from ..labels import count_confusions
 from ..model import Scorer, SubspaceModel
 from ..novelty import HeldOut
 from ..pages import (
+    GOOD_ERROR,
     Content,
     Document,
+    Finding,
     Listing,
     MemberSummary,
     Section,
@@ -26,6 +28,7 @@ from ..pages import (
     names,
     origin_in_words,
     settings_in_words,
+    short_percent,
     span,
     whitening_in_words,
 )
@@ -59,6 +62,8 @@ class Description:
     error: Rate | None
     majority_accuracy: float | None
     chance_accuracy: float | None
+    lost_classes: list[Any]
+    untested_classes: list[Any]
     weighted: bool
     outliers: list[int]
     detects: bool
@@ -80,6 +85,10 @@ def describe(estimator: Any) -> Description:
         (labels[i], labels[j], count, angles_between_bases(model.bases[i], model.bases[j]))
         for i, j, count in _closest_pairs(fitted.linear, held)
     ]
+    truth = np.empty(0, dtype=np.intp) if held is None else held.truth
+    n_held = np.bincount(truth, minlength=len(labels))
+    n_wrong = np.bincount(truth, None if held is None else held.wrong, len(labels))
+    is_untested = (n_held == 0) & (summary.counts > 0)
     return Description(
         kind=type(steps_of(estimator)[-1]).__name__,
         steps=list(map(on_one_line, fitted.steps)),
@@ -94,6 +103,8 @@ def describe(estimator: Any) -> Description:
         error=None if held is None else Rate.of_held_out(held),
         majority_accuracy=None if held is None else held.majority_share,
         chance_accuracy=None if held is None else _chance_accuracy(held),
+        lost_classes=[] if held is None else fitted.classes[2 * n_wrong > n_held].tolist(),
+        untested_classes=[] if held is None else fitted.classes[is_untested].tolist(),
         weighted=not np.allclose(summary.masses, summary.counts),
         outliers=fitted.outliers.tolist(),
         detects=fitted.detects,
@@ -138,22 +149,10 @@ def _closest_pairs(linear: Subspaces, held: HeldOut | None) -> list[tuple[int, i
 
 
 def model_document(found: Description, *, every_class: bool) -> Document:
-    verdict = f"{found.kind}: {counted(len(found.classes), 'class')}, "
+    (tone, decision), advice = _decision(found)
     n_rows = sum(found.counts) + len(found.outliers)
-    verdict += f"{counted(found.n_features, 'feature')}, {counted(n_rows, 'row')}."
-    if found.error is not None:
-        rate = found.error
-        adapted = is_from_field(found.origin)
-        name = "Accuracy on held-out field labels" if adapted else "Cross-validated accuracy"
-        summary = (
-            f"{name}: {percent(1 - rate.value)} (95% interval: "
-            f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
-        )
-        summary += _against_guessing(1 - rate.high, found)
-    elif found.detects:
-        summary = found.cannot_reject or _rejection(found)
-    else:
-        summary = "No cross-validated accuracy is known."
+    size = f"{found.kind}: {counted(len(found.classes), 'class')}, "
+    size += f"{counted(found.n_features, 'feature')}, {counted(n_rows, 'row')}."
     settings = found.settings
     lines: list[Content] = (
         _members_parts(found.members)
@@ -165,7 +164,7 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     if settings.priors is not None:
         lines.append(f"Priors: {'equal' if settings.priors == 'uniform' else 'as given'}.")
     if found.false_alarm is not None and not found.detects:
-        lines.append(found.cannot_reject or f"When asked to reject: {_rejection(found).lower()}")
+        lines.append(found.cannot_reject or _rejection(found))
     if found.weighted:
         lines.append("The rows have weights.")
     if found.outliers:
@@ -175,7 +174,8 @@ def model_document(found: Description, *, every_class: bool) -> Document:
     if every_class and found.features:
         label = f" Label: {found.label}." if found.label else ""
         lines.append(f"Features: {names(found.features)}.{label}")
-    sections = [Section("Settings", lines)]
+    sections = [Section("Settings", [size, *lines])]
+    details = []
     if every_class:
         rows = zip(found.classes, found.counts, found.ranks, strict=True)
         header = ["Class", "Rows", "Rank in member 1" if found.members else "Rank"]
@@ -187,13 +187,68 @@ def model_document(found: Description, *, every_class: bool) -> Document:
             for first, second, count, angles in found.closest
         ]
         note = filter(None, [first_member_note(found.members, "The angles")])
-        sections.append(Section("Closest pairs", [Listing(header, pairs, 2), *note]))
-    return Document("Model", verdict, summary, sections)
+        details.append(Section("Closest pairs", [Listing(header, pairs, 2), *note]))
+    return Document("Model", decision, _reason(found), tone, [advice], sections, details)
+
+
+def _decision(found: Description) -> tuple[Finding, str]:
+    """The decision, and the next step."""
+    audit = "Only new samples show how it does in use: label some, and run “anglewise audit”."
+    more = "Add samples, and fit again. “anglewise plan” says how many a target needs."
+    error = found.error
+    if found.detects and found.cannot_reject:
+        return Finding("bad", "Do not use this model yet."), "Add samples, and fit again."
+    if found.detects:
+        advice = "Run “anglewise audit” on new samples of its own, and on foreign ones."
+        return Finding("unsure", "Test this detector on foreign samples before you use it."), advice
+    if error is None:
+        return Finding("unsure", "Audit this model before you use it."), audit
+    if not _beats_guessing(1 - error.high, found):
+        advice = "Check the labels with “anglewise screen”. Try other features, or more samples."
+        return Finding("bad", "Do not use this model."), advice
+    if found.lost_classes:
+        return Finding("bad", f"Do not use this model for {names(found.lost_classes)}."), more
+    if error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR:
+        text = f"Use this model only if up to {percent(error.high)} of errors will do."
+        return Finding("unsure", text), more
+    if found.untested_classes:
+        text = f"Not enough samples to tell for {names(found.untested_classes)}."
+        return Finding("unsure", text), "Add at least two samples of each, and fit again."
+    return Finding("good", "This model is ready to try on new samples."), audit
+
+
+def _reason(found: Description) -> str:
+    rate = found.error
+    if rate is None:
+        if found.detects:
+            return found.cannot_reject or _rejection(found)
+        return "No cross-validated accuracy is known."
+    adapted = is_from_field(found.origin)
+    name = "Accuracy on held-out field labels" if adapted else "Cross-validated accuracy"
+    text = (
+        f"{name}: {percent(1 - rate.value)} (95% interval: "
+        f"{span(1 - rate.high, 1 - rate.low)}; {counted(rate.n_rows, 'held-out row')})."
+    )
+    text += _against_guessing(1 - rate.high, found)
+    if found.lost_classes:
+        text += f" Most held-out rows of {names(found.lost_classes)} get another class."
+    if found.untested_classes:
+        text += f" No row of {names(found.untested_classes)} could be held out."
+    return text
 
 
 def _rejection(found: Description) -> str:
     assert found.false_alarm is not None
-    return f"It rejects up to about {100 * found.false_alarm:g}% of each class's own rows."
+    return f"It rejects up to about {short_percent(found.false_alarm)} of each class's own rows."
+
+
+def _beats_guessing(lowest_accuracy: float, found: Description) -> bool:
+    assert found.majority_accuracy is not None
+    assert found.chance_accuracy is not None
+    # Priors and weights give up accuracy on purpose, for the sake of the small classes.
+    if found.settings.priors is not None or found.weighted:
+        return lowest_accuracy > min(found.majority_accuracy, found.chance_accuracy)
+    return lowest_accuracy > found.majority_accuracy
 
 
 def _against_guessing(lowest_accuracy: float, found: Description) -> str:
@@ -204,8 +259,7 @@ def _against_guessing(lowest_accuracy: float, found: Description) -> str:
     guessing = f" Always guessing the largest class gives {percent(majority)}"
     if lowest_accuracy > majority:
         return f"{guessing}."
-    # Priors and weights give up accuracy on purpose, for the sake of the small classes.
-    if (found.settings.priors is not None or found.weighted) and lowest_accuracy > chance:
+    if _beats_guessing(lowest_accuracy, found):
         return f"{guessing}, and guessing each class as often as this model, {percent(chance)}."
     return f"{guessing}, which the interval does not clear: the data show no signal."
 

@@ -3,17 +3,18 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats, Integers, row_blocks
 from ..estimators import FittedModel, check_arguments
-from ..novelty import Novelty, class_sets, surprise_limits
+from ..novelty import class_sets, surprise_limits
 
 # A rate that would take over this many times the held-out samples is refused, not only warned of.
 _FURTHEST_REACH = 5
+GROUP_COLUMNS = ("n_rows", "n_agreeing")
 
 
 class Figures(NamedTuple):
@@ -24,28 +25,40 @@ class Figures(NamedTuple):
     log_p_values: Floats
 
 
+class Predictions(NamedTuple):
+    """Lines of cells, and how many of them fit no class."""
+
+    lines: list[tuple[object, ...]]
+    n_rejected: int
+
+
 class Predictor:
-    """Gives the likeliest classes of rows and, at a false-alarm rate, whether they fit none."""
+    """Gives the likeliest classes of rows and, if it `rejects`, whether they fit none.
+
+    The columns of rejection come last. Only at a `false_alarm` rate of the caller's own, and for a
+    detector, do they follow the classes.
+    """
 
     def __init__(
-        self, fitted: FittedModel, top: int, false_alarm: float | None, set_error: float | None
+        self,
+        fitted: FittedModel,
+        top: int,
+        rejects: bool,
+        false_alarm: float | None,
+        set_error: float | None,
     ) -> None:
         self.fitted = fitted
         self.detects = fitted.detects
         self.n_classes = len(fitted.classes)
         self._top = min(top, self.n_classes)
-        self._false_alarm = (
-            fitted.false_alarm if self.detects and false_alarm is None else false_alarm
-        )
-        if self._false_alarm is not None:
-            check_arguments({"false_alarm": self._false_alarm})
-            if not fitted.has_honest_limits:
-                raise ValueError("--reject needs a model that was fitted with calibrate=True.")
-            _check_rate(fitted.novelty, self._false_alarm)
+        self.false_alarm = _rate_of(fitted, rejects, false_alarm)
         pair = ["predicted", "p_value" if self.detects else "probability"]
-        self.names = [f"{n}_{k + 1}" if k else n for k in range(self._top) for n in pair]
-        if self._false_alarm is not None:
-            self.names += ["rejected"] if self.detects else ["rejected", "p_value"]
+        self._first_names = [f"{n}_{k + 1}" if k else n for k in range(self._top) for n in pair]
+        self._last_names: list[str] = []
+        if self.false_alarm is not None:
+            names = ["rejected"] if self.detects else ["rejected", "p_value"]
+            is_last = false_alarm is None and not self.detects
+            (self._last_names if is_last else self._first_names).extend(names)
         self._set_limits = None
         if set_error is not None:
             if self.detects:
@@ -53,10 +66,16 @@ class Predictor:
             if not 0 < set_error < 1:
                 raise ValueError(f"--set-error takes a share, such as 0.05, not {set_error:g}.")
             self._set_limits = surprise_limits(fitted.held_out, set_error)
-            self.names += ["set", "set_size"]
+            self._first_names += ["set", "set_size"]
 
-    def __call__(self, X: Any) -> list[tuple[object, ...]]:
-        return [line for _, figures in self.figures(X) for line in self.lines(figures)]
+    def names(self, further: Sequence[str] = ()) -> list[str]:
+        """The header, with the names of any `further` columns that `lines` will be given."""
+        return [*self._first_names, *further, *self._last_names]
+
+    def __call__(self, X: Any) -> Predictions:
+        parts = [self.lines(figures) for _, figures in self.figures(X)]
+        lines = [line for part in parts for line in part.lines]
+        return Predictions(lines, sum(part.n_rejected for part in parts))
 
     def figures(self, X: Any) -> Iterator[tuple[slice, Figures]]:
         """Blocks of the rows, and their figures."""
@@ -65,7 +84,7 @@ class Predictor:
         for block in row_blocks(len(rows), self.n_classes, 2**23):
             yield block, self._figures(rows[block])
 
-    def lines(self, figures: Figures) -> list[tuple[object, ...]]:
+    def lines(self, figures: Figures, further: Sequence[list[Any]] = ()) -> Predictions:
         order = -figures.log_probabilities
         classes = self.fitted.classes
         best = order.argmin(axis=1)[:, None] if self._top == 1 else order.argsort(1, kind="stable")
@@ -75,9 +94,15 @@ class Predictor:
             # Replicates that were judged against different classes have one p-value all the same.
             values = np.exp(figures.log_p_values if self.detects and not place else logs)
             columns += [classes[codes].tolist(), [float(f"{value:.6g}") for value in values]]
-        if self._false_alarm is not None:
-            columns.append((figures.log_p_values <= np.log(self._false_alarm)).tolist())
-            columns += [] if self.detects else [np.exp(figures.log_p_values).round(6).tolist()]
+        last: list[list[Any]] = []
+        n_rejected = 0
+        if self.false_alarm is not None:
+            rejected = figures.log_p_values <= np.log(self.false_alarm)
+            n_rejected = int(rejected.sum())
+            place = last if self._last_names else columns
+            place.append(rejected.tolist())
+            if not self.detects:
+                place.append(np.exp(figures.log_p_values).round(6).tolist())
         if self._set_limits is not None:
             sets = class_sets(figures.log_probabilities, self._set_limits)
             members = map(np.flatnonzero, sets)
@@ -87,12 +112,12 @@ class Predictor:
             )
             columns.append([_joined(classes[codes].tolist()) for codes in likeliest_first])
             columns.append(sets.sum(axis=1).tolist())
-        return list(zip(*columns, strict=True))
+        return Predictions(list(zip(*columns, *further, *last, strict=True)), n_rejected)
 
     def _figures(self, rows: Array) -> Figures:
         fitted = self.fitted
         logs = fitted.decider.log_probabilities(rows)
-        if self._false_alarm is None:
+        if self.false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)))
         judged = fitted.novelty.judge(rows)
         shown = logs
@@ -110,13 +135,28 @@ def _joined(labels: list[object]) -> str:
     return text.getvalue()[:-1]
 
 
-def _check_rate(novelty: Novelty, rate: float) -> None:
-    caveat = novelty.caveat(rate)
-    if caveat is None:
-        return
-    if novelty.ranking.least_p_value > _FURTHEST_REACH * rate:
-        raise ValueError(caveat)
-    warnings.warn(caveat, stacklevel=2)
+def _rate_of(fitted: FittedModel, rejects: bool, false_alarm: float | None) -> float | None:
+    """The false-alarm rate to reject at; None if there is to be no rejection, or can be none."""
+    if not rejects:
+        if false_alarm is not None:
+            raise ValueError("--no-reject does not go with --reject.")
+        if fitted.detects:
+            raise ValueError("--no-reject takes a classifier, and this model is a detector.")
+        return None
+    if false_alarm is None and not fitted.detects:
+        if not fitted.can_reject:
+            warnings.warn(fitted.why_it_cannot_reject, stacklevel=2)
+        return fitted.false_alarm if fitted.has_honest_limits else None
+    rate = fitted.false_alarm if false_alarm is None else false_alarm
+    check_arguments({"false_alarm": rate})
+    if not fitted.has_honest_limits:
+        raise ValueError("--reject needs a model that was fitted with calibrate=True.")
+    caveat = fitted.novelty.caveat(rate)
+    if caveat is not None:
+        if fitted.novelty.ranking.least_p_value > _FURTHEST_REACH * rate:
+            raise ValueError(caveat)
+        warnings.warn(caveat, stacklevel=2)
+    return rate
 
 
 class GroupPredictor:
@@ -128,6 +168,7 @@ class GroupPredictor:
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
+        self.names = predictor.names(GROUP_COLUMNS)
         # For each group and class: the sums of the probabilities, of the logarithms of the shown
         # figures, and of the rows' votes. And for each group, that of the p-values' logarithms.
         self._sums = np.zeros((0, 3, predictor.n_classes))
@@ -141,8 +182,8 @@ class GroupPredictor:
             np.add.at(self._sums[:, 2], (groups[block], figures.log_probabilities.argmax(1)), 1)
             np.add.at(self._log_p_values, groups[block], figures.log_p_values)
 
-    def lines(self, n_groups: int) -> list[tuple[object, ...]]:
-        """Each ends with the number of the group's rows, and of those that have its class."""
+    def lines(self, n_groups: int) -> Predictions:
+        """Each has the number of the group's rows, and of those that have its class."""
         self._grow(n_groups)
         probabilities, shown, votes = self._sums[:n_groups].swapaxes(0, 1)
         sizes = votes.sum(axis=1).astype(int)
@@ -151,11 +192,11 @@ class GroupPredictor:
         shown = shown / sizes.clip(1)[:, None] if self._predictor.detects else logs
         found = Figures(logs, shown, self._log_p_values[:n_groups] / sizes.clip(1))
         agreeing = votes[np.arange(n_groups), logs.argmax(axis=1)].astype(int)
-        columns = self._predictor.lines(found), sizes.tolist(), agreeing.tolist()
-        return [
-            (*(line if size else [""] * len(line)), size, count)
-            for line, size, count in zip(*columns, strict=True)
-        ]
+        lines, n_rejected = self._predictor.lines(found, [sizes.tolist(), agreeing.tolist()])
+        # A group without a complete row has no answer.
+        blank = tuple(0 if name in GROUP_COLUMNS else "" for name in self.names)
+        lines = [line if size else blank for line, size in zip(lines, sizes, strict=True)]
+        return Predictions(lines, n_rejected)
 
     def _grow(self, n_groups: int) -> None:
         if n_groups > len(self._sums):

@@ -1,12 +1,15 @@
 """What was counted on labelled rows. Nothing here relies on the model being right."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Array, Integers
-from ..labels import grouped_interval, proportion_interval
+from ..arrays import Array, Integers, one_for_each_row, to_host
+from ..estimators import FittedModel
+from ..labels import filled_labels, grouped_interval, is_labelled, proportion_interval
 from ..novelty import HeldOut
 
 Outcome = Literal["holds", "worse", "unclear", "no baseline"]
@@ -15,6 +18,11 @@ Outcome = Literal["holds", "worse", "unclear", "no baseline"]
 TOLERATED_RISE = 0.05
 # A row's error is taken to vary at least as it does at a rate of 1%, since that is divided by.
 _LEAST_VARIANCE = 0.01
+# Nobody is asked for more further samples than this.
+_MOST_FURTHER = 5000
+# The probabilities of two classes are called close within this ratio. Beyond it, the likelier class
+# fits clearly better.
+CLOSE_ODDS = 3
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,16 @@ class Rate:
         low, high = proportion_interval(error * n, n)
         return cls(error, low, high, len(held_out), len(np.unique(groups)))
 
+    def at_size(self, n_groups: int) -> Self:
+        """The same share, as so many independent samples would show it."""
+        low, high = proportion_interval(self.value * n_groups, n_groups)
+        return replace(self, low=low, high=high, n_rows=n_groups, n_groups=n_groups)
+
+    @property
+    def counts(self) -> str:
+        """As "1 of 49"."""
+        return f"{round(self.value * self.n_rows):,} of {self.n_rows:,}"
+
     def complement(self) -> Self:
         """The share of the other rows."""
         return replace(self, value=1 - self.value, low=1 - self.high, high=1 - self.low)
@@ -74,3 +92,25 @@ def compare(field: Rate | None, training: Rate | None) -> Outcome:
         return "worse"
     most = rise + np.hypot(field.high - field.value, training.value - training.low)
     return "holds" if most < TOLERATED_RISE else "unclear"
+
+
+def further_samples(rate: Rate, settles: Callable[[Rate], bool]) -> int | None:
+    """About how many more samples settle a question, if their share stays as it is."""
+    counts = np.geomspace(10, _MOST_FURTHER, 80)
+    for count in np.unique([int(float(f"{one:.2g}")) for one in counts]).tolist():
+        if settles(rate.at_size(rate.n_groups + count)):
+            return int(count)
+    return None
+
+
+def coded_labels(
+    fitted: FittedModel, y: ArrayLike | None, n_rows: int
+) -> tuple[Array | None, Array, Integers]:
+    """The labels, if there are any; which rows have one; and their codes."""
+    if y is None or not (labelled := is_labelled(to_host(y))).any():
+        return None, np.zeros(n_rows, dtype=bool), np.full(n_rows, -1)
+    labels = one_for_each_row(filled_labels(to_host(y), labelled), n_rows, "y")
+    codes = fitted.codes_of(labels)
+    if not labelled.all():
+        labels = np.where(labelled, labels.astype(object), np.array(None))
+    return labels, labelled, np.where(labelled, codes, -1)

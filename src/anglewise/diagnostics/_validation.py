@@ -1,7 +1,7 @@
 """The validation report of a fit: what its held-out rows say of each class."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +9,8 @@ import numpy as np
 from ..arrays import Array, Floats, Integers
 from ..estimators import FittedModel
 from ..labels import class_members
-from ..novelty import HeldOut, Novelty
+from ..novelty import HeldOut
 from ..pages import (
-    GOOD_ERROR,
     Chart,
     Content,
     Document,
@@ -20,17 +19,21 @@ from ..pages import (
     Section,
     confusion_parts,
     method_of,
-    names,
     numbering,
+    short_percent,
     span,
 )
-from ..text import counted, percent
+from ..text import counted, percent, printable
 from ._description import Description, describe, model_document
 from ._rates import Rate
 from .screening import Screening, screening_sections, screening_verdict
 
 # More points than this only make the page heavy. All that are outside or wrong are drawn besides.
 _MOST_POINTS = 1000
+# More ids than this would hide the points.
+_MOST_NAMED = 5
+# So would longer ones.
+_LONGEST_ID = 24
 
 
 class ClassValidation(NamedTuple):
@@ -55,6 +58,8 @@ class Acceptance(NamedTuple):
     within: Floats
     off: Floats
     wrong: Array
+    labels: Array
+    positions: Integers | None
     false_alarm: float
 
 
@@ -98,7 +103,7 @@ def validation_of(estimator: Any) -> Validation:
             )
         ]
         if novelty.can_reject(fitted.false_alarm):
-            acceptance = _acceptance(novelty, fitted.false_alarm, set_aside)
+            acceptance = _acceptance(fitted, set_aside)
     sizes = fitted.linear.summary.counts.tolist(), fitted.linear.sample_counts.tolist()
     per_class = [
         ClassValidation._make([*one, *two]) for *one, two in zip(labels, *sizes, rates, strict=True)
@@ -116,77 +121,56 @@ def _rates(held: HeldOut, passed: Array) -> list[tuple[Rate | None, Rate | None]
     ]
 
 
-def _acceptance(novelty: Novelty, false_alarm: float, set_aside: Array) -> Acceptance:
+def _acceptance(fitted: FittedModel, set_aside: Array) -> Acceptance:
     """Each row's ratio to its limit, parted as the two distances are in the last view."""
-    ratios = novelty.ratios(novelty.held_judged, false_alarm)
+    novelty = fitted.novelty
+    held = novelty.held
+    ratios = novelty.ratios(novelty.held_judged, fitted.false_alarm)
     off, within = (novelty.views[-1].scaler.weights * novelty.held.nearest[:, -1]).T
     share_off = np.divide(off, off + within, out=np.ones(len(off)), where=off + within > 0)
     shown = np.isfinite(novelty.held_judged.scores) & ~set_aside
-    wrong = novelty.held.wrong[shown]
     return Acceptance(
-        (ratios * (1 - share_off))[shown], (ratios * share_off)[shown], wrong, false_alarm
+        (ratios * (1 - share_off))[shown],
+        (ratios * share_off)[shown],
+        held.wrong[shown],
+        fitted.classes[held.truth[shown]],
+        None if held.positions is None else held.positions[shown],
+        fitted.false_alarm,
     )
 
 
 def validation_document(
-    found: Validation, reading: Sequence[str], screening: Screening | str
+    found: Validation, screening: Screening | str, name_row: Callable[[int], str | None]
 ) -> Document:
-    """`reading` has the notes on the file, and `screening` may say why there was none."""
-    described = found.description
+    """`screening` may say why there was none. `name_row` takes a training row's position."""
     model = model_document(found.description, every_class=False)
-    data = [model.verdict, *reading]
-    if described.features and not reading:
-        data.append(f"Features: {names(described.features)}.")
-    steps = [] if described.steps else ["No step is applied first."]
+    steps = [] if found.description.steps else ["No step is applied first."]
     sections = [
-        Section("Data", data),
-        Section("Steps and settings", [*steps, *model.sections[0].parts]),
-        Section("Each class, out of fold", _classes(found), "measured"),
+        Section("Each class, on held-out rows", _classes(found), "measured"),
         Section("Confusions", _confusions(found), "measured"),
-        Section("Acceptance", _acceptance_parts(found), "measured"),
+        Section("Acceptance", _acceptance_parts(found, name_row), "measured"),
+        Section("Data, steps and settings", [*model.sections[0].parts, *steps]),
     ]
-    verdict, doubted = _verdict(found)
     if isinstance(screening, str):
-        sections.append(Section("Screening", [screening]))
+        details = [Section("Screening", [screening])]
     else:
         tone, text = screening_verdict(screening)
         scope = f" This is of the {counted(screening.n_rows, 'row')} in the file."
-        sections.append(Section("Screening", [text + scope + numbering(screening._naming)]))
-        sections += screening_sections(screening, "anglewise screen --json")
+        details = [Section("Screening", [text + scope + numbering(screening._naming)])]
+        details += screening_sections(screening, "anglewise screen --json")
         if tone != "good":
-            verdict += " Screening has findings."
-        doubted |= tone != "good"
-    summary = f"{model.summary} Only an audit on new samples shows how it does in the field."
-    sections = [section for section in sections if section.parts]
-    return Document(
-        "Validation report",
-        verdict,
-        summary,
-        sections,
-        "unsure" if doubted else "good",
-        found.method,
-    )
-
-
-def _verdict(found: Validation) -> tuple[str, bool]:
-    """The sentences, and whether they leave a doubt."""
-    error = found.description.error
-    if error is None:
-        detects = found.description.detects
-        foreign = "This detector has not been tested on foreign samples."
-        return foreign if detects else "No row could be held out, so nothing is validated.", True
-    text = f"Out of fold, the classifier gets {percent(1 - error.value)} right."
-    no_signal = 1 - error.high <= (found.description.majority_accuracy or 0)
-    if no_signal:
-        text += " That is not clearly better than always guessing the largest class."
-    lost = [one.label for one in found.per_class if one.sensitivity and one.sensitivity.value < 0.5]
-    untested = [one.label for one in found.per_class if one.n_rows and one.sensitivity is None]
-    if lost:
-        text += f" Most rows of {names(lost)} are given another class."
-    if untested:
-        text += f" No row of {names(untested)} could be held out."
-    return text, bool(
-        no_signal or lost or untested or error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR
+            model = replace(
+                model,
+                reason=f"{model.reason} {text}",
+                tone="unsure" if model.tone == "good" else model.tone,
+                next_steps=["Look at what screening found, under the details.", *model.next_steps],
+            )
+    return replace(
+        model,
+        title="Validation report",
+        sections=[section for section in sections if section.parts],
+        details=details,
+        method=found.method,
     )
 
 
@@ -197,46 +181,44 @@ def _rate_cells(rate: Rate | None) -> list[str]:
 
 
 def _classes(found: Validation) -> list[Content]:
-    grouped = any(one.n_samples < one.n_rows for one in found.per_class)
-    samples = ["Samples"] if grouped else []
-    header = ["Class", "Rows", *samples, "Held out", "Sensitivity", "95% interval"]
+    if found.description.detects:
+        text = "Sensitivity is the share of a class's held-out rows that are accepted. The limit "
+        text += "was set on those very rows. To test it, audit on new and on foreign samples."
+    else:
+        text = "Sensitivity is the share of a class's held-out rows that were given to it."
+    header = ["Class", "Sensitivity", "Sensitivity could be"]
+    rows = [[one.label, *_rate_cells(one.sensitivity)] for one in found.per_class]
+    if len(rows) > 1:
+        text += " Specificity is the share of the other classes' rows that were not given to it."
+        header += ["Specificity", "Specificity could be"]
+        for row, one in zip(rows, found.per_class, strict=True):
+            row += _rate_cells(one.specificity)
+    text += " Each range is a 95% interval, which counts replicates once."
+    if found.description.settings.optimism:
+        text += " These are plain counts; only the overall accuracy is corrected for the choice of"
+        text += " settings."
+    return [text, Listing(header, rows, 1, "inspect"), *_sizes(found)]
+
+
+def _sizes(found: Validation) -> list[Content]:
+    header = ["Class", "Rows", "Samples", "Held out"]
     rows = [
         [
             one.label,
             f"{one.n_rows:,}",
-            *([f"{one.n_samples:,}"] if grouped else []),
+            f"{one.n_samples:,}",
             f"{one.sensitivity.n_rows if one.sensitivity else 0:,}",
-            *_rate_cells(one.sensitivity),
         ]
         for one in found.per_class
     ]
-    if not found.description.detects:
-        text = "Sensitivity is the share of a class's held-out rows that were given to it."
-    else:
-        text = "Sensitivity is the share of a class's held-out rows that are accepted. The limit "
-        text += "was set on those very rows. To test it, audit on new and on foreign samples."
-    if len(rows) > 1:
-        text += " Specificity is the share of the other classes' rows that were not given to it."
-        header += ["Specificity", "95% interval"]
-        rows = [
-            [*row, *_rate_cells(one.specificity)]
-            for row, one in zip(rows, found.per_class, strict=True)
-        ]
+    text = "A sample is a row, or a set of replicates."
     if found.acceptance is not None:
-        rate = f"{100 * found.acceptance.false_alarm:g}%"
-        text += f" Rejected is the share of its own that fit no class, where {rate} is allowed."
+        rate = short_percent(found.acceptance.false_alarm)
+        text += f" Rejected is the share of held-out rows that fit no class; {rate} is allowed."
         header.append("Rejected")
         for row, one in zip(rows, found.per_class, strict=True):
             row.append(_rate_cells(one.rejected)[0])
-    if found.description.settings.optimism:
-        text += " These are plain counts; only the overall accuracy is corrected for the choice of"
-        text += " settings."
-    if grouped:
-        text += " Intervals count replicates once."
-    return [
-        text,
-        Listing(header, rows, 1, "inspect"),
-    ]
+    return [text, Listing(header, rows, 1, "inspect")]
 
 
 def _confusions(found: Validation) -> list[Content]:
@@ -259,13 +241,14 @@ def _confusions(found: Validation) -> list[Content]:
     ]
 
 
-def _acceptance_parts(found: Validation) -> list[Content]:
+def _acceptance_parts(found: Validation, name_row: Callable[[int], str | None]) -> list[Content]:
     points = found.acceptance
     if points is None:
         return [found.description.cannot_reject or "No row could be held out to set a limit."]
     caption = (
-        "Each held-out row's two distances from its likeliest class, as shares of its limit. "
-        f"The dashed limit is set to leave out {100 * points.false_alarm:g}% of such rows."
+        "Each held-out row's two distances from its likeliest class, as multiples of that class's "
+        "limit. A row is rejected if they add up to more than 1, beyond the dashed line. That is "
+        f"set to happen to {short_percent(points.false_alarm)} of genuine rows."
     )
     outside = points.within + points.off > 1
     wrong = points.wrong
@@ -273,10 +256,19 @@ def _acceptance_parts(found: Validation) -> list[Content]:
     if not shown.all():
         caption += " Of the ordinary rows, a sample is drawn."
 
+    within = points.within[shown]
+    off = points.off[shown]
+    ids = {}
+    if points.positions is not None:
+        farthest = np.argsort(-(within + off), kind="stable")[: min(outside.sum(), _MOST_NAMED)]
+        named = {place: name_row(points.positions[shown][place]) for place in farthest.tolist()}
+        ids = {place: printable(name, _LONGEST_ID) for place, name in named.items() if name}
+    if ids:
+        caption += " The farthest are named."
+
     def draw(ax: Any) -> None:
-        from ..plots import draw_acceptance
+        from ..plots import draw_held_out
 
-        kinds = np.where(wrong, "wrong class", "own class")[shown] if wrong.any() else None
-        draw_acceptance(ax, points.within[shown], points.off[shown], 1.0, kinds)
+        draw_held_out(ax, within, off, points.labels[shown], ids)
 
-    return [Chart(draw, caption)]
+    return [Chart(draw, caption, 4.2 if len(found.per_class) > 1 else 3.3)]

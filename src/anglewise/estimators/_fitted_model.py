@@ -149,6 +149,28 @@ class FittedModel:
         return self.has_limits and not any(map(_needs_labels, parts))
 
     @property
+    def can_reject(self) -> bool:
+        """Whether its limits can be trusted, and come from enough samples for its rate."""
+        has_limits = self.has_honest_limits or self.detects
+        return has_limits and self.novelty.can_reject(self.false_alarm)
+
+    @property
+    def why_it_cannot_reject(self) -> str:
+        if self.has_honest_limits or self.detects:
+            return self.novelty.caveat(self.false_alarm) or ""
+        return (
+            "This model cannot reject anything, since no rows were held out from all of its steps. "
+            "Fit it with calibrate=True, and give it any supervised transform as transformer=."
+        )
+
+    @property
+    def fair_baseline(self) -> HeldOut | None:
+        """`held_out`, unless those rows were suggested ones, and so no fair sample."""
+        if self.origin is None or self.origin.has_fair_baseline:
+            return self.held_out
+        return None
+
+    @property
     def novelty(self) -> Novelty:
         """It gives scores and p-values to the rows of `model_rows`."""
         return self._fit.novelty

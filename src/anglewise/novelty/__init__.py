@@ -17,5 +17,6 @@ from ._novelty import (
     held_out_view,
     row_std,
 )
+from ._sequential import RUN_LEVEL, ChangedSpan, History, SequentialTest
 from ._sets import class_sets, surprise_limits
 from ._shift import ALARM_LEVEL, WeightedScores, excess_p_value, shift_p_value

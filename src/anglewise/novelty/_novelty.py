@@ -147,13 +147,14 @@ class Novelty:
         self.held_judged = Judged(scores, codes)
         self.ranking = Ranking(scores, held.truth, held.groups, held.n_classes, counted)
 
-    def judge(self, rows: Array) -> Judged:
-        """For rows as the model takes them."""
+    def judge(self, rows: Array, claimed: Integers | None = None) -> Judged:
+        """For rows as the model takes them; against their likeliest classes, or `claimed` ones."""
         scores = np.empty(len(rows))
         codes = np.empty(len(rows), dtype=np.intp)
         width = max(view.model.n_features for view in self.views)
         for block in row_blocks(len(rows), width, 2**23):
-            found = [_judged_in(view, rows[block], block.start) for view in self.views]
+            given = None if claimed is None else claimed[block]
+            found = [_judged_in(view, rows[block], given, block.start) for view in self.views]
             codes[block] = found[0].codes
             stds = row_std(rows[block])
             scores[block] = self._combined([one.scores for one in found], stds, codes[block])
@@ -211,7 +212,7 @@ class Novelty:
         return combined_scores(scores, weights, stds < self.blank_limits[codes])
 
 
-def _judged_in(view: NoveltyView, rows: Array, first_row: int) -> Judged:
+def _judged_in(view: NoveltyView, rows: Array, claimed: Integers | None, first_row: int) -> Judged:
     scores = np.empty(len(rows))
     codes = np.empty(len(rows), dtype=np.intp)
     scaler = view.scaler
@@ -220,7 +221,10 @@ def _judged_in(view: NoveltyView, rows: Array, first_row: int) -> Judged:
     for block, found in view.model._scorer.distances_from_all(transformed(view.steps, rows)):
         logs = scaler.logs(found.off, found.within)
         in_all = scaler.scales.standardised(logs, every_class)
-        deviances = scaler.deviances(logs, every_class, dimensions_of(view.model))
-        codes[block] = (deviances + BENEFIT_OF_DOUBT * in_all).argmin(axis=1)
+        if claimed is None:
+            deviances = scaler.deviances(logs, every_class, dimensions_of(view.model))
+            codes[block] = (deviances + BENEFIT_OF_DOUBT * in_all).argmin(axis=1)
+        else:
+            codes[block] = claimed[block]
         scores[block] = in_all[np.arange(len(logs)), codes[block]]
     return Judged(scores, codes)

@@ -19,6 +19,15 @@ class Orientation(StrEnum):
     columns = "columns"
 
 
+class BatchOrder(StrEnum):
+    """How dates are written, by the initials of day, month and year; or the file's own order."""
+
+    dmy = "dmy"
+    mdy = "mdy"
+    ymd = "ymd"
+    file = "file"
+
+
 @dataclass(frozen=True)
 class Reading:
     """The options of `anglewise.read`."""

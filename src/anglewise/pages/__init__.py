@@ -2,6 +2,8 @@
 
 from ._document import (
     GOOD_ERROR,
+    MOST_LISTED_ROWS,
+    Blanks,
     Chart,
     CommandCall,
     Commands,
@@ -12,9 +14,12 @@ from ._document import (
     Section,
     Tone,
     angle_span,
+    in_a_sentence,
     names,
+    odds_in_words,
     p_value,
     samples,
+    short_percent,
     span,
 )
 from ._maps import MOST_MAPPED_CLASSES, confusion_parts, map_height
@@ -47,6 +52,7 @@ from ._naming import (
     row_name,
     row_names,
     rows_json,
+    short_row_name,
 )
 from ._provenance import Input, Invocation
 from ._result import Result, as_json, document_of, write_page, write_report

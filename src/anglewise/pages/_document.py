@@ -14,6 +14,8 @@ from ._method import Method
 Tone = Literal["bad", "unsure", "good"]
 # A classifier or detector is called good only if it fails on fewer rows than this.
 GOOD_ERROR = 0.1
+# This many rows of a table print on some fifty sheets, and keep a page under a megabyte or so.
+MOST_LISTED_ROWS = 2000
 
 
 class Command(str):
@@ -44,12 +46,18 @@ class Listing:
     """A table. The first `n_names` columns hold names; the others, figures.
 
     Where the terminal or the page cuts a long table, it says that all rows are in `whole_in`.
+    `n_omitted` counts further rows that were not written out, since no page would show them.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     n_names: int = 1
     whole_in: str = "--json"
+    n_omitted: int = 0
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows) + self.n_omitted
 
 
 @dataclass(frozen=True)
@@ -66,7 +74,14 @@ class Chart:
     labels: Sequence[object] = ()
 
 
-Content = str | Listing | Chart | Commands
+@dataclass(frozen=True)
+class Blanks:
+    """Lines to fill in by hand, which only the page shows."""
+
+    captions: Sequence[str]
+
+
+Content = str | Listing | Chart | Commands | Blanks
 
 
 @dataclass(frozen=True)
@@ -80,14 +95,29 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    """`method` goes into the closing part of the page."""
+    """A decision, its reason and the next steps; and then the evidence.
+
+    The `sections` are shown at once. The `details` are folded on a page, and a terminal prints them
+    only on request. `method` goes into the closing part of the page.
+    """
 
     title: str
-    verdict: str
-    summary: str
-    sections: Sequence[Section]
+    decision: str
+    reason: str
     tone: Tone = "unsure"
+    next_steps: Sequence[Content] = ()
+    sections: Sequence[Section] = ()
+    details: Sequence[Section] = ()
     method: Method | None = None
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.decision} {self.reason}".strip()
+
+    @property
+    def opening(self) -> "Document":
+        """Only the decision, its reason and the next steps."""
+        return Document(self.title, self.decision, self.reason, self.tone, self.next_steps)
 
 
 def span(low: float, high: float) -> str:
@@ -120,3 +150,21 @@ def samples(n_rows: int, n_groups: int) -> str:
 class Finding(NamedTuple):
     tone: Tone
     text: str
+
+
+def short_percent(share: float) -> str:
+    """For a rate that the user has set, such as 5% or 2.5%."""
+    return f"{100 * share:g}%"
+
+
+def in_a_sentence(items: Sequence[str]) -> str:
+    """As "a, b and c"."""
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def odds_in_words(log_odds: float) -> str:
+    if log_odds >= np.log(1e4):
+        return "over 10,000 to 1"
+    return f"{float(f'{np.exp(log_odds):.2g}'):,g} to 1"

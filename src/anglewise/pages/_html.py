@@ -13,7 +13,7 @@ from rich.cells import cell_len
 
 from ..plots import name_key
 from ..text import printable
-from ._document import Chart, Command, Document, Listing
+from ._document import MOST_LISTED_ROWS, Blanks, Chart, Command, Document, Listing
 from ._provenance import Invocation, provenance
 
 # At this width in inches, a point of a figure is a pixel of a phone's screen, so that even the
@@ -30,8 +30,6 @@ _LETTER_WIDTH = 1.1
 _GAP = 2
 # A screen first shows about one screenful of rows. The others unfold, and are always printed.
 _UNFOLDED_ROWS = 20
-# This many rows print on some fifty sheets, and keep a page under a megabyte or so.
-_MOST_ROWS = 2000
 
 
 def render(document: Document, invocation: Invocation | None, *, whole_page: bool) -> str:
@@ -43,12 +41,15 @@ def render(document: Document, invocation: Invocation | None, *, whole_page: boo
     )
     environment.filters.update(svg=_svg, printable=printable, laid_out=laid_out, name_key=name_key)
     environment.tests.update(
-        table=lambda part: isinstance(part, Listing), command=lambda part: isinstance(part, Command)
+        table=lambda part: isinstance(part, Listing),
+        command=lambda part: isinstance(part, Command),
+        blanks=lambda part: isinstance(part, Blanks),
     )
     template = environment.get_template("page.html" if whole_page else "report.html")
     return template.render(
         document=document,
         table_widths=widths_of(document),
+        warnings=invocation.warnings if invocation else (),
         provenance=provenance(document.method, invocation),
     )
 
@@ -86,7 +87,7 @@ class TableLayout(NamedTuple):
 
 def laid_out(table: Listing) -> TableLayout:
     """A page runs no script, so the room that a table needs is judged here."""
-    rows = [list(map(printable, row)) for row in table.rows[:_MOST_ROWS]]
+    rows = [list(map(printable, row)) for row in table.rows[:MOST_LISTED_ROWS]]
     columns = [
         _column(printable(heading), [row[place] for row in rows], place < table.n_names)
         for place, heading in enumerate(table.header)
@@ -97,7 +98,8 @@ def laid_out(table: Listing) -> TableLayout:
 
 def widths_of(document: Document) -> list[int]:
     """The widths that the tables need. The style sheet has a rule for each."""
-    parts = (part for section in document.sections for part in section.parts)
+    sections = [*document.sections, *document.details]
+    parts = (part for section in sections for part in section.parts)
     return sorted({laid_out(part).width for part in parts if isinstance(part, Listing)})
 
 

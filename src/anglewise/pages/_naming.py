@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers
-from ..axes import axis_in
+from ..axes import RAMAN_SHIFT, WAVENUMBERS, axis_in
 from ..estimators import FittedModel
 from ..samples import steps_of
 from ._document import names
@@ -16,6 +16,13 @@ from ._document import names
 # More numbered columns than this are drawn as a curve, since bars could show only a few.
 _MOST_BARS = 40
 _NUMBERED = re.compile(r"(\D*)(\d+)")
+_AXIS_TITLES = {
+    "nm": "wavelength, nm",
+    "µm": "wavelength, µm",
+    WAVENUMBERS: "wavenumber, 1/cm",
+    RAMAN_SHIFT: "Raman shift, 1/cm",
+}
+_UNITS_OF = {RAMAN_SHIFT: WAVENUMBERS}
 Json = dict[str, Any]
 
 
@@ -33,6 +40,8 @@ class Naming:
         Where each row stands in its file, counting from 1.
     line : str
         What a sample is in that file: a "row" or a "column"; or in a folder, a "file".
+    unit, quantity : str
+        Those of a spectrum's axis and of its values. They are empty if no file has said.
     """
 
     features: list[str] | None = None
@@ -40,6 +49,8 @@ class Naming:
     ids: Array | None = None
     places: Integers | None = None
     line: str = "row"
+    unit: str = ""
+    quantity: str = ""
 
     @classmethod
     def of(cls, X: Any) -> Self:
@@ -64,7 +75,9 @@ class Naming:
         if names is not None:
             naming = replace(naming, features=list(map(str, names.tolist())))
         if columns is not None:
-            naming = replace(naming, image_size=columns.image_size)
+            naming = replace(
+                naming, image_size=columns.image_size, unit=columns.unit, quantity=columns.quantity
+            )
         return naming
 
 
@@ -87,6 +100,13 @@ def row_name(naming: Naming, position: int) -> str:
         return str(ids[0])
     line = "position" if naming.places is None else naming.line
     return f"{line} {number}" + "".join(f" (id {name})" for name in ids if name != "")
+
+
+def short_row_name(naming: Naming, position: int) -> str:
+    """Its id, if it has one."""
+    if naming.ids is not None and str(naming.ids[position]).strip():
+        return str(naming.ids[position])
+    return row_name(naming, position)
 
 
 def row_names(naming: Naming, positions: Integers, most: int = 8) -> str:
@@ -120,6 +140,8 @@ class Features:
     axis: Floats
     axis_name: str
     image_size: tuple[int, int]
+    unit: str = ""
+    quantity: str = "value"
 
     @classmethod
     def of(cls, naming: Naming, n_features: int) -> Self:
@@ -131,12 +153,18 @@ class Features:
         given = naming.features or [f"feature {k}" for k in range(n_features)]
         axis = axis_in(given)
         if axis is not None and len(axis.values) == n_features:
-            return cls(given, "curve", axis.values, axis.affix, (0, 0))
+            unit = naming.unit or axis.unit
+            title = _AXIS_TITLES.get(unit) or unit or "position on the axis, as in the header"
+            # Names that are more than a number may hold the unit already.
+            after_names = "" if axis.affix else _UNITS_OF.get(unit, unit)
+            quantity = naming.quantity or "value"
+            return cls(given, "curve", axis.values, title, (0, 0), after_names, quantity)
         matches = [_NUMBERED.fullmatch(name) for name in given]
         if n_features > _MOST_BARS and len(stems := {m and m[1] for m in matches}) == 1:
             numbers = np.array([float(match[2]) for match in matches if match])
             if numbers.size and (np.diff(numbers) > 0).all():
-                return cls(given, "curve", numbers, str(stems.pop()).strip(), (0, 0))
+                title = f"{str(stems.pop()).strip() or 'column'} number"
+                return cls(given, "curve", numbers, title, (0, 0))
         return cls(given, "table", counts, "", (0, 0))
 
     def bands(self, features: Integers, kinds: Any) -> list[Integers]:
@@ -154,7 +182,8 @@ class Features:
     def band_name(self, features: Integers) -> str:
         first = self.names[features.min()]
         last = self.names[features.max()]
-        return first if len(features) == 1 else f"{first} to {last}"
+        name = first if len(features) == 1 else f"{first} to {last}"
+        return f"{name} {self.unit}" if self.unit else name
 
     def listed(self, features: Integers, most: int = 8) -> str:
         """Whole names for a sentence, with neighbours along a curve as one range."""

@@ -10,7 +10,7 @@ from ._method import Method, origin_in_words, settings_in_words
 
 
 class Input(NamedTuple):
-    """A file as the user named it. `role` names its argument or option: "Input --labels"."""
+    """A file as the user named it. `role` says what it was for, as in "Input --labels"."""
 
     role: str
     name: str
@@ -18,10 +18,12 @@ class Input(NamedTuple):
 
 
 class Invocation(NamedTuple):
-    """A command line, and the files that it read."""
+    """A command line, the files that it read and wrote, and what it said meanwhile."""
 
     command: str
     inputs: Sequence[Input]
+    notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()
 
 
 class Entry(NamedTuple):
@@ -39,6 +41,8 @@ def provenance(method: Method | None, invocation: Invocation | None) -> list[Ent
         entries = [Entry("Command", [invocation.command]), *map(_input, invocation.inputs)]
         if not invocation.inputs:
             entries.append(Entry("Input", remark="The command read no file."))
+        if invocation.notes:
+            entries.append(Entry("Notes", remark=" ".join(invocation.notes)))
     if method is not None:
         entries += _method(method)
     return [*entries, Entry("Version", [f"anglewise {version('anglewise')}"])]

@@ -3,6 +3,7 @@
 import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,12 @@ class Result(ABC):
         return {}
 
     def __str__(self) -> str:
-        return rendered(document_of(self))
+        return rendered(document_of(self), details=False)
+
+    @property
+    def details(self) -> str:
+        """The whole report as text. The record itself prints only the decision and its reason."""
+        return rendered(document_of(self), details=True)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
@@ -38,7 +44,7 @@ class Result(ABC):
 
 
 def write_report(result: Result, path: str | os.PathLike[str]) -> None:
-    """Write the result of `screen`, `explain`, `audit` or `plan_labels` as one offline page.
+    """Write any result, such as that of `verify` or `audit`, as one offline page.
 
     Parameters
     ----------
@@ -70,30 +76,40 @@ def document_of(result: Result, call: CommandCall | None = None) -> Document:
     """The result's document, with its method, and with any commands written out for this call."""
     if not isinstance(result, Result):
         raise TypeError(
-            "A report shows an audit or a plan, or the result of screen or explain; not a "
+            "A report shows a result, such as that of an audit or a plan; not a "
             f"{type(result).__name__}."
         )
     document = result._document()
-    sections = [_with_commands_written_out(section, call) for section in document.sections]
-    return replace(document, sections=sections, method=result._method)
+
+    def written_out(sections: Sequence[Section]) -> list[Section]:
+        return [replace(one, parts=_with_commands(one.parts, call)) for one in sections]
+
+    return replace(
+        document,
+        next_steps=_with_commands(document.next_steps, call),
+        sections=written_out(document.sections),
+        details=written_out(document.details),
+        method=result._method,
+    )
 
 
-def as_json(result: Result, verdict: str, call: CommandCall | None = None) -> str:
+def as_json(result: Result, document: Document, call: CommandCall | None = None) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, Commands):
             return value.lines(call)
         is_record = is_dataclass(value) and not isinstance(value, type)
         return asdict(value) if is_record else value.tolist()
 
-    tree = {"verdict": verdict} | result._json()
+    steps = [part for part in document.next_steps if isinstance(part, str)]
+    tree = {"verdict": document.verdict, "next_steps": steps} | result._json()
     return json.dumps(tree, default=plain, allow_nan=False, indent=2)
 
 
-def _with_commands_written_out(section: Section, call: CommandCall | None) -> Section:
-    parts: list[Content] = []
-    for part in section.parts:
-        parts += part.lines(call) if isinstance(part, Commands) else [part]
-    return replace(section, parts=parts)
+def _with_commands(parts: Sequence[Content], call: CommandCall | None) -> list[Content]:
+    written: list[Content] = []
+    for part in parts:
+        written += part.lines(call) if isinstance(part, Commands) else [part]
+    return written
 
 
 def _html_of(document: Document, invocation: Invocation | None, *, whole_page: bool) -> str:

@@ -1,6 +1,7 @@
 """Plots. Each takes matplotlib axes, or makes a figure, and returns the axes."""
 
-from ._acceptance import acceptance, coomans, draw_acceptance
+from ._acceptance import acceptance, coomans
+from ._control import control_chart
 from ._features import (
     USUAL_BAND,
     draw_band,
@@ -13,11 +14,13 @@ from ._features import (
 from ._learning import learning_curve
 from ._maps import angle_map, draw_angles, draw_confusions
 from ._models import decision_regions, error_against_noise
+from ._rejection import draw_held_out, draw_rejection_curve
 from ._style import COLOURS, name_key, tick_names
 
 __all__ = [
     "acceptance",
     "angle_map",
+    "control_chart",
     "coomans",
     "decision_regions",
     "error_against_noise",

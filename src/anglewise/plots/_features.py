@@ -35,9 +35,10 @@ def draw_curve(
     ax.tick_params(labelsize="small")
 
 
-def draw_band(ax: Axes, axis: Floats, deviations: Floats) -> None:
-    places, reach = _broken(axis, USUAL_BAND * deviations)
-    ax.fill_between(places, -reach, reach, color="0.85", linewidth=0)
+def draw_band(ax: Axes, axis: Floats, deviations: Floats, middle: Floats | float = 0.0) -> None:
+    places, low = _broken(axis, middle - USUAL_BAND * deviations)
+    _, high = _broken(axis, middle + USUAL_BAND * deviations)
+    ax.fill_between(places, low, high, color="0.85", linewidth=0)
 
 
 def draw_signed_curve(ax: Axes, axis: Floats, values: Floats) -> None:

@@ -33,9 +33,15 @@ def look(position: int) -> dict[str, Any]:
     return {"color": COLOURS[position % len(COLOURS)], "marker": MARKERS[position % len(MARKERS)]}
 
 
-def legend(ax: Axes, handles: Sequence[Any], names: Sequence[object]) -> None:
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[object], below: bool = False) -> None:
     """A legend whose names appear as typed, also with a dollar sign or a leading underscore."""
-    box = ax.legend(handles, ["-"] * len(names), fontsize="small")
+    placeholders = ["-"] * len(names)
+    if below:
+        n_columns = 1 if name_key(names) else 3
+        place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.25), "ncols": n_columns}
+        box = ax.legend(handles, placeholders, fontsize="small", frameon=False, **place)
+    else:
+        box = ax.legend(handles, placeholders, fontsize="small")
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set(text=wrapped(name, _LEGEND_WIDTH), parse_math=False)
 

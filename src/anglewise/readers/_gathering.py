@@ -33,7 +33,8 @@ _FIRST_LOOK = 2000
 class Contents:
     """What a file holds. `X` is None for large data, whose rows `blocks` reads again.
 
-    `places` says where each row stands in the file, and `ids` what the user calls it.
+    `places` says where each row stands in the file, and `ids` what the user calls it. `kept`
+    has the cells of the first column that the request keeps.
     """
 
     source: DataFile
@@ -45,6 +46,8 @@ class Contents:
     n_blocks: int
     weights: Floats | None
     ids: Array | None
+    kept: Array | None
+    n_incomplete: int
 
     def __len__(self) -> int:
         return len(self.places)
@@ -53,7 +56,7 @@ class Contents:
         """Only the rows that are marked."""
         if chosen.all():
             return self
-        names = "X", "y", "groups", "weights", "places", "ids"
+        names = "X", "y", "groups", "weights", "places", "ids", "kept"
         columns = {name: getattr(self, name) for name in names}
         return replace(self, **{name: v[chosen] for name, v in columns.items() if v is not None})
 
@@ -130,6 +133,8 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         tally.n_blocks,
         None if weights is None else source.weights_of(weights[rows], places[rows]),
         None if ids is None else ids[rows],
+        texts[0][rows] if texts else None,
+        int((~complete).sum()),
     )
     if source.for_training:
         warn_of_lone_labels(contents.y, source.label_name)

@@ -11,7 +11,7 @@ SHEET_FILE = "from"
 
 _OWN_START = re.compile(
     rb"""
-    (?:[^\n]*,)? predicted,                 # predictions
+    (?:[^\n]*,)? predicted,                 # predictions and verdicts
     | file_row,                               # a sheet
     | <!doctype\ html>                        # a page
     | PK\x03\x04 (?s:.{26}) header\.npy       # a model

@@ -71,6 +71,8 @@ def assign_roles(table: Table, request: Request) -> Roles:
     if request.like is not None:
         if label is None:
             label = _former_label(table, request.like, free)
+            # A column that is set aside, such as subfolders that are batches, holds no labels.
+            label = None if label in ignored else label
         groups, weight = _former_roles(table, request.like, label, groups, weight)
     elif request.label is True:
         label = _evident_label(table, free)
@@ -102,7 +104,7 @@ def _with_features_like(like: Columns, table: Table, request: Request, named: _N
     if match.resampling is not None and (axis := axis_in(names)) is not None:
         used |= set(axis.positions.tolist())
     unused = [name for k, name in enumerate(names) if k not in used]
-    notes = [f"Left out, as not in the model: {listed(unused)}."] if unused else []
+    notes = [f"Not used, since the model has no such columns: {listed(unused)}."] if unused else []
     if not request.label:
         label = None
     return Roles(
@@ -148,7 +150,7 @@ def _with_own_features(table: Table, request: Request, named: _Named) -> Roles:
         table.image_depth,
         table.unmarked_per_cent,
     )
-    notes = [f"Left out, as no features: {listed(left_out)}."] if left_out else []
+    notes = [f"Not used as features: {listed(left_out)}."] if left_out else []
     if counters:
         notes.append(
             f"Left out {listed([names[k] for k in counters])}: a row number or a sample id can "

@@ -34,6 +34,11 @@ def require(module: str, extra: str) -> None:
         raise ImportError(f"This needs {module}. Install it with: pip install 'anglewise[{extra}]'")
 
 
+def warn(message: str) -> None:
+    """Pass on a warning that the command line has caught, among its notes."""
+    logging.getLogger("anglewise").warning("%s", message)
+
+
 def say(message: str) -> None:
     """Note what was read or done. The command line prints these notes to standard error."""
     logging.getLogger("anglewise").info("%s", message)

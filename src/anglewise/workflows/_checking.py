@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ..diagnostics import Audit, Field, Plan, Screening, audit_field, plan_labels, screen_blocks
-from ..estimators import FittedModel
 from ..options import Learning, Reading
 from ..readers import Contents
 from ..samples import empty_columns_allowed
@@ -15,6 +14,8 @@ from ..text import say
 from ._estimators import estimator_for, for_columns
 from ._reading import (
     as_classes,
+    blocks_for_model,
+    can_use_labels,
     columns_to_learn,
     doubt_guessed_labels,
     naming_of,
@@ -22,7 +23,6 @@ from ._reading import (
     open_model,
     read_data,
     read_for_model,
-    table_for,
     with_replicates,
 )
 
@@ -71,29 +71,12 @@ def audit_file(
     if not fitted.detects:
         doubt_guessed_labels(found, fitted.classes)
     labels = None
-    if found.labelled.any() and _can_use_labels(fitted, found, needs_labels):
+    if found.labelled.any() and can_use_labels(fitted, found, needs_labels):
         found = only_labelled(found)
         labels = as_classes(np.asarray(found.y), fitted.classes)
     elif needs_labels:
         raise ValueError("--max-error needs labels: without them the error cannot be known.")
     found = with_replicates(found, reading, fitted)
-    columns = found.source.roles.columns
-    blocks = ((table_for(columns, X), at) for X, at in found.blocks())
+    blocks = blocks_for_model(found)
     data = Field.of(fitted, blocks, len(found), labels, found.groups, found.X is not None)
     return audit_field(fitted, data, naming_of(found))
-
-
-def _can_use_labels(fitted: FittedModel, found: Contents, needs_labels: bool) -> bool:
-    """Whether labels mean anything to the model. One of one class may have been fitted without."""
-    if len(fitted.classes) > 1:
-        return True
-    if not fitted.detects:
-        return False
-    try:
-        fitted.codes_of(np.asarray(found.y)[found.labelled])
-    except ValueError as error:
-        if needs_labels:
-            raise
-        say(f"{error}\nThe labels are not used.")
-        return False
-    return True

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import Integers
 from ..diagnostics import RowExplanations, explain, rows_in_doubt
-from ..labels import unicode_normalized
+from ..labels import matched_codes, unicode_normalized
 from ..options import Reading
 from ..pages import Naming
-from ._reading import naming_of, open_model, read_for_model, table_for
+from ._reading import as_classes, naming_of, open_model, read_for_model, table_for
 
 # A page with a figure for each of more rows than this is slow to write, and nobody reads it.
 _MOST_ROWS = 100
@@ -38,7 +38,11 @@ def explain_file(
     if not picked.size:
         picked = rows_in_doubt(fitted, (table_for(columns, X) for X, _ in found.blocks()))
         picked_from = len(found)
-    result = explain(fitted.estimator, table_for(columns, found.rows(picked)))
+    labels = None if found.y is None else as_classes(found.y, fitted.classes)[picked]
+    # Repeated words in a column without the name of a label may be those of batches.
+    if labels is not None and found.source.label_is_guessed:
+        labels = labels if (matched_codes(np.asarray(found.y), fitted.classes) >= 0).any() else None
+    result = explain(fitted.estimator, table_for(columns, found.rows(picked)), labels)
     return replace(result, _naming=naming, _picked=picked, _picked_from=picked_from)
 
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..diagnostics import GroupPredictor, Predictor
+from ..diagnostics import GROUP_COLUMNS, GroupPredictor, Predictions, Predictor
 from ..labels import group_hashes
 from ..options import Reading
+from ..pages import short_percent
 from ..readers import DataFile, gap_notes
 from ..text import counted, say, with_progress
 from ..writing import csv_lines
@@ -34,7 +35,7 @@ def prediction_lines(
     yield csv_lines([_header(predictor, source, per_group)])
 
     writer = LineWriter(predictor, reading.drop_incomplete)
-    n_rows = n_incomplete = n_gaps = 0
+    n_rows = n_incomplete = n_gaps = n_answers = n_rejected = 0
     with connected(scheduler) as client:
         if per_group:
             pieces = _group_lines(predictor, source, reading.drop_incomplete)
@@ -47,28 +48,38 @@ def prediction_lines(
             n_rows += lines.n_rows
             n_incomplete += lines.n_incomplete
             n_gaps += lines.n_gaps
+            n_answers += lines.n_answers
+            n_rejected += lines.n_rejected
     if not n_rows:
         raise ValueError(f"{path}: there are no rows of data.")
     notes = list(source.notes)
     if n_incomplete:
         notes.append(f"Gave no class to {n_incomplete:,} incomplete row(s).")
     say_read(source, n_rows, "", [*notes, *gap_notes(n_gaps)])
+    rate = predictor.false_alarm
+    if rate is not None and predictor.fitted.novelty.can_reject(rate):
+        answers = counted(n_answers, "group" if per_group else "row")
+        say(
+            f"{n_rejected:,} of {answers} {'fits' if n_rejected == 1 else 'fit'} no class. Up to "
+            f"about {short_percent(rate)} of genuine ones are rejected too."
+        )
 
 
 def _header(predictor: Predictor, source: DataFile, per_group: bool) -> list[str]:
     copied = [source.table.names[column] for column in source.roles.kept]
-    names = predictor.names
+    names = predictor.names(GROUP_COLUMNS if per_group else ())
     if per_group:
         copied.insert(0, " | ".join(source.table.names[column] for column in source.roles.groups))
-        names = [*names, "n_rows", "n_agreeing"]
     return [*(f"input_{name}" if name in names else name for name in copied), *names]
 
 
 class Lines(NamedTuple):
     text: bytes
-    n_rows: int
-    n_incomplete: int
-    n_gaps: int
+    n_rows: int = 0
+    n_incomplete: int = 0
+    n_gaps: int = 0
+    n_answers: int = 0
+    n_rejected: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +88,25 @@ class LineWriter:
     allow_incomplete: bool
 
     def pieces(self, source: DataFile) -> Iterator[Lines]:
-        blank = [""] * len(self.predictor.names)
+        blank = [""] * len(self.predictor.names())
         roles = source.roles
         for block, complete in source.blocks(self.allow_incomplete):
             rows = block.numbers if complete.all() else block.numbers[complete]
-            found = iter(self.predictor(table_for(roles.columns, rows)) if len(rows) else [])
+            answers, n_rejected = Predictions([], 0)
+            if len(rows):
+                answers, n_rejected = self.predictor(table_for(roles.columns, rows))
+            found = iter(answers)
             results = (next(found) if whole else blank for whole in complete)
             copied = block.texts[len(block.texts) - len(roles.kept) :]
             lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
             n_gaps = source.n_gaps(block, complete)
-            yield Lines(csv_lines(lines), len(complete), int((~complete).sum()), n_gaps)
+            n_incomplete = len(complete) - len(rows)
+            yield Lines(
+                csv_lines(lines), len(complete), n_incomplete, n_gaps, len(rows), n_rejected
+            )
 
     def whole(self, source: DataFile) -> Lines:
-        texts, *counts = zip(Lines(b"", 0, 0, 0), *self.pieces(source), strict=True)
+        texts, *counts = zip(Lines(b""), *self.pieces(source), strict=True)
         return Lines(b"".join(texts), *map(sum, counts))
 
 
@@ -114,14 +131,16 @@ def _group_lines(predictor: Predictor, source: DataFile, allow_incomplete: bool)
             members = np.array([numbers[key] for key in hashes])[complete]
             pooled.add(table_for(roles.columns, block.numbers[complete]), members)
         yield Lines(b"", len(complete), int((~complete).sum()), source.n_gaps(block, complete))
-    results = pooled.lines(len(cells))
+    results, n_rejected = pooled.lines(len(cells))
     if mixed:
         say(f"The kept cells differ within {counted(len(mixed), 'group')}; the first are given.")
-    split = sum(result[-1] != result[-2] for result in results)
+    size, agreeing = map(pooled.names.index, GROUP_COLUMNS)
+    split = sum(result[size] != result[agreeing] for result in results)
     if split:
         say(
             f"In {counted(split, 'group')} the rows get different classes. Check that each group "
             "is one sample, and not a number that every class uses."
         )
     lines = ([*first, *result] for first, result in zip(cells, results, strict=True))
-    yield Lines(csv_lines(lines), 0, 0, 0)
+    n_answers = sum(result[size] != 0 for result in results)
+    yield Lines(csv_lines(lines), n_answers=n_answers, n_rejected=n_rejected)

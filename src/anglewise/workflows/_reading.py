@@ -1,7 +1,8 @@
 """Opening the files that a workflow is given, and finding the replicates that their ids show."""
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,11 @@ def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: 
         pairs = pd.DataFrame({"group": data.groups, "label": data.y})[data.labelled]
         shared = int((pairs.groupby("group")["label"].nunique() > 1).sum())
         if shared:
-            data.notes.append(
+            warnings.warn(
                 f"Found several classes in {counted(shared, 'group')}. Each counts as one sample; "
-                "if samples are numbered afresh for each class or supplier, add a --group for that."
+                "if samples are numbered afresh for each class or supplier, add a --group for "
+                "that.",
+                stacklevel=2,
             )
     say_read(source, len(data), found, data.notes)
     return data
@@ -125,7 +128,8 @@ def naming_of(data: Contents) -> Naming:
     line = "column" if table.samples_in_columns else "row"
     if data.source.path.is_dir() and not table.shards:
         line = "file"
-    return Naming(features, columns.image_size, data.ids, data.places, line)
+    measures = columns.unit, columns.quantity
+    return Naming(features, columns.image_size, data.ids, data.places, line, *measures)
 
 
 def table_for(columns: Columns, rows: Array) -> Any:
@@ -133,6 +137,12 @@ def table_for(columns: Columns, rows: Array) -> Any:
     if columns.named:
         return pd.DataFrame(rows, columns=columns.features, copy=False)
     return rows
+
+
+def blocks_for_model(data: Contents) -> Iterator[tuple[Any, slice]]:
+    """The rows in blocks as the estimator takes them, each with its place among all rows."""
+    columns = data.source.roles.columns
+    return ((table_for(columns, X), place) for X, place in data.blocks())
 
 
 def as_classes(labels: Array, classes: Array) -> Array:
@@ -200,8 +210,30 @@ def with_replicates(
 
 
 def read_for_model(
-    fitted: FittedModel, path: Path, reading: Reading, id_column: str | None = None
+    fitted: FittedModel,
+    path: Path,
+    reading: Reading,
+    id_column: str | None = None,
+    keep: Sequence[str] = (),
 ) -> Contents:
     """A file's rows in the model's columns. Large data stay in the file."""
     request = columns_for(fitted.estimator)
-    return read_data(path, reading, in_blocks=True, identify=id_column or True, **request)
+    return read_data(
+        path, reading, in_blocks=True, identify=id_column or True, keep=keep, **request
+    )
+
+
+def can_use_labels(fitted: FittedModel, found: Contents, needs_labels: bool) -> bool:
+    """Whether labels mean anything to the model. One of one class may have been fitted without."""
+    if len(fitted.classes) > 1:
+        return True
+    if not fitted.detects:
+        return False
+    try:
+        fitted.codes_of(np.asarray(found.y)[found.labelled])
+    except ValueError as error:
+        if needs_labels:
+            raise
+        say(f"{error}\nThe labels are not used.")
+        return False
+    return True

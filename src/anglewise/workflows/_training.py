@@ -1,6 +1,7 @@
 """A new model from a file, or an old one brought up to date."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -31,7 +32,7 @@ from ..estimators import (
 from ..fitting import Fit, with_text_labels, without_classes
 from ..labels import group_numbers, warn_of_letter_case
 from ..options import Learning, Reading, Training
-from ..pages import Document
+from ..pages import Document, short_row_name
 from ..readers import Contents, DataFile, gather, typed_labels
 from ..samples import empty_columns_allowed, fit_steps, steps_of
 from ..text import counted, percent, printable, say
@@ -43,6 +44,7 @@ from ._reading import (
     as_classes,
     columns_for,
     columns_to_learn,
+    naming_of,
     open_data,
     open_model,
     read_data,
@@ -90,14 +92,31 @@ def validation_report(trained: Trained) -> Document:
     """What the held-out rows say of the model, and what screening finds in its file."""
     estimator, contents = trained
     screening: Screening | str = "No rows were read on this machine, so none were screened."
-    notes = []
     if contents is not None:
         try:
             screening = screen_contents(clone(estimator), contents)
         except ValueError as error:
             screening = f"The rows were not screened. {error}"
-        notes = [contents.source.layout, *contents.notes]
-    return validation_document(validation_of(estimator), notes, screening)
+    return validation_document(validation_of(estimator), screening, _row_namer(trained))
+
+
+def _row_namer(trained: Trained) -> Callable[[int], str | None]:
+    """From a position among all rows that the model was given to a name, if it is in the file."""
+    contents = trained.contents
+    if contents is None or (contents.y is not None and not contents.labelled.all()):
+        return lambda position: None
+    naming = naming_of(contents)
+    last = final_step(trained.estimator)
+    # An update's rows follow the earlier ones, and rows without labels follow the file's.
+    is_self_trained = isinstance(last, SemiSupervisedSubspaceClassifier)
+    first = 0 if is_self_trained else fit_of(last).n_given - len(contents)
+
+    def name_row(position: int) -> str | None:
+        if not 0 <= position - first < len(contents):
+            return None
+        return short_row_name(naming, position - first)
+
+    return name_row
 
 
 def _request(training: Training) -> dict[str, Any]:

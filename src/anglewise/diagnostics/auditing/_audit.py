@@ -18,13 +18,20 @@ from .._rates import Rate, compare
 from ._changed_columns import changed_columns
 from ._class_changes import change_of
 from ._classifier_report import ClassifierAudit
-from ._detector_report import DetectorAudit
 from ._drift import find_drift
 from ._drift_report import DriftAudit
 from ._field import Field, mistakes, strangers
 from ._mismatch import mismatch_of
-from ._new_rows import Seen, detection_rates, find_seen, rate_of_new_rows
+from ._new_rows import (
+    RejectionCurve,
+    Seen,
+    detection_rates,
+    find_seen,
+    lost_labels,
+    rate_of_new_rows,
+)
 from ._record import Audit, ClassFinding
+from ._rejection_report import RejectionAudit
 from ._risk import Risk
 
 # Fewer samples give an interval that says nothing.
@@ -43,8 +50,9 @@ def audit(
     """Check a fitted classifier or detector on rows from the field.
 
     With labels it measures the error, ranks the pairs of classes at risk, and says why they are.
-    Without, it tests for drift and gives no error figure, since any would be a guess. For a
-    detector, labels give sensitivity and specificity. Rows that the model was trained on are
+    Without, it tests for drift and gives no error figure, since any would be a guess. Labels
+    also give sensitivity and specificity: a row of a class that the model lacks is right if it is
+    rejected. Rows that the model was trained on are
     recognised by their values, and set aside.
 
     Parameters
@@ -89,22 +97,21 @@ def audit_field(fitted: FittedModel, data: Field, naming: Naming) -> Audit:
         return _of_any_rows(DriftAudit, fitted, data, naming, seen, tested)
 
     seen, fresh = find_seen(fitted.linear.fingerprints, data.recognised, data.groups)
-    if not fitted.detects:
-        found = _of_any_rows(ClassifierAudit, fitted, data, naming, seen, tested)
-        return _with_angles(_with_labels(found, fitted, data, fresh), fitted.linear.model)
-
+    has_own_rows = (data.codes >= 0).any()
+    kind = ClassifierAudit if has_own_rows and not fitted.detects else RejectionAudit
     # Rows that are known to be foreign are meant to look strange.
-    is_foreign = data.labelled & (data.codes < 0)
-    validation = _of_any_rows(DetectorAudit, fitted, data, naming, seen, tested & ~is_foreign)
-    sensitivity, specificity, per_label = detection_rates(
-        data.rejected, data.labels, data.codes, data.groups, seen, fresh & data.labelled
-    )
-    validation = replace(
-        validation, sensitivity=sensitivity, specificity=specificity, per_label=per_label
-    )
-    if len(fitted.classes) < 2 or (data.codes < 0).all():
-        return validation
-    return _with_labels(validation, fitted, data, fresh)
+    found: Audit = _of_any_rows(kind, fitted, data, naming, seen, tested & ~data.is_foreign)
+    found = _with_rejection(found, fitted, data, fresh & data.labelled)
+    if not fitted.detects or (has_own_rows and len(fitted.classes) > 1):
+        wrong = np.where(data.is_foreign, ~data.rejected, data.predicted != data.codes)
+        observed = Rate.of(wrong[data.labelled], data.groups[data.labelled])
+        on_new_rows = rate_of_new_rows(wrong, data.groups, seen, fresh & data.labelled)
+        found = replace(found, observed=observed, on_new_rows=on_new_rows)
+    if has_own_rows and len(fitted.classes) > 1:
+        found = _with_classes(found, fitted, data, fresh)
+    if isinstance(found, ClassifierAudit):
+        return _with_angles(found, fitted.linear.model)
+    return found
 
 
 def _check(fitted: FittedModel, data: Field) -> None:
@@ -121,6 +128,17 @@ def _check(fitted: FittedModel, data: Field) -> None:
             "transform as transformer=, not as an earlier step."
         )
 
+    if data.labels is None or fitted.detects:
+        return
+    if len(fitted.classes) < 2:
+        raise ValueError("A model of one class makes no class errors. Audit it without labels.")
+    if (data.codes < 0).all() and not fitted.can_reject:
+        raise ValueError(
+            "None of the labels is a class of the model: they begin "
+            f"{data.labels[data.labelled][:3].tolist()}, and its classes "
+            f"{fitted.classes[:3].tolist()}."
+        )
+
 
 def _of_any_rows(
     kind: type[_Audit],
@@ -134,10 +152,7 @@ def _of_any_rows(
     n_rows = len(data.predicted)
     n_groups = len(np.unique(data.groups))
     has_labels = data.labels is not None
-    is_fair = fitted.origin is None or fitted.origin.has_fair_baseline
-    held = fitted.held_out if is_fair else None
-    has_limits = fitted.has_honest_limits or fitted.detects
-    can_reject = has_limits and fitted.novelty.can_reject(fitted.false_alarm)
+    held = fitted.fair_baseline
     return kind(
         classes=fitted.classes,
         n_rows=n_rows,
@@ -147,7 +162,7 @@ def _of_any_rows(
         drift=find_drift(fitted, data, tested) if fitted.has_honest_limits else None,
         seen=seen,
         mistakes=mistakes(data, fitted.classes, fitted.detects) if has_labels else None,
-        strangers=strangers(data, fitted.classes) if can_reject else None,
+        strangers=strangers(data, fitted.classes) if fitted.can_reject else None,
         columns=changed_columns(fitted, data, tested),
         _false_alarm=fitted.false_alarm,
         _naming=naming,
@@ -157,26 +172,44 @@ def _of_any_rows(
     )
 
 
-def _with_labels(found: _Audit, fitted: FittedModel, data: Field, fresh: Array) -> _Audit:
-    model = fitted.linear.model
-    n_classes = len(found.classes)
+def _with_rejection(found: _Audit, fitted: FittedModel, data: Field, tested: Array) -> _Audit:
+    """With what the new labelled rows, which are marked as `tested`, show of each label."""
     labels = data.labels
+    assert labels is not None
+    wrong = data.wrong(fitted.detects)
+    found = replace(
+        found,
+        lost_classes=lost_labels(wrong[tested], labels[tested], data.groups[tested]),
+        unknown_labels=dict(Counter(labels[data.is_foreign].tolist()).most_common()),
+    )
+    if not (fitted.can_reject or fitted.detects):
+        return found
+    sensitivity, specificity, per_label = detection_rates(
+        data.rejected, labels, data.codes, data.groups, found.seen, tested
+    )
+    curve = None
+    if specificity is not None and fitted.can_reject:
+        own = data.p_values[tested & ~data.is_foreign]
+        foreign = data.p_values[tested & data.is_foreign]
+        least_rate = fitted.novelty.ranking.least_p_value
+        curve = RejectionCurve.of(own, foreign, least_rate, fitted.false_alarm)
+    return replace(
+        found,
+        sensitivity=sensitivity,
+        specificity=specificity,
+        per_label=per_label,
+        rejection_curve=curve,
+    )
+
+
+def _with_classes(found: _Audit, fitted: FittedModel, data: Field, fresh: Array) -> _Audit:
+    """With what the rows of the model's own classes show."""
+    n_classes = len(found.classes)
     codes = data.codes
     predicted = data.predicted
     groups = data.groups
-    assert labels is not None
     known = codes >= 0
-    if n_classes < 2:
-        raise ValueError("A model of one class makes no class errors. Audit it without labels.")
-    if not known.any():
-        raise ValueError(
-            "None of the labels is a class of the model: they begin "
-            f"{labels[data.labelled][:3].tolist()}, and its classes {model.classes[:3].tolist()}."
-        )
-    wrong = predicted != codes
-    labelled = data.labelled
-    observed = Rate.of(wrong[labelled], groups[labelled])
-    on_new_rows = rate_of_new_rows(wrong, groups, found.seen, fresh & labelled)
+    on_own_rows = rate_of_new_rows(predicted != codes, groups, found.seen, fresh & known)
     confusions = count_confusions(codes[known], predicted[known], n_classes)
     rows = data.rows
     kept_codes = codes[data.kept]
@@ -191,12 +224,10 @@ def _with_labels(found: _Audit, fitted: FittedModel, data: Field, fresh: Array) 
     per_class = _per_class(found, fitted, data, fresh, risk.field_model)
     return replace(
         found,
-        observed=observed,
-        on_new_rows=on_new_rows,
-        outcome=compare(on_new_rows, found.cross_validated),
+        _on_own_rows=on_own_rows,
+        outcome=compare(on_own_rows, found.cross_validated),
         per_class=tuple(per_class),
         confusions=confusions,
-        unknown_labels=dict(Counter(labels[labelled & ~known].tolist()).most_common()),
         pair_risk=risk.pairwise,
         pairs=pairs,
         explanation=explanation,

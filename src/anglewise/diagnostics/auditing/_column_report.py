@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Integers
-from ...pages import Chart, Content, Features, Listing, Section, names
+from ...pages import Chart, Content, Features, Listing, Naming, Section, names
 from ...text import counted
-from ._changed_columns import ColumnChanges
+from ._changed_columns import ChangedColumns, ColumnChanges
 from ._record import Audit
 
-# A page shows so many of the clearest changes, which is about a screenful.
+# So many classes are listed with changes of their own, which is a few screenfuls.
 _MOST_LISTED = 20
 # Each class gets so many lines, so that no class fills the table.
 _MOST_IN_A_CLASS = 3
@@ -21,20 +21,22 @@ _LEAST_BARS = 3
 
 
 def columns_section(audit: Audit) -> Section:
-    found = audit.columns
+    return changed_columns_section(audit.columns, audit._naming, audit.mistakes is not None)
+
+
+def changed_columns_section(found: ChangedColumns, naming: Naming, by_labels: bool) -> Section:
     parts = list[Content]()
     overall = found.overall
     if overall is None:
         return Section("Columns that changed", [f"Not tested. {found.caveat}"])
-    features = features_of(audit)
+    features = Features.of(naming, len(overall._differences))
     bands = features.bands(overall.features, overall.kinds)
     if bands:
-        more = f" Shown: {_MOST_LISTED}; --json has all." if len(bands) > _MOST_LISTED else ""
-        rows = [_cells(features, overall, band) for band in bands[:_MOST_LISTED]]
+        rows = [_cells(features, overall, band) for band in bands]
         parts += [
             f"{len(overall.features):,} of {counted(len(features.names), 'column')} changed beyond "
             "chance, the clearest first. The change is that of the mean, in your units, and in "
-            f"standard deviations within a class.{more}",
+            "standard deviations within a class.",
             Listing(_HEADER, rows, 2),
             *_chart(features, overall),
         ]
@@ -46,7 +48,7 @@ def columns_section(audit: Audit) -> Section:
             for one in found.by_class[:_MOST_LISTED]
             for band in features.bands(one.features, one.kinds)[:_MOST_IN_A_CLASS]
         ]
-        first = "Class" if audit.mistakes is not None else "Classified as"
+        first = "Class" if by_labels else "Classified as"
         shown = f" Shown: {_MOST_LISTED}." if len(found.by_class) > _MOST_LISTED else ""
         parts += [
             f"The clearest changes in each of the {counted(len(found.by_class), 'class')} that "
@@ -58,18 +60,18 @@ def columns_section(audit: Audit) -> Section:
     return Section("Columns that changed", [*parts, *filter(None, [found.caveat])], "measured")
 
 
-def column_findings(audit: Audit) -> list[str]:
+def column_findings(columns: ChangedColumns, naming: Naming) -> list[str]:
     """A sentence for the verdict, if any column has changed."""
-    overall = audit.columns.overall
-    by_class = audit.columns.by_class
+    overall = columns.overall
+    by_class = columns.by_class
     if overall is None or not (overall.features.size or by_class):
         return []
     found = overall if overall.features.size else by_class[0]
-    features = features_of(audit)
+    features = Features.of(naming, len(overall._differences))
     band = features.bands(found.features, found.kinds)[0]
     first = band[0]
     scope = "" if found is overall else f" in {names([found.label])}"
-    if audit.columns.caveat:
+    if columns.caveat:
         scope += " after preprocessing"
     size = f"{abs(found.changes[first]):.3g}"
     relative = abs(found.relative[first])
@@ -144,3 +146,4 @@ def _draw_differences(ax: Any, features: Features, found: ColumnChanges) -> None
     ax.axhline(0, color="black", linewidth=0.5)
     ax.plot(features.axis[changed], differences[changed], ".", color=COLOURS[1], markersize=4)
     ax.set_xlabel(features.axis_name, parse_math=False)
+    ax.set_ylabel(f"change in {features.quantity}", parse_math=False)

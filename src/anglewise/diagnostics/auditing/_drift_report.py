@@ -6,13 +6,13 @@ import numpy as np
 
 from ...novelty import ALARM_LEVEL
 from ...pages import Chart, Content, Document, Json, Listing, Section, names, p_value, samples
-from ...text import percent
+from ...text import counted, percent
 from ._column_report import columns_section
 from ._drift import Drift
 from ._json import audit_json
 from ._record import Audit
 from ._sections import cause_advice, repair_advice, stranger_parts, strangers_in_words
-from ._verdict import audit_document, drift_findings, seen_note, verdict
+from ._verdict import AUDIT_NEW_ROWS, TOO_FEW, drift_findings, figures_section, reason_of, seen_note
 
 # Two bars say no more than the table above them.
 _LEAST_BARS = 3
@@ -21,6 +21,11 @@ _MOST_BARS = 20
 # Bars that differ by less than this share of the axis look alike.
 _LEAST_RANK_RANGE = 0.05
 _TITLE = "Audit without labels"
+_DECISIONS = {
+    "bad": "Do not rely on this model until you know what has changed.",
+    "unsure": "Keep using this model, but check it again soon.",
+    "good": "Keep using this model.",
+}
 
 
 class DriftAudit(Audit):
@@ -36,10 +41,10 @@ class DriftAudit(Audit):
 def _document(audit: Audit) -> Document:
     drift = audit.drift
     assert drift is not None
-    found = verdict(audit, drift_findings(audit))
+    tone, reason = reason_of(audit, drift_findings(audit))
     if audit._nothing_is_new or not drift.classes:
-        step = Section("What to do next", ["Audit on rows that the model was not trained on."])
-        return audit_document(audit, _TITLE, found, seen_note(audit).strip(), [step])
+        details = [figures_section(audit, seen_note(audit))]
+        return Document(_TITLE, TOO_FEW, reason, tone, [AUDIT_NEW_ROWS], details=details)
     summary = (
         f"Drift p-value: {p_value(drift.p_value)}, from {samples(audit.n_rows, audit.n_groups)}; "
         f"the alarm sounds under {ALARM_LEVEL:g}. Without labels the error cannot be known: drift "
@@ -70,21 +75,27 @@ def _document(audit: Audit) -> Document:
         classes.append(f"The shares of the classes differ from those in training (p: {chance}).")
     places = audit._places_to_label
     numbering = "Positions, from 0" if places is None else "Numbered as in the file"
-    advice: list[Content] = [
-        "To measure the error, label these rows and audit them. They were drawn at random, so "
-        "their error is an unbiased estimate of the error on all rows.",
-        f"{numbering}: {names((drift.rows_to_label if places is None else places).tolist(), 300)}.",
-        *cause_advice(audit),
-        *repair_advice(audit),
+    to_label = (drift.rows_to_label if places is None else places).tolist()
+    labelling = [
+        "These were drawn at random, so their error is a fair estimate of the error on all rows.",
+        f"{numbering}: {names(to_label, 300)}.",
     ]
+    advice = [*cause_advice(audit), *repair_advice(audit)] or [
+        f"Only labels can measure the error. The details list {counted(len(to_label), 'row')} to "
+        "label for that; then audit those."
+    ]
+    if not drift.alarm:
+        reason += f" {strangers_in_words(audit, drift)}"
     strangers = [strangers_in_words(audit, drift), *stranger_parts(audit)]
-    sections = [
+    details = [
         columns_section(audit),
         Section("Rows that fit no class", strangers, "measured"),
         Section("Classes", classes, "measured"),
-        Section("What to do next", advice),
+        Section("Rows to label", labelling),
+        figures_section(audit, summary + seen_note(audit)),
     ]
-    return audit_document(audit, _TITLE, found, summary + seen_note(audit), sections)
+    decision = _DECISIONS[tone] if drift.strangers or drift.alarm else TOO_FEW
+    return Document(_TITLE, decision, reason, tone, advice, details=details)
 
 
 def _rank_chart(drift: Drift) -> list[Chart]:
@@ -108,5 +119,5 @@ def _draw_ranks(ax: Any, labels: list[Any], ranks: list[float]) -> None:
     ax.barh(places, 100 * np.array(ranks), color=COLOURS[0])
     ax.set_yticks(places, tick_names(labels), parse_math=False, fontsize="small")
     ax.axvline(50, color="black", linestyle="--", linewidth=1)
-    ax.set(xlim=(0, 100), xlabel="further out than, in per cent")
+    ax.set(xlim=(0, 100), xlabel="training rows that lie nearer, in per cent")
     ax.invert_yaxis()

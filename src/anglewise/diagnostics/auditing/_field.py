@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Array, Floats, Integers, joined_rows, one_for_each_row, row_blocks, to_host
+from ...arrays import Array, Floats, Integers, joined_rows, row_blocks
 from ...estimators import FittedModel
 from ...fitting import Subspaces
-from ...labels import ColumnRanges, filled_labels, group_numbers, is_labelled
+from ...labels import ColumnRanges, group_numbers
 from ...novelty import Judged
 from ...samples import (
     MOST_REPLICATES,
@@ -23,6 +23,7 @@ from ...samples import (
     uniform_sample,
     with_copies_found,
 )
+from .._rates import coded_labels
 from .._user_columns import example_of
 
 # The field model has a subspace for each class to estimate, so it gets a larger sample than a fit.
@@ -86,7 +87,7 @@ class Field:
         keeps_all: bool,
     ) -> Self:
         """From blocks of the estimator's input, each with its place among all rows."""
-        labels, labelled, codes = _coded(fitted, y, n_rows)
+        labels, labelled, codes = coded_labels(fitted, y, n_rows)
         if labels is not None and len(fitted.classes) > _MOST_CLASSES:
             raise ValueError(
                 f"An audit with labels takes up to {_MOST_CLASSES:,} classes, and the model has "
@@ -135,6 +136,15 @@ class Field:
             example=columns.example,
             ranges=columns.ranges,
         )
+
+    @property
+    def is_foreign(self) -> Array:
+        return self.labelled & (self.codes < 0)
+
+    def wrong(self, detects: bool) -> Array:
+        """Marks the labelled rows with a wrong answer. A foreign one is right if it is rejected."""
+        of_own = (self.predicted != self.codes) | (self.rejected & detects)
+        return self.labelled & np.where(self.codes < 0, ~self.rejected, of_own)
 
 
 class _Figures(NamedTuple):
@@ -204,19 +214,6 @@ def _samples_among(rows: Rows, is_blank: Array) -> Integers:
     return np.where(is_fault, rows.positions, rows.positions[first][sets])
 
 
-def _coded(
-    fitted: FittedModel, y: ArrayLike | None, n_rows: int
-) -> tuple[Array | None, Array, Integers]:
-    """The labels, if there are any; which rows have one; and their codes."""
-    if y is None or not (labelled := is_labelled(to_host(y))).any():
-        return None, np.zeros(n_rows, dtype=bool), np.full(n_rows, -1)
-    labels = one_for_each_row(filled_labels(to_host(y), labelled), n_rows, "y")
-    codes = fitted.codes_of(labels)
-    if not labelled.all():
-        labels = np.where(labelled, labels.astype(object), np.array(None))
-    return labels, labelled, np.where(labelled, codes, -1)
-
-
 @dataclass(frozen=True, eq=False)
 class ListedRows:
     """Some rows, worst first. A figure that is not known is NaN.
@@ -254,10 +251,9 @@ class ListedRows:
 
 def mistakes(data: Field, classes: Array, detects: bool) -> ListedRows:
     """A classifier's surest mistakes come first. A detector's are its false verdicts too."""
-    wrong = data.labelled & (data.predicted != data.codes)
+    wrong = data.wrong(detects)
     if not detects:
         return ListedRows.of(data, classes, wrong, -data.surprise)
-    wrong = data.labelled & np.where(data.codes < 0, ~data.rejected, data.rejected | wrong)
     # A foreign row that passes is worse than a row of its own that does not.
     badness = np.where(data.codes < 0, data.p_values, -data.p_values)
     return ListedRows.of(data, classes, wrong, badness)

@@ -36,6 +36,8 @@ def _figures(audit: Audit) -> Json:
         "on_new_rows": audit.on_new_rows,
         "sensitivity": audit.sensitivity,
         "specificity": audit.specificity,
+        "rejection_curve": audit.rejection_curve,
+        "lost_classes": audit.lost_classes,
         "labels": audit.per_label,
     }
     drift = audit.drift

@@ -1,16 +1,22 @@
 """Rates on new rows. Those that the model was trained on cannot show how it does on others."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.special import betainc
 
-from ...arrays import Array, Integers
-from ...labels import class_members
+from ...arrays import Array, Floats, Integers
+from ...labels import class_members, effective_size, proportion_interval
 from ...samples import Fingerprints
 from .._rates import Rate
+
+# The chance that any class is called lost although it is no worse than the others.
+_LOST_LEVEL = 0.05
+# The curve has a point at each of these false-alarm rates that the model can keep.
+_CURVE_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
 
 
 @dataclass(frozen=True)
@@ -68,13 +74,13 @@ def rate_of_new_rows(
 
 @dataclass(frozen=True)
 class LabelFinding:
-    """The rows of one label in the audit of a detector.
+    """The rows of one label in an audit.
 
     Attributes
     ----------
     label
     foreign : bool
-        Whether the detector has no such class.
+        Whether the model has no such class.
     correct : Rate
         The share accepted of a class of its own, or the share rejected of a foreign one.
     """
@@ -107,3 +113,44 @@ def detection_rates(
         Rate.of(rejected[fresh & ~own], groups[fresh & ~own]),
         tuple(sorted(findings, key=lambda finding: finding.correct.value)),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class RejectionCurve:
+    """Sensitivity and specificity at each false-alarm rate. One is None without rows for it."""
+
+    rates: Floats
+    sensitivity: Floats | None
+    specificity: Floats
+
+    @classmethod
+    def of(cls, own: Floats, foreign: Floats, least_rate: float, false_alarm: float) -> Self:
+        """From the p-values of the model's own rows and of foreign ones."""
+        rates = np.union1d(_CURVE_RATES, [false_alarm])
+        rates = rates[rates >= least_rate]
+
+        def rejected(p_values: Floats) -> Floats:
+            return np.searchsorted(np.sort(p_values), rates, "right") / len(p_values)
+
+        return cls(rates, 1 - rejected(own) if own.size else None, rejected(foreign))
+
+
+def lost_labels(wrong: Array, labels: Array, groups: Integers) -> tuple[Any, ...]:
+    """The labels with most of their rows wrong, and more than chance would give. The worst first.
+
+    By chance a row would be wrong as often as those of the other labels may be, or half the time.
+    """
+    kinds, distinct = pd.factorize(labels)
+    shares = {}
+    for label, rows in zip(distinct.tolist(), class_members(kinds, len(distinct)), strict=True):
+        share = wrong[rows].mean()
+        if share <= 0.5:
+            continue
+        n_samples = effective_size(groups[rows])
+        n_others = max(len(wrong) - len(rows), 1) * n_samples / len(rows)
+        others = (wrong.sum() - wrong[rows].sum()) * n_samples / len(rows)
+        usual = min(proportion_interval(others, n_others)[1], 0.5)
+        chance = betainc(share * n_samples, (1 - share) * n_samples + 1, usual)
+        if chance * len(distinct) < _LOST_LEVEL:
+            shares[label] = share
+    return tuple(sorted(shares, key=lambda label: -shares[label]))

@@ -8,14 +8,14 @@ import numpy as np
 from ...arrays import Array, Floats, Integers
 from ...fitting import Origin
 from ...model import SubspaceModel
-from ...pages import Method, Naming, Result
+from ...pages import Method, Naming, Result, names
 from ...text import percent
 from .._rates import Outcome, Rate
 from ._changed_columns import ChangedColumns
 from ._class_changes import Change
 from ._drift import Drift
 from ._field import ListedRows
-from ._new_rows import LabelFinding, Seen
+from ._new_rows import LabelFinding, RejectionCurve, Seen
 from ._risk import Explanation, PairFinding
 
 
@@ -51,7 +51,8 @@ class Audit(Result):
     n_modelled : int
         The rows behind the drift test and the field model: all, or a sample of a large file.
     observed : Rate or None
-        The error on the labelled rows: `value`, `low`, `high`. None without labels.
+        The error on the labelled rows: `value`, `low`, `high`. None without labels. A row with a
+        foreign label is right if it is rejected.
     cross_validated : Rate or None
         The out-of-fold error in training, if it is known. For an adapted model, that on the field's
         labels, unless those were suggested.
@@ -60,10 +61,15 @@ class Audit(Result):
     on_new_rows : Rate or None
         `observed` without those. None if no row is new.
     outcome : {"holds", "worse", "unclear", "no baseline"} or None
-        How that error compares with the cross-validated one.
+        How the error on the new rows of the model's classes compares with the cross-validated one.
     sensitivity, specificity : Rate or None
-        For a detector: the share of the new rows of its classes that it accepts, and of the foreign
-        rows that it rejects. None without such rows.
+        The share of the new rows of the model's classes that it accepts, and of the foreign rows
+        that it rejects. None without such rows, or if it cannot reject.
+    rejection_curve : record or None
+        Both at other false-alarm rates: `rates`, `sensitivity`, `specificity`. None without
+        foreign rows.
+    lost_classes : tuple
+        The labels whose rows are clearly mostly wrong. A gate fails on any.
     per_label : tuple of records
         The same for each label, worst first.
     drift : record or None
@@ -71,7 +77,7 @@ class Audit(Result):
     per_class : tuple of records
     confusions : ndarray of shape (n_classes, n_classes) or None
     unknown_labels : dict
-        The number of rows of each label that the classifier has never seen. They count as errors.
+        The number of rows of each label that the classifier has never seen.
     pair_risk : ndarray of shape (n_classes, n_classes) or None
         The model's probability that the column's class beats the row's. Trust its order more than
         its values. Beyond the 4,000 riskiest pairs it is a normal approximation.
@@ -110,10 +116,16 @@ class Audit(Result):
     on_new_rows: Rate | None = field(default=None, repr=False)
     sensitivity: Rate | None = None
     specificity: Rate | None = None
+    rejection_curve: RejectionCurve | None = field(default=None, repr=False)
+    lost_classes: tuple[Any, ...] = ()
     per_label: tuple[LabelFinding, ...] = field(default=(), repr=False)
     mistakes: ListedRows | None = field(default=None, repr=False)
     strangers: ListedRows | None = field(default=None, repr=False)
     columns: ChangedColumns = field(default=ChangedColumns(None), repr=False)
+    # The error on the new rows of the model's own classes, which foreign rows cannot dilute.
+    _on_own_rows: Rate | None = field(default=None, repr=False)
+    # For a classifier's classes with most errors: their positions, ranks, and smallest angles.
+    _mapped: tuple[Array, ...] = field(default=(), repr=False)
     _naming: Naming = field(default_factory=Naming, repr=False)
     _detects: bool = field(default=False, repr=False)
     _origin: Origin | None = field(default=None, repr=False)
@@ -159,17 +171,18 @@ class Audit(Result):
     @property
     def _highest_error(self) -> float:
         """The highest error that the rows leave possible, which is what a gate must judge."""
-        if self.observed is None or self.on_new_rows is None:
-            return 1.0
-        return max(self.on_new_rows.high, self.observed.high)
+        rates = self.observed, self.on_new_rows, self._on_own_rows
+        return max(rate.high if rate else 1.0 for rate in rates)
 
     @property
     def _highest_error_in_words(self) -> str:
+        if self._on_own_rows is None:
+            return "no new row of the model's own classes was tested"
         return f"the error may be as high as {percent(self._highest_error)}"
 
 
 class Gate(NamedTuple):
-    """Whether an audit shows that the error is under a limit, and why."""
+    """Whether an audit shows that the error is under a limit and no class is lost, and why."""
 
     is_met: bool
     reason: str
@@ -180,4 +193,6 @@ class Gate(NamedTuple):
         if audit._nothing_is_new:
             found = "the model has seen these rows in training"
         reason = f"{found}, and the limit is {percent(max_error)}"
+        if audit.lost_classes:
+            return cls(False, f"most rows of {names(audit.lost_classes)} are wrong; {reason}")
         return cls(audit._highest_error < max_error, reason)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...novelty import ALARM_LEVEL, samples_needed
 from ...pages import (
+    MOST_LISTED_ROWS,
     CommandCall,
     Commands,
     Content,
@@ -19,6 +20,7 @@ from ...pages import (
     p_value,
     row_cells,
     row_header,
+    short_percent,
     span,
 )
 from ...text import counted, percent
@@ -26,8 +28,6 @@ from ._drift import Drift
 from ._field import ListedRows
 from ._record import Audit
 
-# A page shows so many of the worst rows.
-_MOST_LISTED = 20
 # So many labels for each class were enough to mend most of ten real shifts.
 _LABELS_A_CLASS = 3
 # A calibrated model errs on one in twenty of the rows that it is so sure of.
@@ -40,8 +40,8 @@ def mistakes_sections(audit: Audit, order: str) -> list[Section]:
     if found is None or not len(found.positions):
         return []
     text = (
-        f"{_shown(found)}, {order}. A sure mistake is often a wrong label; “anglewise explain” "
-        f"shows what speaks for each class.{numbering(audit._naming)}"
+        f"{counted(len(found.positions), 'row')}, {order}. A sure mistake is often a wrong label; "
+        f"“anglewise explain” shows what speaks for each class.{numbering(audit._naming)}"
     )
     return [Section("Misclassified rows", [text, _table(audit, found)], "measured")]
 
@@ -51,21 +51,15 @@ def stranger_parts(audit: Audit) -> list[Content]:
     if found is None or not len(found.positions):
         return []
     text = (
-        f"{_shown(found)} with a p-value of at most {audit._false_alarm:g}, the strangest first. "
-        f"Ordinary rows get one now and then.{numbering(audit._naming)}"
+        f"Rejected: {counted(len(found.positions), 'row')}, the strangest first. A row's p-value "
+        "is the share of genuine rows that are as unusual; the limit is "
+        f"{audit._false_alarm:g}.{numbering(audit._naming)}"
     )
     return [text, _table(audit, found)]
 
 
-def _shown(found: ListedRows) -> str:
-    count = len(found.positions)
-    if count <= _MOST_LISTED:
-        return counted(count, "row")
-    return f"{_MOST_LISTED} of {count:,} rows (--json has all)"
-
-
 def _table(audit: Audit, found: ListedRows) -> Listing:
-    shown = slice(_MOST_LISTED)
+    shown = slice(MOST_LISTED_ROWS)
     columns = {"Label": [] if found.labels is None else found.labels[shown].tolist()}
     columns["Classified as"] = found.predicted[shown].tolist()
     if audit._detects and found is audit.mistakes:
@@ -78,7 +72,8 @@ def _table(audit: Audit, found: ListedRows) -> Listing:
     columns = {name: cells for name, cells in columns.items() if cells}
     lines = zip(found.positions[shown].tolist(), *columns.values(), strict=True)
     rows = [[*row_cells(audit._naming, position), *cells] for position, *cells in lines]
-    return Listing([*row_header(audit._naming), *columns], rows, n_names)
+    header = [*row_header(audit._naming), *columns]
+    return Listing(header, rows, n_names, n_omitted=len(found.positions) - len(rows))
 
 
 def cause_advice(audit: Audit) -> list[Content]:
@@ -114,7 +109,7 @@ def _wrong_labels(audit: Audit) -> list[str]:
         return []
     return [
         f"Check these labels first: the model is sure of another class for {counted(n_sure, 'row')}"
-        ", at the top of the misclassified rows, and the drift alarm is silent."
+        ", and nothing has drifted. The details list those rows first."
     ]
 
 
@@ -190,6 +185,7 @@ def strangers_in_words(audit: Audit, drift: Drift) -> str:
             f"{samples_needed(audit._false_alarm)} samples."
         )
     return (
-        f"{percent(rate.value)} of the rows fit no class (95% interval: "
-        f"{span(rate.low, rate.high)}). Without drift, up to {100 * audit._false_alarm:g}% would."
+        f"{percent(rate.value)} of the rows fit no class (could be "
+        f"{span(rate.low, rate.high)}). Without drift, up to {short_percent(audit._false_alarm)} "
+        "would."
     )

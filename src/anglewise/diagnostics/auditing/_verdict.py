@@ -1,8 +1,6 @@
 """The verdict of an audit. It is derived here, from the figures that the sections show."""
 
-from collections.abc import Sequence
-
-from ...pages import Document, Finding, Section, first_member_note, names
+from ...pages import Finding, Section, first_member_note, names
 from ...text import counted, percent
 from ._column_report import column_findings
 from ._drift import Drift
@@ -12,18 +10,23 @@ from ._record import Audit
 _DOUBTED_P_VALUE = 0.05
 
 
-def audit_document(
-    audit: Audit, title: str, found: Finding, summary: str, sections: Sequence[Section]
-) -> Document:
+USE = "Use this model on rows like these."
+DO_NOT_USE = "Do not use this model on rows like these."
+TOO_FEW = "Not enough samples to tell."
+AUDIT_NEW_ROWS = "Audit on rows that the model was not trained on."
+
+
+def figures_section(audit: Audit, text: str) -> Section:
+    """The first of the details, on where the figures come from."""
     if audit._method is not None and audit._method.members:
         figures = (
             "Errors are the ensemble's. Drift, strangers, changes, angles and modelled figures"
         )
-        summary += " " + first_member_note(audit._method.members, figures)
-    return Document(title, found.text, summary, sections, found.tone)
+        text += " " + first_member_note(audit._method.members, figures)
+    return Section("About these figures", [text.strip()])
 
 
-def verdict(audit: Audit, findings: list[Finding]) -> Finding:
+def reason_of(audit: Audit, findings: list[Finding]) -> Finding:
     """All findings in one text, the worst first, with the tone of the worst."""
     if audit._nothing_is_new and not (audit.drift and audit.drift.alarm):
         return Finding(
@@ -35,6 +38,21 @@ def verdict(audit: Audit, findings: list[Finding]) -> Finding:
     return Finding(findings[0].tone, " ".join(finding.text for finding in findings))
 
 
+def lost_findings(audit: Audit) -> list[Finding]:
+    """A small class can be lost altogether and leave the overall error low."""
+    own = [label for label in audit.lost_classes if label not in audit.unknown_labels]
+    foreign = [label for label in audit.lost_classes if label in audit.unknown_labels]
+    fate = "rejected or given another class" if audit._detects else "given another class"
+    findings = []
+    if own:
+        findings.append(Finding("bad", f"Most rows of {names(own)} are {fate}."))
+    if foreign:
+        findings.append(
+            Finding("bad", f"Most rows of {names(foreign)} pass as one of its classes.")
+        )
+    return findings
+
+
 def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
     """`rows` names those that were tested."""
     drift = audit.drift
@@ -44,14 +62,18 @@ def drift_findings(audit: Audit, rows: str = "These rows") -> list[Finding]:
     gone = _vanished(drift) if drift is not None and unlabelled else []
     if drift is not None and drift.alarm:
         cause = _cause(audit) or "they do not look like the training rows"
-        texts = [f"{rows} have drifted: {cause}.", *column_findings(audit), *gone]
+        texts = [
+            f"{rows} have drifted: {cause}.",
+            *column_findings(audit.columns, audit._naming),
+            *gone,
+        ]
         return [Finding("bad", text) for text in texts]
     if drift is not None and drift.p_value < _DOUBTED_P_VALUE:
         cause = f": {_cause(audit)}" if _cause(audit) else ""
         doubts.append(f"{rows} may have drifted{cause}. It takes more samples to be sure.")
     elif drift is not None and drift.strangers is None and unlabelled:
         doubts.append("The model has too few training samples to notice most changes.")
-    doubts += column_findings(audit)
+    doubts += column_findings(audit.columns, audit._naming)
     changed = [one.label for one in audit.per_class if one.change.moved or one.change.turned]
     if changed:
         doubts.append(f"{counted(len(changed), 'class')} changed: {names(changed)}.")

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from ...arrays import Array, Floats, Integers, in_memory, require_finite_rows, row_blocks
 from ...estimators import FittedModel
+from ...labels import is_labelled
 from ...model import Residuals, Terms, distance_terms, lead_terms
 from ...novelty import DISTANCE_FLOOR
 from ...pages import Naming, method_of
+from .._rates import coded_labels
 from .._user_columns import UserColumns, example_of
 from ._record import RowExplanations, most_in_doubt
 
@@ -20,7 +22,11 @@ _ROUNDING = 1e-10
 
 
 def explain(
-    estimator: Any, X: ArrayLike, *, image_size: tuple[int, int] | None = None
+    estimator: Any,
+    X: ArrayLike,
+    y: ArrayLike | None = None,
+    *,
+    image_size: tuple[int, int] | None = None,
 ) -> RowExplanations:
     """Trace the decision on each row back to the columns of `X`.
 
@@ -30,6 +36,8 @@ def explain(
         A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline.
         Each step before it must keep the columns or mix them linearly.
     X : array-like of shape (n_samples, n_features)
+    y : array-like of shape (n_samples,), optional
+        A row that is misclassified is compared with its label, and not with the runner-up.
     image_size : (width, height), optional
         Makes a report show each row as an image, whose lines follow one another.
 
@@ -49,8 +57,9 @@ def explain(
     32
     """
     fitted = FittedModel(estimator).snapshot()
-    (X,) = in_memory(X)
+    X, y = in_memory(X, y)
     rows = fitted.given_rows(X)
+    labels, _, truth = coded_labels(fitted, None if fitted.detects else y, len(rows))
     naming = Naming.for_model(fitted, X)
     if image_size is not None:
         if (
@@ -65,13 +74,14 @@ def explain(
         naming = replace(naming, image_size=image_size)
     columns = UserColumns(fitted, example_of(rows, np.arange(len(rows))))
     reconstruction = Residuals(fitted.reference.class_model)
-    codes, rivals = np.empty((2, len(rows)), dtype=np.intp)
+    codes, seconds, rivals = np.empty((3, len(rows)), dtype=np.intp)
     scores = np.empty(len(rows))
     contributions, residuals = np.empty((2, *rows.shape))
     for block in row_blocks(len(rows), max(rows.shape[1], len(fitted.classes))):
         stages = columns.stages(rows[block])
         require_finite_rows(stages[-1], block.start)
-        codes[block], rivals[block], scores[block] = _decisions(fitted, stages[-1])
+        decided = _decisions(fitted, stages[-1], truth[block])
+        codes[block], seconds[block], rivals[block], scores[block] = decided
         for at, gaps, gradients in _terms(fitted, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
             contributions[block][at] = _adding_up(shares, scores[block][at], bool(fitted.members))
@@ -79,11 +89,16 @@ def explain(
             residuals[block][at] = columns.changes(stages, at, found)
     return RowExplanations(
         predicted=fitted.classes[codes],
-        runner_up=None if fitted.detects else fitted.classes[rivals],
+        runner_up=None if fitted.detects else fitted.classes[seconds],
+        compared_with=None if fitted.detects else fitted.classes[rivals],
         scores=scores,
         contributions=contributions,
         residuals=residuals,
         _rows=rows,
+        _labels=labels,
+        _is_wrong=np.zeros(len(rows), bool)
+        if labels is None
+        else is_labelled(labels) & (truth != codes),
         _codes=codes,
         _fitted=fitted,
         _columns=columns,
@@ -112,26 +127,31 @@ def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
     for table in tables:
         rows = fitted.model_rows(table)
         for block in row_blocks(len(rows), len(fitted.classes)):
-            scores.append(_decisions(fitted, rows[block])[2])
+            no_labels = np.full(len(rows[block]), -1)
+            scores.append(_decisions(fitted, rows[block], no_labels)[-1])
         if fitted.has_honest_limits:
             p_values.append(fitted.novelty.p_values_of(rows))
     novelty = np.concatenate(p_values) if p_values else None
     return most_in_doubt(np.concatenate(scores), novelty, fitted)
 
 
-def _decisions(fitted: FittedModel, rows: Array) -> tuple[Integers, Integers, Floats]:
-    """The codes of each row's best class and runner-up, and the score that is to be explained."""
+def _decisions(
+    fitted: FittedModel, rows: Array, truth: Integers
+) -> tuple[Integers, Integers, Integers, Floats]:
+    """The codes of each row's best class, runner-up and rival; and the score to be explained."""
     everyone = np.arange(len(rows))
     if fitted.detects:
         judged = fitted.novelty.judge(rows)
-        return judged.codes, judged.codes, fitted.novelty.ratios(judged, fitted.false_alarm)
+        ratios = fitted.novelty.ratios(judged, fitted.false_alarm)
+        return judged.codes, judged.codes, judged.codes, ratios
     if np.count_nonzero(fitted.linear.model.priors) < 2:
         raise ValueError("The classifier knows only one class, so it has no choice to explain.")
     scores = fitted.decider.leads(rows)
     codes = scores.argmax(axis=1)
     scores[everyone, codes] = -np.inf
-    rivals = scores.argmax(axis=1)
-    return codes, rivals, -scores[everyone, rivals]
+    seconds = scores.argmax(axis=1)
+    rivals = np.where((truth >= 0) & np.isfinite(scores[everyone, truth]), truth, seconds)
+    return codes, seconds, rivals, -scores[everyone, rivals]
 
 
 def _terms(fitted: FittedModel, rows: Array, codes: Integers, rivals: Integers) -> Iterator[Terms]:

@@ -1,7 +1,7 @@
 """What `explain` finds, and which of its rows a report shows."""
 
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,21 +12,24 @@ from ...pages import (
     Document,
     Features,
     Json,
+    Listing,
     Method,
     Naming,
     Result,
     Section,
+    Tone,
     finite_or_null,
     first_member_note,
     members_json,
     numbering,
     row_json,
     row_name,
+    short_percent,
 )
 from ...text import counted
+from .._residuals import ClassReferences
 from .._user_columns import UserColumns
-from ._residuals import MOST_COLUMNS, departures, usual_residuals
-from ._rows import ExplainedRow, decision_in_words, row_parts
+from ._rows import ExplainedRow, decision_in_words, reason_in_words, row_parts
 
 # Of more rows than this, a report shows those most in doubt.
 _MOST_SHOWN = 6
@@ -40,10 +43,11 @@ class RowExplanations(Result):
     ----------
     predicted : ndarray of shape (n_samples,)
     runner_up : ndarray of shape (n_samples,) or None
-        None for a detector.
+    compared_with : ndarray of shape (n_samples,) or None
+        The label of a misclassified row, and otherwise the runner-up. Both are None for a detector.
     scores : ndarray of shape (n_samples,)
-        For a classifier, how far the predicted class leads in `predict_log_proba`. For a detector,
-        minus `score_samples`: the row's distance over its limit.
+        For a classifier, how far the predicted class leads that one in `predict_log_proba`. For a
+        detector, minus `score_samples`: the row's distance over its limit.
     contributions : ndarray of shape (n_samples, n_features)
         Each column's share of `scores`. Those of a row add up to it. For an ensemble they are the
         first member's, and what that member leaves of the score is shared evenly.
@@ -53,10 +57,13 @@ class RowExplanations(Result):
 
     predicted: Array
     runner_up: Array | None
+    compared_with: Array | None
     scores: Floats
     contributions: Floats = field(repr=False)
     residuals: Floats = field(repr=False)
     _rows: Array = field(repr=False)
+    _labels: Array | None = field(repr=False)
+    _is_wrong: Array = field(repr=False)
     _codes: Integers = field(repr=False)
     _fitted: FittedModel = field(repr=False)
     _columns: UserColumns = field(repr=False)
@@ -71,9 +78,12 @@ class RowExplanations(Result):
         """The standard deviation of each residual among fresh rows of this row's class."""
         if not -len(self._rows) <= row < len(self._rows):
             raise IndexError(f"There is no row {row}. They run from 0 to {len(self._rows) - 1}.")
-        usual = usual_residuals(self._fitted.reference, int(self._codes[row]))
-        changes = self._columns.changes(self._columns.stages(self._rows[[row]]), [0], usual)
-        return np.linalg.norm(changes, axis=0)
+        stages = self._columns.stages(self._rows[[row]])
+        return self._references.usual_deviations(stages, int(self._codes[row]))
+
+    @cached_property
+    def _references(self) -> ClassReferences:
+        return ClassReferences(self._fitted.reference, self._columns)
 
     @cached_property
     def p_values(self) -> Floats | None:
@@ -98,16 +108,14 @@ class RowExplanations(Result):
     def _explained(self, row: int, features: Features) -> ExplainedRow:
         p_value = None if self.p_values is None else float(self.p_values[row])
         stages = self._columns.stages(self._rows[[row]])
-        found = deviations = None
-        # For a table of a few columns, departures say more than the residuals do.
-        if features.kind == "table" and self._rows.shape[1] <= MOST_COLUMNS:
-            mapped = partial(self._columns.changes, stages, [0])
-            summary = self._fitted.reference.summary
-            found, deviations = departures(summary, int(self._codes[row]), stages[-1], mapped)
+        found, deviations = self._references.departures(stages, int(self._codes[row]), features)
         return ExplainedRow(
             position=row if self._picked is None else int(self._picked[row]),
-            predicted=self.predicted[[row]].tolist()[0],
-            runner_up=None if self.runner_up is None else self.runner_up[[row]].tolist()[0],
+            label=_entry(self._labels, row),
+            misclassified=bool(self._is_wrong[row]),
+            predicted=_entry(self.predicted, row),
+            runner_up=_entry(self.runner_up, row),
+            compared_with=_entry(self.compared_with, row),
             score=float(self.scores[row]),
             p_value=p_value,
             rejected=None if p_value is None else p_value <= self._fitted.false_alarm,
@@ -122,12 +130,12 @@ class RowExplanations(Result):
         )
 
     def _first_member_lead(self, row: int, features: Array) -> float | None:
-        """How far an ensemble's first member puts the predicted class ahead of the runner-up."""
-        if not self._fitted.members or self.runner_up is None:
+        """How far an ensemble's first member puts the predicted class ahead of its rival."""
+        if not self._fitted.members or self.compared_with is None:
             return None
         (leads,) = self._fitted.linear.scorer.leads(features)
-        is_runner_up = self._fitted.classes == self.runner_up[row]
-        return float(leads[self._codes[row]] - leads[is_runner_up][0])
+        is_rival = self._fitted.classes == self.compared_with[row]
+        return float(leads[self._codes[row]] - leads[is_rival][0])
 
     def _is_training_row(self, given: Array) -> bool:
         fingerprints = self._fitted.linear.fingerprints
@@ -139,6 +147,10 @@ class RowExplanations(Result):
         if self.p_values is not None:
             caveats.append(self._fitted.novelty.caveat(self._fitted.false_alarm))
         return list(filter(None, caveats))
+
+
+def _entry(values: Array | None, row: int) -> Any:
+    return None if values is None else values[[row]].tolist()[0]
 
 
 def most_in_doubt(scores: Floats, p_values: Floats | None, fitted: FittedModel) -> Integers:
@@ -159,31 +171,58 @@ def _explanations_document(found: RowExplanations) -> Document:
     rows = found._shown_rows(features)
     headings = [_capitalised(row_name(naming, row.position), naming.line) for row in rows]
     n_rows = found._picked_from or len(found.scores)
-    n_rejected = sum(bool(r.rejected) for r in rows)
-    verdict = f"{headings[0]} {decision_in_words(rows[0])}"
-    if len(rows) > 1:
-        verdict = f"{counted(len(rows), 'row')} explained"
-        verdict += f", those most in doubt of {n_rows:,}." if len(rows) < n_rows else "."
-        if n_rejected:
-            verdict += f" {n_rejected} of them {'fit' if n_rejected > 1 else 'fits'} no class."
-    summary = "The residual is the row less its reconstruction by its class. "
-    if rows[0].departures is not None:
-        summary = "A residual is a value less what its class and the row's other values predict. "
-    summary += (
-        "Contributions add up to the row's distance over its limit, which rejects it above 1."
-        if found.runner_up is None
-        else "Contributions add up to the logarithm of the odds of its class over the runner-up."
-    )
-    summary += f" They show what {'member 1' if found._method.members else 'the model'} uses, "
-    summary += "which need not be a cause."
-    note = first_member_note(found._method.members, "Residuals and contributions")
-    summary += "".join(f" {text}" for text in [note, *found._caveats] if text)
-    sections = [
-        Section(heading, row_parts(row, features, len(rows) > 1), "modelled")
+    rate = found._fitted.false_alarm
+    tone: Tone = "unsure"
+    lines: list[list[str]] = []
+    if len(rows) == 1:
+        (row,) = rows
+        decision = f"{headings[0]} {decision_in_words(row)}"
+        reason = reason_in_words(row, features, rate)
+        tone = "bad" if row.rejected or row.misclassified else "unsure"
+    else:
+        n_rejected = sum(bool(row.rejected) for row in rows)
+        decision = f"{counted(len(rows), 'row')} explained"
+        decision += f", those most in doubt of {n_rows:,}." if len(rows) < n_rows else "."
+        reason = f"Rejected at the model's false-alarm rate of {short_percent(rate)}: {n_rejected}."
+        lines = [
+            [heading, f"It {decision_in_words(row)}"]
+            for heading, row in zip(headings, rows, strict=True)
+        ]
+    reason = " ".join([reason, *found._caveats])
+    details = [
+        Section(heading, row_parts(row, features, rate if lines else None), "modelled")
         for heading, row in zip(headings, rows, strict=True)
     ]
-    tone: Any = "bad" if n_rejected and len(rows) == 1 else "unsure"
-    return Document("Explanation", verdict, summary + numbering(naming), sections, tone)
+    sections = [Section("The rows", [Listing(["Row", "Decision"], lines, 2)])] if lines else []
+    if len(rows) == 1:
+        chart = details[0].parts[-1]
+        sections = [Section("What the model sees", [chart], "modelled")]
+        details = [replace(details[0], parts=details[0].parts[:-1])]
+    details.append(Section("About these figures", [_about(found, rows[0]) + numbering(naming)]))
+    return Document("Explanation", decision, reason, tone, _advice(rows), sections, details)
+
+
+def _advice(rows: list[ExplainedRow]) -> list[str]:
+    advice = []
+    if any(row.rejected for row in rows):
+        advice.append("Do not trust the class of a rejected row. Measure that sample again.")
+    if any(row.misclassified for row in rows):
+        advice.append("Where the model and the label disagree, check the label at its source.")
+    return advice
+
+
+def _about(found: RowExplanations, row: ExplainedRow) -> str:
+    sentences = ["A residual is the part of a value that its class does not account for."]
+    if row.departures is not None:
+        sentences = ["A residual is a value less what its class and the other values predict."]
+    if found.runner_up is None:
+        sentences.append("Contributions add up to the row's distance over its limit.")
+    else:
+        sentences.append("Contributions add up to the logarithm of the odds of the two classes.")
+    model = "member 1" if found._method.members else "the model"
+    sentences.append(f"They show what {model} uses, which need not be a cause.")
+    sentences.append(first_member_note(found._method.members, "Residuals and contributions"))
+    return " ".join(filter(None, sentences))
 
 
 def _capitalised(name: str, line: str) -> str:
@@ -200,6 +239,7 @@ def _explanations_json(found: RowExplanations) -> Json:
 
     features = Features.of(found._naming, found.residuals.shape[1])
     return {
+        "false_alarm": found._fitted.false_alarm,
         "features": features.names,
         "rows": list(map(tree, found._shown_rows(features))),
     }

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...pages import Chart, Content, Features, Listing, names, p_value
-from ._residuals import UNUSUAL_DEVIATIONS
+from ...pages import Chart, Content, Features, Listing, names, odds_in_words, p_value, short_percent
+from .._rates import CLOSE_ODDS
+from .._residuals import UNUSUAL_DEVIATIONS, in_deviations, oddity_in_words, unusual_bands
 
 # So many columns or bands are listed for a row.
 _MOST_LISTED = 5
@@ -16,8 +17,6 @@ _MOST_BARS = 12
 # Along a curve, contributions are added up in so many stretches. Neighbours vary together, so the
 # sum over a stretch is far steadier than each one's share.
 _STRETCHES = 30
-# The probabilities of two classes are called close within this ratio.
-_CLOSE_ODDS = 3
 # A row gets a remark if an ensemble's first member gives under this share of its score.
 _EXPLAINED_SHARE = 0.75
 
@@ -30,8 +29,11 @@ class ExplainedRow:
     """
 
     position: int
+    label: Any
+    misclassified: bool
     predicted: Any
     runner_up: Any
+    compared_with: Any
     score: float
     p_value: float | None
     rejected: bool | None
@@ -53,33 +55,50 @@ class ExplainedRow:
         """The oddities in their standard deviations."""
         if self.departure_deviations is not None:
             return self.oddities / self.departure_deviations
-        return self.residuals / np.where(self.usual_deviations > 0, self.usual_deviations, np.inf)
+        return in_deviations(self.residuals, self.usual_deviations)
 
 
 def decision_in_words(row: ExplainedRow) -> str:
-    label = names([row.predicted])
-    novelty = "" if row.p_value is None else f"novelty p-value {p_value(row.p_value)}"
-    if row.runner_up is None:
-        fate = (
-            f"is rejected; its nearest class is {label}" if row.rejected else f"passes as {label}"
-        )
-        return f"{fate} ({row.score:.3g} times the limit; {novelty})."
-    odds = (
-        format(float(f"{np.exp(row.score):.2g}"), ",g")
-        if row.score < np.log(1e4)
-        else "over 10,000"
-    )
-    close = "narrowly " if row.score < np.log(_CLOSE_ODDS) else ""
-    text = (
-        f"is {close}classified as {label} and not {names([row.runner_up])}, at odds of {odds} to 1"
-    )
+    """What follows the row's name in a sentence."""
+    predicted = names([row.predicted])
+    labelled = f", but it is labelled {names([row.label])}" if row.misclassified else ""
     if row.rejected:
-        return f"{text}. But it fits no class ({novelty}), so do not trust that."
-    return f"{text} ({novelty})." if novelty else f"{text}."
+        label = "" if row.label is None else f", and its label {names([row.label])}"
+        return f"is rejected: it fits no class. The nearest is {predicted}{label}."
+    if row.compared_with is None:
+        return f"passes as {predicted}."
+    close = "narrowly " if row.score < np.log(CLOSE_ODDS) else ""
+    return f"is {close}classified as {predicted}{labelled}."
 
 
-def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> list[Content]:
-    parts: list[Content] = [f"It {decision_in_words(row)}"] if with_decision else []
+def reason_in_words(row: ExplainedRow, features: Features, false_alarm: float) -> str:
+    predicted = names([row.predicted])
+    sentences = []
+    if row.rejected:
+        sentences.append(oddity_in_words(row.unusual, features, predicted))
+    if row.compared_with is None:
+        sentences.append(f"Its distance from {predicted} is {row.score:.3g} times the limit.")
+    else:
+        stretches, sums = _contributions_of_stretches(row, features)
+        sentences.append(
+            f"The odds of {predicted} against {names([row.compared_with])} are "
+            f"{odds_in_words(row.score)}; {features.band_name(stretches[sums.argmax()])} speaks "
+            "most for that."
+        )
+    if row.p_value is not None:
+        sentences.append(
+            f"Its novelty p-value, the share of genuine rows that are as unusual, is "
+            f"{p_value(row.p_value)}. The model's own false-alarm rate, "
+            f"{short_percent(false_alarm)}, rejects at {false_alarm:g} or less."
+        )
+    return " ".join(sentences)
+
+
+def row_parts(row: ExplainedRow, features: Features, false_alarm: float | None) -> list[Content]:
+    """With a `false_alarm` rate they open with the decision and its reason. A chart comes last."""
+    parts: list[Content] = []
+    if false_alarm is not None:
+        parts.append(f"It {decision_in_words(row)} {reason_in_words(row, features, false_alarm)}")
     if row.seen:
         parts.append("The model has learnt from this row, so it fits better than a new one.")
     lead = row.first_member_lead
@@ -92,13 +111,10 @@ def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> lis
     if len(row.values) > 2 and (row.values == row.values[0]).all():
         parts.append(f"The row is blank: every value is {row.values[0]:g}.")
     unusual = row.unusual
-    odd = np.argsort(-abs(unusual), kind="stable")[
-        : np.count_nonzero(abs(unusual) > UNUSUAL_DEVIATIONS)
-    ]
-    bands = features.bands(odd, np.sign(unusual[odd]))
+    bands = unusual_bands(unusual, features)
     if bands:
         header = ["Unusual at", "Value", "Residual", "Deviations"]
-        figures = [(features.band_name(odd[band]), odd[band[0]]) for band in bands[:_MOST_LISTED]]
+        figures = [(features.band_name(band), band[0]) for band in bands[:_MOST_LISTED]]
         cells = [
             [name, _value(row.values[k]), f"{row.oddities[k]:+.4g}", f"{unusual[k]:+.1f}"]
             for name, k in figures
@@ -108,10 +124,11 @@ def row_parts(row: ExplainedRow, features: Features, with_decision: bool) -> lis
         parts.append(
             f"No single residual lies beyond {UNUSUAL_DEVIATIONS} of its usual deviations."
         )
-    stretches = _stretches(features)
-    sums = np.array([row.contributions[stretch].sum() for stretch in stretches])
+    stretches, sums = _contributions_of_stretches(row, features)
     largest = np.argsort(-abs(sums), kind="stable")[:_MOST_LISTED].tolist()
-    sides = ("rejecting", "accepting") if row.runner_up is None else (row.predicted, row.runner_up)
+    sides = (row.predicted, row.compared_with)
+    if row.compared_with is None:
+        sides = ("rejecting", "accepting")
     shares = [
         [features.band_name(stretches[k]), sides[int(sums[k] < 0)], f"{sums[k]:+,.2f}"]
         for k in largest
@@ -130,11 +147,13 @@ def _value(value: float) -> str:
     return "missing" if np.isnan(value) else f"{value:.4g}"
 
 
-def _stretches(features: Features) -> list[Integers]:
+def _contributions_of_stretches(
+    row: ExplainedRow, features: Features
+) -> tuple[list[Integers], Floats]:
     count = len(features.names)
-    return np.array_split(
-        np.arange(count), min(_STRETCHES, count) if features.kind == "curve" else count
-    )
+    n_stretches = min(_STRETCHES, count) if features.kind == "curve" else count
+    stretches = np.array_split(np.arange(count), n_stretches)
+    return stretches, np.array([row.contributions[stretch].sum() for stretch in stretches])
 
 
 def _chart(row: ExplainedRow, features: Features, sides: tuple[Any, Any]) -> Chart:
@@ -166,8 +185,8 @@ def _draw_curves(ax: Any, row: ExplainedRow, features: Features) -> None:
     draw_band(middle, features.axis, row.usual_deviations)
     draw_curve(middle, features.axis, row.residuals)
     draw_signed_curve(bottom, features.axis, row.contributions)
-    for panel, name in zip(found, ("row", "residual", "contribution"), strict=True):
-        panel.set_ylabel(name, fontsize="small")
+    for panel, name in zip(found, (features.quantity, "residual", "contribution"), strict=True):
+        panel.set_ylabel(name, fontsize="small", parse_math=False)
     bottom.set_xlabel(features.axis_name, parse_math=False, fontsize="small")
     bottom.figure.align_ylabels()
 

@@ -113,20 +113,20 @@ class Plan(Result):
 def _plan_document(plan: Plan) -> Document:
     unit = "labelled groups" if plan.grouped else "labels"
     now = plan.forecast(plan.pilot_size)
-    summary = (
-        f"The pilot has {plan.pilot_size} in its smallest class, which gives an error of about "
-        f"{percent(now.estimate)} ({span(now.low, now.high)}). "
+    reason = (
+        f"The pilot has {counted(plan.pilot_size, _unit(plan))} in its smallest class, which gives "
+        f"an error of about {percent(now.estimate)} (could be {span(now.low, now.high)}). "
     )
     horizon = plan._horizon
     if plan.status == "not reachable":
-        summary += "The error has stopped falling."
+        reason += "The error has stopped falling."
     elif plan.labels_per_class is None:
-        summary += f"The target probably needs more than {horizon} {unit} a class."
+        reason += f"The forecast reaches to {horizon:,} a class, and the target lies beyond that."
     else:
-        most = plan.labels_high or f"more than {horizon}"
-        summary += (
-            f"The target takes about {plan.labels_per_class} {unit} a class, counting those in the "
-            f"pilot (90% interval: {plan.labels_low} to {most})."
+        most = plan.labels_high or f"more than {horizon:,}"
+        reason += (
+            f"The target takes about {plan.labels_per_class:,} a class, counting those in the "
+            f"pilot (could be {plan.labels_low} to {most})."
         )
     # Without a single error, the curve would be a flat line under a forecast of assumptions.
     curve = Chart(lambda ax: _draw_curve(ax, plan), "A power law carries the curve on.")
@@ -138,10 +138,12 @@ def _plan_document(plan: Plan) -> Document:
     gains = [[one.label, percent(one.error), f"{100 * one.gain:.1f} points"] for one in plan.gains]
     return Document(
         "Label plan",
-        _plan_verdict(plan),
-        summary,
+        _decision(plan),
+        reason,
+        "bad" if plan.status == "not reachable" else "good" if plan.labels_high else "unsure",
+        _advice(plan),
+        [Section("What to label", [_needs_table(plan), *charts], "forecast")],
         [
-            _needs_section(plan),
             Section(
                 "Learning curve",
                 [
@@ -155,7 +157,6 @@ def _plan_document(plan: Plan) -> Document:
                 [
                     "This holds only if new samples are like the pilot's.",
                     Listing([heading, "Error", "90% interval"], forecast, 0),
-                    *charts,
                 ],
                 "forecast",
             ),
@@ -166,26 +167,27 @@ def _plan_document(plan: Plan) -> Document:
             ),
             _criterion(plan, heading),
         ],
-        "bad" if plan.status == "not reachable" else "good" if plan.labels_high else "unsure",
     )
 
 
 def _criterion(plan: Plan, heading: str) -> Section:
     found = plan.criterion
-    certified, clean = (
-        "at none of the sizes tried" if size is None else f"from {size} a class on"
-        for size in (found.labels_to_certify, found.labels_for_no_error)
-    )
+    often = f"in {found.probability:.0%} of random training sets"
+    certified = f"At no size tried did it hold {often}."
+    if found.labels_to_certify is not None:
+        certified = f"It held {often} from {found.labels_to_certify} a class on."
+    clean = "At every size tried, some training sets gave errors."
+    if found.labels_for_no_error is not None:
+        clean = f"From {found.labels_for_no_error} a class on, as many sets gave no error."
     rows = [
         [size, f"{holds:.0%}", f"{free:.0%}"]
         for size, holds, free in zip(found.sizes, found.certified, found.error_free, strict=True)
     ]
     text = (
         f"A stricter question, for plain subspaces of rank {found.rank}: when would the error "
-        f"vanish if there were no noise? The condition for that, Theorem 2 of Sokolić et al., held "
-        f"in {found.probability:.0%} of random training sets {certified}. As many made no error "
-        f"{clean}. "
-        "It takes the whole pilot for the truth, which flatters the larger sizes."
+        "vanish if there were no noise? The condition for that is Theorem 2 of Sokolić et al. "
+        f"{certified} {clean} This takes the whole pilot for the truth, which flatters the larger "
+        "sizes."
     )
     table = Listing([heading, "Theorem 2 holds", "No error seen"], rows, 0)
     return Section("The paper's criterion", [text, table], "modelled")
@@ -197,58 +199,45 @@ def _draw_curve(ax: Any, plan: Plan) -> None:
     learning_curve(plan, ax=ax)
 
 
-def _plan_verdict(plan: Plan) -> str:
+def _decision(plan: Plan) -> str:
+    """Its number is always what the target needs, and so never falls as that gets stricter."""
     target = f"an error of {percent(plan.target_error)}"
     if plan.status == "reached":
         return f"Label no more: the pilot is enough for {target}."
     if plan.status == "not reachable":
         return f"Do not count on more labels: {target} is not reachable with those alone."
     if plan.labels_per_class is None:
-        # Doubling the pilot doubles how far the next plan can see, and commits to little.
-        step = _shortfall(plan, 2 * plan.pilot_size, "")
-        return f"Label {step}, and plan again: {target} is too far to forecast from this pilot."
+        return f"For {target}, expect to label over {_shortfall(plan, plan._horizon)}."
     if plan.labels_per_class > plan.pilot_size:
-        step = _shortfall(plan, plan.labels_per_class, _verdict_range(plan, plan.labels_per_class))
-        # The range of a single class hides what the others would need at its upper end.
-        second = plan.needs[1]
-        may_need_more = second.more == 0 and second.high != 0
-        others = " Other classes may need more too." if may_need_more else ""
-        return f"Label about {step} for {target}.{others}"
-    doubt = f"The pilot may or may not be enough for {target}."
-    if plan.labels_high is None:
-        step = _shortfall(plan, 2 * plan.pilot_size, "")
-        return f"{doubt} To find out, label {step}, and plan again."
-    return f"{doubt} It probably is; to be safe, label {_shortfall(plan, plan.labels_high, '')}."
+        return f"For {target}, label about {_shortfall(plan, plan.labels_per_class)}."
+    return f"The pilot is probably enough for {target}, but too small to be sure."
 
 
-def _needs_section(plan: Plan) -> Section:
-    has = "Groups now" if plan.grouped else "Samples now"
-    if plan.status == "not reachable":
-        advice = (
-            "No number of labels is forecast to meet the target. Try other features or cleaner "
-            "measurements, merge the classes that are confused, or accept a higher error."
-        )
-        rows = [[need.label, f"{need.has:,}"] for need in plan.needs]
-        return Section("What to label", [advice, Listing(["Class", has], rows)], "forecast")
-    horizon = plan._horizon
+def _advice(plan: Plan) -> list[str]:
     if plan.status == "reached":
-        lines = ["Every class has enough, even by the cautious end of the forecast."]
-    elif plan.labels_per_class is None:
-        lines = [f"The forecast reaches to {horizon:,} a class, and the target lies beyond that."]
-    else:
-        lines = [f"Each class should have about {counted(plan.labels_per_class, _unit(plan))}."]
-        if plan.labels_high is None:
-            lines.append(f"The range has no upper end: the forecast stops at {horizon:,} a class.")
-    if not _are_alike(plan) and plan.status != "reached":
-        lines.append(
+        return ["Fit a model with “anglewise fit”, and audit it on new samples."]
+    if plan.status == "not reachable":
+        return [
+            "Try other features or cleaner measurements, merge the classes that are confused, or "
+            "accept a higher error."
+        ]
+    sentences = ["Label in stages, and plan again after each: a larger pilot forecasts better."]
+    if plan.grouped:
+        sentences.append("Only new groups count, and not more rows of the groups that you have.")
+    if not _are_alike(plan):
+        sentences.append(
             "The forecast is for classes of equal size, and gives no credit for what a larger "
             "class has to spare."
         )
-    if plan.grouped and plan.status != "reached":
-        lines.append("Only new groups count, and not more rows of the groups that you have.")
-    rows = [[need.label, f"{need.has:,}", *_cells(need, horizon)] for need in plan.needs]
-    table = Listing(["Class", has, "More needed", "90% range"], rows)
-    return Section("What to label", [" ".join(lines), table], "forecast")
+    return [" ".join(sentences)]
+
+
+def _needs_table(plan: Plan) -> Listing:
+    has = "Groups now" if plan.grouped else "Samples now"
+    if plan.status == "not reachable":
+        return Listing(["Class", has], [[need.label, f"{need.has:,}"] for need in plan.needs])
+    rows = [[need.label, f"{need.has:,}", *_cells(need, plan._horizon)] for need in plan.needs]
+    return Listing(["Class", has, "More needed", "Could be"], rows)
 
 
 def _unit(plan: Plan) -> str:
@@ -263,34 +252,21 @@ def _are_alike(plan: Plan) -> bool:
     return plan.needs[0].has == plan.needs[-1].has
 
 
-def _shortfall(plan: Plan, goal: int, interval: str) -> str:
-    """What it takes to bring every class up to `goal`, as "14 more samples of each class"."""
+def _shortfall(plan: Plan, goal: int) -> str:
+    """What it takes in all to bring every class up to `goal`."""
     short = _short_of(plan, goal)
-    noun = f"more {_unit(plan)}"
+    total = counted(sum(goal - need.has for need in short), f"more {_unit(plan)}")
     if _are_alike(plan):
-        return f"{counted(goal - plan.pilot_size, noun)} of each class{interval}"
-    total = counted(sum(goal - need.has for need in short), noun)
+        return f"{total}, {goal - plan.pilot_size:,} of each class"
     if len(short) == 1:
-        return f"{total} of class {printable(short[0].label)}{interval}"
+        return f"{total} of class {printable(short[0].label)}"
     which = "every class" if len(short) == len(plan.needs) else f"the {len(short)} smallest classes"
-    return f"{total} in all{interval} to bring {which} up to {goal:,}"
-
-
-def _verdict_range(plan: Plan, goal: int) -> str:
-    """The range of the number in `_shortfall`: that of one class, or of the sum over all."""
-    if _are_alike(plan) or len(_short_of(plan, goal)) == 1:
-        low = plan.needs[0].low
-        high = plan.needs[0].high
-    else:
-        _, low, high = plan._more_in_all
-    if high is None:
-        return f" ({low:,} or more: the upper end is too far to forecast)"
-    return f" ({low:,} to {high:,})" if low != high else ""
+    return f"{total}, to bring {which} up to {goal:,}"
 
 
 def _cells(need: ClassNeed, horizon: int) -> list[str]:
     beyond = f"over {horizon - need.has:,}" if need.has <= horizon else "unknown"
-    more = beyond if need.more is None else f"{need.more:,}" if need.more else "none"
+    more = beyond if need.more is None else f"{need.more:,}"
     if need.low is None:
         return [more, beyond]
     if need.high is None:

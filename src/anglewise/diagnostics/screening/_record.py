@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import Array, Floats, Integers
 from ...pages import (
     GOOD_ERROR,
+    MOST_LISTED_ROWS,
     Chart,
     Content,
     Document,
@@ -21,6 +22,7 @@ from ...pages import (
     Section,
     feature_json,
     finite_or_null,
+    in_a_sentence,
     names,
     numbering,
     row_cells,
@@ -33,8 +35,6 @@ from ...text import counted, percent
 from .._rates import Rate, is_like_guessing
 from ._survey import Copies
 
-# A page shows so many of the worst rows or sets of each kind.
-_MOST_LISTED = 200
 # Fewer rows make no histogram.
 _LEAST_DRAWN = 30
 
@@ -108,8 +108,11 @@ def _screening_document(found: Screening) -> Document:
     if rate is not None:
         summary += f" They agree with {percent(rate.value)} of the labels"
         summary += f" (95% interval: {span(rate.low, rate.high)})."
-    sections = [*screening_sections(found, "--json"), Section("What to do next", _advice(found))]
-    return Document("Screening", text, summary + numbering(found._naming), sections, tone)
+    about = Section("About these figures", [summary + numbering(found._naming)])
+    findings = screening_sections(found, "--json")
+    decision = "These data are ready for a fit." if tone == "good" else "Check these data first."
+    details = [*findings[1:], about]
+    return Document("Screening", decision, text, tone, _advice(found), findings[:1], details)
 
 
 def screening_verdict(found: Screening) -> Finding:
@@ -122,10 +125,9 @@ def screening_verdict(found: Screening) -> Finding:
     ]
     listed = [counted(count, noun) + rest for count, noun, rest in counts if count]
     sentences = []
-    if len(listed) > 1:
-        sentences.append(f"Found {', '.join(listed[:-1])} and {listed[-1]}.")
-    elif listed:
-        sentences.append(f"Found {listed[0]}.")
+    if listed:
+        verb = "needs" if sum(count for count, _, _ in counts) == 1 else "need"
+        sentences.append(f"{in_a_sentence(listed)} {verb} a look.")
     if found.giveaway_features.size:
         sentences.append("A column may give the label away.")
     if found.replicate_run:
@@ -164,10 +166,6 @@ def _doubt_on_labels(found: Screening) -> str | None:
     return None
 
 
-def _shown(count: int, whole_in: str) -> str:
-    return f" Shown: {_MOST_LISTED} of {count:,}; see {whole_in}." if count > _MOST_LISTED else ""
-
-
 def _label(found: Screening, position: int) -> object:
     code = found._codes[position]
     if code < 0:
@@ -180,7 +178,7 @@ def _outliers(found: Screening, whole_in: str) -> list[Content]:
         return []
     labelled = bool(len(found._classes))
     naming = found._naming
-    pairs = zip(found.outliers[:_MOST_LISTED].tolist(), found.outlier_deviations, strict=False)
+    pairs = zip(found.outliers[:MOST_LISTED_ROWS].tolist(), found.outlier_deviations, strict=False)
     rows = [
         [
             *row_cells(naming, k),
@@ -190,11 +188,11 @@ def _outliers(found: Screening, whole_in: str) -> list[Content]:
         for k, far in pairs
     ]
     header = [*row_header(naming), *(["Label"] if labelled else []), "Deviations"]
-    text = "These rows lie far from every class, the farthest first. The figure is in robust "
-    text += "standard deviations of the logarithm of the distance."
+    text = "These rows lie far from every class, the farthest first. Most rows lie within 2 of "
+    text += "their class's standard deviations."
     parts: list[Content] = [
-        text + _shown(len(found.outliers), whole_in),
-        Listing(header, rows, len(header) - 1, whole_in),
+        text,
+        Listing(header, rows, len(header) - 1, whole_in, len(found.outliers) - len(rows)),
     ]
     if found.n_rows >= _LEAST_DRAWN and np.isfinite(found.outlier_deviations).any():
         caption = "How far out all rows lie. The listed ones are orange."
@@ -209,15 +207,14 @@ def _suspects(found: Screening, whole_in: str) -> list[Content]:
         rows = [
             [*row_cells(found._naming, k), _label(found, k), better, percent(min(chance, 0.9999))]
             for k, better, chance in zip(
-                *(one[:_MOST_LISTED].tolist() for one in columns), strict=True
+                *(one[:MOST_LISTED_ROWS].tolist() for one in columns), strict=True
             )
         ]
         header = [*row_header(found._naming), "Label", "Fits better", "Chance that it is wrong"]
         parts += [
             "Another class fits these rows far better than their own, the clearest first. A hard "
-            "row with the right label looks the same, so check each against its source."
-            + _shown(len(found.suspect_labels), whole_in),
-            Listing(header, rows, len(header) - 1, whole_in),
+            "row with the right label looks the same, so check each against its source.",
+            Listing(header, rows, len(header) - 1, whole_in, len(found.suspect_labels) - len(rows)),
         ]
     if found.lone_classes:
         parts.append(f"Only one sample each, so perhaps misspelt: {names(found.lone_classes, 20)}.")
@@ -238,12 +235,12 @@ def _duplicates(found: Screening, whole_in: str) -> list[Content]:
                 "equal" if one.exact else "nearly equal",
                 "differ" if one.labels_differ else "agree",
             ][: 2 + bool(len(found._classes))]
-            for one in found.duplicates[:_MOST_LISTED]
+            for one in found.duplicates[:MOST_LISTED_ROWS]
         ]
+        header = ["Rows", "Values", "Labels"][: len(rows[0])]
         parts += [
-            "No group holds the rows of these sets together, so a fit takes each for one sample."
-            + _shown(len(found.duplicates), whole_in),
-            Listing(["Rows", "Values", "Labels"][: len(rows[0])], rows, 3, whole_in),
+            "No group holds the rows of these sets together, so a fit takes each for one sample.",
+            Listing(header, rows, 3, whole_in, len(found.duplicates) - len(rows)),
         ]
     return parts
 
@@ -295,7 +292,11 @@ def _draw_deviations(ax: Any, found: Screening) -> None:
     both = [found._deviations[finite & ~listed], found._deviations[finite & listed]]
     ax.hist(both, bins=50, stacked=True, log=True, color=COLOURS[:2], histtype="stepfilled")
     ax.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
-    ax.set(xlabel="deviations", ylabel="rows", ylim=(0.6, None))
+    ax.set(
+        xlabel="distance from the class, in its standard deviations",
+        ylabel="rows",
+        ylim=(0.6, None),
+    )
 
 
 def _screening_json(found: Screening) -> Json:

@@ -1,12 +1,15 @@
 """How large the residuals of a class usually are, and which values of a row are out of line."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
-from ...arrays import Floats
-from ...fitting import Subspaces
-from ...summaries import Summary
+from ..arrays import Array, Floats, Integers, column_squares
+from ..fitting import Subspaces
+from ..pages import Features, in_a_sentence
+from ..summaries import Summary
+from ._user_columns import UserColumns
 
 # A small class shows the shape of its residuals poorly, so it borrows from so many of the largest.
 _POOLED_CLASSES = 20
@@ -21,8 +24,10 @@ _EVEN_ROWS = 32
 _MOST_MEDIANS = 4
 # A value is called unusual beyond so many deviations, which few of a thousand columns reach.
 UNUSUAL_DEVIATIONS = 4
+# More bands than this make a sentence hard to read.
+_BANDS_IN_A_SENTENCE = 3
 # A covariance of more columns than this is poorly known, and the residuals are sharp enough.
-MOST_COLUMNS = 100
+_MOST_COLUMNS = 100
 # A class's covariance borrows from so many of the largest classes.
 _COVARIANCE_CLASSES = 50
 # They count for so many of its rows.
@@ -31,7 +36,65 @@ _COVARIANCE_ROWS = 20
 _LEAST_OWN_SHARE = 0.002
 
 
-def usual_residuals(linear: Subspaces, code: int) -> Floats:
+class ClassReferences:
+    """What is usual in each class, in the user's columns.
+
+    The steps may scale each row, so the methods take one row's `stages` from `UserColumns`.
+    """
+
+    def __init__(self, reference: Subspaces, columns: UserColumns) -> None:
+        self._reference = reference
+        self._columns = columns
+        self._usual_residuals = cache(partial(_usual_residuals, reference))
+
+    def usual_deviations(self, stages: list[Array], code: int) -> Floats:
+        """The standard deviation of each residual among fresh rows of the class."""
+        changes = self._columns.changes(stages, [0], self._usual_residuals(code))
+        return np.linalg.norm(changes, axis=0)
+
+    def usual_band(self, stages: list[Array], code: int) -> tuple[Floats, Floats]:
+        """The class's mean and standard deviation, at any offset and gain that the steps remove."""
+        summary = self._reference.summary
+        mapped = partial(self._columns.changes, stages, [0])
+        mean = stages[0][0] - mapped(stages[-1] - summary.means[[code]])[0]
+        sketched = column_squares(mapped(summary.sketches[code])) / (summary.freedoms(1)[code] or 1)
+        return mean, np.sqrt(np.maximum(sketched, self.usual_deviations(stages, code) ** 2))
+
+    def departures(
+        self, stages: list[Array], code: int, features: Features
+    ) -> tuple[Floats, Floats] | tuple[None, None]:
+        """For a table of a few columns, these and their deviations say more than residuals do."""
+        if features.kind != "table" or len(features.names) > _MOST_COLUMNS:
+            return None, None
+        mapped = partial(self._columns.changes, stages, [0])
+        return _departures(self._reference.summary, code, stages[-1], mapped)
+
+
+def in_deviations(values: Floats, deviations: Floats) -> Floats:
+    return values / np.where(deviations > 0, deviations, np.inf)
+
+
+def unusual_bands(unusual: Floats, features: Features) -> list[Integers]:
+    """From residuals in deviations: the columns of each unusual band, the clearest first."""
+    sizes = abs(unusual)
+    odd = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > UNUSUAL_DEVIATIONS)]
+    return [odd[band] for band in features.bands(odd, np.sign(unusual[odd]))]
+
+
+def oddity_in_words(unusual: Floats, features: Features, whose: str) -> str:
+    """A sentence on where a row differs from what `whose` has."""
+    bands = unusual_bands(unusual, features)[:_BANDS_IN_A_SENTENCE]
+    if not bands:
+        place = features.band_name(abs(unusual).argmax(keepdims=True))
+        return f"It differs from {whose} a little in many places, and most at {place}."
+    places = [
+        f"{'higher' if unusual[band[0]] > 0 else 'lower'} at {features.band_name(band)}"
+        for band in bands
+    ]
+    return f"Compared with {whose}, it is {in_a_sentence(places)}."
+
+
+def _usual_residuals(linear: Subspaces, code: int) -> Floats:
     """Rows in the model's features, whose squares add up to the variance of each residual.
 
     The summaries give the shape. Rows that were learnt from lie too near, so held-out rows give
@@ -73,7 +136,7 @@ def _usual_distance(linear: Subspaces, code: int) -> float:
     return float(np.minimum(own, _MOST_MEDIANS * np.median(own)).mean())
 
 
-def departures(
+def _departures(
     summary: Summary, code: int, row: Floats, mapped: Callable[[Floats], Floats]
 ) -> tuple[Floats, Floats]:
     """Each value less what the other values predict, and the standard deviation of that.

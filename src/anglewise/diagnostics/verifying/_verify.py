@@ -1,0 +1,213 @@
+"""PASS or FAIL for samples that are claimed to be of some class."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import _safe_indexing
+
+from ...arrays import (
+    Array,
+    Floats,
+    Integers,
+    in_memory,
+    one_for_each_row,
+    require_finite_rows,
+    row_blocks,
+    to_host,
+)
+from ...estimators import FittedModel
+from ...labels import distinct_groups, is_labelled, matched_codes
+from ...novelty import Judged
+from ...pages import Naming, method_of, row_names
+from ...text import listed
+from .._rates import CLOSE_ODDS
+from ._looks import looks_of
+from ._record import ModelFigures, Verification
+
+
+def verify(
+    estimator: Any, X: ArrayLike, claimed: Any = None, *, groups: ArrayLike | None = None
+) -> Verification:
+    """Check that samples are of the classes that they are claimed to be.
+
+    A sample passes if the claimed class accepts it at the model's `false_alarm` rate, and no other
+    class is over three times as likely. A model that cannot yet reject passes nothing.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A fitted classifier or detector of anglewise, alone or as the last step of a Pipeline.
+    X : array-like of shape (n_samples, n_features)
+    claimed : a label, or array-like of shape (n_samples,)
+        A model of one class needs none.
+    groups : array-like of shape (n_samples,), optional
+        The rows of a group are replicates, and get one answer.
+
+    Returns
+    -------
+    record with `passed`, `p_value`, `predicted` and more: one for each row, or for each of the
+    sorted `groups`
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from anglewise import SubspaceClassifier
+    >>> X, y = load_digits(return_X_y=True)
+    >>> classifier = SubspaceClassifier().fit(X[::2], y[::2])
+    >>> verify(classifier, X[[11, 11]], [1, 7]).passed
+    array([ True, False])
+    """
+    fitted = FittedModel(estimator)
+    X, claimed, groups = in_memory(X, claimed, groups)
+    n_rows = X.shape[0] if getattr(X, "shape", ()) else len(X)
+    naming = Naming.for_model(fitted, X)
+    codes = claimed_codes(fitted, claimed, n_rows, naming)
+
+    def rows_at(positions: Integers) -> Array:
+        return fitted.given_rows(_safe_indexing(to_host(X), positions))
+
+    return verify_blocks(fitted, [(X, slice(None))], rows_at, codes, groups, naming)
+
+
+def claimed_codes(fitted: FittedModel, claimed: Any, n_rows: int, naming: Naming) -> Integers:
+    """A claim that is no class as it stands may differ from one by letter case or outer spaces."""
+    classes = fitted.classes.tolist()
+    if claimed is None:
+        if len(classes) > 1:
+            raise ValueError(f"Say which class is claimed. The model has {listed(classes, 30)}.")
+        return np.zeros(n_rows, dtype=np.intp)
+    if np.ndim(to_host(claimed)) == 0:
+        claimed = np.full(n_rows, claimed, dtype=object)
+    has_claim = one_for_each_row(is_labelled(to_host(claimed)), n_rows, "claimed")
+    if not has_claim.all():
+        raise ValueError(
+            f"No class is claimed for {row_names(naming, np.flatnonzero(~has_claim))}."
+        )
+    kinds, claims = pd.factorize(one_for_each_row(claimed, n_rows, "claimed"))
+    codes = matched_codes(claims, fitted.classes)
+    folded = [str(label).strip().casefold() for label in classes]
+    for place in np.flatnonzero(codes < 0):
+        claim = str(claims[place]).strip().casefold()
+        if folded.count(claim) == 1:
+            codes[place] = folded.index(claim)
+    if (codes < 0).any():
+        raise ValueError(
+            f"The model has no class {listed(claims[codes < 0].tolist())}. "
+            f"Its classes are {listed(classes, 200)}."
+        )
+    return codes[kinds]
+
+
+class _Evidence(NamedTuple):
+    """For each row: its score against the claimed class, and the logarithm of its novelty p-value.
+
+    `leads` says how far the best other class, the `rival`, leads the claimed in log-probability.
+    """
+
+    scores: Floats
+    log_p_values: Floats
+    rivals: Integers
+    leads: Floats
+
+
+def verify_blocks(
+    fitted: FittedModel,
+    blocks: Iterable[tuple[Any, slice]],
+    rows_at: Callable[[Integers], Array],
+    codes: Integers,
+    groups: ArrayLike | None,
+    naming: Naming,
+) -> Verification:
+    """From blocks of the estimator's input. `rows_at` gives rows again, in the user's columns."""
+    distinct = None
+    samples = np.arange(len(codes))
+    if groups is not None:
+        distinct, samples = distinct_groups(groups, len(codes))
+    first_rows = np.unique(samples, return_index=True)[1]
+    _require_one_claim(codes, codes[first_rows][samples], first_rows[samples], naming)
+    parts = []
+    for table, place in blocks:
+        rows = fitted.model_rows(table)
+        for block in row_blocks(len(rows), len(fitted.classes), 2**23):
+            require_finite_rows(rows[block], block.start)
+            parts.append(_evidence_of(fitted, rows[block], codes[place][block]))
+    of_rows = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
+    of_samples = _pooled(of_rows, samples)
+    claims = codes[first_rows]
+    p_values, passed = _decided(fitted, of_samples, claims)
+    predicted = np.where(of_samples.leads > 0, of_samples.rivals, claims)
+    found = Verification(
+        passed=passed,
+        p_value=p_values,
+        claimed=fitted.classes[claims],
+        predicted=fitted.classes[predicted],
+        rejected=of_samples.log_p_values <= np.log(fitted.false_alarm),
+        groups=distinct,
+        n_rows=np.bincount(samples),
+        n_passing=np.bincount(samples, _decided(fitted, of_rows, codes)[1]).astype(np.intp),
+        _leads=of_samples.leads,
+        _first_rows=first_rows,
+        _model=ModelFigures.of(fitted, claims),
+        _naming=naming,
+        _method=method_of(fitted.estimator, false_alarm=fitted.false_alarm),
+    )
+    if not fitted.can_reject:
+        return found
+    return replace(found, _looks=looks_of(fitted, rows_at, samples, claims, passed, naming))
+
+
+def _require_one_claim(codes: Integers, first: Integers, rows: Integers, naming: Naming) -> None:
+    """For the first row of each row's group, `first` has the claim and `rows` the position."""
+    differing = np.flatnonzero(codes != first)
+    if differing.size:
+        pair = row_names(naming, np.array([rows[differing[0]], differing[0]]))
+        raise ValueError(
+            f"These are replicates of one sample, but are claimed to be of two classes: {pair}.\n"
+            "If samples are numbered afresh for each class, group by the class as well."
+        )
+
+
+def _evidence_of(fitted: FittedModel, rows: Array, codes: Integers) -> _Evidence:
+    everyone = np.arange(len(rows))
+    logs = fitted.decider.log_probabilities(rows)
+    of_claims = logs[everyone, codes]
+    logs[everyone, codes] = -np.inf
+    rivals = logs.argmax(axis=1)
+    leads = logs[everyone, rivals] - of_claims
+    if not fitted.can_reject:
+        unknown = np.full(len(rows), np.nan)
+        return _Evidence(unknown, unknown, rivals, leads)
+    novelty = fitted.novelty
+    judged = novelty.judge(rows)
+    if fitted.detects:
+        # A detector names the class that it has judged the row against, whatever the odds.
+        leads = np.where(judged.codes == codes, np.minimum(leads, 0), leads)
+    scores = novelty.judge(rows, codes).scores
+    return _Evidence(scores, np.log(novelty.p_values(judged)), rivals, leads)
+
+
+def _pooled(of_rows: _Evidence, samples: Integers) -> _Evidence:
+    """Replicates share their errors, so their evidence is averaged and not added up."""
+    sizes = np.bincount(samples)
+    by_lead = np.lexsort((of_rows.leads, samples))
+    return _Evidence(
+        np.bincount(samples, of_rows.scores) / sizes,
+        np.bincount(samples, of_rows.log_p_values) / sizes,
+        of_rows.rivals[by_lead[np.cumsum(sizes) - 1]],
+        np.bincount(samples, of_rows.leads) / sizes,
+    )
+
+
+def _decided(fitted: FittedModel, evidence: _Evidence, codes: Integers) -> tuple[Floats, Array]:
+    """The p-values of the claims, and which of them pass."""
+    if not fitted.can_reject:
+        return np.full(len(codes), np.nan), np.zeros(len(codes), dtype=bool)
+    of_claims = fitted.novelty.p_values(Judged(evidence.scores, codes))
+    # What fits no class does not pass as any.
+    logs = np.minimum(np.log(of_claims), evidence.log_p_values)
+    passed = (logs > np.log(fitted.false_alarm)) & (evidence.leads <= np.log(CLOSE_ODDS))
+    return np.exp(logs), passed

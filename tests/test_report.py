@@ -70,7 +70,7 @@ def test_names_appear_as_typed_in_text_and_notebooks(results):
     for record in results["odd"]:
         assert "<script>" not in record._repr_html_()
         assert "&lt;script&gt;" in record._repr_html_()
-        assert all(name in str(record) for name in ODD)
+        assert all(name in record.details for name in ODD)
 
 
 @pytest.mark.parametrize("kinds", [("2", "3", "odd", "long"), ("40", "150")])

@@ -33,7 +33,7 @@ def few(y, count=12):
 
 
 def words(record):
-    return " ".join(str(record).split())
+    return " ".join(record.details.split())
 
 
 @pytest.fixture(scope="module")

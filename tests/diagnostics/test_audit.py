@@ -140,7 +140,7 @@ def test_a_small_training_set_raises_no_alarm_on_a_large_field():
 def test_new_proportions_are_reported_as_that(classifier):
     found = aw.audit(classifier, TRUE.replace(priors=[0.8, 0.1, 0.1, 0, 0]).sample(3000, 1)[0])
     assert (found.drift.alarm, found.drift.proportions_changed) == (False, True)
-    assert str(found).startswith("The class proportions have changed")
+    assert found.details.startswith("The class proportions have changed")
 
 
 def test_the_rows_to_label_estimate_the_error_without_bias(classifier):
@@ -157,4 +157,4 @@ def test_a_shift_that_few_samples_cannot_prove_is_not_called_no_drift():
     classifier = aw.SubspaceClassifier(1, calibrate=True).fit(X[:4], y)
     result = aw.audit(classifier, 50 * X[4:])
     assert not result.drift.alarm
-    assert "may have drifted" in str(result)
+    assert "may have drifted" in result.details

@@ -18,7 +18,7 @@ def ensemble():
 
 
 def text(record):
-    return " ".join(str(record).split())
+    return " ".join(record.details.split())
 
 
 def test_an_audit_counts_the_ensembles_errors_and_names_the_member(ensemble):

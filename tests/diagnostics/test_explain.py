@@ -124,8 +124,8 @@ def test_a_detector_says_why_it_rejects():
     np.testing.assert_allclose(found.contributions.sum(axis=1), -detector.score_samples(rows))
     np.testing.assert_allclose(found.p_values, detector.novelty_p_value(rows))
     assert found.contributions[2].argmax() == 17
-    assert "is rejected" in str(aw.explain(detector, rows[2:3]))
-    assert "has learnt from this row" in str(aw.explain(detector, X[:1]))
+    assert "is rejected" in aw.explain(detector, rows[2:3]).details
+    assert "has learnt from this row" in aw.explain(detector, X[:1]).details
 
 
 def test_memory_beside_the_results_does_not_grow_with_the_rows():
@@ -158,11 +158,11 @@ def test_the_report_on_a_small_table_names_the_wrong_value_first(estimator):
     for name in rows:
         wrong = rows[1:2].copy()
         wrong[name] += 10 * rows[name].std()
-        assert str(aw.explain(fitted, wrong)).split("─\n")[1].startswith(name)
+        assert aw.explain(fitted, wrong).details.split("─\n")[1].startswith(name)
 
 
 def test_a_record_prints_the_same_after_its_estimator_is_fitted_again():
     pipeline = make_pipeline(StandardScaler(), aw.SubspaceClassifier()).fit(X, Y)
-    before, record = str(aw.explain(pipeline, FRESH[:3])), aw.explain(pipeline, FRESH[:3])
+    before, record = aw.explain(pipeline, FRESH[:3]).details, aw.explain(pipeline, FRESH[:3])
     pipeline.fit(3 * X[Y[0] != Y], Y[Y[0] != Y])
-    assert str(record) == before
+    assert record.details == before

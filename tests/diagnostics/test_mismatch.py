@@ -17,7 +17,7 @@ AMPLE = aw.SubspaceClassifier().fit(*draw(400, 1))
 
 
 def words(record):
-    return " ".join(str(record).split())
+    return " ".join(record.details.split())
 
 
 def test_rows_of_the_training_distribution_show_little():

@@ -46,7 +46,7 @@ def test_each_class_needs_what_it_lacks(plan):
     tree = json.loads(as_json(plan, ""))
     assert tree["needs"][0]["low"] == max(plan.labels_low - 12, 0)
     assert tree["more_in_all"]["more"] == 2 * goal - 26
-    assert str(plan).startswith(f"Label about {2 * goal - 26} more samples in all")
+    assert plan.details.startswith(f"Label about {2 * goal - 26} more samples in all")
 
 
 def test_with_groups_the_needs_count_groups():

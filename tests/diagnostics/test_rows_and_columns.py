@@ -115,7 +115,7 @@ def test_the_verdict_names_the_column_of_a_data_frame():
     names = [f"acid {letter}" for letter in "abcdefghijklmnopqrst"]
     fitted = aw.SubspaceClassifier().fit(pd.DataFrame(X, columns=names), y)
     field[:, 2] *= 1.2
-    text = " ".join(str(aw.audit(fitted, pd.DataFrame(field, columns=names))).split())
+    text = " ".join(aw.audit(fitted, pd.DataFrame(field, columns=names)).details.split())
     assert "One column changed: acid c is 20% higher." in text
 
 
@@ -128,7 +128,7 @@ def test_rows_that_are_no_numbers_are_audited_without_their_columns():
     )
     found = aw.audit(fitted, texts[60:], y[60:])
     assert found.observed_error == 0
-    assert "Not tested" in str(found)
+    assert "Not tested" in found.details
 
 
 @pytest.mark.parametrize("gain", [1.05, 1.2])
@@ -169,7 +169,7 @@ def test_steps_that_refuse_probes_or_hide_changes_get_a_caveat():
 def test_changes_that_a_step_has_cut_down_are_not_given_as_those_of_the_raw_columns(step, removes):
     fitted, (X, y) = aw.SubspaceClassifier(2, transformer=step).fit(*sample(300, 0)), sample(200, 1)
     X[:, 6] += 3
-    text = " ".join(str(aw.audit(fitted, X + 5, y)).split())
+    text = " ".join(aw.audit(fitted, X + 5, y).details.split())
     assert ("changed after preprocessing" in text) == removes
     assert ("raw columns may have changed more" in text) == removes
 
@@ -177,5 +177,5 @@ def test_changes_that_a_step_has_cut_down_are_not_given_as_those_of_the_raw_colu
 def test_the_verdict_names_a_label_that_is_no_class(classifier):
     X, y = sample(400, 1)
     y[:3] = 99
-    verdict = " ".join(str(aw.audit(classifier, X, y)).split()).partition("The true error")[0]
+    verdict = " ".join(aw.audit(classifier, X, y).details.split()).partition("The true error")[0]
     assert "It has no class for 3 rows: 99." in verdict

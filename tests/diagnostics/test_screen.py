@@ -62,7 +62,7 @@ def test_every_row_is_judged_though_the_folds_learn_from_a_sample(monkeypatch):
     found = aw.screen(X, given)
     assert spoilt.f1(found.suspect_labels, changed) > 0.98
     assert found.outliers[0] == 5999
-    assert "a sample of 300 rows" in " ".join(str(found).split())
+    assert "a sample of 300 rows" in " ".join(found.details.split())
 
 
 def test_copies_are_listed_unless_a_group_holds_them():
@@ -103,7 +103,7 @@ def test_dead_and_giveaway_columns_are_named():
     table.iloc[8, 0] += 80
     found = aw.screen(table, y)
     assert (found.dead_features.tolist(), found.giveaway_features.tolist()) == ([4], [9])
-    assert all(words in str(found) for words in ["classes: c9", "every row: c4", "s8"])
+    assert all(words in found.details for words in ["classes: c9", "every row: c4", "s8"])
 
 
 def test_a_misspelt_label_is_corrected_and_a_missing_one_is_not():
@@ -119,7 +119,7 @@ def test_a_misspelt_label_is_corrected_and_a_missing_one_is_not():
 def test_pure_noise_gives_no_comfort(seed):
     rng = np.random.default_rng(seed)
     found = aw.screen(rng.normal(size=(80, 20)), np.arange(80) % 2)
-    assert "wrong ones cannot be found" in " ".join(str(found).split())
+    assert "wrong ones cannot be found" in " ".join(found.details.split())
 
 
 def test_bad_input_is_refused():

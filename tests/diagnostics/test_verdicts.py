@@ -16,7 +16,7 @@ FAULTS = Path(__file__).parents[1] / "faults"
 
 
 def words(record):
-    return " ".join(str(record).split())
+    return " ".join(record.details.split())
 
 
 @pytest.fixture(scope="module")

@@ -209,7 +209,7 @@ def _decision(found: Description) -> tuple[Finding, str]:
     if found.lost_classes:
         return Finding("bad", f"Do not use this model for {names(found.lost_classes)}."), more
     if error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR:
-        text = f"Use this model only if up to {percent(error.high)} of errors will do."
+        text = f"Use this model only if up to {percent(error.high)} of errors is acceptable."
         return Finding("unsure", text), more
     if found.untested_classes:
         text = f"Not enough samples to tell for {names(found.untested_classes)}."

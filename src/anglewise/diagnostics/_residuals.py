@@ -87,11 +87,14 @@ def oddity_in_words(unusual: Floats, features: Features, whose: str) -> str:
     if not bands:
         place = features.band_name(abs(unusual).argmax(keepdims=True))
         return f"It differs from {whose} a little in many places, and most at {place}."
-    places = [
-        f"{'higher' if unusual[band[0]] > 0 else 'lower'} at {features.band_name(band)}"
-        for band in bands
-    ]
-    return f"Compared with {whose}, it is {in_a_sentence(places)}."
+    clauses = []
+    for direction, sign in [("higher", 1), ("lower", -1)]:
+        places = [features.band_name(band) for band in bands if sign * unusual[band[0]] > 0]
+        if places:
+            clauses.append(f"{direction} at {in_a_sentence(places)}")
+    if unusual[bands[0][0]] < 0:
+        clauses.reverse()
+    return f"Compared with {whose}, it is {', and '.join(clauses)}."
 
 
 def _usual_residuals(linear: Subspaces, code: int) -> Floats:

@@ -98,7 +98,8 @@ class Document:
     """A decision, its reason and the next steps; and then the evidence.
 
     The `sections` are shown at once. The `details` are folded on a page, and a terminal prints them
-    only on request. `method` goes into the closing part of the page.
+    only on request. `method` goes into the closing part of the page. A `compact` page is set in
+    smaller type on paper, so that it fits on one sheet.
     """
 
     title: str
@@ -109,6 +110,7 @@ class Document:
     sections: Sequence[Section] = ()
     details: Sequence[Section] = ()
     method: Method | None = None
+    compact: bool = False
 
     @property
     def verdict(self) -> str:

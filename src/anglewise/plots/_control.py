@@ -84,7 +84,8 @@ def control_chart(monitoring: Any, quantity: str = "strangers", *, ax: Axes | No
     if usual is not None:
         ax.axhline(usual, color="black", linestyle="--", linewidth=1)
     if quantity != "evidence":
-        ax.set_ylim(0, None)
+        # Shares that are all 0 would otherwise get an axis of hundredths of a per cent.
+        ax.set_ylim(0, max(ax.get_ylim()[1], 5))
     span = monitoring._span
     if span is not None:
         ax.axvspan(span.first - 0.5, span.last + 0.5, color=COLOURS[1], alpha=0.15, linewidth=0)

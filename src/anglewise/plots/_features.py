@@ -38,7 +38,7 @@ def draw_curve(
 def draw_band(ax: Axes, axis: Floats, deviations: Floats, middle: Floats | float = 0.0) -> None:
     places, low = _broken(axis, middle - USUAL_BAND * deviations)
     _, high = _broken(axis, middle + USUAL_BAND * deviations)
-    ax.fill_between(places, low, high, color="0.85", linewidth=0)
+    ax.fill_between(places, low, high, color="0.8", linewidth=0.6)
 
 
 def draw_signed_curve(ax: Axes, axis: Floats, values: Floats) -> None:

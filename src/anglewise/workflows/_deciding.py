@@ -41,7 +41,7 @@ _LINES_AT_ONCE = 10_000
 def verify_file(
     model: Path, path: Path, reading: Reading, expect: str | None, id_column: str | None
 ) -> Verification:
-    """`expect` is the class that all samples are claimed to be. Else their labels are the claims."""
+    """`expect` is the class that is claimed for all. Without it, the labels are the claims."""
     if expect is not None and (reading.label or reading.labels):
         raise ValueError("--expect goes with neither --label nor --labels.")
     fitted = open_model(model, reading.max_gb)

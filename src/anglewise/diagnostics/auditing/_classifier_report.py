@@ -27,13 +27,7 @@ from .._rates import TOLERATED_RISE, Rate, chance_accuracy, compare, further_sam
 from ._column_report import columns_section
 from ._json import audit_json
 from ._record import Audit, ClassFinding
-from ._rejection_report import (
-    foreign_advice,
-    foreign_finding,
-    label_sections,
-    more_rows_advice,
-    rejection_section,
-)
+from ._rejection_report import foreign_advice, foreign_finding, label_sections, rejection_section
 from ._risk import Explanation
 from ._sections import cause_advice, drift_section, mistakes_sections, repair_advice, stranger_parts
 from ._theory_report import is_of_an_ensemble, noise_section, pairs_section
@@ -192,7 +186,7 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
     if audit.on_new_rows is None:
         return [AUDIT_NEW_ROWS]
     advice = cause_advice(audit)
-    if audit.drift is not None and audit.drift.alarm and audit.outcome != "worse":
+    if not advice and audit.drift is not None and audit.drift.alarm and audit.outcome != "worse":
         advice.append(
             "Find out what has changed in these rows. The error shows no clear rise yet, but a "
             "larger change of the same kind may bring one."
@@ -204,14 +198,8 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
     elif audit.unknown_labels:
         labels = names(list(audit.unknown_labels))
         advice.append(f"Add {labels} to the training data, or correct the spelling.")
-    further = _further_samples(audit)
-    if further:
-        advice.append(f"Label about {further:,} more samples, which would settle it.")
-    elif audit.outcome == "unclear":
-        advice.append(
-            f"More samples here would not rule out a rise of {100 * TOLERATED_RISE:.0f} points. "
-            "To make the comparison sharper, fit again with more training samples."
-        )
+    if tone != "bad" and audit.outcome == "unclear":
+        advice.append(_more_samples_advice(audit))
     repair = repair_advice(audit)
     if repair:
         advice += repair
@@ -243,6 +231,16 @@ def _advice(audit: Audit, observed: Rate, found: Explanation, tone: str) -> list
         advice.append(f"Label some rows of {names(absent)}: this audit says nothing of them.")
     calm = "Nothing for now. Audit again when conditions change."
     return advice or [calm if tone == "good" else "Audit again soon, on more new samples."]
+
+
+def _more_samples_advice(audit: Audit) -> str:
+    further = _further_samples(audit)
+    if further:
+        return f"Label about {further:,} more samples, which would settle it."
+    return (
+        f"More samples here would not rule out a rise of {100 * TOLERATED_RISE:.0f} points. "
+        "To make the comparison sharper, fit again with more training samples."
+    )
 
 
 def _error(audit: Audit) -> list[Finding]:
@@ -281,10 +279,13 @@ def _like_guessing(audit: Audit) -> bool:
 def _decision(audit: Audit, tone: Tone) -> str:
     if tone != "unsure":
         return USE if tone == "good" else DO_NOT_USE
-    lacks_foreign_rows = more_rows_advice(audit.specificity, "")
-    if audit._on_own_rows is None or _further_samples(audit) or lacks_foreign_rows:
+    if audit._on_own_rows is None:
         return TOO_FEW
-    return f"Use this model only if up to {percent(audit._highest_error)} of errors will do."
+    if _further_samples(audit):
+        return "Not enough samples to tell whether the error has risen."
+    if audit.specificity is not None and foreign_finding(audit.specificity).tone != "good":
+        return "Not enough samples to tell whether it rejects foreign ones."
+    return f"Use this model only if up to {percent(audit._highest_error)} of errors is acceptable."
 
 
 def _further_samples(audit: Audit) -> int | None:

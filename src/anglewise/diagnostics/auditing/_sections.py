@@ -52,10 +52,9 @@ def stranger_parts(audit: Audit) -> list[Content]:
         return []
     text = (
         f"Rejected: {counted(len(found.positions), 'row')}, the strangest first. A row's p-value "
-        "is the share of genuine rows that are as unusual; the limit is "
-        f"{audit._false_alarm:g}.{numbering(audit._naming)}"
+        f"is the share of genuine rows that are as unusual; the limit is {audit._false_alarm:g}."
     )
-    return [text, _table(audit, found)]
+    return [text + numbering(audit._naming), _table(audit, found)]
 
 
 def _table(audit: Audit, found: ListedRows) -> Listing:

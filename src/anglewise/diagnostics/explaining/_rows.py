@@ -63,7 +63,7 @@ def decision_in_words(row: ExplainedRow) -> str:
     predicted = names([row.predicted])
     labelled = f", but it is labelled {names([row.label])}" if row.misclassified else ""
     if row.rejected:
-        label = "" if row.label is None else f", and its label {names([row.label])}"
+        label = "" if row.label is None else f", and it is labelled {names([row.label])}"
         return f"is rejected: it fits no class. The nearest is {predicted}{label}."
     if row.compared_with is None:
         return f"passes as {predicted}."

@@ -10,6 +10,7 @@ import pandas as pd
 from ...arrays import Array, Floats, Integers
 from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan
 from ...pages import (
+    GOOD_ERROR,
     MOST_LISTED_ROWS,
     Chart,
     Content,
@@ -145,8 +146,8 @@ def _monitoring_document(found: Monitoring) -> Document:
     about = (
         f"Of runs without a change, at most {short_percent(RUN_LEVEL)} ever raise the alarm, "
         "however long they are. That allows for the limited number of training samples. A change "
-        "in the shares of the classes raises none. Some harmful changes leave no trace in the rows, and "
-        "show only in labelled ones."
+        "in the shares of the classes raises none. Some harmful changes leave no trace in the "
+        "rows, and show only in labelled ones."
     )
     details.append(Section("About these figures", [about]))
     if found.seen is not None and found.seen.n_rows:
@@ -172,12 +173,17 @@ def _no_alarm(found: Monitoring) -> tuple[Finding, str, list[str]]:
         f"rows fit no class, where up to {short_percent(found._false_alarm)} is usual."
     )
     advice = "Add each new batch to the history, and monitor again."
-    if found.n_labelled.any():
-        error = percent(_overall(found.errors, found.n_labelled))
-        reason += f" Of {counted(int(found.n_labelled.sum()), 'labelled row')}, {error} are wrong."
-    else:
+    decision = Finding("good", "No alarm: keep using this model.")
+    if not found.n_labelled.any():
         advice += " Label a few rows at random now and then: only labels show the error."
-    return Finding("good", "No alarm: keep using this model."), reason, [advice]
+        return decision, reason, [advice]
+    error = _overall(found.errors, found.n_labelled)
+    n_labelled = counted(int(found.n_labelled.sum()), "labelled row")
+    reason += f" It gets {percent(error)} of the {n_labelled} wrong."
+    if error >= GOOD_ERROR:
+        text = f"No alarm, but use this model only if {percent(error)} of errors is acceptable."
+        return Finding("unsure", text), reason, [advice, "Audit the labelled rows to see why."]
+    return decision, reason, [advice]
 
 
 def _overall(shares: Floats, counts: Integers) -> float:

@@ -194,7 +194,7 @@ def _certificate(found: Verification) -> Document:
     if not model.obstacle:
         sections.insert(0, Section("The sample", [_sample_table(found), *_charts(found)]))
     tone: Tone = "good" if passed else "bad"
-    return Document(_TITLE, decision, reason, tone, _advice(found), sections)
+    return Document(_TITLE, decision, reason, tone, _advice(found), sections, compact=True)
 
 
 def _batch_document(found: Verification) -> Document:
@@ -217,7 +217,10 @@ def _batch_document(found: Verification) -> Document:
         )
         rows = [[found._name(k), _why(found, k)] for k in failed[:MOST_LISTED_ROWS].tolist()]
         table = Listing(["Sample", "Why"], rows, 2, n_omitted=len(failed) - len(rows))
-        sections.append(Section("Samples that fail", [table, *_charts(found)]))
+        sections.append(Section("Samples that fail", [*_charts(found), table]))
+    n_split = np.count_nonzero(found.passed & (found.n_passing < found.n_rows))
+    if n_split:
+        reason += f" Passed although some replicates would not: {counted(n_split, 'sample')}."
     details = [Section("All samples", [_all_samples(found)]), _model_section(model)]
     tone: Tone = "bad" if failed.size else "good"
     return Document(_TITLE, decision, reason, tone, _advice(found), [*sections, _SIGNING], details)
@@ -275,6 +278,10 @@ def _all_samples(found: Verification) -> Listing:
         for k in shown
     ]
     header = ["Sample", "Verdict", "Claimed", "Likeliest", "Genuine ones as unusual"]
+    if found.groups is not None:
+        header.append("Rows that pass")
+        for row, k in zip(rows, shown, strict=True):
+            row.append(f"{found.n_passing[k]:,} of {found.n_rows[k]:,}")
     return Listing(header, rows, 4, n_omitted=len(found.passed) - len(rows))
 
 
@@ -303,7 +310,9 @@ def _model_section(model: ModelFigures) -> Section:
     if len(rows) == 1:
         (one,) = model.claimed
         text = f"It has learnt {names([one.label])} from {counted(one.n_samples, 'sample')}"
-        text += f", and recognises {_with_range(one.recognised)} of it." if one.recognised else "."
+        text += (
+            f", and recognises {_with_range(one.recognised)} of them." if one.recognised else "."
+        )
         sentences.insert(0, text)
         parts = []
     return Section("The model's validation", [" ".join(sentences), *parts], "measured")

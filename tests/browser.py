@@ -134,6 +134,16 @@ def in_print(pages):
     return _letters(text.decode()).split(mark)[:-1]
 
 
+def n_sheets(path):
+    """How many sheets of the browser's default paper, US Letter, the page prints on."""
+    with tempfile.TemporaryDirectory() as folder:
+        pdf = Path(folder, "page.pdf")
+        body = re.search(r"<body.*?>(.*)</body>", Path(path).read_text("utf-8"), re.DOTALL)[1]
+        _chromium(Path(folder), body, f"--print-to-pdf={pdf}", "--no-pdf-header-footer")
+        text = subprocess.check_output([_program("pdftotext"), pdf, "-"])
+    return text.count(b"\f")
+
+
 def _letters(text):
     """Without the line breaks and ligatures that typesetting brings."""
     return "".join(unicodedata.normalize("NFKC", text).split())

@@ -48,7 +48,8 @@ def written(records, folder):
 
 
 def captions(record):
-    parts = (part for section in document_of(record).sections for part in section.parts)
+    document = document_of(record)
+    parts = (part for section in [*document.sections, *document.details] for part in section.parts)
     return " ".join(part.caption for part in parts if isinstance(part, Chart))
 
 
@@ -79,7 +80,7 @@ def test_pages_fit_a_phone_a_desktop_and_paper(results, tmp_path, kinds):
     paths = written([record for _, record in cases], tmp_path)
     for (names, record), path, shown in zip(cases, paths, check_pages(paths), strict=True):
         assert path.stat().st_size < 1e6
-        assert shown.verdict == document_of(record).verdict
+        assert shown.verdict == document_of(record).decision
         assert set(names) <= shown.cells
         assert "…" not in "".join([*shown.prose, *map("".join, shown.figures)])
 
@@ -117,13 +118,13 @@ def test_hashes_file_names_and_several_axes_fit(tmp_path):
         [k, f"batch/{'x' * 90}{k}.spc", *LONG[:2], "99.1%", "<0.0001", digest] for k in range(30)
     ]
     section = Section("Rows", [Listing(header, rows, 4), Chart(draw, "Three panels.", 5)])
-    write_page(Document("Title", digest, digest, [section]), tmp_path / "page.html")
+    write_page(Document("Title", digest, digest, sections=[section]), tmp_path / "page.html")
     assert len(check_pages([tmp_path / "page.html"])[0].rows) == 30
 
 
 def test_a_table_that_is_cut_says_so(tmp_path):
     table = Listing(["Row"], [[f"row {k}."] for k in range(2345)])
-    write_page(Document("", "", "", [Section("Rows", [table])]), tmp_path / "page.html")
+    write_page(Document("", "", "", sections=[Section("Rows", [table])]), tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "cut after 2,000 of its 2,345 rows" in page
     assert re.findall(r"row(\d+)\.", in_print([page])[0]) == list(map(str, range(2000)))
@@ -132,6 +133,7 @@ def test_a_table_that_is_cut_says_so(tmp_path):
 @pytest.mark.parametrize(
     ("rule", "fault"),
     [
+        ("@media print { .more section { display: none } }", "does not print"),
         ("table { min-width: 30rem }", "on a phone"),
         ("@media print { tr.folded { display: none !important } }", "does not print"),
     ],
@@ -148,7 +150,7 @@ def test_the_browser_checks_find_a_planted_fault(results, tmp_path, rule, fault)
 def test_the_terminal_keeps_the_ends_of_long_names(width):
     table = Listing(["Class", "Rows"], [[LONG[0], 7], [LONG[1], 8]])
     console = Console(file=io.StringIO(), width=width)
-    show(Document("", "", "", [Section("", [table])]), console)
+    show(Document("", "", "", sections=[Section("", [table])]), True, console=console)
     text = "".join(console.file.getvalue().split())
     assert text.replace("7", "").replace("8", "").endswith(LONG[0] + LONG[1])
 
@@ -220,3 +222,19 @@ def test_class_modelling_plots_put_rejected_rows_beyond_the_limits(ax):
     drawn = aw.plots.acceptance(detector, X, label=detector.classes_[1], ax=Figure().subplots())
     (across, up), (border, height) = drawn.collections[0].get_offsets().T, drawn.lines[0].get_data()
     assert ((up < np.interp(across, border, height)) == matches[:, 1]).all()
+
+
+def test_a_result_opens_with_its_decision_and_keeps_the_theory_for_the_details(results):
+    for record in (record for records in results.values() for record in records):
+        document, brief = document_of(record), str(record)
+        assert " ".join(brief.split()).startswith(" ".join(document.decision.split()))
+        assert document.next_steps
+        assert "Theorem" not in brief
+        assert all(section.source != "modelled" for section in document.sections)
+    assert max(len(str(record).splitlines()) for record in results["40"]) <= 30
+
+
+def test_no_modelled_figure_is_called_a_bound(results):
+    page = results["3"][0]._repr_html_()
+    assert "Modelled risk" in page
+    assert not re.search("[Bb]ound|at most|floor|certified", page.partition("<article")[2])

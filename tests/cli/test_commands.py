@@ -34,7 +34,8 @@ def fitted(cli):
 def test_fit_says_what_it_read_and_found(cli, fitted):
     assert '120 rows, 12 features, 3 classes in "label"' in fitted.err
     assert "Cross-validated accuracy: 100.0%" in fitted.out
-    assert "Closest pairs" in fitted.out
+    assert "Closest pairs" not in fitted.out
+    assert "Closest pairs" in cli("inspect", "model.npz", "--details").out
     assert "Features: 900, 902" in cli("inspect", "model.npz").out
     assert aw.load("model.npz").score(FIELD.iloc[:, :-1], FIELD["label"]) == 1
 
@@ -43,7 +44,15 @@ def test_predict_matches_columns_by_name_and_keeps_text_inert(cli, fitted):
     other = FIELD.iloc[:, ::-1].rename(columns={"900": "900.0"}).assign(extra=1.5, id="@a\x1b[0m")
     other.to_csv("other.csv", index=False, sep=";", decimal=",")
     table = cli("predict", "model.npz", "other.csv", "--keep", "id", "--top", 2).table
-    assert list(table) == ["id", "predicted", "probability", "predicted_2", "probability_2"]
+    assert list(table) == [
+        "id",
+        "predicted",
+        "probability",
+        "predicted_2",
+        "probability_2",
+        "rejected",
+        "p_value",
+    ]
     assert table["predicted"].tolist() == WRITTEN
     assert set(table["id"]) == {"'@a\\x1b[0m"}
 
@@ -99,7 +108,7 @@ def test_steps_are_stored_and_repeated(cli, fitted, options):
 
 
 def test_the_gate(cli, fitted):
-    assert "holds" in cli("audit", "model.npz", "field.csv", "--max-error", 0.05).out
+    assert "Use this model on" in cli("audit", "model.npz", "field.csv", "--max-error", 0.05).out
     assert "not met" in cli("audit", "model.npz", "field.csv", "--max-error", 0.01, status=3).err
     cli("audit", "model.npz", "field.csv", "--max-error", 0.05, "--no-label", status=2)
 
@@ -120,7 +129,7 @@ def test_one_class_gives_a_detector(cli, fitted):
     assert rejected[FIELD["label"] == "NA"].mean() < 0.15
     assert "at least 999" in cli("predict", "one.npz", "field.csv", "--reject", 0.001, status=2).err
     assert "have drifted" in cli("audit", "one.npz", "field.csv", "--no-label").out
-    assert "rejects 100.0% of the foreign rows" in cli("audit", "one.npz", "field.csv").out
+    assert "rejects 60 of 60 foreign rows" in cli("audit", "one.npz", "field.csv").out
 
 
 def test_empty_labels_and_an_unlabelled_file_are_learnt_from(cli, fitted):
@@ -142,9 +151,12 @@ def test_plan(cli, fitted):
 
 
 def test_demo(cli):
-    out = cli("demo").out
-    assert out.index("does worse here") < out.index("What changed")
-    before, after = map(float, re.findall(r"gets ([0-9.]+)% of", out)[1:])
+    run = cli("demo")
+    out = run.out
+    assert len((out + run.err).splitlines()) <= 60
+    assert out.index("PASS") < out.index("FAIL") < out.index("Do not use this model")
+    assert "Theorem" not in out
+    before, after = map(int, re.findall(r"gets (\d+) of 449", out))
     assert after < before / 2
     assert Path("anglewise-demo.html").stat().st_size < 1e6
 

@@ -146,7 +146,7 @@ def test_two_foreign_training_rows_cost_no_specificity_and_make_one_list(cli):
     np.testing.assert_allclose(*rejected, atol=0.2)
     assert "rows 52, 53" in run.err
     page = Path("page.html").read_text()
-    assert "Found 2 outliers" in page
+    assert "2 outliers need a look" in page
     assert "Set aside as outliers: 2 " in page
 
 
@@ -170,7 +170,7 @@ def test_the_rate_of_a_fit_is_stored_and_reported_for_each_class(cli):
     cli("fit", LAB / "train.csv", "--false-alarm", 0.2, "-o", "m", "--report", "page.html")
     assert aw.load("m").false_alarm == 0.2
     assert "20% of each class" in cli("inspect", "m").out
-    assert "fit no class, where 20% is allowed" in Path("page.html").read_text()
+    assert "fit no class; 20% is allowed" in Path("page.html").read_text()
     assert (
         "takes a share"
         in cli("fit", LAB / "train.csv", "--false-alarm", 5, "-o", "m", status=2).err

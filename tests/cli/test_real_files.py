@@ -44,4 +44,7 @@ def test_olive_oils_from_file_to_audit(cli):
     lines = (data_file("tables/olive_test.csv")).read_text().splitlines()[1:]
     predicted = cli("predict", "olive.npz", data_file("tables/olive_test.csv")).table["predicted"]
     assert (predicted == [line.split(";")[0] for line in lines]).mean() > 0.95
-    assert "Pairs at risk" in cli("audit", "olive.npz", data_file("tables/olive_test.csv")).out
+    assert (
+        "Pairs at risk"
+        in cli("audit", "olive.npz", data_file("tables/olive_test.csv"), "--details").out
+    )

@@ -79,7 +79,7 @@ def test_an_audit_lists_every_mistake_and_the_changed_band(cli, model, any_size)
     listed = sorted((one["row"], one["id"]) for one in found["misclassified"])
     assert listed == [(k + 3, f"S1-{k:03}") for k in range(30) if k != 1]
     assert len(found["strangers"]) == round(149 * found["drift"]["strangers"]["value"])
-    assert "20 of 29 rows" in cli("audit", model, "field.csv").out
+    assert "29 rows, the surest" in cli("audit", model, "field.csv", "--details").out
     found = json.loads(cli("audit", model, "field.csv", "--no-label", "--json").out)
     assert {one["name"] for one in found["changed_features"]} == set(AXIS[10:14])
     assert "920 to 926 are up to 10% higher" in found["verdict"]

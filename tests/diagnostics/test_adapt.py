@@ -107,7 +107,7 @@ def test_the_errors_before_and_after_are_those_of_held_out_labels(old):
     assert found.before.value == pytest.approx(1 - old.score(X[:60], y[:60]))
     assert found.after.value == np.mean(new.cross_validation_.predicted != y[:60]) < 0.1
     assert aw.audit(new, *sample(100, 3, "shift")).cross_validated.value == found.after.value
-    assert all(part in words(found) for part in ("beyond chance", "Only an audit on fresh"))
+    assert all(part in words(found) for part in ("beyond chance", "Audit the new model"))
     assert "too few to tell" in words(aw.adapt(old, X, few(y, 4)).adaptation_)
 
 

@@ -189,7 +189,7 @@ def test_rows_that_teach_nothing_leave_the_model_as_it_was(old, rows):
     np.testing.assert_array_equal(new.predict_proba(fresh), old.predict_proba(fresh))
     np.testing.assert_array_equal(new.predict_set(fresh), old.predict_set(fresh))
     assert new.cross_validation_.accuracy == old.cross_validation_.accuracy
-    assert "The model is as it was" in words(new.adaptation_)
+    assert "the model is unchanged" in words(new.adaptation_)
 
 
 def test_a_few_wrong_labels_are_to_be_checked_and_do_not_lift_the_baseline(old):

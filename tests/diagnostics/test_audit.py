@@ -116,7 +116,7 @@ def test_too_little_or_the_wrong_data_gets_a_message(classifier):
     with pytest.raises(ValueError, match="at least 5 independent samples, and there are 2"):
         aw.audit(classifier, X, y, groups=np.arange(40) % 2)
     with pytest.raises(ValueError, match="None of the labels"):
-        aw.audit(classifier, X, y + 7)
+        aw.audit(aw.NearestSubspaceClassifier(3).fit(X, y), X, y + 7)
     with pytest.raises(ValueError, match="calibrate=True"):
         aw.audit(aw.NearestSubspaceClassifier(3).fit(X, y), X)
 
@@ -140,7 +140,7 @@ def test_a_small_training_set_raises_no_alarm_on_a_large_field():
 def test_new_proportions_are_reported_as_that(classifier):
     found = aw.audit(classifier, TRUE.replace(priors=[0.8, 0.1, 0.1, 0, 0]).sample(3000, 1)[0])
     assert (found.drift.alarm, found.drift.proportions_changed) == (False, True)
-    assert found.details.startswith("The class proportions have changed")
+    assert str(found).splitlines()[1].startswith("The class proportions have changed")
 
 
 def test_the_rows_to_label_estimate_the_error_without_bias(classifier):

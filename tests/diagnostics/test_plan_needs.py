@@ -1,6 +1,7 @@
 """A plan opens with how many more samples of which classes to label."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -43,10 +44,10 @@ def test_each_class_needs_what_it_lacks(plan):
         ("c", 14, goal - 14),
         ("a", 40, 0),
     ]
-    tree = json.loads(as_json(plan, ""))
+    tree = json.loads(as_json(plan, document_of(plan)))
     assert tree["needs"][0]["low"] == max(plan.labels_low - 12, 0)
     assert tree["more_in_all"]["more"] == 2 * goal - 26
-    assert plan.details.startswith(f"Label about {2 * goal - 26} more samples in all")
+    assert str(plan).startswith(f"For an error of 10.0%, label about {2 * goal - 26} more samples")
 
 
 def test_with_groups_the_needs_count_groups():
@@ -64,39 +65,47 @@ EQUAL, UNEQUAL = [12, 12, 12], [12, 20, 200]
 @pytest.mark.parametrize(
     ("counts", "goals", "verdict", "first", "last"),
     [
-        (EQUAL, (26, 18, 43), "about 14 more samples of each class (6 to 31)", "14", "6 to 31"),
-        (EQUAL, (13, 9, 20), "about 1 more sample of each class (0 to 8)", "1", "0 to 8"),
-        (EQUAL, (26, 18, None), "each class (6 or more: the upper end is", "14", "6 or more"),
-        (UNEQUAL, (26, 18, 43), "20 more samples in all (6 to 54) to bring the 2 small", "14", "0"),
-        (UNEQUAL, (16, 13, 30), "about 4 more samples of class a (1 to 18)", "4", "0"),
-        (UNEQUAL, (16, 13, 30), "Other classes may need more too.", "4", "0"),
-        (UNEQUAL, (26, 18, None), "20 more samples in all (6 or more", "14", "0 or more"),
-        (EQUAL, (10, 7, 19), "to be safe, label 7 more samples of each class", "none", "0 to 7"),
-        (EQUAL, (10, 7, None), "To find out, label 12 more samples of each", "none", "0 or more"),
+        (EQUAL, (26, 18, 43), "about 42 more samples, 14 of each class", "14", "6 to 31"),
+        (EQUAL, (13, 9, 20), "about 3 more samples, 1 of each class", "1", "0 to 8"),
+        (EQUAL, (26, 18, None), "(could be 18 to more than 120)", "14", "6 or more"),
+        (UNEQUAL, (26, 18, 43), "20 more samples, to bring the 2 smallest", "14", "0"),
+        (UNEQUAL, (16, 13, 30), "about 4 more samples of class a", "4", "0"),
+        (EQUAL, (10, 7, 19), "probably enough", "0", "0 to 7"),
     ],
 )
 def test_a_forecast(plan, counts, goals, verdict, first, last):
     document = planted(plan, counts, "forecast", goals)
-    rows = document.sections[0].parts[-1].rows
+    rows = document.sections[0].parts[0].rows
     assert verdict in document.verdict
     assert (rows[0][2], rows[-1][3]) == (first, last)
 
 
 def test_no_number_is_given_where_none_is_known(plan):
     far = planted(plan, UNEQUAL, "too far to forecast", (None, 50, None))
-    assert far.verdict.startswith("Label 16 more samples in all to bring the 2 smallest classes")
-    assert "and plan again" in far.verdict
-    assert [row[2:] for row in far.sections[0].parts[-1].rows] == [
+    assert "over 208 more samples, to bring the 2 smallest classes up to 120" in far.decision
+    assert "and plan again" in far.next_steps[0]
+    assert [row[2:] for row in far.sections[0].parts[0].rows] == [
         ["over 108", "38 or more"],
         ["over 100", "30 or more"],
         ["unknown", "0 or more"],
     ]
     never = planted(plan, UNEQUAL, "not reachable", (None, None, None))
     assert "not reachable" in never.verdict
-    assert never.sections[0].parts[-1].rows == [["a", "12"], ["b", "20"], ["c", "200"]]
+    assert never.sections[0].parts[0].rows == [["a", "12"], ["b", "20"], ["c", "200"]]
 
 
 def test_a_pilot_that_is_enough_needs_nothing(plan):
     document = planted(plan, UNEQUAL, "reached", (6, 4, 9))
     assert document.verdict.startswith("Label no more")
-    assert {row[2] for row in document.sections[0].parts[-1].rows} == {"none"}
+    assert {row[2] for row in document.sections[0].parts[0].rows} == {"0"}
+
+
+def test_the_number_in_the_headline_never_falls_as_the_target_gets_stricter():
+    X, y = pilot([10, 12, 14])
+    asked = []
+    for target in (0.4, 0.25, 0.15, 0.05, 0.02, 0.001):
+        plan = aw.plan_labels(X, y, target_error=target, estimator=NearestCentroid(), n_jobs=1)
+        number = re.search(r"(\d+) more", document_of(plan).decision)
+        asked.append(np.inf if plan.status == "not reachable" else int(number[1]) if number else 0)
+    assert asked == sorted(asked)
+    assert len(set(asked)) > 3

@@ -177,5 +177,6 @@ def test_changes_that_a_step_has_cut_down_are_not_given_as_those_of_the_raw_colu
 def test_the_verdict_names_a_label_that_is_no_class(classifier):
     X, y = sample(400, 1)
     y[:3] = 99
-    verdict = " ".join(aw.audit(classifier, X, y).details.split()).partition("The true error")[0]
-    assert "It has no class for 3 rows: 99." in verdict
+    text = " ".join(str(aw.audit(classifier, X, y)).split())
+    assert "of 3 foreign rows" in text
+    assert "It lets too many rows of 99 pass" in text

@@ -1,6 +1,7 @@
 """Alarms fire when they should, and no verdict is calmer than the figures under it."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_every_seventh_oil_is_spoilt(olive):
     factors = np.where(np.arange(len(X)) % 7, 1, 3)
     found = aw.audit(classifier, X.assign(StearicAcid=X["StearicAcid"] * factors))
     assert found.drift.alarm
-    assert words(found).startswith("These rows have drifted")
+    assert re.match("Do not [^.]*. These rows have drifted", words(found))
 
 
 def test_a_class_that_has_vanished_comes_first(olive):
@@ -76,7 +77,7 @@ def test_an_audit_with_labels_shows_the_alarm(olive):
     factors = np.where(y == "SA", 1.25, 1)
     found = aw.audit(classifier, X.assign(PalmitoleicAcid=X["PalmitoleicAcid"] * factors), y)
     assert found.drift.alarm
-    assert words(found).startswith("These rows have drifted")
+    assert re.match("Do not [^.]*. These rows have drifted", words(found))
     assert "Nothing for now" not in words(found)
 
 
@@ -85,7 +86,7 @@ def test_no_worse_than_in_training_is_not_called_good():
     X[:, 0] += 0.4 * y
     found = aw.audit(aw.SubspaceClassifier().fit(X[:4000], y[:4000]), X[4000:], y[4000:])
     assert found.outcome == "holds"
-    assert words(found).startswith("No worse than in training, but")
+    assert re.match(r"Use this model only if up to 4\d\.\d% of errors", words(found))
     assert "More labels will not help" in words(found)
 
 
@@ -93,9 +94,8 @@ def test_a_classifier_that_loses_a_small_class_does_not_hold():
     train, field = np.random.default_rng(0).normal(size=(2, 800, 5))
     y = np.where(np.arange(800) % 20, "common", "rare")
     printed = words(aw.audit(aw.SubspaceClassifier().fit(train, y), field, y))
-    assert printed.startswith("Most rows of rare are given another class.")
+    assert re.match("Do not use [^.]*. Most rows of rare are given another class", printed)
     assert "do not show that it beats guessing" in printed
-    assert "classifier holds" not in printed
 
 
 def test_a_file_without_a_header_keeps_its_groups(cli):

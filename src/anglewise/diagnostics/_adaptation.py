@@ -201,7 +201,7 @@ def _adaptation_document(found: Adaptation) -> Document:
     assert fitted is not None
     tone, reason = _verdict(found, fitted)
     summary = f"It had {counted(found.n_rows, 'field row')}, {found.n_labelled:,} with a label."
-    sections = [Section("What changed", [summary, *_changes(found, fitted)])]
+    sections = [Section("What changed", _changes(found, fitted))]
     if found.before is not None and found.after is not None and fitted.origin is not None:
         text = (
             f"From {samples(found.after.n_rows, found.after.n_groups)}, held out in three folds. "
@@ -214,7 +214,9 @@ def _adaptation_document(found: Adaptation) -> Document:
         table = _before_and_after("Rejected", found.rejected_before, found.rejected_after)
         sections.append(Section("Rows that fit no class", [table, *_limits(found)], "measured"))
     decision = _decision(found, tone)
-    return Document("Adaptation", decision, reason, tone, _advice(found), details=sections)
+    return Document(
+        "Adaptation", decision, f"{reason} {summary}", tone, _advice(found), details=sections
+    )
 
 
 def _decision(found: Adaptation, tone: Tone) -> str:
@@ -304,6 +306,8 @@ def _outcome(found: Adaptation, n_classes: int) -> Finding:
         return Finding("bad", f"{text} That is near guessing: are the labels those of these rows?")
     if found._few_classes:
         return Finding("unsure", f"{text} They are of few classes, so the others are unchecked.")
+    if found.after.value == found.before.value:
+        return Finding("unsure", f"On held-out field labels the error stayed at {after}.")
     if found.p_value >= _LEVEL and found.after.n_groups < _MANY_LABELS:
         return Finding("unsure", f"{text} These labels are too few to tell whether it has changed.")
     if found.p_value >= _LEVEL:

@@ -264,7 +264,7 @@ def _acceptance_parts(found: Validation, name_row: Callable[[int], str | None]) 
         named = {place: name_row(points.positions[shown][place]) for place in farthest.tolist()}
         ids = {place: printable(name, _LONGEST_ID) for place, name in named.items() if name}
     if ids:
-        caption += " The farthest are named."
+        caption += " The farthest are named, and any beyond 100 are drawn at 100."
 
     def draw(ax: Any) -> None:
         from ..plots import draw_held_out

@@ -12,9 +12,13 @@ from ._style import legend, look
 # More classes than this cannot be told apart by colour and marker.
 _MOST_COLOURED = 6
 # Ticks of an axis that is stretched near 0, in multiples of the limit.
-_TICKS = np.array([0, 0.5, 1, 2, 5, 10, 100, 1e4])
+_TICKS = np.array([0, 0.5, 1, 3, 10, 100])
 # Two ids stand at least this share of the plot's height apart.
 _ID_SPACING = 0.07
+# Two ticks stand at least this share of an axis apart.
+_TICK_SPACING = 0.12
+# Rows further out than so many times the limit are drawn there, or all others would be one dot.
+_FARTHEST = 100.0
 
 
 def draw_rejection_curve(
@@ -36,6 +40,8 @@ def draw_held_out(
     ax: Axes, within: Floats, off: Floats, labels: Array, ids: Mapping[int, str]
 ) -> None:
     """Distances are multiples of the limit. `ids` names the rows at some places."""
+    within = np.minimum(within, _FARTHEST)
+    off = np.minimum(off, _FARTHEST)
     classes, kinds, counts = np.unique(labels, return_inverse=True, return_counts=True)
     shown = np.arange(len(classes))
     if len(classes) > _MOST_COLOURED:
@@ -57,8 +63,10 @@ def draw_held_out(
     right, top = (1.2 * values.max(initial=1) for values in (within, off))
     for axis, end in [(ax.xaxis, right), (ax.yaxis, top)]:
         ticks = _TICKS[end >= _TICKS]
-        is_clear = np.diff(np.arcsinh(ticks), prepend=-np.inf) > _ID_SPACING * np.arcsinh(end)
-        axis.set_ticks(ticks[is_clear | (ticks == 1)])
+        # The limit always has its tick, and any that would touch it gives way.
+        gaps = abs(np.arcsinh(ticks) - np.arcsinh(1)) / np.arcsinh(end)
+        is_clear = (ticks == 1) | (gaps > _TICK_SPACING)
+        axis.set_ticks(ticks[is_clear])
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.set(
         xlim=(0, right),

@@ -1,6 +1,5 @@
 """Verifying the samples of a file, and monitoring a file's history of batches."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -21,7 +20,7 @@ from ..diagnostics import (
 from ..estimators import UNNAMED_CLASS
 from ..options import BatchOrder, Reading
 from ..pages import names
-from ..text import counted, say
+from ..text import say
 from ..writing import csv_lines
 from ._reading import (
     as_classes,
@@ -48,10 +47,6 @@ def verify_file(
     if expect is not None or fitted.classes.tolist() == [UNNAMED_CLASS]:
         reading = replace(reading, no_label=not (reading.label or reading.labels))
     found = read_for_model(fitted, path, reading, id_column)
-    if found.n_incomplete:
-        warnings.warn(
-            f"Not verified: {counted(found.n_incomplete, 'incomplete row')}.", stacklevel=2
-        )
     naming = naming_of(found)
     claimed = found.y if expect is None and found.labelled.any() else expect
     try:
@@ -66,7 +61,8 @@ def verify_file(
     # Replicates that only their ids show must not join samples with different claims.
     found = with_replicates(replace(found, y=codes), reading)
     groups = None if reading.no_group else found.groups
-    return verify_blocks(fitted, blocks_for_model(found), found.rows, codes, groups, naming)
+    result = verify_blocks(fitted, blocks_for_model(found), found.rows, codes, groups, naming)
+    return replace(result, _n_left_out=found.n_incomplete)
 
 
 def verdict_lines(result: Verification) -> Iterator[bytes]:

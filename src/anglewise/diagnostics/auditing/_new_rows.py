@@ -13,7 +13,7 @@ from ...labels import class_members, effective_size, proportion_interval
 from ...samples import Fingerprints
 from .._rates import Rate
 
-# The chance that any class is called lost although it is no worse than the others.
+# The doubt that may remain when a class is called lost.
 _LOST_LEVEL = 0.05
 # The curve has a point at each of these false-alarm rates that the model can keep.
 _CURVE_RATES = (0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
@@ -136,17 +136,18 @@ class RejectionCurve:
 
 
 def lost_labels(wrong: Array, labels: Array, groups: Integers) -> tuple[Any, ...]:
-    """The labels with most of their rows wrong, and more than chance would give. The worst first.
+    """The labels of which most rows are wrong beyond doubt, the worst first.
 
-    By chance a row would be wrong as often as those of the other labels may be, or half the time.
+    Among many labels one may seem so by chance, so it must also be clearly worse than the others.
     """
     kinds, distinct = pd.factorize(labels)
     shares = {}
     for label, rows in zip(distinct.tolist(), class_members(kinds, len(distinct)), strict=True):
         share = wrong[rows].mean()
-        if share <= 0.5:
-            continue
         n_samples = effective_size(groups[rows])
+        # By Jeffreys' prior, under which three mistakes in three leave no doubt.
+        if betainc(share * n_samples + 0.5, (1 - share) * n_samples + 0.5, 0.5) >= _LOST_LEVEL:
+            continue
         n_others = max(len(wrong) - len(rows), 1) * n_samples / len(rows)
         others = (wrong.sum() - wrong[rows].sum()) * n_samples / len(rows)
         usual = min(proportion_interval(others, n_others)[1], 0.5)

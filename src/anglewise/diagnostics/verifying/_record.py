@@ -113,10 +113,18 @@ class Verification(Result):
     _model: ModelFigures = field(repr=False)
     _naming: Naming = field(repr=False)
     _method: Method = field(repr=False)
+    # The rows of a file that were left out as incomplete. They have not passed.
+    _n_left_out: int = field(default=0, repr=False)
     _looks: dict[int, Look] = field(default_factory=dict, repr=False)
 
     def _document(self) -> Document:
-        return _certificate(self) if len(self.passed) == 1 else _batch_document(self)
+        if len(self.passed) == 1 and not self._n_left_out:
+            return _certificate(self)
+        return _batch_document(self)
+
+    @property
+    def _all_pass(self) -> bool:
+        return bool(self.passed.all()) and not self._n_left_out
 
     def _json(self) -> Json:
         header, *lines = self._lines()
@@ -124,9 +132,10 @@ class Verification(Result):
         for sample, row in zip(samples, sorted(self._first_rows.tolist()), strict=True):
             sample["position"] = row
         return {
-            "passed": bool(self.passed.all()),
+            "passed": self._all_pass,
             "n_samples": len(self.passed),
             "n_failed": int((~self.passed).sum()),
+            "n_left_out": self._n_left_out,
             "false_alarm": self._model.false_alarm,
             "can_reject": not self._model.obstacle,
             "samples": samples,
@@ -218,11 +227,18 @@ def _batch_document(found: Verification) -> Document:
         rows = [[found._name(k), _why(found, k)] for k in failed[:MOST_LISTED_ROWS].tolist()]
         table = Listing(["Sample", "Why"], rows, 2, n_omitted=len(failed) - len(rows))
         sections.append(Section("Samples that fail", [*_charts(found), table]))
+    if found._n_left_out:
+        left_out = counted(found._n_left_out, "incomplete row")
+        if failed.size:
+            reason += f" Besides, {left_out} could not be verified."
+        else:
+            decision = f"FAIL: {left_out} could not be verified."
+            reason = "All other samples match their claimed classes."
     n_split = np.count_nonzero(found.passed & (found.n_passing < found.n_rows))
     if n_split:
         reason += f" Passed although some replicates would not: {counted(n_split, 'sample')}."
     details = [Section("All samples", [_all_samples(found)]), _model_section(model)]
-    tone: Tone = "bad" if failed.size else "good"
+    tone: Tone = "good" if found._all_pass else "bad"
     return Document(_TITLE, decision, reason, tone, _advice(found), [*sections, _SIGNING], details)
 
 
@@ -245,7 +261,7 @@ def _why(found: Verification, sample: int) -> str:
 def _advice(found: Verification) -> list[str]:
     if found._model.obstacle:
         return ["Fit a model that can reject, as said above, and verify again."]
-    if found.passed.all():
+    if found._all_pass:
         return []
     return [
         "Hold what has failed, check its container, and measure it again. If a sample that is "

@@ -53,7 +53,8 @@ def test_predict_marks_a_lookalike_by_default(cli, model):
 
 
 def test_the_new_columns_follow_all_others(cli, model):
-    options = LAB / "challenge.csv", "--set-error", 0.1, "--per-group", "--group", "label"
+    CHALLENGE.rename(columns={"label": "lot"}).to_csv("lots.csv", index=False)
+    options = "lots.csv", "--set-error", 0.1, "--per-group", "--group", "lot"
     bare = cli("predict", model, *options, "--no-reject").table
     run = cli("predict", model, *options)
     assert list(run.table) == [*bare, "rejected", "p_value"]
@@ -164,8 +165,8 @@ def test_explain_compares_with_the_label_and_states_the_rate(cli, model):
 
 
 def test_pages_have_the_digest_of_the_model_written_and_the_warnings(cli, model):
-    train = pd.read_csv(LAB / "train.csv")
-    train.assign(id=train["id"], sample=np.arange(120) % 40).to_csv("t.csv", index=False)
+    train = pd.read_csv(LAB / "train.csv").copy()
+    train.assign(sample=np.arange(120) % 40).to_csv("t.csv", index=False)
     cli("fit", "t.csv", "--group", "sample", "-o", "new.npz", "--report", "fit.html")
     cli("adapt", model, LAB / "offset.csv", "-o", "adapted.npz", "--report", "adapt.html")
     for name, written in [("fit.html", "new.npz"), ("adapt.html", "adapted.npz")]:

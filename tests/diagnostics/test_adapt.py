@@ -180,10 +180,16 @@ def test_a_real_drift_is_mended_better_than_by_an_update():
     gas = np.load(data_file("shift/gas_drift.npz"))
     X, y = (gas[name][gas["batch"] == 6] for name in ("X", "gas"))
     old = aw.SubspaceClassifier().fit(*(gas[name][gas["batch"] == 1] for name in ("X", "gas")))
-    picked, labels = aw.suggest(old, X[::2], 18), np.full(len(X[::2]), -1)
-    labels[picked] = y[::2][picked]
-    assert aw.adapt(old, X[::2], labels).score(X[1::2], y[1::2]) > 0.93
-    assert old.score(X, y) < 0.3
+    scores = []
+    for pool, fresh in [(np.s_[::2], np.s_[1::2]), (np.s_[1::2], np.s_[::2])]:
+        picked, labels = aw.suggest(old, X[pool], 18), np.full(len(X[pool]), -1)
+        labels[picked] = y[pool][picked]
+        updated = copy.deepcopy(old).partial_fit(X[pool][picked], labels[picked])
+        models = aw.adapt(old, X[pool], labels), updated
+        scores.append([model.score(X[fresh], y[fresh]) for model in models])
+    by_adapt, by_update = np.mean(scores, axis=0)
+    assert by_adapt > max(by_update, 0.9)
+    assert old.score(X, y) < 0.5
 
 
 def test_another_instrument_is_mended_without_labels():

@@ -70,7 +70,7 @@ def test_a_column_that_moves_the_predictions_is_named_alone():
 
 @pytest.mark.parametrize(
     ("estimator", "n_fits", "least"),
-    [(aw.SubspaceClassifier(), 20, 0.062), (aw.SubspaceEnsembleClassifier(), 8, 0.058)],
+    [(aw.SubspaceClassifier(), 20, 0.062), (aw.SubspaceEnsembleClassifier(), 8, 0.07)],
     ids=["one model", "ensemble"],
 )
 def test_enough_is_taken_off_for_the_luck_of_the_winner_in_pure_noise(estimator, n_fits, least):
@@ -87,3 +87,14 @@ def test_a_large_shift_along_the_factors_does_not_name_the_columns_that_they_mis
     mean = 20 * (factors + 0.05 * rng.normal(size=factors.shape)).sum(axis=0)
     left, variances = _beyond_factors(mean, factors, noise)
     assert np.abs(left / np.sqrt(variances)).max() < 3
+
+
+def test_an_ensemble_without_a_held_out_error_is_not_sharpened_to_certainty():
+    X, y = real_data.load("purées")
+    losses = []
+    for seed in (0, 1):
+        train, test = real_data.split(y, 50, seed)
+        ensemble = aw.SubspaceEnsembleClassifier().fit(X[train], y[train])
+        is_true = y[test, None] == ensemble.classes_
+        losses.append(-ensemble.predict_log_proba(X[test])[is_true].mean())
+    assert np.mean(losses) < 0.3

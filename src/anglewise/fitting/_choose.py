@@ -128,7 +128,7 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
 
     results = folds.run(evaluate, MOST_CHOOSING_ROWS, least_rows)
     margins, misfits, weights, groups = map(np.hstack, zip(*results, strict=True))
-    return Trials(search, margins, misfits, weights, groups)
+    return Trials(search, margins, misfits, weights, groups, folds.n_rows)
 
 
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:

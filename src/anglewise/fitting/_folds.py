@@ -84,6 +84,7 @@ class Folds:
         self._order = order_by_values(rows.X)
         self._rows = rows
         self._search = search
+        self.n_rows = len(rows)
         self._known = known and known.over(rows.classes)
         self._eligible = np.ones(len(rows), dtype=bool) if eligible is None else eligible
         self._learnt = ~np.isin(rows.positions, skipped)

@@ -15,6 +15,8 @@ _LEAST_LOSS_ERROR = 0.3
 _SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 _TIED_LOSS = 0.0005
+# Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
+_CLEARLY_MORE_ERRORS = 3
 # The choice is made again on so many resamples of the held-out rows, to see how far it flatters.
 _BOOTSTRAPS = 50
 # Predictions of different folds are correlated, so the bootstrap understates the optimism. This
@@ -23,7 +25,7 @@ _OPTIMISM_INFLATION = 1.6
 
 
 class Trials:
-    """What `try_candidates` gave over the folds. A row may have been held out several times.
+    """What `try_candidates` gave over the folds of `n_rows` rows, some held out several times.
 
     The search's candidates may come several times over, once for each preprocessing.
     """
@@ -35,6 +37,7 @@ class Trials:
         misfits: Floats,
         weights: Floats,
         groups: Array,
+        n_rows: int,
     ) -> None:
         self.misfits = misfits
         self.weights = as_shares(weights)
@@ -43,6 +46,7 @@ class Trials:
         self._groups = pd.factorize(groups)[0]
         self._seed = search.seed
         self._n_effective = 1 / (self.weights @ self.weights)
+        self._n_repeats = max(len(weights) / n_rows, 1)
 
         candidates = search.candidates()
         self._n_ranks = len(search.ranks)
@@ -53,6 +57,10 @@ class Trials:
         """The best candidate for rows of these weights; among tied ones, the plainest."""
         errors = (self._wrong @ weights * self._n_effective).round(6)
         losses = np.where(self._useless, np.inf, self._losses @ weights)
+        # The loss misjudges a candidate whose classes lead on unlike scales; clear counts overrule.
+        fewest = errors[np.isfinite(losses)].min()
+        chance = np.sqrt((errors + fewest) * self._n_repeats)
+        losses[errors - fewest > _CLEARLY_MORE_ERRORS * chance] = np.inf
         winner = losses.argmin()
         # Two standard deviations of a count.
         as_few = errors <= errors[winner] + 2 * np.sqrt(errors[winner])

@@ -27,7 +27,7 @@ _LEAST_AVERAGING_ROWS = 200
 _SHARED_SKETCH_RANK = 24
 # Resampling does not show the luck of the candidates' temperatures, which are fitted only once.
 # This factor on the optimism was set on pure noise.
-_ENSEMBLE_LUCK = 1.3
+_ENSEMBLE_LUCK = 1.7
 
 
 class Pick(NamedTuple):

@@ -123,26 +123,37 @@ def queries():
             print(f"  {method}: false alarms {false:.0%}; median at batch {np.median(delays):g}")
 
 
+def in_time(classifier, draw, shape, rng):
+    """Whether the alarm comes before the error has doubled; None if that never happens.
+
+    After the quiet batches, the gain grows over 20 batches of 20 to where it doubles the error.
+    """
+    error = max(1 - classifier.score(draw.X, draw.y), 1 / len(draw.y))
+    sizes = np.geomspace(0.001, 1, 60)
+    errors = np.array([1 - classifier.score((1 + size * shape) * draw.X, draw.y) for size in sizes])
+    harmful = sizes[errors >= 2 * error - 1e-9]
+    if not harmful.size:
+        return None
+    path = np.append(np.zeros(ONSET), np.linspace(0, harmful[0], 21)[1:-1]).repeat(20)
+    rows = draw.X[rng.integers(len(draw.y), size=len(path))] * (1 + np.outer(path, shape))
+    found = aw.monitor(classifier, rows, np.arange(len(path)) // 20)
+    return found.alarm and found.first_alarm >= ONSET
+
+
 def creep():
-    """Batches of 20 from the unseen half. The gain grows steadily, from 1 to where the error has
-    doubled, over 20 batches. An error of 0 counts as one row."""
     for name in real_data.at_hand("meats", "purées", "collagen"):
-        early = []
+        X, y = real_data.load(name)
+        axis = np.linspace(-1, 1, X.shape[1])
+        shapes = {"even": 1 + 0 * axis, "tilted": axis, "in a band": np.exp(-25 * axis**2)}
+        found = {kind: [] for kind in shapes}
         for seed in range(10):
-            draw, rng = cells.halved(seed, *real_data.load(name)), np.random.default_rng(seed)
+            draw, rng = cells.halved(seed, X, y), np.random.default_rng(seed)
             classifier = aw.SubspaceClassifier().fit(*draw.batches[0])
-            error = max(1 - classifier.score(draw.X, draw.y), 1 / len(draw.y))
-            gains = 1 + np.geomspace(0.001, 10, 120)
-            errors = np.array([1 - classifier.score(gain * draw.X, draw.y) for gain in gains])
-            harmful = gains[errors >= 2 * error - 1e-9].min(initial=gains[-1])
-            path = np.append(np.ones(ONSET), np.linspace(1, harmful, 21)[1:-1]).repeat(20)
-            rows = draw.X[rng.integers(len(draw.y), size=len(path))] * path[:, None]
-            found = aw.monitor(classifier, rows, np.arange(len(path)) // 20)
-            early.append((found.alarm and found.first_alarm >= ONSET, harmful))
-        n_early, harmful = np.sum(early, axis=0)[0], np.median(early, axis=0)[1]
-        print(
-            f"{name}: in time in {n_early:.0f} of 10; the error doubles at a gain of {harmful:.2f}"
-        )
+            for kind, shape in shapes.items():
+                found[kind].append(in_time(classifier, draw, shape, rng))
+        for kind, runs in found.items():
+            n_harmful = len(runs) - runs.count(None)
+            print(f"{name}, {kind}: in time in {runs.count(True)} of {n_harmful} harmful runs")
 
 
 def cost():

@@ -6,7 +6,7 @@ They import the library only when they run, which keeps `--help` quick.
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -397,7 +397,7 @@ def demo(
         print()
 
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     screen,
     fit,
     predict,

@@ -99,10 +99,10 @@ class Predictor:
         if self.false_alarm is not None:
             rejected = figures.log_p_values <= np.log(self.false_alarm)
             n_rejected = int(rejected.sum())
-            place = last if self._last_names else columns
-            place.append(rejected.tolist())
+            rejection = [rejected.tolist()]
             if not self.detects:
-                place.append(np.exp(figures.log_p_values).round(6).tolist())
+                rejection.append(np.exp(figures.log_p_values).round(6).tolist())
+            (last if self._last_names else columns).extend(rejection)
         if self._set_limits is not None:
             sets = class_sets(figures.log_probabilities, self._set_limits)
             members = map(np.flatnonzero, sets)

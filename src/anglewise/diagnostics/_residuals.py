@@ -85,7 +85,7 @@ def oddity_in_words(unusual: Floats, features: Features, whose: str) -> str:
     """A sentence on where a row differs from what `whose` has."""
     bands = unusual_bands(unusual, features)[:_BANDS_IN_A_SENTENCE]
     if not bands:
-        place = features.band_name(abs(unusual).argmax(keepdims=True))
+        place = features.band_name(np.array([abs(unusual).argmax()]))
         return f"It differs from {whose} a little in many places, and most at {place}."
     clauses = []
     for direction, sign in [("higher", 1), ("lower", -1)]:

@@ -88,7 +88,7 @@ class SequentialTest:
 
         lengths = _SPAN_FACTOR ** np.arange(n_looks.bit_length() + 1)
         spans = [(max(k + 1 - length, 0), k) for k in range(n_looks) for length in lengths]
-        firsts, lasts = np.unique(spans, axis=0).T
+        firsts, lasts = np.unique(np.array(spans), axis=0).T
         least = np.ones(n_looks)
         np.minimum.at(least, lasts, self._p_values(firsts, lasts).min(axis=0))
         levels = level_of_look(np.arange(n_looks)) / np.bincount(lasts)

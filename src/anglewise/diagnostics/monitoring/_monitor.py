@@ -92,7 +92,7 @@ def monitor_field(
     baseline = None if fitted.detects else fitted.fair_baseline
     test = SequentialTest(fitted.novelty, baseline, history, len(batch_names))
 
-    def totals(values: Array) -> Floats:
+    def totals(values: Array) -> Array:
         return np.bincount(batches, values, len(batch_names))
 
     def means(values: Array, counted: Array) -> Floats:

@@ -234,7 +234,7 @@ def _batch_document(found: Verification) -> Document:
         else:
             decision = f"FAIL: {left_out} could not be verified."
             reason = "All other samples match their claimed classes."
-    n_split = np.count_nonzero(found.passed & (found.n_passing < found.n_rows))
+    n_split = int(np.sum(found.passed & (found.n_passing < found.n_rows)))
     if n_split:
         reason += f" Passed although some replicates would not: {counted(n_split, 'sample')}."
     details = [Section("All samples", [_all_samples(found)]), _model_section(model)]

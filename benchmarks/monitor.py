@@ -74,7 +74,7 @@ def evidence_of_each(novelty, judged):
 
     n_rows = len(judged.scores)
     batches = np.arange(n_rows) // 200
-    history = History(batches, judged, np.ones(n_rows), np.full(n_rows, -1), np.zeros(n_rows, bool))
+    history = History.without_labels(batches, judged)
     cusum = CUSUM(CUSUMConfig(lambda_=1e9))
     sums, daily = [], []
     for scores, codes in zip(*(part.reshape(-1, 200) for part in judged), strict=True):

@@ -68,7 +68,9 @@ def test_a_swapped_container_fails(cli, model):
     assert len(run.out.splitlines()) <= 22
     (line,) = pd.read_csv("out.csv").to_dict("records")
     assert (line["row"], line["passed"], line["reason"]) == (2, False, "looks like another class")
-    assert words(cli("verify", model, LAB / "swapped.csv", "--expect", "Alpha")).startswith("PASS")
+    run = cli("verify", model, LAB / "swapped.csv", "--expect", "Alpha")
+    assert words(run).startswith("PASS")
+    assert 'the file labels some "beta"' in run.err
 
 
 def test_one_file_from_the_instrument_is_enough(cli, model):
@@ -76,11 +78,14 @@ def test_one_file_from_the_instrument_is_enough(cli, model):
     tree = json.loads(cli("verify", model, "scan.txt", "--expect", "alpha", "--json", status=3).out)
     (sample,) = tree["samples"]
     assert (tree["passed"], sample["reason"]) == (False, "fits no class")
-    assert sample["bands"].startswith("1290 to 1365")
+    low, high = map(int, sample["bands"].partition(";")[0].split(" to "))
+    assert 1280 <= low < 1330 < high <= 1380
     assert "--expect" in cli("verify", model, "scan.txt", status=2).err
     assert '"beta", "gamma"' in cli("verify", model, "scan.txt", "--expect", "PET", status=2).err
     cli("fit", LAB / "one-clean.csv", "--no-label", "-o", "one.npz")
     cli("verify", "one.npz", "scan.txt", status=3)
+    cli("fit", LAB / "one-clean.csv", "-o", "alpha.npz")
+    assert "labels some" in cli("verify", "alpha.npz", LAB / "swapped.csv").err
 
 
 def test_claims_come_from_subfolders_or_a_table(cli, model):
@@ -95,9 +100,9 @@ def test_claims_come_from_subfolders_or_a_table(cli, model):
 def test_a_row_that_is_left_out_is_not_passed_in_silence(cli, model):
     GENUINE[:3].assign(**{"1100": [0.34, None, 0.3]}).drop(index=2).to_csv("gap.csv", index=False)
     cli("verify", model, "gap.csv", status=2)
-    run = cli("verify", model, "gap.csv", "--drop-incomplete", "--report", "page.html", status=3)
-    assert "1 incomplete row" in words(run)
-    assert "1 incomplete row" in page("page.html")
+    run = cli("verify", model, "gap.csv", "--drop-incomplete", "-o", "out.csv", status=3)
+    assert "not verified: row 3" in words(run)
+    assert pd.read_csv("out.csv")["reason"].tolist()[-1] == "incomplete"
 
 
 def test_an_audit_counts_a_rejected_stranger_as_right(cli, model):
@@ -123,6 +128,19 @@ def test_rejected_strangers_do_not_dilute_the_error(cli, model):
     cli("audit", model, "mixed.csv", "--max-error", 0.3, status=3)
 
 
+def test_the_gate_fails_if_the_genuine_rows_are_rejected(cli, model):
+    run = cli("audit", model, LAB / "adulterated.csv", "--max-error", 0.3, status=3)
+    assert "Most rows of alpha are rejected" in words(run)
+
+
+def test_one_blank_scan_rejects_its_group(cli, model):
+    scans = GENUINE[:5].rename(columns={"label": "lot"})
+    scans.iloc[0, 2:] = 0.0
+    scans.to_csv("scans.csv", index=False)
+    table = cli("predict", model, "scans.csv", "--per-group", "--group", "lot").table
+    assert table["rejected"].tolist() == ["True"]
+
+
 def test_the_gate_fails_if_one_class_is_lost(cli):
     X, y = load_digits(return_X_y=True)
     aw.save(aw.SubspaceClassifier(8).fit(X[::2], y[::2]), "m.npz")
@@ -130,7 +148,7 @@ def test_the_gate_fails_if_one_class_is_lost(cli):
     y[np.flatnonzero(y == 0)[:5]] = 9
     np.savez("field.npz", X=X, y=y)
     run = cli("audit", "m.npz", "field.npz", "--max-error", 0.1, "--report", "p.html", status=3)
-    assert "most rows of 9 are wrong" in run.err
+    assert "most rows of 9 are lost" in run.err
     assert run.out.splitlines()[1].startswith("Most rows of 9 are given another class.")
 
 
@@ -204,6 +222,9 @@ def test_monitor_finds_the_day(cli, model, monkeypatch, in_blocks):
     assert 1320 <= float(tree["changed_features"][0]["name"]) <= 1380
     rows[:25].to_csv("quiet.csv", index=False)
     assert words(cli("monitor", model, "quiet.csv", "--batch", "date")).startswith("No alarm")
+    rows.assign(**{"1100": rows["1100"].where(rows.index < 25)}).to_csv("dead.csv", index=False)
+    dead = cli("monitor", model, "dead.csv", "--batch", "date", "--drop-incomplete")
+    assert "20 incomplete rows could not be judged" in words(dead)
     rows[20:].to_csv("april.csv", index=False)
     assert "--order dmy" in cli("monitor", model, "april.csv", "--batch", "date", status=2).err
     cli("monitor", model, "april.csv", "--batch", "date", "--order", "dmy", status=3)

@@ -10,7 +10,7 @@ import anglewise as aw
 from anglewise.diagnostics.monitoring import batches_in_order
 from anglewise.estimators import FittedModel
 from anglewise.novelty import History, Judged, SequentialTest, shift_p_value
-from anglewise.novelty._sequential import level_of_look
+from anglewise.novelty._sequential import looks_and_levels
 from anglewise.novelty._shift import excess_chance
 from anglewise.options import BatchOrder
 from anglewise.pages import Naming
@@ -35,7 +35,8 @@ def classifier():
 
 
 def test_all_looks_together_spend_five_per_cent():
-    assert 0.0499 < level_of_look(np.arange(100_000)).sum() < 0.05
+    """As the history grows, each run adds one look, at its latest batch."""
+    assert 0.045 < sum(looks_and_levels(n)[1][-1] for n in range(1, 2500)) < 0.05
 
 
 @pytest.mark.parametrize(("found", "n_field", "marked", "n"), [(7, 20, 3, 60), (90, 900, 0, 19)])
@@ -47,10 +48,10 @@ def test_the_chance_is_the_tail_of_the_beta_binomial(found, n_field, marked, n):
 def test_the_first_look_is_the_test_of_an_audit(classifier):
     novelty = FittedModel(classifier).novelty
     judged = novelty.judge(1.1 * history(80)[0])
-    rows = History(np.zeros(80, int), judged, np.ones(80), np.full(80, -1), np.zeros(80, bool))
+    rows = History.without_labels(np.zeros(80, int), judged)
     (evidence,) = SequentialTest(novelty, None, rows, 1).evidence
     assert evidence == pytest.approx(
-        level_of_look(0) / shift_p_value(novelty, judged, np.arange(80))
+        looks_and_levels(1)[1][0] / shift_p_value(novelty, judged, np.arange(80))
     )
 
 
@@ -61,7 +62,7 @@ def test_a_small_reference_raises_no_false_alarms_over_a_long_run():
         model = aw.SubspaceClassifier(1, **FIXED).fit(*TRUE.sample(45, 100 + seed))
         novelty, (X, y) = FittedModel(model).novelty, history(5000, seed)
         batches, wrong = np.arange(5000) // 100, model.predict(X) != y
-        rows = History(batches, novelty.judge(X), np.ones(5000), y, wrong)
+        rows = History(batches, novelty.judge(X), np.ones(5000), y >= 0, y, wrong)
         alarms += (
             SequentialTest(novelty, FittedModel(model).held_out, rows, 50).change() is not None
         )
@@ -98,9 +99,9 @@ def test_batches_of_one_class_and_unnamed_replicates_are_no_change(classifier):
     X, y = history(900)
     assert not aw.monitor(classifier, X[np.argsort(y)], np.arange(900) // 30).alarm
     far = X[np.argsort(classifier.novelty_p_value(X))[:1]]
-    scans = np.vstack([X[:100], np.repeat(far, 6, axis=0), X[100:200]])
-    assert not aw.monitor(classifier, scans, np.arange(206)).alarm
-    assert aw.monitor(classifier, scans, np.arange(206), groups=np.arange(206)).alarm
+    scans = np.vstack([X[:100], np.repeat(far, 3, axis=0), X[100:200]])
+    assert not aw.monitor(classifier, scans, np.arange(203)).alarm
+    assert aw.monitor(classifier, scans, np.arange(203), groups=np.arange(203)).alarm
 
 
 def test_sample_numbers_that_start_afresh_each_day_hide_nothing(classifier):
@@ -131,9 +132,7 @@ def test_a_long_history_of_single_samples_takes_few_looks(classifier):
     novelty, n = FittedModel(classifier).novelty, 30_000
     judged = novelty.judge(history(n)[0])
     scores = judged.scores + 10 * (np.arange(n) >= 25_000)
-    rows = History(
-        np.arange(n), Judged(scores, judged.codes), np.ones(n), np.full(n, -1), scores < 0
-    )
+    rows = History.without_labels(np.arange(n), Judged(scores, judged.codes))
     test = SequentialTest(novelty, None, rows, n)
     assert len(test.looks) < 1500
     assert 25_000 <= test.change().alarm < 25_250
@@ -151,6 +150,12 @@ def test_a_long_history_of_single_samples_takes_few_looks(classifier):
         ["31122025", "02012026", "10012026"],
         ["31 Dec 2025", "2 Jan 2026", "10 January 2026"],
         ["Dec 2025", "Jan 2026", "Feb 2026"],
+        ["11.2025", "12.2025", "01.2026"],
+        ["2026.1", "2026.2", "2026.10"],
+        ["2025-12-31_run2", "2025-12-31_run10", "2026-01-02_run1"],
+        ["31/12/2025 am", "31/12/2025 pm", "02/01/2026 am"],
+        ["100101", "100102", "100107"],
+        ["31122025", "2012026", "10012026"],
         ["12/2025", "01/2026", "02/2026"],
         ["2025-W52", "2026-W1", "2026-W10"],
         ["lot 9", "Lot 10", "lot 100"],
@@ -179,6 +184,13 @@ def test_doubtful_dates_are_asked_about():
     for wrong in ("31/02/2026", "later", "04/13/2026"):
         with pytest.raises(ValueError, match="look like dates"):
             batches_in_order(np.array(["13/04/2026", "14/04/2026", wrong]), None, Naming())
+    for names in [("311225", "010126"), ("26-Mar-04", "25-Dec-30")]:
+        with pytest.raises(ValueError, match="--order"):
+            batches_in_order(np.array(names), None, Naming())
+        assert batches_in_order(np.array(names), BatchOrder.dmy, Naming())[1].tolist() == [0, 1]
+    for names in [("30.01", "01.02"), ("Mar-26", "Dec-25"), ("w2 d1", "w1 d2")]:
+        with pytest.raises(ValueError, match="is in doubt"):
+            batches_in_order(np.array(names), None, Naming())
     with pytest.raises(ValueError, match="no batch for position 1"):
         batches_in_order(np.array(["a", " "]), None, Naming())
 
@@ -190,3 +202,32 @@ def test_dates_in_python_come_back_as_dates(classifier):
     found = aw.monitor(classifier, X[::-1], dates[::-1])
     assert found.first_alarm == pd.Timestamp("2026-03-06")
     assert "ALARM at batch 2026-03-06:" in words(found)
+
+
+def test_a_run_of_like_strangers_is_not_one_sample(classifier):
+    X, _ = history(100)
+    X[88:] = 3 * X[0] + 0.001 * np.random.default_rng(0).normal(size=(12, 30))
+    assert aw.monitor(classifier, X, np.arange(100)).alarm
+    assert aw.monitor(classifier, X, np.arange(100), groups=np.ones(100)).alarm
+
+
+def test_a_silent_alarm_beside_many_strangers_is_no_comfort():
+    small, (X, _) = aw.SubspaceClassifier(3, **FIXED).fit(*TRUE.sample(24)), history(1000)
+    X[::5] *= 5
+    assert not words(aw.monitor(small, X, np.arange(1000) // 20)).startswith("No alarm")
+
+
+@pytest.mark.parametrize("model", [aw.SubspaceClassifier(), aw.SubspaceNoveltyDetector()])
+def test_a_lookalike_that_only_its_labels_show_raises_the_alarm(model):
+    (X, y), days = history(500), np.arange(500) // 20
+    found = aw.monitor(model.fit(*TRUE.sample(300)), X, days, np.where(days >= 22, 9, y))
+    assert (found.first_alarm, found.changed_classes[0]) == (22, 9)
+    assert "accepts rows labelled 9" in words(found)
+
+
+def test_a_model_that_guesses_is_not_called_good():
+    X, y = np.random.default_rng(0).normal(size=(400, 5)), np.arange(400) % 2
+    model = aw.SubspaceClassifier().fit(X[:200], y[:200])
+    assert "only if" in words(aw.monitor(model, X[200:], np.arange(200) // 20))
+    assert "only if" in words(aw.audit(model, X[200:]))
+    assert not aw.verify(model, X[200:], y[200:]).passed.any()

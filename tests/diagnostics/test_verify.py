@@ -119,3 +119,20 @@ def test_real_spectra():
     assert pd.Series(aw.verify(model, X, y).passed).groupby(y).mean().min() > 0.85
     for label in model.classes_:
         assert aw.verify(model, X[y != label][::4], label).passed.mean() < 0.05
+
+
+def test_one_sample_of_another_class_fails_a_whole_lot(classifier):
+    X, y = TRUE.sample(90, 2)
+    lot = np.vstack([X[y == "PE"][:19], X[y == "PP"][:1]])
+    assert aw.verify(classifier, lot[:19], "PE", groups=np.ones(19)).all_passed
+    assert not aw.verify(classifier, lot, "PE", groups=np.ones(20)).all_passed
+
+
+def test_nothing_passes_as_a_class_of_a_few_samples():
+    X, y = TRUE.sample(300)
+    kept = (y != "PE") | (np.cumsum(y == "PE") <= 3)
+    X_new, y_new = TRUE.sample(60, 1)
+    found = aw.verify(aw.SubspaceClassifier().fit(X[kept], y[kept]), X_new, y_new)
+    assert not found.passed[y_new == "PE"].any()
+    assert found.passed[y_new != "PE"].mean() > 0.8
+    assert "That takes at least 2 more" in words(found)

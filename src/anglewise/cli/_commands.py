@@ -196,7 +196,7 @@ def verify(
     if output is not None:
         _write(verdict_lines(result), output)
         say(f"Wrote {output}.")
-    raise Exit(0 if result._all_pass else 3)
+    raise Exit(0 if result.all_passed else 3)
 
 
 @with_option_sets

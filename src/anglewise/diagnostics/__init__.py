@@ -1,4 +1,4 @@
-"""Screen, explain, audit, plan, suggest and adapt: an estimator and data in, a result out."""
+"""Screen, verify, audit, monitor and the like: an estimator and data in, a result out."""
 
 from ._adaptation import Adaptation
 from ._adapting import adapt
@@ -15,4 +15,4 @@ from .planning import Plan, plan_labels
 from .screening import Screening, screen, screen_blocks
 from .verifying import Verification, claimed_codes, verify, verify_blocks
 
-__all__ = ["adapt", "audit", "explain", "plan_labels", "screen", "suggest"]
+__all__ = ["adapt", "audit", "explain", "monitor", "plan_labels", "screen", "suggest", "verify"]

@@ -34,7 +34,7 @@ from ..pages import (
 )
 from ..samples import steps_of
 from ..text import counted, on_one_line, percent
-from ._rates import Rate, chance_accuracy
+from ._rates import Rate
 
 # So many pairs fit the few lines that follow a fit.
 _CLOSEST_PAIRS = 5
@@ -102,7 +102,7 @@ def describe(estimator: Any) -> Description:
         noise_variance=model.noise_variance,
         error=None if held is None else Rate.of_held_out(held),
         majority_accuracy=None if held is None else held.majority_share,
-        chance_accuracy=None if held is None else _chance_accuracy(held),
+        chance_accuracy=None if held is None else held.chance_accuracy,
         lost_classes=[] if held is None else fitted.classes[2 * n_wrong > n_held].tolist(),
         untested_classes=[] if held is None else fitted.classes[is_untested].tolist(),
         weighted=not np.allclose(summary.masses, summary.counts),
@@ -114,11 +114,6 @@ def describe(estimator: Any) -> Description:
         members=members_of(fitted),
         origin=fitted.origin,
     )
-
-
-def _chance_accuracy(held: HeldOut) -> float:
-    sides = held.truth, held.predicted
-    return chance_accuracy(*(np.bincount(codes, minlength=held.n_classes) for codes in sides))
 
 
 def _closest_pairs(linear: Subspaces, held: HeldOut | None) -> list[tuple[int, int, int | None]]:

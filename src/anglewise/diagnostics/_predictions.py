@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Integers, row_blocks
 from ..estimators import FittedModel, check_arguments
-from ..novelty import class_sets, surprise_limits
+from ..novelty import SCORED_CELLS, class_sets, surprise_limits
 
 # A rate that would take over this many times the held-out samples is refused, not only warned of.
 _FURTHEST_REACH = 5
@@ -18,11 +18,15 @@ GROUP_COLUMNS = ("n_rows", "n_agreeing")
 
 
 class Figures(NamedTuple):
-    """Logarithms: of each class's probability, of the figure shown for it, and of novelty's p."""
+    """Logarithms: of each class's probability, of the figure shown for it, and of novelty's p.
+
+    `is_outlier` marks the rows that are too far out to be averaged with replicates.
+    """
 
     log_probabilities: Floats
     shown: Floats
     log_p_values: Floats
+    is_outlier: Array
 
 
 class Predictions(NamedTuple):
@@ -81,7 +85,7 @@ class Predictor:
         """Blocks of the rows, and their figures."""
         rows = self.fitted.model_rows(X)
         # Each row has a figure for each class, so with many classes few rows are taken at a time.
-        for block in row_blocks(len(rows), self.n_classes, 2**23):
+        for block in row_blocks(len(rows), self.n_classes, SCORED_CELLS):
             yield block, self._figures(rows[block])
 
     def lines(self, figures: Figures, further: Sequence[list[Any]] = ()) -> Predictions:
@@ -100,6 +104,9 @@ class Predictor:
             rejected = figures.log_p_values <= np.log(self.false_alarm)
             n_rejected = int(rejected.sum())
             rejection = [rejected.tolist()]
+            if self._last_names and not self.fitted.can_reject:
+                # Nobody has asked for this column, and False would pass for a finding.
+                rejection = [[""] * len(rejected)]
             if not self.detects:
                 rejection.append(np.exp(figures.log_p_values).round(6).tolist())
             (last if self._last_names else columns).extend(rejection)
@@ -118,14 +125,15 @@ class Predictor:
         fitted = self.fitted
         logs = fitted.decider.log_probabilities(rows)
         if self.false_alarm is None:
-            return Figures(logs, logs, np.zeros(len(rows)))
+            return Figures(logs, logs, np.zeros(len(rows)), np.zeros(len(rows), dtype=bool))
         judged = fitted.novelty.judge(rows)
         shown = logs
         if self.detects:
             # A detector names first the class that it has judged the row against.
             logs = np.where(np.arange(self.n_classes) == judged.codes[:, None], 0, logs - 1)
             shown = np.log(fitted.novelty.class_p_values(rows)) if self._top > 1 else logs
-        return Figures(logs, shown, np.log(fitted.novelty.p_values(judged)))
+        is_outlier = fitted.novelty.are_outliers(judged.scores)
+        return Figures(logs, shown, np.log(fitted.novelty.p_values(judged)), is_outlier)
 
 
 def _joined(labels: list[object]) -> str:
@@ -163,7 +171,7 @@ class GroupPredictor:
     """Pools rows that may come in any order, and whose groups are numbered from 0.
 
     Replicates are not independent, so their evidence is averaged and not added up: probabilities
-    by their mean, and p-values by their geometric mean.
+    by their mean, and p-values by their geometric mean. But an outlier's p-value stands.
     """
 
     def __init__(self, predictor: Predictor) -> None:
@@ -173,6 +181,7 @@ class GroupPredictor:
         # figures, and of the rows' votes. And for each group, that of the p-values' logarithms.
         self._sums = np.zeros((0, 3, predictor.n_classes))
         self._log_p_values = np.zeros(0)
+        self._of_outliers = np.zeros(0)
 
     def add(self, X: Any, groups: Integers) -> None:
         self._grow(groups.max() + 1)
@@ -181,6 +190,8 @@ class GroupPredictor:
             np.add.at(self._sums[:, 1], groups[block], figures.shown)
             np.add.at(self._sums[:, 2], (groups[block], figures.log_probabilities.argmax(1)), 1)
             np.add.at(self._log_p_values, groups[block], figures.log_p_values)
+            far = figures.is_outlier
+            np.minimum.at(self._of_outliers, groups[block][far], figures.log_p_values[far])
 
     def lines(self, n_groups: int) -> Predictions:
         """Each has the number of the group's rows, and of those that have its class."""
@@ -190,7 +201,9 @@ class GroupPredictor:
         with np.errstate(divide="ignore"):
             logs = np.log(probabilities / sizes.clip(1)[:, None])
         shown = shown / sizes.clip(1)[:, None] if self._predictor.detects else logs
-        found = Figures(logs, shown, self._log_p_values[:n_groups] / sizes.clip(1))
+        of_outliers = self._of_outliers[:n_groups]
+        log_p_values = np.minimum(self._log_p_values[:n_groups] / sizes.clip(1), of_outliers)
+        found = Figures(logs, shown, log_p_values, of_outliers < 0)
         agreeing = votes[np.arange(n_groups), logs.argmax(axis=1)].astype(int)
         lines, n_rejected = self._predictor.lines(found, [sizes.tolist(), agreeing.tolist()])
         # A group without a complete row has no answer.
@@ -203,3 +216,4 @@ class GroupPredictor:
             more = max(n_groups - len(self._sums), len(self._sums))
             self._sums = np.pad(self._sums, [(0, more), (0, 0), (0, 0)])
             self._log_p_values = np.pad(self._log_p_values, (0, more))
+            self._of_outliers = np.pad(self._of_outliers, (0, more))

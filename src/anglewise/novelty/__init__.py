@@ -7,6 +7,7 @@ from ._novelty import (
     CLASS_MODEL_WEIGHT,
     DISTANCE_FLOOR,
     FEATURES_OF_A_BLANK,
+    SCORED_CELLS,
     DistanceScaler,
     Judged,
     Novelty,

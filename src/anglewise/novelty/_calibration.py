@@ -190,7 +190,7 @@ def least_gross(outliers: Floats, farthest_kept: float) -> float:
 
 
 def _winsorized(scores: Floats, codes: Integers, reach_below: float) -> Floats:
-    """The scores, drawn in to within a few robust deviations of the median of their class."""
+    """The scores, clipped to within a few robust deviations of the median of their class."""
     medians = pd.Series(scores).groupby(codes).transform("median").to_numpy()
     gaps = pd.Series(np.abs(scores - medians))
     usual = np.maximum(gaps.groupby(codes).transform("median").to_numpy(), gaps.median())
@@ -200,7 +200,7 @@ def _winsorized(scores: Floats, codes: Integers, reach_below: float) -> Floats:
 
 @cache
 def _winsorized_normal() -> tuple[float, float]:
-    """The mean and the deviation that standard normal scores have once they are drawn in."""
+    """The mean and the deviation that standard normal scores have once they are winsorized."""
     scores = stats.norm.ppf(np.arange(0.0005, 1, 0.001)).clip(-_REACH_BELOW, _REACH_ABOVE)
     return float(scores.mean()), float(scores.std())
 

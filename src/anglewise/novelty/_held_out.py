@@ -85,6 +85,12 @@ class HeldOut:
         """The accuracy of always guessing the largest class."""
         return float(np.bincount(self.truth).max() / len(self))
 
+    @property
+    def chance_accuracy(self) -> float:
+        """The accuracy of guessing each class as often as the model gives it."""
+        sizes = np.bincount(self.truth, minlength=self.n_classes)
+        return float(sizes[self.predicted].mean() / len(self))
+
     def recoded(self, codes: Integers, n_classes: int) -> "HeldOut":
         """With new codes for the classes. Rows of a class whose code is -1, or given to one, go."""
         truth = codes[self.truth]

@@ -14,7 +14,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from ..model import SubspaceModel
 from ..samples import Steps, transformed
-from ._calibration import ClassScales, Ranking, samples_needed
+from ._calibration import ClassScales, Ranking, outlier_limit, samples_needed
 from ._held_out import HeldOut
 
 # The distance within a subspace says less of a stranger than that from it. On nine sets, weights
@@ -38,6 +38,8 @@ CLASS_MODEL_WEIGHT = 2.0
 BENEFIT_OF_DOUBT = 2.0
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
 _FARTHEST = 300.0
+# Rows are judged in blocks of so many cells, which take 64 MB and keep the products efficient.
+SCORED_CELLS = 2**23
 
 
 def row_std(rows: Array) -> Floats:
@@ -121,7 +123,9 @@ def blank_limits(stds: Floats, truth: Integers, n_classes: int, n_features: int)
     """For each class, the `row_std` under which a row is blank; from those of its held-out rows."""
     weak = pd.Series(stds).groupby(truth).quantile(_WEAK_SHARE, "higher")
     weak = weak.reindex(range(n_classes), fill_value=weak.min()).to_numpy()
-    return _BLANK_SHARE * weak * (n_features >= FEATURES_OF_A_BLANK)
+    if n_features < FEATURES_OF_A_BLANK:
+        return np.zeros(n_classes)
+    return _BLANK_SHARE * weak
 
 
 def combined_scores(scores: Sequence[Floats], weights: Sequence[float], is_blank: Array) -> Floats:
@@ -152,7 +156,7 @@ class Novelty:
         scores = np.empty(len(rows))
         codes = np.empty(len(rows), dtype=np.intp)
         width = max(view.model.n_features for view in self.views)
-        for block in row_blocks(len(rows), width, 2**23):
+        for block in row_blocks(len(rows), width, SCORED_CELLS):
             given = None if claimed is None else claimed[block]
             found = [_judged_in(view, rows[block], given, block.start) for view in self.views]
             codes[block] = found[0].codes
@@ -162,6 +166,10 @@ class Novelty:
 
     def p_values(self, judged: Judged) -> Floats:
         return self.ranking.p_values(*judged)
+
+    def are_outliers(self, scores: Floats) -> Array:
+        """Marks the scores that are too far out to be averaged with those of replicates."""
+        return scores > outlier_limit(len(self.held))
 
     def p_values_of(self, rows: Array) -> Floats:
         return self.p_values(self.judge(rows))

@@ -154,7 +154,7 @@ class Features:
         axis = axis_in(given)
         if axis is not None and len(axis.values) == n_features:
             unit = naming.unit or axis.unit
-            title = _AXIS_TITLES.get(unit) or unit or "position on the axis, as in the header"
+            title = _AXIS_TITLES.get(unit) or unit or "column, as the file names it"
             # Names that are more than a number may hold the unit already.
             after_names = "" if axis.affix else _UNITS_OF.get(unit, unit)
             quantity = naming.quantity or "value"

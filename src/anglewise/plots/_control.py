@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import FuncFormatter
 
 from ..arrays import Array, Floats
 from ..text import listed, printable
@@ -13,7 +13,7 @@ from ._style import COLOURS, axes_for, legend, look
 _TITLES = {
     "evidence": "evidence, over the limit",
     "strangers": "fit no class, %",
-    "distances": "further out than, %",
+    "distances": "distance, as a percentile",
     "shares": "share of the rows, %",
     "errors": "error, %",
 }
@@ -78,7 +78,7 @@ def control_chart(monitoring: Any, quantity: str = "strangers", *, ax: Axes | No
         sizes = monitoring.n_labelled if quantity == "errors" else monitoring.n_rows
         values = in_per_cent(np.nan_to_num(getattr(monitoring, quantity)) * sizes, sizes)
         ax.plot(places, values, **style, **look(0))
-        levels = {"strangers": monitoring._false_alarm, "errors": monitoring._baseline}
+        levels = {"strangers": monitoring.false_alarm, "errors": monitoring.baseline_error}
         level = levels.get(quantity, 0.5)
         usual = None if level is None else 100 * level
     if usual is not None:
@@ -86,7 +86,7 @@ def control_chart(monitoring: Any, quantity: str = "strangers", *, ax: Axes | No
     if quantity != "evidence":
         # Shares that are all 0 would otherwise get an axis of hundredths of a per cent.
         ax.set_ylim(0, max(ax.get_ylim()[1], 5))
-    span = monitoring._span
+    span = monitoring.changed_span
     if span is not None:
         ax.axvspan(span.first - 0.5, span.last + 0.5, color=COLOURS[1], alpha=0.15, linewidth=0)
     ax.set(xlim=(-0.5, n_batches - 0.5), ylabel=_TITLES[quantity])
@@ -98,10 +98,12 @@ def control_chart(monitoring: Any, quantity: str = "strangers", *, ax: Axes | No
 def _name_batches(ax: Axes, monitoring: Any) -> None:
     n_batches = len(monitoring.batches)
     longest = _LETTERS_ACROSS // 2
-    width = min(max(len(monitoring._batch_name(k)) for k in (0, n_batches - 1)), longest)
-    n_gaps = max(min(_LETTERS_ACROSS // (width + 3), 6) - 1, 1)
-    ticks = MaxNLocator(n_gaps, integer=True, min_n_ticks=1).tick_values(0, n_batches - 1)
-    places = sorted({int(tick) for tick in ticks if 0 <= tick < n_batches})
-    names = [printable(monitoring._batch_name(place), longest) for place in places]
+    width = min(max(len(monitoring.batch_name(k)) for k in (0, n_batches - 1)), longest)
+    n_gaps = max(min(_LETTERS_ACROSS // (width + 3), 6), 1)
+    # The ticks are evenly spaced, and one of them is at any alarm.
+    span = monitoring.changed_span
+    step = max(-(-(n_batches - 1) // n_gaps), 1)
+    places = range(0 if span is None else span.alarm % step, n_batches, step)
+    names = [printable(monitoring.batch_name(place), longest) for place in places]
     ax.set_xticks(places, names, parse_math=False)
     ax.tick_params(labelsize="small")

@@ -4,7 +4,7 @@ from ._archive import read_arrays
 from ._dataset import Dataset, read
 from ._digests import Digest, Digests
 from ._errors import FileError, blamed_on
-from ._folders import files_in
+from ._folders import files_in, natural_order
 from ._gathering import Contents, gap_notes, gather
 from ._label_file import first_rows, rows_of
 from ._labels import tidy_labels, typed_labels

@@ -34,7 +34,8 @@ class Contents:
     """What a file holds. `X` is None for large data, whose rows `blocks` reads again.
 
     `places` says where each row stands in the file, and `ids` what the user calls it. `kept`
-    has the cells of the first column that the request keeps.
+    has the cells of the first column that the request keeps. `incomplete_places` are those of the
+    rows that were left out.
     """
 
     source: DataFile
@@ -47,7 +48,7 @@ class Contents:
     weights: Floats | None
     ids: Array | None
     kept: Array | None
-    n_incomplete: int
+    incomplete_places: Array
 
     def __len__(self) -> int:
         return len(self.places)
@@ -134,7 +135,7 @@ def gather(source: DataFile, drop_incomplete: bool, *, in_blocks: bool = False) 
         None if weights is None else source.weights_of(weights[rows], places[rows]),
         None if ids is None else ids[rows],
         texts[0][rows] if texts else None,
-        int((~complete).sum()),
+        places[~complete],
     )
     if source.for_training:
         warn_of_lone_labels(contents.y, source.label_name)

@@ -161,6 +161,8 @@ class Table:
     rereadable: bool = False
     shards: Sequence[BlockReader] = ()
     notes: list[str] = field(default_factory=list)
+    # The files of a folder that gave no row.
+    skipped: list[str] = field(default_factory=list)
     took: Sequence[str] = ()
     row_names: Sequence[str] = ()
     unit: str = ""

@@ -40,7 +40,7 @@ def _judged_in(view: NoveltyView, rows: Value) -> tuple[Value, Value]:
     steps = view.steps.steps if view.steps else ()
     white = after_steps([model.whitener], after_steps(steps, rows)) - middle
     total = white.reduced("SumSquare") - white @ (2 * means.T) + np.vecdot(means, means)
-    off_weights = weights[0] * (model.ranks < model.n_features)
+    off_weights = np.where(model.ranks < model.n_features, weights[0], 0)
     distances = total * off_weights
     rank = stack.shape[1]
     if rank:

@@ -191,7 +191,8 @@ def _small_axes(ours: Floats, rivals: Floats) -> Floats:
     matrix *= small[:, None, :] & small[:, :, None]
     # Distinct stand-ins above all the small weights keep the other axes where they are.
     terms = np.arange(sizes.shape[1])
-    matrix[:, terms, terms] += ~small * np.abs(matrix).sum(axis=(1, 2))[:, None] * (2 + terms)
+    stand_ins = np.abs(matrix).sum(axis=(1, 2))[:, None] * (2 + terms)
+    matrix[:, terms, terms] += np.where(small, 0, stand_ins)
     return np.linalg.eigh(matrix)[1]
 
 

@@ -1,12 +1,15 @@
 """Verifying the samples of a file, and monitoring a file's history of batches."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from ..arrays import Integers
 from ..diagnostics import (
     Field,
     Monitoring,
@@ -17,10 +20,11 @@ from ..diagnostics import (
     require_limits,
     verify_blocks,
 )
-from ..estimators import UNNAMED_CLASS
+from ..estimators import UNNAMED_CLASS, FittedModel
 from ..options import BatchOrder, Reading
 from ..pages import names
-from ..text import say
+from ..readers import Contents
+from ..text import listed, say
 from ..writing import csv_lines
 from ._reading import (
     as_classes,
@@ -44,11 +48,17 @@ def verify_file(
     if expect is not None and (reading.label or reading.labels):
         raise ValueError("--expect goes with neither --label nor --labels.")
     fitted = open_model(model, reading.max_gb)
-    if expect is not None or fitted.classes.tolist() == [UNNAMED_CLASS]:
-        reading = replace(reading, no_label=not (reading.label or reading.labels))
+    are_named = bool(reading.label or reading.labels)
     found = read_for_model(fitted, path, reading, id_column)
+    skipped = found.source.table.skipped
+    if skipped:
+        warnings.warn(
+            f"Files that hold no spectrum were not verified: {listed(skipped)}.", stacklevel=2
+        )
     naming = naming_of(found)
-    claimed = found.y if expect is None and found.labelled.any() else expect
+    claimed = found.y if found.labelled.any() else None
+    if expect is not None or (len(fitted.classes) == 1 and not are_named):
+        claimed = expect
     try:
         codes = claimed_codes(fitted, claimed, len(found), naming)
     except ValueError as error:
@@ -58,15 +68,33 @@ def verify_file(
             f"{path}: {error}\nClaim one class for all with --expect, or name the claims with "
             "--label or --labels."
         ) from None
+    if claimed is not found.y:
+        _warn_of_other_labels(fitted, found, codes)
     # Replicates that only their ids show must not join samples with different claims.
     found = with_replicates(replace(found, y=codes), reading)
     groups = None if reading.no_group else found.groups
     result = verify_blocks(fitted, blocks_for_model(found), found.rows, codes, groups, naming)
-    return replace(result, _n_left_out=found.n_incomplete)
+    return replace(result, _left_out=tuple(found.incomplete_places.tolist()))
+
+
+def _warn_of_other_labels(fitted: FittedModel, found: Contents, claims: Integers) -> None:
+    """A column that only may hold labels is no reason, nor is a class that has no name."""
+    is_unnamed = fitted.classes.tolist() == [UNNAMED_CLASS]
+    if found.y is None or found.source.label_is_guessed or is_unnamed:
+        return
+    claim = str(fitted.classes[claims[0]])
+    others = [
+        label
+        for label in pd.unique(found.y[found.labelled]).tolist()
+        if str(label).strip().casefold() != claim.strip().casefold()
+    ]
+    if others:
+        text = f'All samples are verified as "{claim}", although the file labels some'
+        warnings.warn(f"{text} {listed(others)}.", stacklevel=2)
 
 
 def verdict_lines(result: Verification) -> Iterator[bytes]:
-    lines = result._lines()
+    lines = result.lines()
     while piece := list(islice(lines, _LINES_AT_ONCE)):
         yield csv_lines(piece)
 
@@ -95,4 +123,5 @@ def monitor_file(
     say(f"Took the batches in this order: {names(shown)}.")
     found = with_replicates(found, reading, fitted)
     data = Field.of(fitted, blocks_for_model(found), len(found), labels, found.groups, False)
-    return monitor_field(fitted, data, batch_names, batches, naming)
+    result = monitor_field(fitted, data, batch_names, batches, naming)
+    return replace(result, _n_left_out=len(found.incomplete_places))

@@ -1,5 +1,6 @@
 """Opening the files that a workflow is given, and finding the replicates that their ids show."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -128,7 +129,7 @@ def naming_of(data: Contents) -> Naming:
     line = "column" if table.samples_in_columns else "row"
     if data.source.path.is_dir() and not table.shards:
         line = "file"
-    measures = columns.unit, columns.quantity
+    measures = columns.unit or table.unit, columns.quantity or table.quantity
     return Naming(features, columns.image_size, data.ids, data.places, line, *measures)
 
 
@@ -193,7 +194,8 @@ def with_replicates(
     if stems is None:
         return data
     numbers = pd.factorize(stems)[0]
-    some = np.flatnonzero(numbers % -(-(numbers.max() + 1) // _COMPARED_SAMPLES) == 0)
+    step = math.ceil((numbers.max() + 1) / _COMPARED_SAMPLES)
+    some = np.flatnonzero(numbers % step == 0)
     X = data.rows(some)
     codes = codes[some]
     if fitted is not None and not data.labelled.all():

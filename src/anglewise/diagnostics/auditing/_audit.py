@@ -36,7 +36,7 @@ from ._risk import Risk
 
 # Fewer samples give an interval that says nothing.
 _LEAST_SAMPLES = 5
-# The map of angles picks from so many classes.
+# The map of angles picks from so many classes, since each pair takes a decomposition.
 _MAPPED_CLASSES = 24
 
 _Audit = TypeVar("_Audit", bound=Audit)
@@ -52,8 +52,7 @@ def audit(
     With labels it measures the error, ranks the pairs of classes at risk, and says why they are.
     Without, it tests for drift and gives no error figure, since any would be a guess. Labels
     also give sensitivity and specificity: a row of a class that the model lacks is right if it is
-    rejected. Rows that the model was trained on are
-    recognised by their values, and set aside.
+    rejected. Rows that the model was trained on are recognised by their values, and set aside.
 
     Parameters
     ----------
@@ -103,7 +102,7 @@ def audit_field(fitted: FittedModel, data: Field, naming: Naming) -> Audit:
     found: Audit = _of_any_rows(kind, fitted, data, naming, seen, tested & ~data.is_foreign)
     found = _with_rejection(found, fitted, data, fresh & data.labelled)
     if not fitted.detects or (has_own_rows and len(fitted.classes) > 1):
-        wrong = np.where(data.is_foreign, ~data.rejected, data.predicted != data.codes)
+        wrong = data.wrong(counting_rejections=False)
         observed = Rate.of(wrong[data.labelled], data.groups[data.labelled])
         on_new_rows = rate_of_new_rows(wrong, data.groups, seen, fresh & data.labelled)
         found = replace(found, observed=observed, on_new_rows=on_new_rows)
@@ -176,7 +175,8 @@ def _with_rejection(found: _Audit, fitted: FittedModel, data: Field, tested: Arr
     """With what the new labelled rows, which are marked as `tested`, show of each label."""
     labels = data.labels
     assert labels is not None
-    wrong = data.wrong(fitted.detects)
+    # A class whose rows are rejected is as lost as one whose rows get another class.
+    wrong = data.wrong(counting_rejections=True)
     found = replace(
         found,
         lost_classes=lost_labels(wrong[tested], labels[tested], data.groups[tested]),

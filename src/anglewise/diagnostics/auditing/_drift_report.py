@@ -5,7 +5,18 @@ from typing import Any
 import numpy as np
 
 from ...novelty import ALARM_LEVEL
-from ...pages import Chart, Content, Document, Json, Listing, Section, names, p_value, samples
+from ...pages import (
+    GOOD_ERROR,
+    Chart,
+    Content,
+    Document,
+    Json,
+    Listing,
+    Section,
+    names,
+    p_value,
+    samples,
+)
 from ...text import counted, percent
 from ._column_report import columns_section
 from ._drift import Drift
@@ -95,6 +106,10 @@ def _document(audit: Audit) -> Document:
         figures_section(audit, summary + seen_note(audit)),
     ]
     decision = _DECISIONS[tone] if drift.strangers or drift.alarm else TOO_FEW
+    before = audit.cross_validated
+    if tone == "good" and before is not None and before.value >= GOOD_ERROR and not audit._detects:
+        tone = "unsure"
+        decision = f"Keep using this model only if {percent(before.value)} of errors is acceptable."
     return Document(_TITLE, decision, reason, tone, advice, details=details)
 
 

@@ -141,9 +141,14 @@ class Field:
     def is_foreign(self) -> Array:
         return self.labelled & (self.codes < 0)
 
-    def wrong(self, detects: bool) -> Array:
-        """Marks the labelled rows with a wrong answer. A foreign one is right if it is rejected."""
-        of_own = (self.predicted != self.codes) | (self.rejected & detects)
+    def wrong(self, counting_rejections: bool) -> Array:
+        """Marks the labelled rows with a wrong answer. A foreign one is right if it is rejected.
+
+        With `counting_rejections`, as for a detector, to reject a row of its own is wrong too.
+        """
+        of_own = self.predicted != self.codes
+        if counting_rejections:
+            of_own |= self.rejected
         return self.labelled & np.where(self.codes < 0, ~self.rejected, of_own)
 
 

@@ -151,6 +151,7 @@ def lost_labels(wrong: Array, labels: Array, groups: Integers) -> tuple[Any, ...
         n_others = max(len(wrong) - len(rows), 1) * n_samples / len(rows)
         others = (wrong.sum() - wrong[rows].sum()) * n_samples / len(rows)
         usual = min(proportion_interval(others, n_others)[1], 0.5)
+        # The binomial tail, for counts that need not be whole.
         chance = betainc(share * n_samples, (1 - share) * n_samples + 1, usual)
         if chance * len(distinct) < _LOST_LEVEL:
             shares[label] = share

@@ -69,9 +69,9 @@ class Audit(Result):
         Both at other false-alarm rates: `rates`, `sensitivity`, `specificity`. None without
         foreign rows.
     lost_classes : tuple
-        The labels whose rows are clearly mostly wrong. A gate fails on any.
+        The labels whose rows are clearly mostly misclassified or rejected. A gate fails on any.
     per_label : tuple of records
-        The same for each label, worst first.
+        Sensitivity or specificity for each label, worst first.
     drift : record or None
         The test that needs no labels: `p_value`, `strangers`, `classes`, `rows_to_label`.
     per_class : tuple of records
@@ -194,5 +194,10 @@ class Gate(NamedTuple):
             found = "the model has seen these rows in training"
         reason = f"{found}, and the limit is {percent(max_error)}"
         if audit.lost_classes:
-            return cls(False, f"most rows of {names(audit.lost_classes)} are wrong; {reason}")
+            return cls(False, f"most rows of {names(audit.lost_classes)} are lost; {reason}")
+        # Many rows of the model's own classes would otherwise hide the foreign ones that pass.
+        foreign = audit.specificity
+        if foreign is not None and 1 - foreign.high >= max_error:
+            accepted = percent(1 - foreign.value)
+            return cls(False, f"it accepts {accepted} of the foreign rows; {reason}")
         return cls(audit._highest_error < max_error, reason)

@@ -48,13 +48,16 @@ class RejectionAudit(Audit):
 
     @property
     def _highest_error(self) -> float:
-        return max(1 - rate.low if rate else 1.0 for rate in (self.sensitivity, self.specificity))
+        highest = [1 - rate.low if rate else 1.0 for rate in (self.sensitivity, self.specificity)]
+        return max(*highest, self._on_own_rows.high if self._on_own_rows else 0.0)
 
     @property
     def _highest_error_in_words(self) -> str:
         own = _most_in_words(self.sensitivity, "new rows of its own", "rejected")
         foreign = _most_in_words(self.specificity, "foreign rows", "accepted")
-        return f"{own}; {foreign}"
+        if self._on_own_rows is None:
+            return f"{own}; {foreign}"
+        return f"{own}; {foreign}; up to {percent(self._on_own_rows.high)} may get another class"
 
 
 def _most_in_words(correct: Rate | None, rows: str, fate: str) -> str:
@@ -70,6 +73,10 @@ def _document(audit: Audit) -> Document:
         _own_finding(audit.sensitivity),
         *drift_findings(audit, "The rows of its own classes"),
     ]
+    confused = audit._on_own_rows
+    if confused is not None and confused.value:
+        text = f"It gives {confused.counts} rows of its own classes another class."
+        findings.append(Finding(_tone_of(confused), text))
     tone, reason = reason_of(audit, findings)
     decision = {"bad": DO_NOT_USE, "unsure": TOO_FEW, "good": USE}[tone]
     details = [

@@ -108,7 +108,7 @@ def _wrong_labels(audit: Audit) -> list[str]:
         return []
     return [
         f"Check these labels first: the model is sure of another class for {counted(n_sure, 'row')}"
-        ", and nothing has drifted. The details list those rows first."
+        ", and the drift alarm is silent. The details list those rows first."
     ]
 
 

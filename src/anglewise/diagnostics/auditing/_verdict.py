@@ -17,7 +17,7 @@ AUDIT_NEW_ROWS = "Audit on rows that the model was not trained on."
 
 
 def figures_section(audit: Audit, text: str) -> Section:
-    """The first of the details, on where the figures come from."""
+    """One of the details, on where the figures come from."""
     if audit._method is not None and audit._method.members:
         figures = (
             "Errors are the ensemble's. Drift, strangers, changes, angles and modelled figures"
@@ -40,12 +40,18 @@ def reason_of(audit: Audit, findings: list[Finding]) -> Finding:
 
 def lost_findings(audit: Audit) -> list[Finding]:
     """A small class can be lost altogether and leave the overall error low."""
-    own = [label for label in audit.lost_classes if label not in audit.unknown_labels]
     foreign = [label for label in audit.lost_classes if label in audit.unknown_labels]
-    fate = "rejected or given another class" if audit._detects else "given another class"
-    findings = []
-    if own:
-        findings.append(Finding("bad", f"Most rows of {names(own)} are {fate}."))
+    own = [label for label in audit.lost_classes if label not in foreign]
+    mistaken = {one.label for one in audit.per_class if one.observed and one.observed.value > 0.5}
+    fates = {
+        "given another class": [label for label in own if label in mistaken],
+        "rejected": [label for label in own if label not in mistaken],
+    }
+    findings = [
+        Finding("bad", f"Most rows of {names(labels)} are {fate}.")
+        for fate, labels in fates.items()
+        if labels
+    ]
     if foreign:
         findings.append(
             Finding("bad", f"Most rows of {names(foreign)} pass as one of its classes.")

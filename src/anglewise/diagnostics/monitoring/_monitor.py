@@ -1,5 +1,6 @@
 """One alarm over a history of batches."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +12,16 @@ from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Array, Floats, Integers, in_memory, one_for_each_row
 from ...estimators import FittedModel
-from ...novelty import History, SequentialTest, votes_of
+from ...novelty import HeldOut, History, SequentialTest, votes_of
 from ...pages import Naming, method_of
 from .._rates import Rate
 from ..auditing import Field, changed_columns, find_drift, find_seen
 from ._batches import batches_in_order
 from ._record import Monitoring
+
+# A triplicate may have a time for each scan. Longer runs of like rows are as likely those of one
+# foreign material or a stuck sensor, which must not count as a single sample.
+_MOST_BATCHES_OF_A_SAMPLE = 3
 
 
 def monitor(
@@ -85,11 +90,11 @@ def monitor_field(
     data = replace(data, groups=_samples_of(data.groups, batches))
     seen, is_new = find_seen(fitted.reference.fingerprints, data.recognised_by_limits, data.groups)
     is_unlearnt = find_seen(fitted.linear.fingerprints, data.recognised, data.groups)[1]
-    votes = votes_of(data.groups) * is_new
+    votes = np.where(is_new, votes_of(data.groups), 0)
     is_measured = data.labelled & is_new & is_unlearnt
-    truth = np.where(is_measured, data.codes, -1)
-    history = History(batches, data.judged, votes, truth, data.predicted != data.codes)
-    baseline = None if fitted.detects else fitted.fair_baseline
+    wrong = data.wrong(fitted.detects)
+    history = History(batches, data.judged, votes, is_measured, data.codes, wrong)
+    baseline = _baseline_of(fitted)
     test = SequentialTest(fitted.novelty, baseline, history, len(batch_names))
 
     def totals(values: Array) -> Array:
@@ -99,7 +104,6 @@ def monitor_field(
         sizes = totals(counted)
         return totals(np.where(counted, values, 0)) / np.where(sizes > 0, sizes, np.nan)
 
-    held = fitted.novelty.held
     held_scores = np.sort(fitted.novelty.held_judged.scores)
     ranks = np.searchsorted(held_scores, data.judged.scores) / len(held_scores)
     shape = (len(batch_names), len(fitted.classes))
@@ -109,16 +113,17 @@ def monitor_field(
         strangers=means(data.rejected, is_new & fitted.can_reject),
         distances=means(ranks, is_new),
         n_labelled=totals(is_measured).astype(np.intp),
-        errors=means(data.wrong(fitted.detects), is_measured),
+        errors=means(wrong, is_measured),
         evidence=test.evidence[np.searchsorted(test.looks, np.arange(len(batch_names)))],
         classes=fitted.classes,
         class_counts=sparse.csr_array((is_new.astype(np.intp), (batches, data.predicted)), shape),
         seen=seen,
+        false_alarm=fitted.false_alarm,
+        baseline_error=None if baseline is None else baseline.error,
         _n_samples=round(votes.sum()),
-        _samples_needed=test.samples_needed,
-        _training_shares=np.bincount(held.predicted, minlength=held.n_classes) / len(held),
-        _baseline=None if baseline is None else baseline.error,
-        _false_alarm=fitted.false_alarm,
+        _fewest_to_alarm=test.fewest_to_alarm,
+        _foreign_labels=_commonest(data, is_measured & data.is_foreign & wrong),
+        _model_error=None if fitted.detects or baseline is None else baseline.error,
         _obstacle=fitted.why_it_cannot_reject,
         _naming=naming,
         _method=method_of(fitted.estimator, labels=data.labels is not None),
@@ -129,28 +134,41 @@ def monitor_field(
     changed = is_new & (batches >= span.first) & (batches <= span.last)
     return replace(
         found,
-        _span=span,
+        changed_span=span,
         _drift=find_drift(fitted, data, changed),
         _columns=changed_columns(fitted, data, changed),
         _strangers=Rate.of(data.rejected[changed], data.groups[changed]),
-        _error=Rate.of(history.wrong[changed & (truth >= 0)], data.groups[changed & (truth >= 0)]),
-        _worst_labels=_worst_labels(fitted, truth[changed & history.wrong & (truth >= 0)]),
+        _error=Rate.of(wrong[changed & is_measured], data.groups[changed & is_measured]),
+        _worst_labels=_commonest(data, changed & is_measured & wrong),
     )
+
+
+def _baseline_of(fitted: FittedModel) -> HeldOut | None:
+    """The held-out decisions. For a detector, to reject a row of its own is an error too."""
+    if not fitted.detects:
+        return fitted.fair_baseline
+    novelty = fitted.novelty
+    rejected = novelty.p_values(novelty.held_judged) <= fitted.false_alarm
+    return replace(novelty.held, predicted=np.where(rejected, -1, novelty.held_judged.codes))
 
 
 def _samples_of(groups: Integers, batches: Integers) -> Integers:
     """A sample is the rows of one group in one batch, since labs often number each day afresh.
 
-    But rows of one group that directly follow each other stay one sample, also across batches.
+    But rows of one group that directly follow each other stay one sample across a few batches.
     """
     samples = pd.factorize(batches * (groups.max() + 1) + groups)[0]
     order = np.argsort(batches, kind="stable")
     follows = groups[order][1:] == groups[order][:-1]
     links = samples[order][:-1][follows], samples[order][1:][follows]
     graph = sparse.coo_array((np.ones(follows.sum()), links), (samples.max() + 1,) * 2)
-    return connected_components(graph, directed=False)[1][samples].astype(np.intp)
+    chains = connected_components(graph, directed=False)[1][samples].astype(np.intp)
+    ages = batches - pd.Series(batches).groupby(chains).transform("min").to_numpy()
+    return pd.factorize(ages // _MOST_BATCHES_OF_A_SAMPLE * len(chains) + chains)[0]
 
 
-def _worst_labels(fitted: FittedModel, codes_of_errors: Integers) -> tuple[Any, ...]:
-    codes, counts = np.unique(codes_of_errors, return_counts=True)
-    return tuple(fitted.classes[codes[np.argsort(-counts, kind="stable")]].tolist())
+def _commonest(data: Field, marked: Array) -> tuple[Any, ...]:
+    """The labels of the marked rows, the commonest first."""
+    if data.labels is None:
+        return ()
+    return tuple(label for label, _ in Counter(data.labels[marked].tolist()).most_common())

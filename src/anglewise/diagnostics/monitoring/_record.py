@@ -1,14 +1,15 @@
 """What `monitor` finds, as a record and in words."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from ...arrays import Array, Floats, Integers
-from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan
+from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan, samples_needed
 from ...pages import (
     GOOD_ERROR,
     MOST_LISTED_ROWS,
@@ -16,7 +17,6 @@ from ...pages import (
     Content,
     Document,
     Features,
-    Finding,
     Json,
     Listing,
     Method,
@@ -34,6 +34,10 @@ from ..auditing import ChangedColumns, Drift, Seen, changed_columns_section, col
 
 # A sentence names so many of the classes that have changed.
 _MOST_NAMED = 3
+# A limit from a few dozen samples often rejects half as many again as its rate. Only a share of
+# strangers that is clearly beyond that casts doubt on a silent alarm.
+_DOUBTED_EXCESS = 1.5
+_TITLE = "Monitoring"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,11 @@ class Monitoring(Result):
         The rows that were given each class.
     seen : record or None
         The rows that equal training rows, as in an audit.
+    false_alarm, baseline_error : float
+        The model's rate, and its held-out error, which is None if it is not known.
+    changed_span : (first, last, alarm, in_errors) or None
+        The places among the batches where the change shows, and that of the alarm; and whether it
+        was the labels that showed it.
     """
 
     batches: Array = field(repr=False)
@@ -74,16 +83,20 @@ class Monitoring(Result):
     classes: Array = field(repr=False)
     class_counts: Any = field(repr=False)
     seen: Seen | None
+    false_alarm: float = field(repr=False)
+    baseline_error: float | None = field(repr=False)
     _n_samples: int = field(repr=False)
-    _samples_needed: int | None = field(repr=False)
-    _training_shares: Floats = field(repr=False)
-    _baseline: float | None = field(repr=False)
-    _false_alarm: float = field(repr=False)
+    _fewest_to_alarm: int | None = field(repr=False)
+    # The labels that are no class of the model, and whose rows it has accepted.
+    _foreign_labels: tuple[Any, ...] = field(repr=False)
+    _model_error: float | None = field(repr=False)
     _obstacle: str = field(repr=False)
     _naming: Naming = field(repr=False)
     _method: Method = field(repr=False)
-    # After an alarm: the batches that show the change, and what their rows show.
-    _span: ChangedSpan | None = field(default=None, repr=False)
+    changed_span: ChangedSpan | None = None
+    # The rows of a file that were left out as incomplete.
+    _n_left_out: int = field(default=0, repr=False)
+    # After an alarm: what the rows of the changed span show.
     _drift: Drift | None = field(default=None, repr=False)
     _columns: ChangedColumns = field(default=ChangedColumns(None), repr=False)
     _strangers: Rate | None = field(default=None, repr=False)
@@ -93,24 +106,24 @@ class Monitoring(Result):
     @property
     def alarm(self) -> bool:
         """Whether the alarm has sounded at any batch."""
-        return self._span is not None
+        return self.changed_span is not None
 
     @property
     def first_alarm(self) -> Any:
         """The name of the batch at which it first did, or None."""
-        return None if self._span is None else self._batch(self._span.alarm)
+        return None if self.changed_span is None else self._batch(self.changed_span.alarm)
 
     @property
     def change_began(self) -> Any:
         """The name of the batch at which the change most likely began, or None."""
-        return None if self._span is None else self._batch(self._span.first)
+        return None if self.changed_span is None else self._batch(self.changed_span.first)
 
     @property
     def changed_classes(self) -> tuple[Any, ...]:
         """The labels of the classes that show the change, most clearly first."""
-        if self._span is None or self._drift is None:
+        if self.changed_span is None or self._drift is None:
             return ()
-        if self._span.in_errors:
+        if self.changed_span.in_errors:
             return self._worst_labels
         clearest = sorted(self._drift.classes, key=lambda one: one.p_value)
         return tuple(one.label for one in clearest if one.p_value < ALARM_LEVEL)
@@ -126,7 +139,8 @@ class Monitoring(Result):
             return pd.Timestamp(name)
         return name.item() if isinstance(name, np.generic) else name
 
-    def _batch_name(self, place: int) -> str:
+    def batch_name(self, place: int) -> str:
+        """That of the batch at this place, as text."""
         return as_text(self._batch(place)).removesuffix(" 00:00:00")
 
     def _document(self) -> Document:
@@ -137,7 +151,7 @@ class Monitoring(Result):
 
 
 def _monitoring_document(found: Monitoring) -> Document:
-    (tone, decision), reason, advice = _alarm(found) if found.alarm else _no_alarm(found)
+    opening = _alarm(found) if found.alarm else _no_alarm(found)
     sections = [Section("Control chart", _charts(found), "measured")] if found.n_rows.any() else []
     details = [Section("Batches", ["The latest first.", _batch_table(found)], "measured")]
     if found.alarm:
@@ -150,68 +164,127 @@ def _monitoring_document(found: Monitoring) -> Document:
         "rows, and show only in labelled ones."
     )
     details.append(Section("About these figures", [about]))
+    reason = " ".join([opening.reason, *_asides(found)])
+    return replace(opening, reason=reason, sections=sections, details=details)
+
+
+def _asides(found: Monitoring) -> list[str]:
+    sentences = []
+    if found._foreign_labels:
+        labels = names(found._foreign_labels, _MOST_NAMED)
+        sentences.append(f"It accepts rows labelled {labels}, and has no class spelt so.")
     if found.seen is not None and found.seen.n_rows:
-        reason += f" The model has seen {found.seen.n_rows:,} rows in training; they do not count."
-    return Document("Monitoring", decision, reason, tone, advice, sections, details)
+        sentences.append(f"Not counted, as seen in training: {counted(found.seen.n_rows, 'row')}.")
+    if found._n_samples < found.n_rows.sum():
+        sentences.append("Replicates and near copies count as one sample.")
+    return sentences
 
 
-def _no_alarm(found: Monitoring) -> tuple[Finding, str, list[str]]:
-    too_few = Finding("unsure", "Not enough samples to tell.")
+def _no_alarm(found: Monitoring) -> Document:
     n_batches = len(found.batches)
-    extent = f"{counted(found._n_samples, 'new sample')} in {n_batches:,} "
-    extent += f"{'batch' if n_batches == 1 else 'batches'}, from {found._batch_name(0)} to "
-    extent += found._batch_name(n_batches - 1)
-    if found._obstacle or found._samples_needed is None:
-        reason = f"There is no alarm, but the model would notice few changes. {found._obstacle}"
-        return too_few, reason.strip(), ["Fit again with more training samples."]
-    if found._n_samples < found._samples_needed:
-        more = counted(found._samples_needed - found._n_samples, "more sample")
-        reason = f"There are {extent}. No change could raise the alarm so soon."
-        return too_few, reason, [f"Monitor again after at least {more}."]
+    extent = f"{counted(found._n_samples, 'new sample')} in one batch"
+    if n_batches > 1:
+        extent = f"{counted(found._n_samples, 'new sample')} in {n_batches:,} batches, from "
+        extent += f"{found.batch_name(0)} to {found.batch_name(n_batches - 1)}"
+    doubt = _doubt(found)
+    if doubt is not None:
+        reason = f"There is no alarm after {extent}. {doubt.reason}"
+        return Document(_TITLE, "Not enough samples to tell.", reason, "unsure", [doubt.advice])
     reason = (
         f"No change shows in {extent}. {percent(_overall(found.strangers, found.n_rows))} of the "
-        f"rows fit no class, where up to {short_percent(found._false_alarm)} is usual."
+        f"rows fit no class, where up to {short_percent(found.false_alarm)} is usual."
     )
     advice = "Add each new batch to the history, and monitor again."
-    decision = Finding("good", "No alarm: keep using this model.")
-    if not found.n_labelled.any():
+    error = found._model_error or 0.0
+    if found.n_labelled.any():
+        measured = _overall(found.errors, found.n_labelled)
+        n_labelled = counted(int(found.n_labelled.sum()), "labelled row")
+        reason += f" It gets {percent(measured)} of the {n_labelled} wrong."
+        error = max(error, measured)
+    else:
         advice += " Label a few rows at random now and then: only labels show the error."
-        return decision, reason, [advice]
-    error = _overall(found.errors, found.n_labelled)
-    n_labelled = counted(int(found.n_labelled.sum()), "labelled row")
-    reason += f" It gets {percent(error)} of the {n_labelled} wrong."
     if error >= GOOD_ERROR:
-        text = f"No alarm, but use this model only if {percent(error)} of errors is acceptable."
-        return Finding("unsure", text), reason, [advice, "Audit the labelled rows to see why."]
-    return decision, reason, [advice]
+        decision = f"No alarm, but use this model only if {percent(error)} of errors is acceptable."
+        return Document(_TITLE, decision, reason, "unsure", [advice])
+    return Document(_TITLE, "No alarm: keep using this model.", reason, "good", [advice])
+
+
+class _Doubt(NamedTuple):
+    reason: str
+    advice: str
+
+
+def _doubt(found: Monitoring) -> _Doubt | None:
+    """Why the silence of the alarm is no comfort, if it is none."""
+    if found._obstacle or found._fewest_to_alarm is None:
+        reason = f"But the model would notice few changes. {found._obstacle}".strip()
+        return _Doubt(reason, "Fit again with more training samples.")
+    if found._n_left_out:
+        reason = f"But {counted(found._n_left_out, 'incomplete row')} could not be judged."
+        return _Doubt(reason, "Find out why values are missing: a sensor may have failed.")
+    if not found.n_rows[-1]:
+        return _Doubt("But the latest batch has no new row.", "Monitor rows that are new.")
+    n_lacking = max(found._fewest_to_alarm, samples_needed(found.false_alarm)) - found._n_samples
+    excess = _excess_of_strangers(found)
+    if excess:
+        advice = (
+            "Look at the rejected rows with “anglewise explain”, and monitor again after the next "
+            "batch. If they are genuine, fit again with more training samples."
+        )
+        return _Doubt(excess, advice)
+    if n_lacking > 0:
+        advice = f"Monitor again after at least {counted(n_lacking, 'more sample')}."
+        return _Doubt("But so few would show only a gross change, or none.", advice)
+    return None
+
+
+def _excess_of_strangers(found: Monitoring) -> str | None:
+    """A sentence, if the latest batches have far more strangers than the model's rate allows.
+
+    Unlike the alarm, this takes the limit to be exact, and each row for a sample.
+    """
+    n_rows = np.cumsum(found.n_rows[::-1])
+    n_strangers = np.cumsum((np.nan_to_num(found.strangers) * found.n_rows)[::-1]).round()
+    chances = stats.binom.sf(n_strangers - 1, n_rows, min(_DOUBTED_EXCESS * found.false_alarm, 1))
+    worst = chances.argmin()
+    if chances[worst] >= ALARM_LEVEL:
+        return None
+    return (
+        f"But from batch {found.batch_name(len(n_rows) - 1 - worst)} on, {n_strangers[worst]:,.0f} "
+        f"of {n_rows[worst]:,} rows fit no class, where up to {short_percent(found.false_alarm)} "
+        "is usual. The samples, there or in training, are too few to rule out chance."
+    )
 
 
 def _overall(shares: Floats, counts: Integers) -> float:
     return float(np.nan_to_num(shares) @ counts / counts.sum())
 
 
-def _alarm(found: Monitoring) -> tuple[Finding, str, list[str]]:
-    span = found._span
+def _alarm(found: Monitoring) -> Document:
+    span = found.changed_span
     assert span is not None
-    began = found._batch_name(span.first)
-    decision = f"ALARM at batch {found._batch_name(span.alarm)}: do not rely on this model for now."
+    began = found.batch_name(span.first)
+    decision = f"ALARM at batch {found.batch_name(span.alarm)}: do not rely on this model for now."
     sentences = [f"A change began at about batch {began}."]
+    when = "Since then"
     if span.last < len(found.batches) - 1:
-        sentences.append(f"It is clearest up to batch {found._batch_name(span.last)}.")
-    if span.in_errors and found._error is not None and found._baseline is not None:
+        when = f"From then to batch {found.batch_name(span.last)}"
+    if span.in_errors and found._error is not None and found.baseline_error is not None:
         sentences.append(
-            f"In those batches, {found._error.counts} labelled rows are wrong "
-            f"({percent(found._error.value)}), against {percent(found._baseline)} before."
+            f"{when}, {found._error.counts} labelled rows are wrong "
+            f"({percent(found._error.value)}), against {percent(found.baseline_error)} before."
         )
         check = "Check those labels at their source. If they hold, the model no longer does."
     else:
-        sentences.append(_strangers_in_words(found))
+        sentences.append(f"{when}, {_strangers_in_words(found)}")
         check = (
             "Measure a sample that is known to be good. If that passes, look for foreign, new or "
             "spoilt material. If it fails too, check the instrument and the preparation."
         )
     classes = found.changed_classes
-    if classes and len(found.classes) > 1:
+    if len(classes) >= len(found.classes) > 1:
+        sentences.append("It shows in every class.")
+    elif classes and len(found.classes) > 1:
         sentences.append(f"It shows most in {names(classes, _MOST_NAMED)}.")
     sentences += column_findings(found._columns, found._naming)
     advice = [
@@ -219,16 +292,16 @@ def _alarm(found: Monitoring) -> tuple[Finding, str, list[str]]:
         "If the change is to stay, label some new rows and run “anglewise adapt”. Once it is "
         "mended, start a new history: this one keeps its alarm.",
     ]
-    return Finding("bad", decision), " ".join(sentences), advice
+    return Document(_TITLE, decision, " ".join(sentences), "bad", advice)
 
 
 def _strangers_in_words(found: Monitoring) -> str:
     rate = found._strangers
-    if rate is None or rate.value <= found._false_alarm:
-        return "In those batches, rows lie further from their classes than in training."
+    if rate is None or rate.value <= found.false_alarm:
+        return "rows lie further from their classes than in training."
     return (
-        f"In those batches, {percent(rate.value)} of the rows fit no class, where up to "
-        f"{short_percent(found._false_alarm)} is usual."
+        f"{percent(rate.value)} of the rows fit no class, where up to "
+        f"{short_percent(found.false_alarm)} is usual."
     )
 
 
@@ -238,7 +311,10 @@ def _charts(found: Monitoring) -> list[Content]:
             "The evidence that has gathered. The alarm sounds when it reaches the dashed line."
         ),
         "strangers": "The rows that fit no class. The dashed line is the model's false-alarm rate.",
-        "distances": "How far out a typical row lies. At the dashed line, it is as in training.",
+        "distances": (
+            "The share of training rows that lie nearer to their class than a typical row does. "
+            "It is about half while nothing changes."
+        ),
         "shares": "The shares of the commonest classes. A change here alone raises no alarm.",
         "errors": "The error on labelled rows. A dashed line is the model's earlier error.",
     }
@@ -271,7 +347,7 @@ def _batch_table(found: Monitoring) -> Listing:
     header += ["Labelled", "Wrong"] if has_labels else []
     rows = []
     for k in range(len(found.batches))[::-1][:MOST_LISTED_ROWS]:
-        row = [found._batch_name(k), "yes" if found.evidence[k] >= 1 else "no"]
+        row = [found.batch_name(k), "yes" if found.evidence[k] >= 1 else "no"]
         row += [f"{found.n_rows[k]:,}", share(found.strangers[k]), share(found.distances[k])]
         row += [f"{found.n_labelled[k]:,}", share(found.errors[k])] if has_labels else []
         rows.append(row)
@@ -282,7 +358,7 @@ def _monitoring_json(found: Monitoring) -> Json:
     labels = found.classes.tolist()
     counts = found.class_counts
     columns = {
-        "batch": list(map(found._batch_name, range(len(found.batches)))),
+        "batch": list(map(found.batch_name, range(len(found.batches)))),
         "n_rows": found.n_rows.tolist(),
         "strangers": finite_or_null(found.strangers),
         "distance": finite_or_null(found.distances),
@@ -294,17 +370,18 @@ def _monitoring_json(found: Monitoring) -> Json:
             for ends in zip(counts.indptr[:-1], counts.indptr[1:], strict=True)
         ],
     }
-    span = found._span
+    span = found.changed_span
     overall = found._columns.overall
     features = None if overall is None else Features.of(found._naming, len(overall._differences))
     return {
         "alarm": found.alarm,
-        "first_alarm": None if span is None else found._batch_name(span.alarm),
-        "change_began": None if span is None else found._batch_name(span.first),
+        "first_alarm": None if span is None else found.batch_name(span.alarm),
+        "change_began": None if span is None else found.batch_name(span.first),
         "cause": None if span is None else "errors" if span.in_errors else "drift",
         "changed_classes": found.changed_classes,
         "changed_features": [feature_json(features, k) for k in found.changed_features if features],
         "seen": found.seen,
+        "n_left_out": found._n_left_out,
         "batches": [
             dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
         ],

@@ -79,14 +79,17 @@ def looks_of(
             deviations = references.usual_deviations(stages, code)
         unusual = in_deviations(odd, deviations)
         values = stages[0][0]
-        words = oddity_in_words(unusual, features, names(fitted.classes[[code]].tolist()))
-        bands = [features.band_name(band) for band in unusual_bands(unusual, features)]
+        usual, spreads = references.usual_band(stages, code)
+        # A band is called higher or lower only where the plain difference says the same.
+        plain = np.where(unusual * (values - usual) > 0, unusual, 0)
+        words = oddity_in_words(plain, features, names(fitted.classes[[code]].tolist()))
+        bands = [features.band_name(band) for band in unusual_bands(plain, features)]
         if len(values) > 2 and not np.ptp(values):
             words = f"It is blank: every value is {values[0]:g}."
             bands = []
         profile = None
         if len(looks) < _MOST_DRAWN:
-            profile = Profile(features, values, *references.usual_band(stages, code), unusual)
+            profile = Profile(features, values, usual, spreads, unusual)
         looks[sample] = Look(bands, words, profile)
     return looks
 

@@ -1,13 +1,15 @@
 """What `verify` decides, as a record and as a certificate."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from ...arrays import Array, Floats, Integers
-from ...estimators import FittedModel
+from ...novelty import ALARM_LEVEL
 from ...pages import (
     MOST_LISTED_ROWS,
     Blanks,
@@ -25,56 +27,18 @@ from ...pages import (
     odds_in_words,
     row_name,
     short_percent,
-    span,
 )
 from ...text import counted, percent
-from .._rates import CLOSE_ODDS, Rate
+from .._rates import CLOSE_ODDS
 from ._looks import Look, profile_chart
+from ._model import ModelFigures, impostor_warnings, model_section
 
 # A cell of the CSV names so many bands, the clearest first.
 _MOST_BANDS = 5
+# The reason names so many classes that cannot be verified. The table has the others.
+_MOST_OBSTACLES = 3
 _TITLE = "Certificate of identity"
 _SIGNING = Section("Signed", [Blanks(["Tested by", "Approved by", "Date"])])
-
-
-class ClassFigures(NamedTuple):
-    """A class's training samples, and its held-out rows that got its label; None if not known."""
-
-    label: Any
-    n_samples: int
-    recognised: Rate | None
-
-
-@dataclass(frozen=True)
-class ModelFigures:
-    """What a certificate says of the model. `obstacle` is empty unless it cannot reject."""
-
-    false_alarm: float
-    obstacle: str
-    n_classes: int
-    accuracy: Rate | None
-    rejected: Rate | None
-    claimed: list[ClassFigures]
-
-    @classmethod
-    def of(cls, fitted: FittedModel, claims: Integers) -> Self:
-        held = fitted.fair_baseline if len(fitted.classes) > 1 else None
-        rejected = None
-        if fitted.can_reject:
-            novelty = fitted.novelty
-            is_rejected = novelty.p_values(novelty.held_judged) <= fitted.false_alarm
-            rejected = Rate.of(is_rejected, novelty.held.groups)
-        claimed = []
-        for code in np.unique(claims).tolist():
-            recognised = None
-            if held is not None:
-                own = held[held.truth == code]
-                recognised = Rate.of(~own.wrong, own.groups)
-            n_samples = int(fitted.reference.sample_counts[code])
-            claimed.append(ClassFigures(fitted.classes[[code]].tolist()[0], n_samples, recognised))
-        accuracy = None if held is None else Rate.of_held_out(held).complement()
-        obstacle = fitted.why_it_cannot_reject
-        return cls(fitted.false_alarm, obstacle, len(fitted.classes), accuracy, rejected, claimed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,35 +77,38 @@ class Verification(Result):
     _model: ModelFigures = field(repr=False)
     _naming: Naming = field(repr=False)
     _method: Method = field(repr=False)
-    # The rows of a file that were left out as incomplete. They have not passed.
-    _n_left_out: int = field(default=0, repr=False)
+    _codes: Integers = field(repr=False)
+    # The places of a file's rows that were left out as incomplete. They have not passed.
+    _left_out: tuple[int, ...] = field(default=(), repr=False)
     _looks: dict[int, Look] = field(default_factory=dict, repr=False)
 
     def _document(self) -> Document:
-        if len(self.passed) == 1 and not self._n_left_out:
+        if len(self.passed) == 1 and not self._left_out:
             return _certificate(self)
         return _batch_document(self)
 
     @property
-    def _all_pass(self) -> bool:
-        return bool(self.passed.all()) and not self._n_left_out
+    def all_passed(self) -> bool:
+        """Whether every sample has passed."""
+        return bool(self.passed.all()) and not self._left_out
 
     def _json(self) -> Json:
-        header, *lines = self._lines()
+        header, *lines = self.lines()
         samples = [dict(zip(header, line, strict=True)) for line in lines]
-        for sample, row in zip(samples, sorted(self._first_rows.tolist()), strict=True):
+        positions = [*sorted(self._first_rows.tolist()), *[None] * len(self._left_out)]
+        for sample, row in zip(samples, positions, strict=True):
             sample["position"] = row
         return {
-            "passed": self._all_pass,
+            "passed": self.all_passed,
             "n_samples": len(self.passed),
             "n_failed": int((~self.passed).sum()),
-            "n_left_out": self._n_left_out,
+            "n_left_out": len(self._left_out),
             "false_alarm": self._model.false_alarm,
-            "can_reject": not self._model.obstacle,
+            "can_reject": self._model.can_reject,
             "samples": samples,
         }
 
-    def _lines(self) -> Iterator[list[Any]]:
+    def lines(self) -> Iterator[list[Any]]:
         """A header, and a line for each sample in the order of their first rows."""
         header = ["row", "id", "claimed", "predicted", "p_value", "passed", "reason", "bands"]
         yield [*header, "n_rows", "n_passing"]
@@ -163,6 +130,11 @@ class Verification(Result):
                 int(self.n_rows[k]),
                 int(self.n_passing[k]),
             ]
+        for place in self._left_out:
+            yield [place, None, None, None, None, False, "incomplete", "", 1, 0]
+
+    def _obstacle(self, sample: int) -> str:
+        return self._model.obstacles.get(int(self._codes[sample]), "")
 
     def _id(self, sample: int) -> str | None:
         """That of its group if it has replicates, and else that of its row."""
@@ -178,7 +150,7 @@ class Verification(Result):
         """These words are a promise to scripts."""
         if self.passed[sample]:
             return ""
-        if self._model.obstacle:
+        if self._obstacle(sample):
             return "model cannot reject"
         if self.rejected[sample] or self._leads[sample] <= 0:
             return "fits no class"
@@ -188,63 +160,83 @@ class Verification(Result):
 def _certificate(found: Verification) -> Document:
     model = found._model
     claimed = names(found.claimed.tolist())
-    passed = bool(found.passed[0])
     decision = f"FAIL: {found._name(0)} does not match class {claimed}."
-    if passed:
+    if found.passed[0]:
         decision = f"PASS: {found._name(0)} matches class {claimed}."
-    elif model.obstacle:
+    elif model.obstacles:
         decision = f"FAIL: {found._name(0)} cannot be verified as class {claimed}."
-    reason = model.obstacle or _why(found, 0)
-    if found.n_rows[0] > 1 and not model.obstacle:
-        reason += (
-            f" Of its {found.n_rows[0]:,} rows, {found.n_passing[0]:,} would pass on their own."
-        )
-    sections = [_model_section(model), _SIGNING]
-    if not model.obstacle:
+    sentences = [_why(found, 0), *impostor_warnings(model, found._codes[found.passed])]
+    sections = [model_section(model), _SIGNING]
+    if not model.obstacles:
         sections.insert(0, Section("The sample", [_sample_table(found), *_charts(found)]))
-    tone: Tone = "good" if passed else "bad"
+        if found.n_rows[0] > 1:
+            counts = f"{found.n_passing[0]:,} of its {found.n_rows[0]:,} rows"
+            sentences.append(f"On their own, {counts} would pass.")
+    tone: Tone = "good" if found.all_passed else "bad"
+    reason = " ".join(sentences)
     return Document(_TITLE, decision, reason, tone, _advice(found), sections, compact=True)
 
 
 def _batch_document(found: Verification) -> Document:
     model = found._model
-    n_samples = len(found.passed)
     failed = np.flatnonzero(~found.passed)
     failed = failed[np.lexsort((-found._leads[failed], np.nan_to_num(found.p_value[failed])))]
+    n_samples = len(found.passed) + len(found._left_out)
+    n_failed = len(failed) + len(found._left_out)
+    everything = Section("All samples", [_all_samples(found)])
     decision = f"PASS: all {n_samples:,} samples match their claimed classes."
-    reason = "The claimed class accepts each of them, and no other class fits clearly better."
-    sections = []
-    if model.obstacle:
-        decision = f"FAIL: none of the {n_samples:,} samples can be verified."
-        reason = model.obstacle
-    elif failed.size:
-        verb = "does" if len(failed) == 1 else "do"
-        decision = f"FAIL: {len(failed):,} of {n_samples:,} samples {verb} not match the claim."
-        reason = (
-            f"At the model's false-alarm rate, up to about {short_percent(model.false_alarm)} of "
-            "genuine samples fail too."
-        )
+    sections = [everything, _SIGNING]
+    details = [model_section(model)]
+    if n_failed:
+        verb = "does" if n_failed == 1 else "do"
+        decision = f"FAIL: {n_failed:,} of {n_samples:,} samples {verb} not pass."
+    if failed.size:
         rows = [[found._name(k), _why(found, k)] for k in failed[:MOST_LISTED_ROWS].tolist()]
         table = Listing(["Sample", "Why"], rows, 2, n_omitted=len(failed) - len(rows))
-        sections.append(Section("Samples that fail", [*_charts(found), table]))
-    if found._n_left_out:
-        left_out = counted(found._n_left_out, "incomplete row")
-        if failed.size:
-            reason += f" Besides, {left_out} could not be verified."
-        else:
-            decision = f"FAIL: {left_out} could not be verified."
-            reason = "All other samples match their claimed classes."
+        sections = [Section("Samples that fail", [*_charts(found), table]), _SIGNING]
+        details.append(everything)
+    tone: Tone = "good" if found.all_passed else "bad"
+    reason = " ".join(_batch_reasons(found, failed))
+    return Document(_TITLE, decision, reason, tone, _advice(found), sections, details)
+
+
+def _batch_reasons(found: Verification, failed: Integers) -> list[str]:
+    model = found._model
+    sentences = list(dict.fromkeys(model.obstacles.values()))[:_MOST_OBSTACLES]
+    if found._left_out:
+        places = names([f"{found._naming.line} {place}" for place in found._left_out])
+        sentences.append(f"Incomplete, and so not verified: {places}.")
+    reasons = Counter(map(found._reason, failed.tolist()))
+    n_swapped = reasons["looks like another class"]
+    n_strange = reasons["fits no class"]
+    if n_swapped:
+        sentences.append(
+            f"{n_swapped:,} {'looks' if n_swapped == 1 else 'look'} like another class."
+        )
+    if n_strange:
+        chance = stats.binom.sf(n_strange - 1, len(found.passed), model.false_alarm)
+        verdict = "more than chance explains" if chance < ALARM_LEVEL else "within chance"
+        sentences.append(
+            f"{n_strange:,} {'fits' if n_strange == 1 else 'fit'} no class. That many is "
+            f"{verdict}, since up to {short_percent(model.false_alarm)} of genuine samples fail "
+            "too."
+        )
+    if found.all_passed:
+        sentences.append("The claimed class accepts each, and no other class fits clearly better.")
     n_split = int(np.sum(found.passed & (found.n_passing < found.n_rows)))
     if n_split:
-        reason += f" Passed although some replicates would not: {counted(n_split, 'sample')}."
-    details = [Section("All samples", [_all_samples(found)]), _model_section(model)]
-    tone: Tone = "good" if found._all_pass else "bad"
-    return Document(_TITLE, decision, reason, tone, _advice(found), [*sections, _SIGNING], details)
+        sentences.append(
+            f"Passed although some replicates would not: {counted(n_split, 'sample')}."
+        )
+    warnings = impostor_warnings(model, np.unique(found._codes[found.passed]))
+    return [*sentences, *warnings[:_MOST_OBSTACLES]]
 
 
 def _why(found: Verification, sample: int) -> str:
     claimed = names(found.claimed[[sample]].tolist())
     has_others = found._model.n_classes > 1
+    if found._obstacle(sample):
+        return found._obstacle(sample)
     if found.passed[sample]:
         others = ", and no other class fits clearly better" if has_others else ""
         return f"It lies within the limit of {claimed}{others}."
@@ -259,9 +251,9 @@ def _why(found: Verification, sample: int) -> str:
 
 
 def _advice(found: Verification) -> list[str]:
-    if found._model.obstacle:
-        return ["Fit a model that can reject, as said above, and verify again."]
-    if found._all_pass:
+    if found._model.obstacles:
+        return ["Mend the model, as said above, and verify again."]
+    if found.all_passed:
         return []
     return [
         "Hold what has failed, check its container, and measure it again. If a sample that is "
@@ -271,14 +263,14 @@ def _advice(found: Verification) -> list[str]:
 
 def _sample_table(found: Verification) -> Listing:
     rate = found._model.false_alarm
-    rows = [
-        ["Genuine samples as unusual", percent(found.p_value[0]), f"over {short_percent(rate)}"]
-    ]
+    claimed = names(found.claimed.tolist())
+    unusual = f"Genuine samples of {claimed} that are as unusual as this one"
+    rows = [[unusual, percent(found.p_value[0]), f"over {short_percent(rate)}"]]
     if found._model.n_classes > 1:
         lead = found._leads[0]
-        odds = odds_in_words(lead) if lead > 0 else "under 1 to 1"
-        rows.append(["Odds on another class", odds, f"up to {CLOSE_ODDS} to 1"])
-    return Listing(["Test", "Found", "Passes at"], rows)
+        odds = odds_in_words(lead) if lead > 0 else "none is likelier"
+        rows.append([f"Odds of another class against {claimed}", odds, f"up to {CLOSE_ODDS} to 1"])
+    return Listing(["Test", "Found", "Passes if"], rows)
 
 
 def _all_samples(found: Verification) -> Listing:
@@ -289,7 +281,7 @@ def _all_samples(found: Verification) -> Listing:
             "PASS" if found.passed[k] else "FAIL",
             found.claimed[k],
             found.predicted[k],
-            "–" if found._model.obstacle else percent(found.p_value[k]),
+            percent(found.p_value[k]) if found._model.can_reject else "–",
         ]
         for k in shown
     ]
@@ -309,30 +301,3 @@ def _charts(found: Verification) -> list[Content]:
             named = replace(chart, caption=f"{found._name(sample)}. {chart.caption}")
             charts.append(chart if len(found.passed) == 1 else named)
     return charts
-
-
-def _model_section(model: ModelFigures) -> Section:
-    sentences = []
-    if model.accuracy is not None:
-        sentences.append(f"It classifies {_with_range(model.accuracy)} of held-out rows rightly.")
-    if model.rejected is not None:
-        sentences.append(f"It rejects {_with_range(model.rejected)} of genuine held-out rows.")
-        sentences.append("How many foreign samples would pass takes an audit with some.")
-    rows = [
-        [one.label, f"{one.n_samples:,}", _with_range(one.recognised) if one.recognised else "–"]
-        for one in model.claimed
-    ]
-    parts: list[Content] = [Listing(["Class", "Training samples", "Recognised"], rows)]
-    if len(rows) == 1:
-        (one,) = model.claimed
-        text = f"It has learnt {names([one.label])} from {counted(one.n_samples, 'sample')}"
-        text += (
-            f", and recognises {_with_range(one.recognised)} of them." if one.recognised else "."
-        )
-        sentences.insert(0, text)
-        parts = []
-    return Section("The model's validation", [" ".join(sentences), *parts], "measured")
-
-
-def _with_range(rate: Rate) -> str:
-    return f"{percent(rate.value)} ({span(rate.low, rate.high)})"

@@ -21,12 +21,13 @@ from ...arrays import (
 )
 from ...estimators import FittedModel
 from ...labels import distinct_groups, is_labelled, matched_codes
-from ...novelty import Judged
+from ...novelty import SCORED_CELLS, Judged
 from ...pages import Naming, method_of, row_names
 from ...text import listed
 from .._rates import CLOSE_ODDS
 from ._looks import looks_of
-from ._record import ModelFigures, Verification
+from ._model import ModelFigures
+from ._record import Verification
 
 
 def verify(
@@ -35,7 +36,8 @@ def verify(
     """Check that samples are of the classes that they are claimed to be.
 
     A sample passes if the claimed class accepts it at the model's `false_alarm` rate, and no other
-    class is over three times as likely. A model that cannot yet reject passes nothing.
+    class is over three times as likely. A model that cannot yet reject passes nothing, and
+    nor does a class with fewer than five training samples.
 
     Parameters
     ----------
@@ -128,17 +130,21 @@ def verify_blocks(
     if groups is not None:
         distinct, samples = distinct_groups(groups, len(codes))
     first_rows = np.unique(samples, return_index=True)[1]
-    _require_one_claim(codes, codes[first_rows][samples], first_rows[samples], naming)
+    _require_one_claim(codes, first_rows[samples], naming)
     parts = []
     for table, place in blocks:
         rows = fitted.model_rows(table)
-        for block in row_blocks(len(rows), len(fitted.classes), 2**23):
+        for block in row_blocks(len(rows), len(fitted.classes), SCORED_CELLS):
             require_finite_rows(rows[block], block.start)
             parts.append(_evidence_of(fitted, rows[block], codes[place][block]))
     of_rows = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
-    of_samples = _pooled(of_rows, samples)
+    of_samples = _pooled(fitted, of_rows, samples)
     claims = codes[first_rows]
+    model = ModelFigures.of(fitted, claims)
+    can_verify = np.isin(claims, [one.code for one in model.claimed if not one.obstacle])
     p_values, passed = _decided(fitted, of_samples, claims)
+    passed &= can_verify
+    rows_pass = _decided(fitted, of_rows, codes)[1] & can_verify[samples]
     predicted = np.where(of_samples.leads > 0, of_samples.rivals, claims)
     found = Verification(
         passed=passed,
@@ -148,10 +154,11 @@ def verify_blocks(
         rejected=of_samples.log_p_values <= np.log(fitted.false_alarm),
         groups=distinct,
         n_rows=np.bincount(samples),
-        n_passing=np.bincount(samples, _decided(fitted, of_rows, codes)[1]).astype(np.intp),
+        n_passing=np.bincount(samples, rows_pass).astype(np.intp),
         _leads=of_samples.leads,
         _first_rows=first_rows,
-        _model=ModelFigures.of(fitted, claims),
+        _model=model,
+        _codes=claims,
         _naming=naming,
         _method=method_of(fitted.estimator, false_alarm=fitted.false_alarm),
     )
@@ -160,11 +167,11 @@ def verify_blocks(
     return replace(found, _looks=looks_of(fitted, rows_at, samples, claims, passed, naming))
 
 
-def _require_one_claim(codes: Integers, first: Integers, rows: Integers, naming: Naming) -> None:
-    """For the first row of each row's group, `first` has the claim and `rows` the position."""
-    differing = np.flatnonzero(codes != first)
+def _require_one_claim(codes: Integers, leaders: Integers, naming: Naming) -> None:
+    """`leaders` has, for each row, the position of the first row of its group."""
+    differing = np.flatnonzero(codes != codes[leaders])
     if differing.size:
-        pair = row_names(naming, np.array([rows[differing[0]], differing[0]]))
+        pair = row_names(naming, np.array([leaders[differing[0]], differing[0]]))
         raise ValueError(
             f"These are replicates of one sample, but are claimed to be of two classes: {pair}.\n"
             "If samples are numbered afresh for each class, group by the class as well."
@@ -190,16 +197,29 @@ def _evidence_of(fitted: FittedModel, rows: Array, codes: Integers) -> _Evidence
     return _Evidence(scores, np.log(novelty.p_values(judged)), rivals, leads)
 
 
-def _pooled(of_rows: _Evidence, samples: Integers) -> _Evidence:
-    """Replicates share their errors, so their evidence is averaged and not added up."""
+def _pooled(fitted: FittedModel, of_rows: _Evidence, samples: Integers) -> _Evidence:
+    """Replicates share their errors, so their evidence is averaged and not added up.
+
+    But a row that is an outlier for the claimed class is no replicate, and speaks for the sample.
+    """
     sizes = np.bincount(samples)
-    by_lead = np.lexsort((of_rows.leads, samples))
-    return _Evidence(
+
+    def highest(values: Floats) -> Integers:
+        """The position of each sample's row with the highest value."""
+        return np.lexsort((values, samples))[np.cumsum(sizes) - 1]
+
+    means = _Evidence(
         np.bincount(samples, of_rows.scores) / sizes,
         np.bincount(samples, of_rows.log_p_values) / sizes,
-        of_rows.rivals[by_lead[np.cumsum(sizes) - 1]],
+        of_rows.rivals[highest(of_rows.leads)],
         np.bincount(samples, of_rows.leads) / sizes,
     )
+    if not fitted.can_reject:
+        return means
+    farthest = highest(of_rows.scores)
+    has_outlier = fitted.novelty.are_outliers(of_rows.scores[farthest])
+    pairs = zip(of_rows, means, strict=True)
+    return _Evidence._make(np.where(has_outlier, own[farthest], mean) for own, mean in pairs)
 
 
 def _decided(fitted: FittedModel, evidence: _Evidence, codes: Integers) -> tuple[Floats, Array]:

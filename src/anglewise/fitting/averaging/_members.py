@@ -27,7 +27,7 @@ _LEAST_AVERAGING_ROWS = 200
 _SHARED_SKETCH_RANK = 24
 # Resampling does not show the luck of the candidates' temperatures, which are fitted only once.
 # This factor on the optimism was set on pure noise.
-_ENSEMBLE_LUCK = 1.7
+_ENSEMBLE_OPTIMISM_INFLATION = 1.7
 
 
 class Pick(NamedTuple):
@@ -100,7 +100,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
         settings = replace(settings, priors=search.given.priors, novelty_rank=novelty_rank)
         pick = Pick(settings, float(shares[k]), float(forecasts.score_scales[k]))
         picks.setdefault(view, []).append(pick)
-    luck = optimism_of(weighing.mistakes, weights, groups, search.seed, sample.guessing_error)
+    optimism = optimism_of(weighing.mistakes, weights, groups, search.seed, sample.guessing_error)
     # Distances among kernel features grow with the number of landmarks. Fresh rows can only be
     # ranked among held-out ones if the ensemble has no more landmarks than its folds.
     largest = max(bench.folds, key=lambda fold: np.count_nonzero(fold.training.codes >= 0))
@@ -109,7 +109,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
         ViewPicks(view, view.fitted(of_a_fold if view.has_kernel else rows), own)
         for view, own in picks.items()
     ]
-    return Selection(transformer, chosen, _ENSEMBLE_LUCK * luck)
+    return Selection(transformer, chosen, _ENSEMBLE_OPTIMISM_INFLATION * optimism)
 
 
 class _Bench(NamedTuple):

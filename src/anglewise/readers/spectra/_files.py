@@ -138,6 +138,7 @@ def folder_table(folder: Path, files: list[Path], options: Options) -> Table:
     _warn_of_twins(list(found.spectra))
     table = found.table()
     skipped = [file.as_posix() for file in files if file not in found.spectra]
+    table.skipped.extend(skipped)
     if skipped:
         table.notes.append(
             f"Skipped {len(skipped):,} file(s) that hold no spectrum: {listed(skipped)}."

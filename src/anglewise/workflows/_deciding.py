@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
+from ..arrays import Array, Integers
 from ..diagnostics import (
     Field,
     Monitoring,
@@ -56,7 +56,7 @@ def verify_file(
             f"Files that hold no spectrum were not verified: {listed(skipped)}.", stacklevel=2
         )
     naming = naming_of(found)
-    claimed = found.y if found.labelled.any() else None
+    claimed: Array | str | None = found.y if found.labelled.any() else None
     if expect is not None or (len(fitted.classes) == 1 and not are_named):
         claimed = expect
     try:

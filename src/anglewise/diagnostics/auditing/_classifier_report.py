@@ -4,7 +4,6 @@ from itertools import compress
 
 import numpy as np
 
-from ...arrays import Integers
 from ...pages import (
     GOOD_ERROR,
     Content,
@@ -62,11 +61,13 @@ def _document(audit: Audit) -> Document:
     findings = [*lost_findings(audit), *_error(audit), *_foreign(audit), *drift_findings(audit)]
     tone, reason = reason_of(audit, findings)
     errors = _errors(audit)
+    confusions = _confusions(audit)
     rejection = [rejection_section(audit)] if audit.per_label else []
     # Without foreign rows, rejection is the lesser half of the result.
     sections, later = (rejection, [errors]) if audit.specificity else ([errors], rejection)
     details = [
         *later,
+        *confusions,
         *label_sections(audit),
         *mistakes_sections(audit, "the surest mistakes first"),
         _changes(audit),
@@ -116,17 +117,18 @@ def _errors(audit: Audit) -> Section:
     rates = [-finding.observed.value if finding.observed else 1 for finding in audit.per_class]
     header = ["Class", "Most often taken for", "Rows", "Error", "Could be"]
     header.append(when_measured(audit._origin).capitalize())
-    parts: list[Content] = [
-        Listing(header, [row(code) for code in np.argsort(rates, kind="stable").tolist()], 2)
-    ]
-    parts += confusion_parts(_mistakes(errors), labels)
-    return Section("Errors by class", parts, "measured")
+    rows = [row(code) for code in np.argsort(rates, kind="stable").tolist()]
+    return Section("Errors by class", [Listing(header, rows, 2)], "measured")
 
 
-def _mistakes(errors: Integers) -> Integers:
+def _confusions(audit: Audit) -> list[Section]:
+    assert audit.confusions is not None
+    errors = audit.confusions - np.diag(np.diag(audit.confusions))
     true, given = np.nonzero(errors)
     mistakes = np.column_stack([true, given, errors[true, given]])
-    return mistakes[np.argsort(-mistakes[:, 2], kind="stable")]
+    mistakes = mistakes[np.argsort(-mistakes[:, 2], kind="stable")]
+    parts = confusion_parts(mistakes, audit.classes.tolist())
+    return [Section("Confusions", parts, "measured")] if parts else []
 
 
 def _changes(audit: Audit) -> Section:

@@ -45,7 +45,7 @@ def shift_errors(source: tuple, field: tuple) -> dict:
 
 def on_motions() -> None:
     file = np.load(data_file("motion/hopkins_three_motions.npz"))
-    motions = [(file[name], file[name[:-1] + "y"]) for name in file.files if name.endswith("_X")]
+    motions = real_data.motions()
     runs = Parallel(-1)(delayed(motion_errors)(*m, 5, seed) for m in motions for seed in range(3))
     print("35 sequences, 5 labels a motion; per cent wrong")
     print(pd.DataFrame(runs).mean().round(2).to_string())

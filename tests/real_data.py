@@ -92,6 +92,12 @@ def queries(name):
     return file["X"].astype(np.float32), file["y"], file["train"]
 
 
+def motions():
+    """The tracks and the labels of each of the 35 Hopkins sequences with three motions."""
+    file = np.load(data_file("motion/hopkins_three_motions.npz"))
+    return [(file[name], file[name[:-1] + "y"]) for name in file.files if name.endswith("_X")]
+
+
 def split(y, rows_per_class, seed):
     """Row numbers for training, so many a class, and for testing, the rest."""
     rng = np.random.default_rng(seed)

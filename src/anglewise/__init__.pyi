@@ -12,6 +12,7 @@ from .diagnostics import verify as verify
 from .estimators import LRT as LRT
 from .estimators import TRAIT as TRAIT
 from .estimators import BaselineCorrection as BaselineCorrection
+from .estimators import FeatureSelector as FeatureSelector
 from .estimators import LogTransform as LogTransform
 from .estimators import MultiplicativeScatterCorrection as MultiplicativeScatterCorrection
 from .estimators import NearestSubspaceClassifier as NearestSubspaceClassifier
@@ -20,6 +21,7 @@ from .estimators import SemiSupervisedSubspaceClassifier as SemiSupervisedSubspa
 from .estimators import StandardNormalVariate as StandardNormalVariate
 from .estimators import SubspaceClassifier as SubspaceClassifier
 from .estimators import SubspaceEnsembleClassifier as SubspaceEnsembleClassifier
+from .estimators import SubspaceImputer as SubspaceImputer
 from .estimators import SubspaceNoveltyDetector as SubspaceNoveltyDetector
 from .model import SubspaceModel as SubspaceModel
 from .pages import write_report as write_report

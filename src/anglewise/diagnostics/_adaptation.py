@@ -175,7 +175,7 @@ def _rejected(
     if not (fitted.has_limits and fitted.novelty.can_reject(false_alarm)):
         return None
     novelty = fitted.novelty
-    p_values: Array = novelty.p_values_of(rows.X)
+    p_values: Array = novelty.p_values_of(rows.X, rows.observed)
     counted = np.ones(len(rows), dtype=bool)
     if were_learnt:
         held = novelty.held

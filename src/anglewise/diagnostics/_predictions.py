@@ -84,9 +84,10 @@ class Predictor:
     def figures(self, X: Any) -> Iterator[tuple[slice, Figures]]:
         """Blocks of the rows, and their figures."""
         rows = self.fitted.model_rows(X)
+        observed = self.fitted.observed_shares(X)
         # Each row has a figure for each class, so with many classes few rows are taken at a time.
         for block in row_blocks(len(rows), self.n_classes, SCORED_CELLS):
-            yield block, self._figures(rows[block])
+            yield block, self._figures(rows[block], None if observed is None else observed[block])
 
     def lines(self, figures: Figures, further: Sequence[list[Any]] = ()) -> Predictions:
         order = -figures.log_probabilities
@@ -121,17 +122,17 @@ class Predictor:
             columns.append(sets.sum(axis=1).tolist())
         return Predictions(list(zip(*columns, *further, *last, strict=True)), n_rejected)
 
-    def _figures(self, rows: Array) -> Figures:
+    def _figures(self, rows: Array, observed: Floats | None) -> Figures:
         fitted = self.fitted
         logs = fitted.decider.log_probabilities(rows)
         if self.false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)), np.zeros(len(rows), dtype=bool))
-        judged = fitted.novelty.judge(rows)
+        judged = fitted.novelty.judge(rows, observed)
         shown = logs
         if self.detects:
             # A detector names first the class that it has judged the row against.
             logs = np.where(np.arange(self.n_classes) == judged.codes[:, None], 0, logs - 1)
-            shown = np.log(fitted.novelty.class_p_values(rows)) if self._top > 1 else logs
+            shown = np.log(fitted.novelty.class_p_values(rows, observed)) if self._top > 1 else logs
         is_outlier = fitted.novelty.are_outliers(judged.scores)
         return Figures(logs, shown, np.log(fitted.novelty.p_values(judged)), is_outlier)
 

@@ -6,11 +6,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import OneToOneFeatureMixin
+from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
 from ..arrays import Array, Floats, Integers, evenly_spaced, row_blocks
-from ..estimators import BaseRowTransformer, FittedModel, LogTransform, SavitzkyGolay
+from ..estimators import (
+    BaseRowTransformer,
+    FittedModel,
+    LogTransform,
+    SavitzkyGolay,
+    SubspaceImputer,
+)
 from ..samples import empty_columns_allowed, transformed
 
 # Slopes are measured over this share of a column's size.
@@ -19,6 +26,7 @@ _PROBE = 1e-3
 _LINEAR_TOLERANCE = 1e-3
 # The steps are measured around so many rows.
 _EXAMPLE_ROWS = 20
+_IMPUTERS = SimpleImputer | SubspaceImputer
 
 
 def example_of(rows: Array, among: Integers) -> Array:
@@ -54,11 +62,15 @@ class UserColumns:
         """Note what the step does to changes of these rows, and give its output."""
         after = _apply(step, rows)
         name = type(step).__name__
+        if isinstance(step, SelectorMixin):
+            choice = (np.arange(rows.shape[1])[:, None] == step.get_support(indices=True)) * 1.0
+            self._matrices.append((choice, choice.T))
+            return after
         matrix = None if _keeps_columns(step, rows, after) else _matrix_of(step, rows)
         self._matrices.append(None if matrix is None else (matrix, np.linalg.pinv(matrix)))
         if matrix is not None:
             self.caveat = f"{name} mixes the columns, so a change of one may show in others."
-        elif not isinstance(step, BaseRowTransformer | SimpleImputer | Normalizer):
+        elif not isinstance(step, BaseRowTransformer | _IMPUTERS | Normalizer):
             slopes = _slopes(step, rows, after)
             if not (slopes.all() and np.allclose(slopes, slopes[0], _LINEAR_TOLERANCE, 0)):
                 self.caveat = (
@@ -69,9 +81,7 @@ class UserColumns:
     @property
     def is_identity(self) -> bool:
         """Whether the model's features are the user's columns, but for gaps that are filled."""
-        return not any(self._matrices) and all(
-            isinstance(step, SimpleImputer) for step in self._steps
-        )
+        return not any(self._matrices) and all(isinstance(step, _IMPUTERS) for step in self._steps)
 
     @property
     def removes_changes(self) -> bool:
@@ -103,7 +113,7 @@ class UserColumns:
                 changes = changes @ matrices[1]
             elif isinstance(step, BaseRowTransformer):
                 changes = step._undone(stages[k][rows], changes)
-            elif not isinstance(step, SimpleImputer):
+            elif not isinstance(step, _IMPUTERS):
                 slopes = _slopes(step, stages[k][rows], stages[k + 1][rows])
                 changes = changes / np.where(slopes != 0, slopes, np.inf)
         return changes

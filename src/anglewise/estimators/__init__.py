@@ -20,6 +20,7 @@ from ._detector import SubspaceNoveltyDetector
 from ._ensemble import SubspaceEnsembleClassifier
 from ._filters import BaselineCorrection, SavitzkyGolay
 from ._fitted_model import UNNAMED_CLASS, FittedModel, ignores_labels
+from ._imputer import SubspaceImputer
 from ._inputs import check_arguments, checked_rows
 from ._lrt import LRT
 from ._preprocessing import (
@@ -28,6 +29,7 @@ from ._preprocessing import (
     MultiplicativeScatterCorrection,
     StandardNormalVariate,
 )
+from ._selector import FeatureSelector
 from ._semi_supervised import SemiSupervisedSubspaceClassifier
 from ._step_choices import with_holes
 from ._trait import TRAIT
@@ -36,6 +38,7 @@ __all__ = [
     "LRT",
     "TRAIT",
     "BaselineCorrection",
+    "FeatureSelector",
     "LogTransform",
     "MultiplicativeScatterCorrection",
     "NearestSubspaceClassifier",
@@ -44,5 +47,6 @@ __all__ = [
     "StandardNormalVariate",
     "SubspaceClassifier",
     "SubspaceEnsembleClassifier",
+    "SubspaceImputer",
     "SubspaceNoveltyDetector",
 ]

@@ -14,7 +14,7 @@ from ..axes import Columns
 from ..fitting import Accumulator, BlockSource, Fit, Search, Source, dask_source, fit_model
 from ..labels import class_codes
 from ..model import SubspaceModel
-from ..samples import steps_of, takes_gaps, transformed
+from ..samples import observed_shares, steps_of, takes_gaps, transformed
 from ._inputs import all_or_nothing, check_arguments, checked_dask, checked_rows, training_rows
 from ._step_choices import step_choices, with_holes
 
@@ -131,6 +131,12 @@ class BaseSubspaceEstimator(BaseEstimator):
         """Rows in NumPy, as `model_` takes them."""
         return transformed(self.transformer_, to_host(checked_rows(self, X)))
 
+    def _rows_to_judge(self, X: Any) -> tuple[Array, Floats | None]:
+        """The same, and their `observed_shares`."""
+        given = to_host(checked_rows(self, X))
+        steps = self.transformer_
+        return transformed(steps, given), observed_shares(steps_of(steps), given)
+
     def novelty_p_value(self, X: ArrayLike) -> Floats:
         """How ordinary each row is for the class that it is most like. Small if it is like none.
 
@@ -155,13 +161,13 @@ class BaseSubspaceEstimator(BaseEstimator):
         >>> bool((classifier.novelty_p_value(X[y == 4]) <= 0.05).mean() > 0.9)
         True
         """
-        rows = self._model_rows(X)
+        rows, observed = self._rows_to_judge(X)
         if not self._fit.has_baseline:
             raise ValueError(
                 "Novelty is judged against rows that were held out in training, and this "
                 "classifier has none. Fit it again with calibrate=True."
             )
-        return self._fit.novelty.p_values_of(rows)
+        return self._fit.novelty.p_values_of(rows, observed)
 
     @property
     def _rate(self) -> float:

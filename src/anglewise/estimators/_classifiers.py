@@ -120,7 +120,7 @@ class SubspaceClassifier(UpdatableClassifier):
     transformer : transformer, optional
         Such as `TRAIT()`. It is fitted first, and again inside every fold, so that the out-of-fold
         figures are honest. As an earlier step of a Pipeline it would have seen the held-out rows.
-        X may hold NaN if the transformer begins with an imputer, such as `SimpleImputer`.
+        X may hold NaN if the transformer begins with an imputer, such as `SubspaceImputer`.
     preprocessing : "spectra" or list of transformers, optional
         Steps of which at most one is chosen, to follow `transformer`. "spectra" gives the usual
         derivatives and scatter corrections. `transformer_` ends with the one that was chosen.

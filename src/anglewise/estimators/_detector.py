@@ -129,7 +129,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         -------
         ndarray of shape (n_samples, n_classes)
         """
-        return self._fit.novelty.class_p_values(self._model_rows(X))
+        return self._fit.novelty.class_p_values(*self._rows_to_judge(X))
 
     def score_samples(self, X: ArrayLike) -> Floats:
         """Minus the ratio of each row's distance to its limit. Under −1 it is a stranger.
@@ -139,7 +139,7 @@ class SubspaceNoveltyDetector(OutlierMixin, BaseSubspaceEstimator):
         ndarray of shape (n_samples,)
         """
         novelty = self._fit.novelty
-        return -novelty.ratios(novelty.judge(self._model_rows(X)), self._rate)
+        return -novelty.ratios(novelty.judge(*self._rows_to_judge(X)), self._rate)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`score_samples`, moved so that strangers are negative; shape (n_samples,)."""

@@ -13,7 +13,7 @@ from sklearn.feature_selection import VarianceThreshold
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
 
-from ..arrays import Array, Integers, to_host
+from ..arrays import Array, Floats, Integers, to_host
 from ..axes import Columns
 from ..fitting import Fit, Search, Subspaces, with_text_labels
 from ..fitting.adapting import Adapted, Decision, Pool, adapt_fit, adapted_single_model
@@ -21,8 +21,9 @@ from ..fitting.averaging import adapted_ensemble
 from ..labels import matched_codes
 from ..model import Decider
 from ..novelty import HeldOut, Novelty
-from ..samples import Rows, steps_of, transformed
+from ..samples import Rows, observed_shares, steps_of, transformed
 from ._base import columns_of, final_step, fit_of, search_of, set_fit
+from ._imputer import SubspaceImputer
 from ._inputs import checked_rows
 
 # The class of a detector that `anglewise fit` was given no labels for.
@@ -129,6 +130,12 @@ class FittedModel:
     def model_rows(self, X: ArrayLike) -> Array:
         """Rows in NumPy, after all steps."""
         return transformed(self._fit.settings.transformer, self.input_rows(X))
+
+    def observed_shares(self, X: ArrayLike) -> Floats | None:
+        """For `novelty`: how much of each row was there before its gaps were filled."""
+        if not any(isinstance(step, SubspaceImputer) for step in self.steps[:1]):
+            return None
+        return observed_shares(self.steps, self.given_rows(X))
 
     @property
     def held_out(self) -> HeldOut | None:

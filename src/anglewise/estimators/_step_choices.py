@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from ..samples import steps_of
 from ._filters import BaseStretchTransformer, SavitzkyGolay
 from ._preprocessing import MultiplicativeScatterCorrection, StandardNormalVariate
+from ._selector import FeatureSelector
 
 GivenPreprocessing = Literal["spectra"] | Sequence[Any] | None
 
@@ -62,7 +63,7 @@ def with_holes(estimator: Any, holes: tuple[int, ...], n_features: int) -> Any:
             found.steps.append((name, with_holes(step, holes, n_features)))
             if not _keeps_columns(step):
                 holes = ()
-    elif isinstance(found, BaseStretchTransformer) and found.holes is None:
+    elif isinstance(found, BaseStretchTransformer | FeatureSelector) and found.holes is None:
         found.holes = holes
     elif "transformer" in (arguments := found.get_params(deep=False)):
         found.transformer = with_holes(found.transformer, holes, n_features)

@@ -6,6 +6,7 @@ from ._estimate import estimate, summarise
 from ._fit import Baseline, Ensemble, Fit, Member, Origin, Subspaces
 from ._fold_model import FoldScores
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, USUAL_FOLDS, Fold, Folds, Split
+from ._gaps import Filler, learn_filler
 from ._outliers import (
     LEAST_ROBUST_SAMPLES,
     SUSPECT_SCORE,
@@ -16,6 +17,7 @@ from ._outliers import (
 )
 from ._route import fit_model
 from ._search import Search
+from ._selection import columns_of_bands, select_bands
 from ._self_training import self_train
 from ._settings import PLAIN_RANK, Settings, Whitening, priors_by_label
 from ._sources import BlockSource, DaskSource, Source, dask_source

@@ -27,8 +27,10 @@ _CANDIDATE_SKETCH_CELLS = 60_000_000
 def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats, Array]:
     """Margins and misfits, each of shape (candidates, held-out rows); the rows' weights and groups.
 
-    A margin is the true class's score less the best other score. A misfit is the negative
-    log-density under the true class, comparable between candidates of one whitening.
+    A margin is the true class's score less the best other score, over the sum of the row's squared
+    distances from both; compare Sato and Yamada (1996). A bare lead would favour low ranks, since
+    near a subspace a row far from every rival makes all ordinary leads look narrow. A misfit is the
+    negative log-density under the true class, comparable between candidates of one whitening.
     """
     margins, misfits = judge_candidates(fold, search, partial(_margins, truth=fold.held.codes))
     return margins, misfits, held_weights(fold, search), fold.held.sample_ids
@@ -148,6 +150,7 @@ class AllRanks:
         if given.nearest:
             weights[:, :, :-2] = (ratios > 0) / (2 * noises)
             weights[:, :, -1] = 0
+        self.offsets = weights[:, :, -1]
         middle = components.means.mean(axis=0)
         self.rows = rows - middle
         self._means = components.means - middle
@@ -174,12 +177,19 @@ class AllRanks:
 def _margins(ranks: AllRanks, truth: Integers) -> tuple[Floats, Floats]:
     noises = ranks.noises
     rows = ranks.rows
+    lengths = np.vecdot(rows, rows) / noises
     margins, misfits = np.empty((2, len(noises), len(rows)))
     for block, terms, scores in ranks.blocks():
         own = truth[block], slice(None), np.arange(len(truth[block]))
         misfits[:, block] = -np.vecdot(ranks.densities[own[0]], terms[own][:, None]).T
-        margins[:, block] = scores[own].T
+        of_own = scores[own].T
         scores[own] = -np.inf
-        margins[:, block] -= scores.max(axis=0)
-    common = ranks.n_features * np.log(noises) + np.vecdot(rows, rows) / noises
-    return margins, misfits + common / 2
+        rivals = scores.argmax(axis=0)
+        of_rival = np.take_along_axis(scores, rivals[None], axis=0)[0]
+        offsets = ranks.offsets[own[0]].T + np.take_along_axis(ranks.offsets.T, rivals, axis=1)
+        distances = 2 * (lengths[:, block] + offsets - of_own - of_rival)
+        # A row may lie in both subspaces, or have no rival. Only the sign of its lead then counts.
+        is_usable = np.isfinite(distances) & (distances > 0)
+        leads = of_own - of_rival
+        margins[:, block] = np.divide(leads, distances, out=np.sign(leads), where=is_usable)
+    return margins, misfits + (ranks.n_features * np.log(noises) + lengths) / 2

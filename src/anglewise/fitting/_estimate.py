@@ -10,6 +10,7 @@ from ..labels import union_of
 from ..model import SubspaceModel
 from ..samples import Rows
 from ..summaries import ClassSummary, Components, PooledScatter, Sketching, Summary, gaps_between
+from ._borrowing import borrowed_subspaces, small_classes
 from ._settings import Settings, class_priors
 
 
@@ -114,9 +115,17 @@ def estimate(summary: Summary, settings: Settings) -> SubspaceModel:
         )
     rank = min(settings.rank, summary.means.shape[1])
     components = Components.of(white, rank, settings.center)
+    bases, variances, noise_variance = components.subspaces(rank, settings.noise_variance)
+    means = components.means.copy()
+    if settings.borrows and (small := small_classes(white)).size:
+        borrowed = borrowed_subspaces(white, small, rank, settings.center, noise_variance)
+        for code, subspace in zip(small, borrowed, strict=True):
+            means[code], bases[code], variances[code] = subspace
     return SubspaceModel(
-        *components.subspaces(rank, settings.noise_variance),
-        means=components.means,
+        bases,
+        variances,
+        noise_variance,
+        means=means,
         priors=class_priors(settings.priors, summary.classes, summary.masses),
         classes=summary.classes,
         whitener=whitener,

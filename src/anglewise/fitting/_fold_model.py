@@ -121,10 +121,12 @@ class FoldModel:
         return gaps
 
     def result(self, held: Rows) -> FoldResult:
-        measured = self.measure(held.X, held.codes)
+        measured = self.measure(held.X, held.codes, held.observed)
         return FoldResult(measured, held.positions, held.sample_ids, held.masses, held.codes)
 
-    def measure(self, X: Array, truth: Integers, n_best: int = SCORED_CLASSES) -> FoldScores:
+    def measure(
+        self, X: Array, truth: Integers, observed: Floats | None, n_best: int = SCORED_CLASSES
+    ) -> FoldScores:
         """For transformed rows. A class that the fold lacks lies infinitely far behind."""
         codes = self._from_all[truth]
         n_classes = len(self._from_all) - 1
@@ -138,23 +140,24 @@ class FoldModel:
             best = np.sort(scores, axis=1)[:, ::-1][:, : gaps.shape[1]]
             gaps[block, : best.shape[1]] = best
         true_gaps[codes < 0] = -np.inf
-        found = [
-            self._distances(one, X, np.where(codes < 0, predicted, codes)) for one in self._scorers
-        ]
+        judged = np.where(codes < 0, predicted, codes)
+        found = [self._distances(one, X, judged, observed) for one in self._scorers]
         own, candidates, distances = (np.stack(part, axis=1) for part in zip(*found, strict=True))
         dimensions = np.tile(self._dimensions, (len(X), 1))
         return FoldScores(
             self._to_all[predicted],
             gaps,
             true_gaps,
-            row_std(X),
+            row_std(X, observed),
             own,
             candidates,
             distances,
             dimensions,
         )
 
-    def _distances(self, scorer: Scorer, X: Array, codes: Integers) -> tuple[Array, ...]:
+    def _distances(
+        self, scorer: Scorer, X: Array, codes: Integers, observed: Floats | None
+    ) -> tuple[Array, ...]:
         """For one model: `own`, `candidates` and `distances`, as in `FoldScores`."""
         n_classes = len(self._from_all) - 1
         n_learnt = len(self._to_all)
@@ -163,7 +166,7 @@ class FoldModel:
         own = np.empty((len(X), 3))
         candidates = np.zeros((len(X), width), dtype=np.intp)
         distances = np.full((len(X), width, 2), np.inf)
-        for block, found in scorer.distances_from_all(X):
+        for block, found in scorer.distances_from_all(X, observed):
             rows = np.arange(len(found.off))
             own[block] = np.column_stack([part[rows, codes[block]] for part in found])
             nearest = (found.off / scorer._noise + found.within).argpartition(count - 1)[:, :count]

@@ -16,7 +16,15 @@ from scipy import stats
 from ..arrays import Array, Floats, Integers, row_blocks
 from ..labels import class_members
 from ..novelty import CLASS_MODEL_WEIGHT, blank_limits, combined_scores, least_gross, outlier_limit
-from ..samples import Rows, keys_by_values, sample_size, stratified_sample, transformed
+from ..samples import (
+    Rows,
+    keys_by_values,
+    observed_shares,
+    sample_size,
+    steps_of,
+    stratified_sample,
+    transformed,
+)
 from ..summaries import Summary
 from ._fold_model import CALIBRATED_CLASSES, FoldModel, FoldResult, FoldScores, scalers_of
 from ._folds import Fold, Folds
@@ -90,7 +98,8 @@ class OutOfFold:
         for model, rows in zip(self._models, members, strict=True):
             for block in row_blocks(len(rows), max(self._n_classes, X.shape[1])):
                 held = transformed(model.transformer, X[rows[block]])
-                found = model.measure(held, codes[rows[block]], CALIBRATED_CLASSES)
+                observed = observed_shares(steps_of(model.transformer), X[rows[block]])
+                found = model.measure(held, codes[rows[block]], observed, CALIBRATED_CLASSES)
                 parts.append(found.judged_by(self._scalers))
         measured = FoldScores.joined(parts).taken(np.concatenate(members).argsort())
         return OutOfFoldScores(measured, self._scores(measured))

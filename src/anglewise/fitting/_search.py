@@ -11,7 +11,7 @@ from sklearn.model_selection import PredefinedSplit
 from ._settings import Settings, Whitening
 
 # Small shrinkages are spaced by ratio, as the whitener's largest gain is.
-_SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
+SHRINKAGES = (1.0, 0.6, 0.3, 0.1, 0.01, 1e-4)
 # One more direction matters less as the rank grows.
 RANKS = (*range(17), 18, 20, 24, 28, 32)
 
@@ -64,6 +64,9 @@ class Search:
         whitenings = _whitenings(arguments)
         noise = None if noise in (None, "auto") else float(noise)
         nearest = arguments.get("nearest", False)
+        detects = arguments.get("detects", False)
+        # Given settings mean the papers' estimates. A detector describes each class on its own.
+        borrows = rank == "auto" and noise is None and not (nearest or detects)
         priors = arguments.get("priors")
         preprocessing = arguments.get("preprocessing") or ()
         chooses = len(ranks) * len(centers) * len(whitenings) > 1 or bool(preprocessing)
@@ -80,7 +83,8 @@ class Search:
                 nearest,
                 noise,
                 priors,
-                detects=arguments.get("detects", False),
+                detects=detects,
+                borrows=borrows,
             ),
             ranks,
             centers,
@@ -154,7 +158,7 @@ def _whitenings(arguments: Mapping[str, Any]) -> list[Whitening | None]:
     options = [
         Whitening(amount, standardize)
         for standardize in _open_choices(arguments.get("standardize", False))
-        for amount in (_SHRINKAGES if shrinkage == "auto" else [float(shrinkage)])
+        for amount in (SHRINKAGES if shrinkage == "auto" else [float(shrinkage)])
     ]
     # Full shrinkage of unscaled features is no whitening.
     real = [option for option in options if option != Whitening(1.0, False)]

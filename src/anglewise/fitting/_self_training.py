@@ -45,7 +45,7 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     model = fit.model
     start = fit.settings
     # A plain model survives a shift best, and even that errs in the sizes of the classes.
-    shifted = fit.has_baseline and is_shifted(fit, rows.X[pool], rows.units[pool])
+    shifted = fit.has_baseline and is_shifted(fit, rows[pool])
     if shifted:
         start = _plain_settings(start, search, _median_class_size(rows), rows.X.shape[1])
         model = estimate(summarise(rows, start), start)
@@ -103,11 +103,12 @@ def _pseudo_labelled(
     return rows
 
 
-def is_shifted(fit: Fit, rows: Array, samples: Integers) -> bool:
-    """Whether the rows, which are of these samples, would raise the alarm of an audit."""
+def is_shifted(fit: Fit, rows: Rows) -> bool:
+    """Whether the rows would raise the alarm of an audit."""
     if not fit.has_baseline:
-        return excess_distance(fit, rows) > _SHIFTED_DISTANCE
-    return shift_p_value(fit.novelty, fit.novelty.judge(rows), samples) < ALARM_LEVEL
+        return excess_distance(fit, rows.X) > _SHIFTED_DISTANCE
+    judged = fit.novelty.judge(rows.X, rows.observed)
+    return shift_p_value(fit.novelty, judged, rows.units) < ALARM_LEVEL
 
 
 def excess_distance(fit: Fit, rows: Array) -> float:

@@ -28,7 +28,8 @@ class Settings:
     """All that it takes to go from rows to a model. `transformer` is a fitted one.
 
     `novelty_rank` is that of a classifier's class model. `optimism` is how far having chosen these
-    settings flatters their cross-validated accuracy. `detects` says that they are a detector's.
+    settings flatters their cross-validated accuracy. `detects` says that they are a detector's,
+    and `borrows` that a class of a few rows takes the others' spread for its own.
     """
 
     rank: int
@@ -41,6 +42,7 @@ class Settings:
     novelty_rank: int | None = None
     optimism: float = 0.0
     detects: bool = False
+    borrows: bool = False
 
     @property
     def standardizes(self) -> bool:

@@ -107,6 +107,10 @@ class Distances(NamedTuple):
         """The angle between the subspace and the row, seen from the mean."""
         return np.arctan2(np.sqrt(self.off), np.sqrt(self.along))
 
+    def for_whole_rows(self, observed: Floats) -> "Distances":
+        """From those of shape (rows, classes), where only a share of each row was observed."""
+        return self._replace(off=self.off / np.where(observed > 0, observed, 1)[:, None])
+
 
 class Folded(NamedTuple):
     """All that calibrated scores take.
@@ -261,8 +265,13 @@ class Scorer(Decider):
                 found[:, block.start + members] = np.vecdot(gaps, gaps), squares.sum(axis=1), within
         return self._distances(found[0], found[1], found[2], codes)
 
-    def distances_from_all(self, rows: Array) -> Iterator[tuple[slice, Distances]]:
-        """Blocks of rows, and their distances from every class, of shape (rows, classes)."""
+    def distances_from_all(
+        self, rows: Array, observed: Floats | None = None
+    ) -> Iterator[tuple[slice, Distances]]:
+        """Blocks of rows, and their distances from every class, of shape (rows, classes).
+
+        If only a share of each row was `observed`, they are those that the whole row would have.
+        """
         stack = padded_stack(self._bases)
         middle = self._means.mean(axis=0)
         means = self._means - middle
@@ -274,7 +283,8 @@ class Scorer(Decider):
             squares = np.square(products.reshape(len(white), *centres.shape) - centres)
             total = np.vecdot(white, white)[:, None] - 2 * white @ means.T + np.vecdot(means, means)
             within = np.vecdot(squares, self._precisions)
-            yield block, self._distances(total, squares.sum(axis=2), within, slice(None))
+            found = self._distances(total, squares.sum(axis=2), within, slice(None))
+            yield block, found if observed is None else found.for_whole_rows(observed[block])
 
     def _build_stack(self, weights: Floats) -> None:
         n_classes, n_features = self._means.shape

@@ -38,14 +38,17 @@ CLASS_MODEL_WEIGHT = 2.0
 BENEFIT_OF_DOUBT = 2.0
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
 _FARTHEST = 300.0
+# This stands for the deviation of a row that is all gaps, and lies under every limit of a blank.
+NOTHING_OBSERVED = -1.0
 # Rows are judged in blocks of so many cells, which take 64 MB and keep the products efficient.
 SCORED_CELLS = 2**23
 
 
-def row_std(rows: Array) -> Floats:
+def row_std(rows: Array, observed: Floats | None = None) -> Floats:
     """The standard deviation of each row's values. A blank or flat row has none."""
     parts = [rows[block].std(axis=1, dtype=np.float64) for block in row_blocks(*rows.shape)]
-    return np.concatenate([np.empty(0), *parts])
+    stds = np.concatenate([np.empty(0), *parts])
+    return stds if observed is None else np.where(observed > 0, stds, NOTHING_OBSERVED)
 
 
 class DistanceScaler:
@@ -151,16 +154,22 @@ class Novelty:
         self.held_judged = Judged(scores, codes)
         self.ranking = Ranking(scores, held.truth, held.groups, held.n_classes, counted)
 
-    def judge(self, rows: Array, claimed: Integers | None = None) -> Judged:
-        """For rows as the model takes them; against their likeliest classes, or `claimed` ones."""
+    def judge(
+        self, rows: Array, observed: Floats | None = None, claimed: Integers | None = None
+    ) -> Judged:
+        """For rows as the model takes them; against their likeliest classes, or `claimed` ones.
+
+        Rows whose gaps were filled come with their `observed_shares`.
+        """
         scores = np.empty(len(rows))
         codes = np.empty(len(rows), dtype=np.intp)
         width = max(view.model.n_features for view in self.views)
         for block in row_blocks(len(rows), width, SCORED_CELLS):
             given = None if claimed is None else claimed[block]
-            found = [_judged_in(view, rows[block], given, block.start) for view in self.views]
+            shares = None if observed is None else observed[block]
+            found = [_judged_in(one, rows[block], shares, given, block.start) for one in self.views]
             codes[block] = found[0].codes
-            stds = row_std(rows[block])
+            stds = row_std(rows[block], shares)
             scores[block] = self._combined([one.scores for one in found], stds, codes[block])
         return Judged(scores, codes)
 
@@ -171,20 +180,20 @@ class Novelty:
         """Marks the scores that are too far out to be averaged with those of replicates."""
         return scores > outlier_limit(len(self.held))
 
-    def p_values_of(self, rows: Array) -> Floats:
-        return self.p_values(self.judge(rows))
+    def p_values_of(self, rows: Array, observed: Floats | None = None) -> Floats:
+        return self.p_values(self.judge(rows, observed))
 
-    def class_scores(self, rows: Array) -> Floats:
+    def class_scores(self, rows: Array, observed: Floats | None = None) -> Floats:
         """For a detector, which has one view: the score against every class."""
         (view,) = self.views
         scores = np.empty((len(rows), self.held.n_classes))
-        for block, found in view.model._scorer.distances_from_all(rows):
+        for block, found in view.model._scorer.distances_from_all(rows, observed):
             logs = view.scaler.logs(found.off, found.within)
             scores[block] = view.scaler.scales.standardised(logs, slice(None))
-        return np.where(row_std(rows)[:, None] < self.blank_limits, np.inf, scores)
+        return np.where(row_std(rows, observed)[:, None] < self.blank_limits, np.inf, scores)
 
-    def class_p_values(self, rows: Array) -> Floats:
-        scores = self.class_scores(rows)
+    def class_p_values(self, rows: Array, observed: Floats | None = None) -> Floats:
+        scores = self.class_scores(rows, observed)
         return self.ranking.p_values(scores, np.arange(scores.shape[1])[None])
 
     def ratios(self, judged: Judged, false_alarm: float) -> Floats:
@@ -220,13 +229,20 @@ class Novelty:
         return combined_scores(scores, weights, stds < self.blank_limits[codes])
 
 
-def _judged_in(view: NoveltyView, rows: Array, claimed: Integers | None, first_row: int) -> Judged:
+def _judged_in(
+    view: NoveltyView,
+    rows: Array,
+    observed: Floats | None,
+    claimed: Integers | None,
+    first_row: int,
+) -> Judged:
     scores = np.empty(len(rows))
     codes = np.empty(len(rows), dtype=np.intp)
     scaler = view.scaler
     every_class = slice(None)
     require_finite_rows(rows, first_row)
-    for block, found in view.model._scorer.distances_from_all(transformed(view.steps, rows)):
+    features = transformed(view.steps, rows)
+    for block, found in view.model._scorer.distances_from_all(features, observed):
         logs = scaler.logs(found.off, found.within)
         in_all = scaler.scales.standardised(logs, every_class)
         if claimed is None:

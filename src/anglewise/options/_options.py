@@ -91,6 +91,13 @@ class Learning:
             "savgol[:WINDOW[:ORDER[:DERIVATIVE]]]. Or auto, last, to choose among the usual ones.",
         ),
     ] = None
+    select: Annotated[
+        str | None,
+        Help(metavar="N|auto", text="Keep only the N columns or bands that part the classes best."),
+    ] = None
+    select_width: Annotated[
+        int | None, Help(least=1, metavar="W", text="Select bands of W neighbouring columns.")
+    ] = None
     transform: Annotated[
         str | None, Help(metavar="trait|lrt", text="Learn features that open the angles.")
     ] = None
@@ -106,9 +113,7 @@ class Learning:
     balanced: Annotated[
         bool, Help(text="Give all classes the same prior, whatever their sizes.")
     ] = False
-    impute: Annotated[bool, Help(text="Fill each gap with its column's median in training.")] = (
-        False
-    )
+    impute: Annotated[bool, Help(text="Fill each gap from the rest of its row.")] = False
     ensemble: Annotated[
         bool, Help(text="Average several models: slower, and often more accurate.")
     ] = False

@@ -47,6 +47,8 @@ def acceptance(
     rows = fitted.model_rows(X)
     found = fitted.linear.scorer.distances(rows, np.full(len(rows), code))
     off, within = fitted.novelty.views[0].scaler.weights[:, None] * [found.off, found.within]
+    if (observed := fitted.observed_shares(X)) is not None:
+        off = off / np.where(observed > 0, observed, 1)
     limit = fitted.novelty.distance_limits(fitted.false_alarm)[code]
     return draw_acceptance(axes_for(ax), within, off, limit, y)
 
@@ -94,7 +96,7 @@ def coomans(
     'distance from a, over its limit'
     """
     fitted, codes = _detector_and_codes(detector, labels, 2)
-    scores = fitted.novelty.class_scores(fitted.model_rows(X))[:, codes]
+    scores = fitted.novelty.class_scores(fitted.model_rows(X), fitted.observed_shares(X))[:, codes]
     ratios = fitted.novelty.ratios(Judged(scores, np.array([codes])), fitted.false_alarm)
     ax = _scatter(axes_for(ax), ratios[:, 0], ratios[:, 1], y)
     ax.set(xscale="log", yscale="log")

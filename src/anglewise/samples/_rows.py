@@ -22,7 +22,7 @@ from ..arrays import (
 )
 from ..labels import class_codes, class_members, encode_labels, group_hashes, union_of
 
-_ONE_FOR_EACH_ROW = ("codes", "positions", "groups", "copies", "weights", "random_keys")
+_ONE_FOR_EACH_ROW = ("codes", "positions", "groups", "copies", "weights", "random_keys", "observed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,8 @@ class Rows:
         The rows with the lowest random keys are a uniform sample, however the rows came.
     copies : ndarray or None
         Without groups: a number that near copies share. None if they have not been looked for.
+    observed : ndarray or None
+        The `observed_shares` of rows whose gaps have been filled.
     """
 
     X: Array
@@ -55,6 +57,7 @@ class Rows:
     weights: Floats | None = None
     random_keys: Floats | None = None
     copies: Integers | None = None
+    observed: Floats | None = None
 
     @classmethod
     def of(

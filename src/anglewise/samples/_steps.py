@@ -16,7 +16,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from ..arrays import Array, namespace, to_device_of, to_host
+from ..arrays import Array, Floats, namespace, to_device_of, to_host
 from ._rows import Rows
 
 
@@ -51,9 +51,21 @@ def transformed_rows(transformer: Any, rows: Rows) -> Rows:
     if not xp.all(xp.isfinite(X)):
         raise ValueError(
             "The transformer gives NaN or infinity. If X has gaps, begin the transformer with a "
-            'step that fills them, such as SimpleImputer(strategy="median").'
+            "step that fills them, such as SubspaceImputer()."
         )
-    return replace(rows, X=X)
+    observed = observed_shares(steps_of(transformer), rows.X)
+    return replace(rows, X=X, observed=rows.observed if observed is None else observed)
+
+
+def observed_shares(steps: Sequence[Any], X: Any) -> Floats | None:
+    """The share of each row's cells that add to its distances; None if all of them do.
+
+    A gap that the first step fills with its expected value adds nothing. The row would then look
+    more ordinary than it is, so its squared distances are divided by this share.
+    """
+    if not (steps and getattr(steps[0], "fills_without_residual", False)):
+        return None
+    return 1 - np.isnan(np.asarray(to_host(X), dtype=float)).mean(axis=1)
 
 
 def fit_steps(estimator: Any, X: Any, y: Array | None, **for_each_row: Array | None) -> Any:

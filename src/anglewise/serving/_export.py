@@ -19,7 +19,8 @@ def export_onnx(estimator: Any, path: str | os.PathLike[str], *, novelty: bool =
     ----------
     estimator : estimator
         A classifier or detector of anglewise, alone or as the last step of a Pipeline. Its steps
-        may be a `SimpleImputer`, a `Normalizer`, and those for spectra but `BaselineCorrection`.
+        may be an imputer, a `FeatureSelector`, a `Normalizer`, and those for spectra but
+        `BaselineCorrection`.
     path : path-like
     novelty : bool, default=False
         Whether to add the output "p_value", that of `novelty_p_value`. A detector always has it,

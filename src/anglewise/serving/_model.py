@@ -8,10 +8,11 @@ import numpy as np
 from onnx import ModelProto, helper
 
 from ..arrays import Array
-from ..estimators import FittedModel
+from ..estimators import FittedModel, SubspaceImputer
 from ..fitting import Ensemble
 from ..pages import Naming
 from ..samples import steps_of
+from ._gaps import observed_shares
 from ._graph import Graph, Value
 from ._novelty import p_values_and_codes
 from ._scores import ensemble_scores, model_scores
@@ -38,7 +39,10 @@ def onnx_model(fitted: FittedModel, novelty: bool) -> ModelProto:
     classes = _plain(fitted.classes)
     outputs: dict[str, tuple[Value, Any]] = {}
     if novelty:
-        p_value, likeliest = (one.shaped() for one in p_values_and_codes(fitted.novelty, rows))
+        has_gaps = any(isinstance(step, SubspaceImputer) for step in fitted.steps[:1])
+        observed = observed_shares(graph.input) if has_gaps else None
+        judged = p_values_and_codes(fitted.novelty, rows, observed)
+        p_value, likeliest = (one.shaped() for one in judged)
         outputs["p_value"] = p_value.cast(np.float32), np.float32
         if fitted.detects:
             checked = (checked < n_classes).where(likeliest, checked)

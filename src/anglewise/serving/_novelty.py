@@ -19,18 +19,22 @@ _CURVE_REACH = 12.0
 _BLANK_SCORE = 1e100
 
 
-def p_values_and_codes(novelty: Novelty, rows: Value) -> tuple[Value, Value]:
+def p_values_and_codes(
+    novelty: Novelty, rows: Value, observed: Value | None
+) -> tuple[Value, Value]:
     """For rows as the model takes them: columns of their p-values and their likeliest classes."""
-    judged = [_judged_in(view, rows) for view in novelty.views]
+    judged = [_judged_in(view, rows, observed) for view in novelty.views]
     total = sum(view.weight for view in novelty.views)
     codes = judged[0][1]
     terms = zip(judged, novelty.views, strict=True)
     scores = reduce(add, (own * (view.weight / total) for (own, _), view in terms))
     is_blank = deviation(rows) < codes.look_up(novelty.blank_limits)
+    if observed is not None:
+        is_blank = is_blank.op("Or", observed.op("Equal", 0.0))
     return _p_values(novelty.ranking, is_blank.where(_BLANK_SCORE, scores), codes), codes
 
 
-def _judged_in(view: NoveltyView, rows: Value) -> tuple[Value, Value]:
+def _judged_in(view: NoveltyView, rows: Value, observed: Value | None) -> tuple[Value, Value]:
     model = view.model
     weights = view.scaler.weights
     scales = view.scaler.scales
@@ -41,14 +45,19 @@ def _judged_in(view: NoveltyView, rows: Value) -> tuple[Value, Value]:
     white = after_steps([model.whitener], after_steps(steps, rows)) - middle
     total = white.reduced("SumSquare") - white @ (2 * means.T) + np.vecdot(means, means)
     off_weights = np.where(model.ranks < model.n_features, weights[0], 0)
-    distances = total * off_weights
+    off = total
+    within = rows.graph.value(0.0)
     rank = stack.shape[1]
     if rank:
         products = (white @ stack.reshape(-1, model.n_features).T).shaped(len(stack), rank)
         along = products - np.vecdot(stack, means[:, None])
+        squares = along * along
         precisions = 1 / (model._padded_variances + model.noise_variance)
-        factors = weights[1] * precisions - off_weights[:, None]
-        distances = distances + (along * along * factors).op("ReduceSum", [2], keepdims=0)
+        off = total - squares.op("ReduceSum", [2], keepdims=0)
+        within = (squares * (weights[1] * precisions)).op("ReduceSum", [2], keepdims=0)
+    if observed is not None:
+        off = off / observed.or_one()
+    distances = off * off_weights + within
     logs = (distances.op("Max", 0.0) + DISTANCE_FLOOR).op("Log")
     scores = (logs - scales.locations) / scales.spreads
     deviances = logs * dimensions_of(model) + scores * scores + 2 * np.log(scales.spreads)

@@ -11,14 +11,17 @@ from sklearn.preprocessing import Normalizer
 
 from ..arrays import EPS
 from ..estimators import (
+    FeatureSelector,
     LogTransform,
     MultiplicativeScatterCorrection,
     SavitzkyGolay,
     StandardNormalVariate,
+    SubspaceImputer,
 )
 from ..fitting.averaging import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
 from ..samples import is_plain_imputer, steps_of
 from ..summaries import Whitener
+from ._gaps import filled
 from ._graph import Value
 
 
@@ -27,13 +30,14 @@ def after_steps(steps: Any, rows: Value) -> Value:
     real = (inner for outer in steps if outer is not None for inner in steps_of(outer))
     for position, step in enumerate(real):
         # No other step lets a gap through, so a later imputer could only hide that one has failed.
-        if position and isinstance(step, SimpleImputer) and is_plain_imputer(step):
+        is_plain = isinstance(step, SimpleImputer) and is_plain_imputer(step)
+        if position and (is_plain or isinstance(step, SubspaceImputer)):
             continue
         if type(step) not in _STEPS:
             raise ValueError(
-                f"The step {type(step).__name__} cannot be exported. A graph takes imputation and "
-                "the steps snv, msc, norm, log and savgol. Fit without it, or apply it yourself "
-                "and export a model that was fitted to its output."
+                f"The step {type(step).__name__} cannot be exported. A graph takes imputation, "
+                "selection and the steps snv, msc, norm, log and savgol. Fit without it, or apply "
+                "it yourself and export a model that was fitted to its output."
             )
         rows = _STEPS[type(step)](step, rows)
     return rows
@@ -56,11 +60,11 @@ def _imputed(step: SimpleImputer, rows: Value) -> Value:
             "A SimpleImputer can be exported only if it fills NaN and adds no columns."
         )
     values = step.statistics_.astype(float)
-    filled = rows.op("IsNaN").where(values, rows)
+    whole = rows.op("IsNaN").where(values, rows)
     kept = np.flatnonzero(~np.isnan(values))
     if len(kept) == len(values):
-        return filled
-    return filled.op("Gather", kept, axis=1)
+        return whole
+    return whole.op("Gather", kept, axis=1)
 
 
 def _normalised(step: Normalizer, rows: Value) -> Value:
@@ -134,6 +138,8 @@ def _kernel_features(step: GaussianFeatures, rows: Value) -> Value:
 
 _STEPS: dict[type, Callable[[Any, Value], Value]] = {
     SimpleImputer: _imputed,
+    SubspaceImputer: filled,
+    FeatureSelector: lambda step, rows: rows.op("Gather", step.get_support(indices=True), axis=1),
     Normalizer: _normalised,
     StandardNormalVariate: lambda _, rows: _centred(rows) / deviation(rows).or_one(),
     MultiplicativeScatterCorrection: _scatter_corrected,

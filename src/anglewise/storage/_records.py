@@ -17,10 +17,12 @@ from ..estimators import (
     LRT,
     TRAIT,
     BaselineCorrection,
+    FeatureSelector,
     MultiplicativeScatterCorrection,
     SavitzkyGolay,
+    SubspaceImputer,
 )
-from ..fitting import Baseline, Fit, Origin, Settings, Whitening
+from ..fitting import Baseline, Filler, Fit, Origin, Settings, Whitening
 from ..fitting.averaging import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
 from ..model import SubspaceModel
 from ..novelty import HeldOut
@@ -367,7 +369,23 @@ LEARNT: Mapping[str, StoredPart] = {
 # What those of some kinds have. A step that was saved without a fit has none of it.
 _COMPONENTS = Numbers(None, "n_features_in_")
 _STRETCHES = Numbers(None, 2, kinds="i")
+_FILLER_PARTS = {
+    "medians": Numbers("n_features_in_"),
+    "keeps_median": Numbers("n_features_in_", kinds="b"),
+    "scales": Numbers("n_features_in_"),
+    "means": Numbers("n_subspaces", "n_features_in_"),
+    "factors": Numbers("n_subspaces", None, "n_features_in_"),
+}
 LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
+    SubspaceImputer: {
+        "empty_": Numbers("n_features_in_", kinds="b"),
+        "_filler": Record(Filler, _FILLER_PARTS, "filler"),
+    },
+    FeatureSelector: {
+        "order_": Numbers(None, kinds="i", below="n_features_in_"),
+        "errors_": Numbers(None),
+        "frequencies_": Numbers("n_features_in_"),
+    },
     TRAIT: {"components_": _COMPONENTS},
     LRT: {"components_": _COMPONENTS, "objective_curve_": Numbers(None)},
     MultiplicativeScatterCorrection: {"reference_": Numbers("n_features_in_")},

@@ -5,7 +5,6 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import Normalizer
 
 from ..axes import Columns, holes_in
@@ -13,6 +12,7 @@ from ..estimators import (
     LRT,
     TRAIT,
     BaselineCorrection,
+    FeatureSelector,
     LogTransform,
     MultiplicativeScatterCorrection,
     NearestSubspaceClassifier,
@@ -20,6 +20,8 @@ from ..estimators import (
     StandardNormalVariate,
     SubspaceClassifier,
     SubspaceEnsembleClassifier,
+    SubspaceImputer,
+    SubspaceNoveltyDetector,
     with_holes,
 )
 from ..options import Learning
@@ -31,7 +33,7 @@ _PLAIN_STEPS = {
     "msc": MultiplicativeScatterCorrection,
 }
 _STEPS_WITH_A_NUMBER = {"baseline": BaselineCorrection, "log": LogTransform}
-_LEARNING_STEPS = (SimpleImputer, MultiplicativeScatterCorrection, TRAIT, LRT)
+_LEARNING_STEPS = (SubspaceImputer, FeatureSelector, MultiplicativeScatterCorrection, TRAIT, LRT)
 _TRANSFORMS = {"trait": TRAIT, "lrt": LRT}
 
 
@@ -58,8 +60,9 @@ def estimator_for(learning: Learning, kind: Any = None, **arguments: Any) -> Any
     if learning.balanced and "priors" in kind().get_params():
         arguments["priors"] = "uniform"
     # The imputer is first, since no other step takes gaps.
-    imputer = SimpleImputer(strategy="median") if learning.impute else None
-    steps = [step for step in (imputer, *named, _transform(learning)) if step is not None]
+    imputer = SubspaceImputer() if learning.impute else None
+    wanted = [imputer, *named, _selector(learning, kind), _transform(learning)]
+    steps = [step for step in wanted if step is not None]
     fixed = list(takewhile(lambda step: not isinstance(step, _LEARNING_STEPS), steps))
     return chained([*fixed, kind(transformer=chained(steps[len(fixed) :]), **arguments)])
 
@@ -99,6 +102,12 @@ def _check_choices(learning: Learning, kind: Any, chooses: bool) -> None:
     if not (learning.ensemble or chooses):
         return
     option = "--ensemble" if learning.ensemble else "--preprocess auto"
+    if kind is SubspaceNoveltyDetector and chooses:
+        raise ValueError(
+            "--preprocess auto picks the steps that tell classes apart best. With one class, every "
+            "step accepts as many of its rows.\nIt would need some foreign samples, labelled as a "
+            "second class. Fit to both to see the steps that it picks, and name those here."
+        )
     if kind is not None:
         raise ValueError(f"{option} takes two or more classes, and a label for every row.")
     given: dict[str, object] = {"--nearest": learning.nearest or None}
@@ -107,8 +116,31 @@ def _check_choices(learning: Learning, kind: Any, chooses: bool) -> None:
     clashes = [name for name, value in given.items() if value is not None]
     if clashes:
         raise ValueError(f"{option} makes its own choices, and does not go with {clashes[0]}.")
-    if chooses and learning.transform is not None:
-        raise ValueError("--preprocess auto does not go with --transform. Name the steps.")
+    if chooses and (learning.transform or learning.select):
+        later = "--transform" if learning.transform else "--select"
+        raise ValueError(
+            f"--preprocess auto does not go with {later}. Fit without {later} to see the steps "
+            "that it picks, and name those."
+        )
+
+
+def _selector(learning: Learning, kind: Any) -> FeatureSelector | None:
+    if learning.select is None:
+        if learning.select_width is not None:
+            raise ValueError("--select-width needs --select N or --select auto.")
+        return None
+    if kind is SubspaceNoveltyDetector:
+        raise ValueError(
+            "--select picks the columns that tell classes apart, so it takes two or more classes. "
+            "For one class, name the ranges with --columns."
+        )
+    width = learning.select_width or 1
+    count = learning.select.strip().lower()
+    if count == "auto":
+        return FeatureSelector("auto", width)
+    if not (count.isdecimal() and int(count) > 0):
+        raise ValueError(f'--select takes a number from 1 up, or auto; not "{learning.select}".')
+    return FeatureSelector(int(count), width)
 
 
 def _transform(learning: Learning) -> Any:

@@ -34,7 +34,7 @@ from ..labels import group_numbers, warn_of_letter_case
 from ..options import Learning, Reading, Training
 from ..pages import Document, short_row_name
 from ..readers import Contents, DataFile, gather, typed_labels
-from ..samples import empty_columns_allowed, fit_steps, steps_of
+from ..samples import fit_steps, steps_of
 from ..text import counted, percent, printable, say
 from ..writing import locked
 from ._checking import screen_contents
@@ -152,7 +152,7 @@ def _new(
         say("There is one class, so the model is a novelty detector.")
         estimator = estimator_for(learning, SubspaceNoveltyDetector)
     estimator = for_columns(estimator, columns, learning)
-    with empty_columns_allowed(), warnings.catch_warnings():
+    with warnings.catch_warnings():
         # The description of the model says so, and at the rate that the command is given.
         warnings.filterwarnings("ignore", "This model cannot yet reject")
         if isinstance(rows, LocalRows) and some_unlabelled:
@@ -270,7 +270,7 @@ def _require_values(estimator: Any, columns: Columns, path: Path) -> None:
     if not fills_gaps(estimator):
         return
     imputer = steps_of(final_step(estimator).transformer_)[0]
-    empty = np.flatnonzero(np.isnan(imputer.statistics_))
+    empty = np.flatnonzero(imputer.empty_)
     if empty.size:
         name = printable(columns.features[empty[0]])
         raise ValueError(

@@ -103,7 +103,8 @@ class Field:
         for table, place in blocks:
             given = fitted.input_rows(table)
             rows = transformed(fitted.linear.settings.transformer, given)
-            parts.append(_figures_of(fitted, given, rows, None if labels is None else codes[place]))
+            truth = None if labels is None else codes[place]
+            parts.append(_figures_of(fitted, given, rows, fitted.observed_shares(table), truth))
             pieces.append(rows if kept[place].all() else rows[kept[place]])
             with suppress(TypeError, ValueError):  # A Pipeline may begin with text or categories.
                 raw = fitted.given_rows(table) if fitted.earlier_steps else given
@@ -165,7 +166,9 @@ class _Figures(NamedTuple):
     surprise: Floats
 
 
-def _figures_of(fitted: FittedModel, given: Array, rows: Array, codes: Integers | None) -> _Figures:
+def _figures_of(
+    fitted: FittedModel, given: Array, rows: Array, observed: Floats | None, codes: Integers | None
+) -> _Figures:
     """`given` are the rows before the model's own steps, and `codes` those of their labels."""
     nearest = fitted.linear.scorer.winners(rows)
     predicted = fitted.decider.winners(rows) if fitted.members else nearest
@@ -176,7 +179,7 @@ def _figures_of(fitted: FittedModel, given: Array, rows: Array, codes: Integers 
     scores, p_values, surprise = np.full((3, len(rows)), np.nan)
     judged = nearest
     if fitted.has_honest_limits or fitted.detects:
-        scores, judged = fitted.novelty.judge(rows)
+        scores, judged = fitted.novelty.judge(rows, observed)
         p_values = fitted.novelty.p_values(Judged(scores, judged))
     if fitted.detects:
         predicted = judged

@@ -13,6 +13,7 @@ from ...labels import is_labelled
 from ...model import Residuals, Terms, distance_terms, lead_terms
 from ...novelty import DISTANCE_FLOOR
 from ...pages import Naming, method_of
+from ...samples import observed_shares
 from .._rates import coded_labels
 from .._user_columns import UserColumns, example_of
 from ._record import RowExplanations, most_in_doubt
@@ -80,7 +81,9 @@ def explain(
     for block in row_blocks(len(rows), max(rows.shape[1], len(fitted.classes))):
         stages = columns.stages(rows[block])
         require_finite_rows(stages[-1], block.start)
-        decided = _decisions(fitted, stages[-1], truth[block])
+        decided = _decisions(
+            fitted, stages[-1], observed_shares(fitted.steps, rows[block]), truth[block]
+        )
         codes[block], seconds[block], rivals[block], scores[block] = decided
         for at, gaps, gradients in _terms(fitted, stages[-1], codes[block], rivals[block]):
             shares = columns.shares(gaps, gradients)
@@ -126,22 +129,24 @@ def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
     p_values = []
     for table in tables:
         rows = fitted.model_rows(table)
+        observed = fitted.observed_shares(table)
         for block in row_blocks(len(rows), len(fitted.classes)):
+            shares = None if observed is None else observed[block]
             no_labels = np.full(len(rows[block]), -1)
-            scores.append(_decisions(fitted, rows[block], no_labels)[-1])
+            scores.append(_decisions(fitted, rows[block], shares, no_labels)[-1])
         if fitted.has_honest_limits:
-            p_values.append(fitted.novelty.p_values_of(rows))
+            p_values.append(fitted.novelty.p_values_of(rows, observed))
     novelty = np.concatenate(p_values) if p_values else None
     return most_in_doubt(np.concatenate(scores), novelty, fitted)
 
 
 def _decisions(
-    fitted: FittedModel, rows: Array, truth: Integers
+    fitted: FittedModel, rows: Array, observed: Floats | None, truth: Integers
 ) -> tuple[Integers, Integers, Integers, Floats]:
     """The codes of each row's best class, runner-up and rival; and the score to be explained."""
     everyone = np.arange(len(rows))
     if fitted.detects:
-        judged = fitted.novelty.judge(rows)
+        judged = fitted.novelty.judge(rows, observed)
         ratios = fitted.novelty.ratios(judged, fitted.false_alarm)
         return judged.codes, judged.codes, judged.codes, ratios
     if np.count_nonzero(fitted.linear.model.priors) < 2:

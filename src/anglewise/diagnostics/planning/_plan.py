@@ -202,7 +202,7 @@ def _for_criterion(estimator: Any, table: Any, sample: Rows) -> tuple[Rows, int]
     if np.isnan(sample.X).any():
         raise ValueError(
             "X has NaN, and a plan needs those gaps filled. Fill them first, or plan for a "
-            'classifier of anglewise with transformer=SimpleImputer(strategy="median").'
+            "classifier of anglewise with transformer=SubspaceImputer()."
         )
     rank = getattr(last, "rank", "auto")
     if isinstance(rank, Integral):

@@ -134,9 +134,11 @@ def verify_blocks(
     parts = []
     for table, place in blocks:
         rows = fitted.model_rows(table)
+        observed = fitted.observed_shares(table)
         for block in row_blocks(len(rows), len(fitted.classes), SCORED_CELLS):
             require_finite_rows(rows[block], block.start)
-            parts.append(_evidence_of(fitted, rows[block], codes[place][block]))
+            shares = None if observed is None else observed[block]
+            parts.append(_evidence_of(fitted, rows[block], shares, codes[place][block]))
     of_rows = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
     of_samples = _pooled(fitted, of_rows, samples)
     claims = codes[first_rows]
@@ -178,7 +180,9 @@ def _require_one_claim(codes: Integers, leaders: Integers, naming: Naming) -> No
         )
 
 
-def _evidence_of(fitted: FittedModel, rows: Array, codes: Integers) -> _Evidence:
+def _evidence_of(
+    fitted: FittedModel, rows: Array, observed: Floats | None, codes: Integers
+) -> _Evidence:
     everyone = np.arange(len(rows))
     logs = fitted.decider.log_probabilities(rows)
     of_claims = logs[everyone, codes]
@@ -189,11 +193,11 @@ def _evidence_of(fitted: FittedModel, rows: Array, codes: Integers) -> _Evidence
         unknown = np.full(len(rows), np.nan)
         return _Evidence(unknown, unknown, rivals, leads)
     novelty = fitted.novelty
-    judged = novelty.judge(rows)
+    judged = novelty.judge(rows, observed)
     if fitted.detects:
         # A detector names the class that it has judged the row against, whatever the odds.
         leads = np.where(judged.codes == codes, np.minimum(leads, 0), leads)
-    scores = novelty.judge(rows, codes).scores
+    scores = novelty.judge(rows, observed, codes).scores
     return _Evidence(scores, np.log(novelty.p_values(judged)), rivals, leads)
 
 

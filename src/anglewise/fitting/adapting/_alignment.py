@@ -1,5 +1,6 @@
 """What all classes share of a change: a shift of their means, and a gain of each column."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -83,7 +84,7 @@ def safe_alignment(fit: Fit, old: Summary, pool: Pool) -> Alignment:
     """
     rows = pool.rows
     nothing = Alignment.nothing(fit.model.n_features)
-    if len(np.unique(rows.units)) < _LEAST_SAMPLES or not is_shifted(fit, rows.X, rows.units):
+    if len(np.unique(rows.units)) < _LEAST_SAMPLES or not is_shifted(fit, rows):
         return nothing
     if class_spread(fit, rows.X) < _LEAST_CLASS_SPREAD:
         return nothing
@@ -97,7 +98,7 @@ def safe_alignment(fit: Fit, old: Summary, pool: Pool) -> Alignment:
         undone = alignment.undone(rows.X)
         # Gains can bring rows nearer just by shrinking them, so too near counts as left over too.
         left = abs(excess_distance(fit, undone) - 1)
-        is_ordinary = kind == "shift" and not is_shifted(fit, undone, rows.units)
+        is_ordinary = kind == "shift" and not is_shifted(fit, replace(rows, X=undone))
         if left < _UNEXPLAINED_SHARE * before or is_ordinary:
             explaining.append((left, alignment))
     return min(explaining, key=lambda pair: pair[0], default=(0, nothing))[1]

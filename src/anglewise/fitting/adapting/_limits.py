@@ -69,7 +69,7 @@ def _misfit(judge: Fit, vouched: Pool) -> bool:
     """Whether labelled rows of the old classes score higher than the limits expect."""
     rows = vouched.rows
     tested = vouched.is_new & vouched.of_old_class
-    judged = judge.novelty.judge(rows.X[tested])
+    judged = judge.novelty.judge(rows[tested].X, rows[tested].observed)
     return shift_p_value(judge.novelty, judged, rows.units[tested]) < _FITTING_P_VALUE
 
 

@@ -120,7 +120,7 @@ class Pool:
         """Whether the rows that are left would raise the alarm, apart from new classes."""
         compared = self.is_new_to_limits & (self.of_old_class | ~self.labelled)
         rows = self.rows
-        return bool(compared.any() and is_shifted(earlier, rows.X[compared], rows.units[compared]))
+        return bool(compared.any() and is_shifted(earlier, rows[compared]))
 
     def vouched(self) -> Self:
         """The labelled rows alone, as the limits take them."""

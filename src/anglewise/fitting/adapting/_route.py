@@ -97,7 +97,7 @@ def _without_strangers(pool: Pool, limits: Fit, false_alarm: float) -> Pool:
     """Pass over the rows without a label that the limits reject, and that stand apart."""
     if not limits.has_baseline or pool.labelled.all():
         return pool
-    judged = limits.novelty.judge(pool.rows.X)
+    judged = limits.novelty.judge(pool.rows.X, pool.rows.observed)
     labelled = pool.labelled
     apart = limits.novelty.p_values(judged) <= false_alarm
     # Limits that reject most of the genuine rows do not say which rows are unlike those.

@@ -4,6 +4,7 @@ Usage: python -m benchmarks.few_rows [small | motions]
 """
 
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def small():
                     records.append([method, size, name, *recalls])
     table = pd.DataFrame(records, columns=["method", "rows", "set", "small", "others"])
     by_set = 100 * table.groupby(["method", "rows", "set"], sort=False).mean()
-    print(by_set.loc["anglewise", 1].round(1))
+    print(by_set.sort_index().loc["anglewise", 1].round(1))
     print(by_set.groupby(["method", "rows"]).mean().round(1))
 
 
@@ -70,7 +71,7 @@ def motions():
     }
     records = []
     for X, y in real_data.motions():
-        for seed in range(4, 10):
+        for seed in range(10):
             train, test = real_data.split(y, 5, seed)
             fits = {name: one.fit(X[train], y[train]) for name, one in methods.items()}
             records.append({name: 1 - one.score(X[test], y[test]) for name, one in fits.items()})
@@ -79,6 +80,7 @@ def motions():
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="sklearn")
     for part in (small, motions):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with unless_missing():

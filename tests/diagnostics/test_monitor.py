@@ -9,11 +9,11 @@ from scipy import stats
 import anglewise as aw
 from anglewise.diagnostics.monitoring import batches_in_order
 from anglewise.estimators import FittedModel
+from anglewise.naming import Naming
 from anglewise.novelty import History, Judged, SequentialTest, shift_p_value
 from anglewise.novelty._sequential import looks_and_levels
 from anglewise.novelty._shift import excess_chance
 from anglewise.options import BatchOrder
-from anglewise.pages import Naming
 
 TRUE = random_model(0, (3, 3, 3), n_features=30, noise=0.3, means=0.7).replace(priors=None)
 FIXED = {"center": True, "whiten": False, "calibrate": True}

@@ -104,6 +104,7 @@ def fit(
     from ..storage import save
     from ..workflows import (
         curvature_advice,
+        model_to_save,
         new_model,
         turn_to_write,
         updated_model,
@@ -115,14 +116,16 @@ def fit(
         if update is None:
             assert data is not None
             trained = new_model(data, reading, learning, training, unlabelled)
+            estimator = model_to_save(trained)
         else:
             trained = updated_model(update, data, reading, training, drop or [])
+            estimator = trained.estimator
         # The page names the model as it was before an update replaces it.
         invocation = None if report is None else current_invocation()
-        save(trained.estimator, output)
+        save(estimator, output)
         invocation = invocation and with_written_model(invocation, output)
     say(f"Wrote {output}.")
-    show(model_document(describe(trained.estimator), every_class=False), details)
+    show(model_document(describe(estimator), every_class=False), details)
     if update is None and unlabelled is None and (advice := curvature_advice(trained)):
         say(advice)
     if report is not None:
@@ -354,13 +357,18 @@ def plan(
     _give(plan_from_file(data, reading, learning, target_error, probability), report, json, details)
 
 
-def inspect(model: Model, max_gb: MaxGb = 4.0, details: Details = False) -> None:
+def inspect(
+    model: Model, report: Report = None, max_gb: MaxGb = 4.0, details: Details = False
+) -> None:
     """Show what a model file holds."""
     from ..diagnostics import describe, model_document
     from ..pages import show
-    from ..workflows import open_model
+    from ..workflows import model_report, open_model
 
-    show(model_document(describe(open_model(model, max_gb).estimator), every_class=True), details)
+    estimator = open_model(model, max_gb).estimator
+    if report is not None:
+        _give_page(model_report(estimator), report)
+    show(model_document(describe(estimator), every_class=True), details)
 
 
 def export(

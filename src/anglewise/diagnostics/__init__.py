@@ -4,6 +4,7 @@ from ._adaptation import Adaptation
 from ._adapting import adapt
 from ._curvature import curvature
 from ._description import describe, model_document
+from ._inside import inside_sections
 from ._predictions import GROUP_COLUMNS, GroupPredictor, Predictions, Predictor
 from ._rates import Rate
 from ._suggest import candidate_rows, most_typical_rows, require_classifier, suggest

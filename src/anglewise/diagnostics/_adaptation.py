@@ -24,13 +24,12 @@ from ..pages import (
     baseline_in_words,
     choices_in_words,
     first_member_note,
-    names,
     samples,
     short_percent,
     span,
 )
 from ..samples import Rows
-from ..text import counted, percent
+from ..text import counted, names, percent
 from ._rates import Rate
 
 # The level at which held-out labels are said to tell two classifiers apart.

@@ -25,7 +25,6 @@ from ..pages import (
     first_member_note,
     is_from_field,
     members_of,
-    names,
     origin_in_words,
     settings_in_words,
     short_percent,
@@ -33,7 +32,7 @@ from ..pages import (
     whitening_in_words,
 )
 from ..samples import steps_of
-from ..text import counted, on_one_line, percent
+from ..text import counted, names, on_one_line, percent
 from ._rates import Rate
 
 # So many pairs fit the few lines that follow a fit.

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array, Floats, Integers, column_squares
 from ..fitting import Subspaces
-from ..pages import Features, in_a_sentence
+from ..naming import Features
+from ..pages import in_a_sentence
 from ..summaries import Summary
 from ._user_columns import UserColumns
 

@@ -140,15 +140,22 @@ def _acceptance(fitted: FittedModel, set_aside: Array) -> Acceptance:
 
 
 def validation_document(
-    found: Validation, screening: Screening | str, name_row: Callable[[int], str | None]
+    found: Validation,
+    inside: list[Section],
+    screening: Screening | str,
+    name_row: Callable[[int], str | None],
 ) -> Document:
-    """`screening` may say why there was none. `name_row` takes a training row's position."""
+    """`inside` has the sections of `inside_sections`, and `screening` may say why there was none.
+
+    `name_row` takes a training row's position.
+    """
     model = model_document(found.description, every_class=False)
     steps = [] if found.description.steps else ["No step is applied first."]
     sections = [
         Section("Each class, on held-out rows", _classes(found), "measured"),
         Section("Confusions", _confusions(found), "measured"),
         Section("Acceptance", _acceptance_parts(found, name_row), "measured"),
+        *inside,
         Section("Data, steps and settings", [*model.sections[0].parts, *steps]),
     ]
     if isinstance(screening, str):

@@ -20,14 +20,23 @@ from ._detector import SubspaceNoveltyDetector
 from ._ensemble import SubspaceEnsembleClassifier
 from ._filters import BaselineCorrection, SavitzkyGolay
 from ._fitted_model import UNNAMED_CLASS, FittedModel, ignores_labels
+from ._importance import UntraceableStep, importances, in_user_columns
 from ._imputer import SubspaceImputer
 from ._inputs import check_arguments, checked_rows
 from ._lrt import LRT
+from ._narrowing import narrowed
 from ._preprocessing import (
     BaseRowTransformer,
     LogTransform,
     MultiplicativeScatterCorrection,
     StandardNormalVariate,
+)
+from ._projection import (
+    held_out_scores,
+    principal_loadings,
+    score_loadings,
+    scores_of,
+    sensitivity_by_rank,
 )
 from ._selector import FeatureSelector
 from ._semi_supervised import SemiSupervisedSubspaceClassifier

@@ -26,8 +26,9 @@ from ..fitting import Fit, Search
 from ..labels import count_confusions, distinct_groups, filled_labels, in_spelling_of, is_labelled
 from ..model import Decider
 from ..novelty import HeldOut, class_sets, surprise_limits
-from ..samples import transformed
+from ..samples import steps_of, transformed
 from ._base import BaseSubspaceEstimator
+from ._importance import importances
 from ._inputs import check_arguments, checked_dask, checked_rows
 
 
@@ -258,6 +259,10 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
     @property
     def temperature_(self) -> float:
         return self._fit.temperature
+
+    @property
+    def feature_importances_(self) -> Floats:
+        return importances(self._fit.model, steps_of(self.transformer_))
 
     @property
     def cross_validation_(self) -> CrossValidation | None:

@@ -99,7 +99,8 @@ class SubspaceClassifier(UpdatableClassifier):
     Parameters
     ----------
     rank : int or "auto", default="auto"
-        The dimension of the subspaces. A class whose rows span less gets what they span.
+        The dimension of the subspaces. A class whose rows span less gets what they span. But with
+        "auto", a class of a few rows among larger ones borrows their spread.
     noise_variance : float or "auto", default="auto"
         "auto" estimates it from the residuals and takes it out of the signal variances. A number
         is added to the maximum-likelihood variances, and turns ``whiten="auto"`` off.
@@ -146,6 +147,8 @@ class SubspaceClassifier(UpdatableClassifier):
     cross_validation_ : record or None
         The out-of-fold `accuracy`, `confusions` and `n_rows`, and for each held-out row its
         position in `rows`, `predicted` and `probability`. None if uncalibrated.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of what tells the classes from their nearest rivals. They sum to 1.
     transformer_ : transformer or None
         The fitted copy of `transformer`. `model_` takes its output.
     n_features_in_ : int

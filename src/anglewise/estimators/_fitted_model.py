@@ -117,6 +117,11 @@ class FittedModel:
         own = steps_of(self._fit.settings.transformer)
         return [*self.earlier_steps, *filter(None, own)]
 
+    def under_its_names(self, rows: Array) -> Any:
+        """Rows in its columns, as a data frame if it was fitted to one with names."""
+        names = getattr(steps_of(self.estimator)[0], "feature_names_in_", None)
+        return rows if names is None else pd.DataFrame(rows, columns=names, copy=False)
+
     def given_rows(self, X: ArrayLike) -> Array:
         """Rows in NumPy, in the columns that the first step takes."""
         return to_host(checked_rows(steps_of(self.estimator)[0], X))

@@ -16,10 +16,10 @@ from ._outliers import (
     remote_rows,
 )
 from ._route import fit_model
-from ._search import Search
+from ._search import RANKS, Search
 from ._selection import columns_of_bands, select_bands
 from ._self_training import self_train
-from ._settings import PLAIN_RANK, Settings, Whitening, priors_by_label
+from ._settings import PLAIN_RANK, Evidence, Settings, Whitening, priors_by_label
 from ._sources import BlockSource, DaskSource, Source, dask_source
 from ._trials import margins_of, soft_errors
 from ._updates import with_text_labels, without_classes

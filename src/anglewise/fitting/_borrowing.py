@@ -52,11 +52,12 @@ def borrowed_subspaces(
     for code in codes:
         size = sizes[code]
         trust = between / (between + within / size)
-        mean = middle + trust @ parts[:, code]
+        # The full trust would draw it nearer to the middle than classes lie (Louis 1984), where it
+        # would take in the odd rows of all others.
+        mean = middle + np.sqrt(trust) @ parts[:, code]
         own = summary.sketches[code] * np.sqrt(size / summary.masses[code])
         factor = np.vstack([own, np.sqrt(_BORROWED_ROWS) * pooled])
-        # A fresh row differs from the estimated mean by the error of that too.
-        factor *= np.sqrt((1 + trust[0] / size) / (size - 1 + _BORROWED_ROWS))
+        factor /= np.sqrt(size - 1 + _BORROWED_ROWS)
         if not center:
             factor = np.vstack([mean, factor])
             mean = np.zeros(len(mean))

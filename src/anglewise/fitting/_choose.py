@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..samples import Rows, chained, fit_transformer, transformed
+from ..samples import Rows, chained, fit_transformer, steps_of, transformed
+from ..text import on_one_line
 from ._candidates import try_candidates
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, Fold, Folds
 from ._search import Search
-from ._settings import Settings, priors_by_label
+from ._settings import Evidence, Settings, priors_by_label
 from ._trials import Trials
 
 # These are costly, and are tried only if the highest of the usual ranks wins.
@@ -69,7 +70,24 @@ def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     rest = search if best.rank == search.ranks[-1] else replace(search.resumed(best), resumes=False)
     settings = choose_settings(replace(rest, transformer=transformer), sample)
     optimism = trials.optimism(sample.guessing_error) if search.validates else 0.0
-    return replace(settings, optimism=max(optimism, settings.optimism))
+    evidence = trials.evidence([_name_of(step) for step in steps])
+    if settings.evidence is not None:
+        evidence = _with_ranks(evidence, settings.evidence)
+    return replace(settings, optimism=max(optimism, settings.optimism), evidence=evidence)
+
+
+def _name_of(step: Any) -> str:
+    return "none" if step is None else ", then ".join(map(on_one_line, steps_of(step)))
+
+
+def _with_ranks(earlier: Evidence, later: Evidence) -> Evidence:
+    """With the ranks of the later trials, and those of the earlier ones that are lower."""
+    lower = earlier.ranks < later.ranks[0]
+    return earlier._replace(
+        ranks=np.append(earlier.ranks[lower], later.ranks),
+        rank_errors=np.append(earlier.rank_errors[lower], later.rank_errors),
+        rank_losses=np.append(earlier.rank_losses[lower], later.rank_losses),
+    )
 
 
 def class_model_rank(sample: Rows, n_features: int) -> int:
@@ -99,7 +117,11 @@ def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
         return best
     narrow = replace(search, ranks=higher, centers=[best.center], whitenings=[best.whitening])
     higher_best = _best(narrow, folds, sample)
-    return replace(higher_best, optimism=max(best.optimism, higher_best.optimism))
+    assert best.evidence is not None
+    assert higher_best.evidence is not None
+    optimism = max(best.optimism, higher_best.optimism)
+    evidence = _with_ranks(best.evidence, higher_best.evidence)
+    return replace(higher_best, optimism=optimism, evidence=evidence)
 
 
 def _for_detector(search: Search, sample: Rows, n_features: int) -> Settings:
@@ -134,4 +156,5 @@ def _tried(search: Search, folds: Folds, least_rows: int, steps: Sequence[Any] =
 def _best(search: Search, folds: Folds, sample: Rows) -> Settings:
     tried = _tried(search, folds, LEAST_CHOOSING_ROWS)
     optimism = tried.optimism(sample.guessing_error) if search.validates else 0.0
-    return replace(search.candidates()[tried.best(tried.weights)], optimism=optimism)
+    best = search.candidates()[tried.best(tried.weights)]
+    return replace(best, optimism=optimism, evidence=tried.evidence())

@@ -18,10 +18,10 @@ from ..samples import Rows, keys_by_values, order_by_values, sample_size, strati
 from ..summaries import VARIANCE_FLOOR, ClassSummary, Components, Sketching, Summary
 from ._folds import USUAL_FOLDS, Split, deal
 
-# The ranks that are tried for one subspace of all rows. The work grows with the square of the rank.
-_COMMON_RANKS = (1, 2, 4, 8, 16, 32, 64)
-# A row is tried in every class's subspace, so those stay lower.
-_CLASS_RANKS = (1, 2, 4, 8, 16)
+# Neighbouring ranks fill alike, so each that is tried is twice the last.
+_RANKS = (1, 2, 4, 8, 16, 32, 64, 128)
+# A row takes subspaces × rank² × features multiplications. Ranks stop where they would be more.
+_MOST_MULTIPLICATIONS = 2**22
 # More rows than this hardly change subspaces of those ranks.
 _MOST_ROWS = 2000
 # Each fold hides cells in so many of its rows. If it has fewer, they are used several times.
@@ -131,13 +131,13 @@ def learn_filler(rows: Rows) -> Filler:
 
     tested = [X[np.resize(rng.permutation(held), _TESTED_ROWS)] for _, held in splits]
     hidden = [np.where(rng.random(one.shape) < _HIDDEN_SHARE, np.nan, one) for one in tested]
-    families = [(one_class, _COMMON_RANKS), (rows.codes, _CLASS_RANKS)][: len(rows.classes)]
+    families = [one_class] if len(rows.classes) < 2 else [one_class, rows.codes]
     last_error = np.inf
     for _ in range(_MOST_ROUNDS):
         trials = (
             trial
-            for codes, ranks in families
-            for trial in _trials(columns, filled, codes, ranks, splits, tested, hidden)
+            for codes in families
+            for trial in _trials(columns, filled, codes, splits, tested, hidden)
         )
         best = min(trials, key=lambda trial: trial.errors.sum())
         for filler, (_, held) in zip(best.fillers, splits, strict=True):
@@ -165,12 +165,13 @@ def _trials(
     columns: _Columns,
     filled: Floats,
     codes: Integers,
-    ranks: tuple[int, ...],
     splits: list[Split],
     tested: list[Floats],
     hidden: list[Floats],
 ) -> Iterator[_Trial]:
     """Of rising rank, until one does no better than the one before it."""
+    highest = np.sqrt(_MOST_MULTIPLICATIONS / (len(np.unique(codes)) * filled.shape[1]))
+    ranks = tuple(rank for rank in _RANKS if rank <= max(highest, 1))
     by_fold = [columns.fillers(filled[train], codes[train], ranks) for train, _ in splits]
     last_error = np.inf
     for rank, *fillers in zip(ranks, *by_fold, strict=True):

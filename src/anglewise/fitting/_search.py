@@ -137,7 +137,10 @@ class Search:
         return replace(
             self,
             given=replace(
-                given, transformer=earlier.transformer, novelty_rank=earlier.novelty_rank
+                given,
+                transformer=earlier.transformer,
+                novelty_rank=earlier.novelty_rank,
+                evidence=earlier.evidence,
             ),
             ranks=[rank],
             centers=[center],

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import logsumexp
 
 from ..arrays import Array, Floats, Integers
 from ..samples import Rows, keys_by_values, order_by_values, sample_size, stratified_sample
@@ -111,7 +110,7 @@ def _fewest_as_good(errors: Floats, n_samples: int) -> int:
 def _classes_of(rows: Rows) -> _Classes:
     codes, own = np.unique(rows.codes, return_inverse=True)
     shares = rows.masses / rows.masses.sum()
-    priors = np.bincount(own, shares)
+    priors = np.bincount(own, shares).astype(np.float64)
     # Measuring from one row makes a constant column exactly zero.
     first = rows.X[0].astype(np.float64)
     deviations = rows.X - first
@@ -158,12 +157,14 @@ def _path(
     log_bounds = 0.5 * np.log(classes.priors[first] * classes.priors[second])
     distances = np.zeros((len(held), n_classes))
     while is_open.any():
-        whiteners = np.linalg.inv(np.linalg.cholesky(covariances[is_open]))
+        whiteners = _whiteners(covariances[is_open])
         bands = sliding_window_view(means, width, axis=1)[:, is_open]
         white = np.einsum("bij,cbj->cbi", whiteners, bands)
         pairs = np.argsort(-log_bounds, kind="stable")[:_JUDGING_PAIRS]
         gaps = white[first[pairs]] - white[second[pairs]]
-        best = logsumexp(log_bounds[pairs, None] - np.square(gaps).sum(axis=2) / 8, axis=0).argmin()
+        lowered = log_bounds[pairs, None] - np.einsum("pbi,pbi->pb", gaps, gaps) / 8
+        worst = lowered.max(axis=0)
+        best = (worst + np.log(np.exp(lowered - worst).sum(axis=0))).argmin()
 
         start = int(np.flatnonzero(is_open)[best])
         band = slice(start, start + width)
@@ -180,6 +181,13 @@ def _path(
         windows = sliding_window_view(rows, width, axis=1)
         covariances -= np.einsum("kbi,kbj->bij", windows, windows)
         is_open[max(start - width + 1, 0) : start + width] = False
+
+
+def _whiteners(covariances: Floats) -> Floats:
+    """For single columns, a square root is many times quicker than a factorisation."""
+    if covariances.shape[1] == 1:
+        return 1 / np.sqrt(covariances)
+    return np.linalg.inv(np.linalg.cholesky(covariances))
 
 
 def _band_covariances(deviations: Floats, width: int) -> Floats:

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, as_finite
+from ..arrays import Array, Floats, Integers, as_finite
 from ..labels import matched_codes
 from ..model import checked_priors
 
@@ -21,6 +21,25 @@ class Whitening(NamedTuple):
 
     shrinkage: float
     standardize: bool
+
+
+class Evidence(NamedTuple):
+    """The held-out errors that a rank and a preprocessing step were chosen by.
+
+    Attributes
+    ----------
+    ranks, rank_errors, rank_losses : ndarray
+        At the chosen centring and whitening. A loss counts a narrow lead as partly wrong.
+    steps, step_errors, step_losses : list of str, ndarray, ndarray
+        Of each step's best candidate. They are empty unless a step was chosen.
+    """
+
+    ranks: Integers
+    rank_errors: Floats
+    rank_losses: Floats
+    steps: list[str]
+    step_errors: Floats
+    step_losses: Floats
 
 
 @dataclass(frozen=True)
@@ -43,6 +62,7 @@ class Settings:
     optimism: float = 0.0
     detects: bool = False
     borrows: bool = False
+    evidence: Evidence | None = field(default=None, compare=False, repr=False)
 
     @property
     def standardizes(self) -> bool:

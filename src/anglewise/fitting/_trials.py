@@ -1,6 +1,6 @@
 """From the held-out margins of all candidates to the best one, and to how far that flatters it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from ..arrays import Array, Floats, Integers
 from ._search import Search
+from ._settings import Evidence
 
 # Where the best candidate makes no mistake, its summed loss is still taken to be this uncertain.
 _LEAST_LOSS_ERROR = 0.3
@@ -49,6 +50,7 @@ class Trials:
         self._n_repeats = max(len(weights) / n_rows, 1)
 
         candidates = search.candidates()
+        self._ranks = np.array(search.ranks)
         self._n_ranks = len(search.ranks)
         candidates *= len(margins) // len(candidates)
         self._useless = [len(candidates) > 1 and not one.tells_classes_apart for one in candidates]
@@ -69,6 +71,23 @@ class Trials:
         # describes held-out rows best serves the theory best.
         plainest = tied[tied // self._n_ranks == tied[0] // self._n_ranks]
         return int(plainest[(self.misfits[plainest] @ weights).argmin()])
+
+    def evidence(self, steps: Sequence[str] = ()) -> Evidence:
+        """That for the best candidate. `steps` names each preprocessing, if there are any."""
+        errors = self._wrong @ self.weights
+        losses = np.where(self._useless, np.inf, self._losses @ self.weights)
+        first = self.best(self.weights) // self._n_ranks * self._n_ranks
+        of_ranks = first + np.flatnonzero(np.isfinite(losses[first : first + self._n_ranks]))
+        parts = np.split(np.arange(len(losses)), len(steps)) if steps else []
+        of_steps = [part[losses[part].argmin()] for part in parts]
+        return Evidence(
+            self._ranks[of_ranks - first],
+            errors[of_ranks],
+            losses[of_ranks],
+            list(steps),
+            errors[of_steps],
+            losses[of_steps],
+        )
 
     def optimism(self, guessing_error: float) -> float:
         def mistakes(weights: Floats) -> Floats:

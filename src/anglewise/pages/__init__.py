@@ -15,7 +15,6 @@ from ._document import (
     Tone,
     angle_span,
     in_a_sentence,
-    names,
     odds_in_words,
     p_value,
     samples,
@@ -40,9 +39,7 @@ from ._method import (
     whitening_in_words,
 )
 from ._naming import (
-    Features,
     Json,
-    Naming,
     feature_json,
     finite_or_null,
     numbering,

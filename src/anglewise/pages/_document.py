@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..text import counted, percent, printable
+from ..text import counted, percent
 from ._method import Method
 
 Tone = Literal["bad", "unsure", "good"]
@@ -135,13 +135,6 @@ def angle_span(angles: Floats) -> str:
     """The smallest and the largest of ascending angles, in degrees."""
     ends = dict.fromkeys(f"{angle:.0f}°" for angle in np.degrees([*angles[:1], *angles[-1:]]))
     return " to ".join(ends) or "–"
-
-
-def names(labels: Sequence[object], most: int = 8) -> str:
-    """Whole names for a sentence, parted by semicolons if one of them holds a comma."""
-    texts = list(map(printable, labels[:most]))
-    shown = ("; " if any("," in text for text in texts) else ", ").join(texts)
-    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")
 
 
 def samples(n_rows: int, n_groups: int) -> str:

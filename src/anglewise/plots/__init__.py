@@ -1,6 +1,7 @@
 """Plots. Each takes matplotlib axes, or makes a figure, and returns the axes."""
 
 from ._acceptance import acceptance, coomans
+from ._choices import draw_choice
 from ._control import control_chart
 from ._features import (
     USUAL_BAND,
@@ -10,6 +11,15 @@ from ._features import (
     draw_image,
     draw_signed_curve,
     panels,
+)
+from ._inside import (
+    draw_class_means,
+    draw_importance,
+    draw_loadings,
+    draw_scores,
+    importance,
+    loadings,
+    scores,
 )
 from ._learning import learning_curve
 from ._maps import angle_map, draw_angles, draw_confusions
@@ -24,5 +34,8 @@ __all__ = [
     "coomans",
     "decision_regions",
     "error_against_noise",
+    "importance",
     "learning_curve",
+    "loadings",
+    "scores",
 ]

@@ -28,7 +28,7 @@ def panels(ax: Axes, n_rows: int, n_columns: int, **sharing: Any) -> list[Axes]:
 def draw_curve(
     ax: Axes, axis: Floats, values: Floats, color: str = COLOURS[0], linewidth: float = 1
 ) -> None:
-    ax.plot(*_broken(axis, values), color=color, linewidth=linewidth)
+    ax.plot(*broken(axis, values), color=color, linewidth=linewidth)
     ax.set_xlim(axis[0], axis[-1])
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.yaxis.set_major_locator(MaxNLocator(4))
@@ -36,15 +36,15 @@ def draw_curve(
 
 
 def draw_band(ax: Axes, axis: Floats, deviations: Floats, middle: Floats | float = 0.0) -> None:
-    places, low = _broken(axis, middle - USUAL_BAND * deviations)
-    _, high = _broken(axis, middle + USUAL_BAND * deviations)
+    places, low = broken(axis, middle - USUAL_BAND * deviations)
+    _, high = broken(axis, middle + USUAL_BAND * deviations)
     ax.fill_between(places, low, high, color="0.8", linewidth=0.6)
 
 
 def draw_signed_curve(ax: Axes, axis: Floats, values: Floats) -> None:
     """Blue above 0, and orange under it."""
     draw_curve(ax, axis, np.zeros(len(axis)), color="black", linewidth=0.5)
-    places, heights = _broken(axis, values)
+    places, heights = broken(axis, values)
     for part, colour in [
         (np.maximum(heights, 0), COLOURS[0]),
         (np.minimum(heights, 0), COLOURS[1]),
@@ -68,6 +68,31 @@ def draw_image(
     ax.set_title(title, fontsize="small")
 
 
+def draw_tiles(
+    ax: Axes,
+    vectors: Floats,
+    size: tuple[int, int],
+    n_across: int,
+    is_signed: bool,
+    meaning: str = "",
+) -> None:
+    """Images side by side on one scale: in grey, or blue above 0 and orange under it."""
+    width, height = size
+    tiles = vectors.reshape(-1, n_across, height, width)
+    tiles = np.pad(tiles, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)
+    pixels = tiles.swapaxes(1, 2).reshape(-1, n_across * (width + 1))[:-1, :-1]
+    if is_signed:
+        reach = np.nanmax(np.abs(vectors), initial=0.0) or 1.0
+        image = ax.imshow(pixels, cmap=_SIGNED, vmin=-reach, vmax=reach, interpolation="none")
+        bar = ax.figure.colorbar(image, ax=ax, shrink=0.8, ticks=MaxNLocator(3))
+        bar.ax.tick_params(labelsize="small")
+        bar.set_label(meaning, fontsize="small")
+        bar.ax.set_ylim(0 if (vectors >= 0).all() else -reach, reach)
+    else:
+        ax.imshow(pixels, cmap="gray", interpolation="none")
+    ax.set(xticks=[], yticks=[])
+
+
 def draw_bars(ax: Axes, values: Floats, names: Sequence[object], meaning: str) -> None:
     """Blue above 0, and orange under it."""
     places = np.arange(len(values))
@@ -80,7 +105,7 @@ def draw_bars(ax: Axes, values: Floats, names: Sequence[object], meaning: str) -
     ax.tick_params(labelsize="small")
 
 
-def _broken(axis: Floats, values: Floats) -> tuple[Array, Array]:
+def broken(axis: Floats, values: Floats) -> tuple[Array, Array]:
     steps = np.abs(np.diff(axis))
     cuts = np.flatnonzero(steps > _CUT * np.median(steps)) + 1
     return np.insert(axis, cuts, axis[cuts]), np.insert(values.astype(float), cuts, np.nan)

@@ -10,7 +10,7 @@ from onnx import ModelProto, helper
 from ..arrays import Array
 from ..estimators import FittedModel, SubspaceImputer
 from ..fitting import Ensemble
-from ..pages import Naming
+from ..naming import Naming
 from ..samples import steps_of
 from ._gaps import observed_shares
 from ._graph import Graph, Value

@@ -22,7 +22,7 @@ from ..estimators import (
     SavitzkyGolay,
     SubspaceImputer,
 )
-from ..fitting import Baseline, Filler, Fit, Origin, Settings, Whitening
+from ..fitting import Baseline, Evidence, Filler, Fit, Origin, Settings, Whitening
 from ..fitting.averaging import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
 from ..model import SubspaceModel
 from ..novelty import HeldOut
@@ -112,6 +112,23 @@ class _WhiteningPart(StoredPart):
 
 _CHOICES = {"rank": _COUNT, "center": _SWITCH, "whitening": _WhiteningPart()}
 
+
+def _evidence(**parts: Any) -> Evidence:
+    evidence = Evidence(**parts)
+    if len(evidence.steps) != len(evidence.step_errors):
+        raise Damaged("the steps that it compared disagree with their errors")
+    return evidence
+
+
+_EVIDENCE_PARTS = {
+    "ranks": Numbers("n_ranks", kinds="i"),
+    "rank_errors": Numbers("n_ranks"),
+    "rank_losses": Numbers("n_ranks"),
+    "steps": _list_of(str),
+    "step_errors": Numbers("n_steps"),
+    "step_losses": Numbers("n_steps"),
+}
+
 # `given` are the settings that follow from the estimator's arguments.
 _SETTINGS = Record(
     lambda given, **stored: replace(given, **stored),
@@ -120,6 +137,7 @@ _SETTINGS = Record(
         **_CHOICES,
         "priors": Converted(HeaderValue(dict | str | None), stored_priors, restored_priors),
         "novelty_rank": HeaderValue(int | None),
+        "evidence": IfAny(Record(_evidence, _EVIDENCE_PARTS, "evidence")),
     },
 )
 

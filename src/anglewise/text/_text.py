@@ -65,3 +65,10 @@ def _steers(character: str) -> bool:
 def on_one_line(value: object) -> str:
     """The repr on one line, without the memory addresses that differ from run to run."""
     return re.sub(r" at 0x[0-9A-Fa-f]+", "", " ".join(repr(value).split()))
+
+
+def names(labels: Sequence[object], most: int = 8) -> str:
+    """Whole names for a sentence, parted by semicolons if one of them holds a comma."""
+    texts = list(map(printable, labels[:most]))
+    shown = ("; " if any("," in text for text in texts) else ", ").join(texts)
+    return shown + (f" and {len(labels) - most:,} more" if len(labels) > most else "")

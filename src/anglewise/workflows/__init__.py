@@ -7,4 +7,12 @@ from ._demo import demo_steps
 from ._explaining import explain_file
 from ._predicting import prediction_lines
 from ._reading import open_model
-from ._training import curvature_advice, new_model, turn_to_write, updated_model, validation_report
+from ._training import (
+    curvature_advice,
+    model_report,
+    model_to_save,
+    new_model,
+    turn_to_write,
+    updated_model,
+    validation_report,
+)

@@ -9,7 +9,6 @@ import numpy as np
 from ..diagnostics import Audit, Field, Plan, Screening, audit_field, plan_labels, screen_blocks
 from ..options import Learning, Reading
 from ..readers import Contents
-from ..samples import empty_columns_allowed
 from ..text import say
 from ._estimators import estimator_for, for_columns
 from ._reading import (
@@ -39,8 +38,7 @@ def screen_file(
 
 def screen_contents(estimator: Any, found: Contents) -> Screening:
     """What `screen` finds in a file's contents, for an estimator that has yet to be fitted."""
-    with empty_columns_allowed():
-        result = screen_blocks(estimator, found.blocks, len(found), found.y, found.groups)
+    result = screen_blocks(estimator, found.blocks, len(found), found.y, found.groups)
     return replace(result, _naming=naming_of(found))
 
 

@@ -22,9 +22,8 @@ from ..diagnostics import (
 )
 from ..estimators import UNNAMED_CLASS, FittedModel
 from ..options import BatchOrder, Reading
-from ..pages import names
 from ..readers import Contents
-from ..text import listed, say
+from ..text import listed, names, say
 from ..writing import csv_lines
 from ._reading import (
     as_classes,

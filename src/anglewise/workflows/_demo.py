@@ -10,7 +10,8 @@ from sklearn.datasets import load_digits
 
 from ..diagnostics import adapt, audit, describe, model_document, suggest, verify_blocks
 from ..estimators import FittedModel, SubspaceClassifier
-from ..pages import Document, Naming, document_of
+from ..naming import Naming
+from ..pages import Document, document_of
 
 # Three for each of the ten digits.
 _DEMO_LABELS = 30

@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import Integers
 from ..diagnostics import RowExplanations, explain, rows_in_doubt
 from ..labels import matched_codes, unicode_normalized
+from ..naming import Naming
 from ..options import Reading
-from ..pages import Naming
 from ._reading import as_classes, naming_of, open_model, read_for_model, table_for
 
 # A page with a figure for each of more rows than this is slow to write, and nobody reads it.

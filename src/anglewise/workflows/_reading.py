@@ -15,8 +15,8 @@ from ..arrays import Array
 from ..axes import Columns
 from ..estimators import FittedModel, columns_of, fills_gaps
 from ..labels import matched_codes
+from ..naming import Naming
 from ..options import Learning, Reading
-from ..pages import Naming
 from ..readers import Contents, DataFile, Options, Request, gather
 from ..samples import are_alike, id_stems, steps_of
 from ..storage import load

@@ -14,9 +14,10 @@ from sklearn.base import clone
 
 from ..arrays import Array
 from ..axes import Columns
-from ..diagnostics import Screening, curvature, validation_document, validation_of
+from ..diagnostics import Screening, curvature, inside_sections, validation_document, validation_of
 from ..estimators import (
     UNNAMED_CLASS,
+    FeatureSelector,
     FittedModel,
     SemiSupervisedSubspaceClassifier,
     SubspaceNoveltyDetector,
@@ -27,14 +28,16 @@ from ..estimators import (
     fit_of,
     fit_to_source,
     forget_classes,
+    narrowed,
     remember_columns,
 )
 from ..fitting import Fit, with_text_labels, without_classes
-from ..labels import group_numbers, warn_of_letter_case
+from ..labels import group_numbers, matched_codes, warn_of_letter_case
+from ..naming import Features, Naming
 from ..options import Learning, Reading, Training
 from ..pages import Document, short_row_name
 from ..readers import Contents, DataFile, gather, typed_labels
-from ..samples import fit_steps, steps_of
+from ..samples import Rows, fit_steps, fixed_random_keys, sample_size, steps_of, stratified_sample
 from ..text import counted, percent, printable, say
 from ..writing import locked
 from ._checking import screen_contents
@@ -53,7 +56,9 @@ from ._reading import (
 )
 from ._training_rows import ClusterRows, LocalRows
 
-# So many outliers are named in a note.
+# More points than this only make a page heavy.
+_PLOTTED_ROWS = 1000
+# So many outliers or columns are named in a note.
 _MOST_NAMED = 50
 
 
@@ -97,7 +102,65 @@ def validation_report(trained: Trained) -> Document:
             screening = screen_contents(clone(estimator), contents)
         except ValueError as error:
             screening = f"The rows were not screened. {error}"
-    return validation_document(validation_of(estimator), screening, _row_namer(trained))
+    naming = _naming(estimator) if contents is None else naming_of(contents)
+    inside = inside_sections(estimator, naming, _some_rows(trained, _PLOTTED_ROWS))
+    return validation_document(validation_of(estimator), inside, screening, _row_namer(trained))
+
+
+def model_report(estimator: Any) -> Document:
+    """The same as far as the model file shows it."""
+    inside = inside_sections(estimator, _naming(estimator), None)
+    screening = "The model file holds no rows, so none were screened."
+    found = validation_document(validation_of(estimator), inside, screening, lambda position: None)
+    return replace(found, title="Model report")
+
+
+def model_to_save(trained: Trained) -> Any:
+    """After --select, it takes only the columns that it needs."""
+    estimator = trained.estimator
+    selector = next(
+        (s for s in FittedModel(estimator).steps if isinstance(s, FeatureSelector)), None
+    )
+    if selector is None:
+        return estimator
+    n_features = estimator.n_features_in_
+    chosen = Features.of(_naming(estimator), n_features).listed(
+        np.sort(selector.order_), _MOST_NAMED
+    )
+    say(f"Selected {counted(len(selector.order_), 'column')}: {chosen}.")
+    rows = _some_rows(trained, sample_size(n_features))
+    found = estimator if rows is None else narrowed(estimator, rows)
+    if found is estimator:
+        cause = "it was fitted on a cluster" if rows is None else "an earlier step reads them all"
+        say(f"The model still needs all {n_features:,} columns, since {cause}.")
+    elif found.n_features_in_ > len(selector.order_):
+        say(f"With the windows of its filter, the model needs {found.n_features_in_:,} columns.")
+    return found
+
+
+def _naming(estimator: Any) -> Naming:
+    fitted = FittedModel(estimator)
+    naming = Naming.for_model(fitted, None)
+    columns = fitted.columns
+    if columns is None or columns.named:
+        return naming
+    return replace(naming, features=[f"column {number}" for number in columns.features])
+
+
+def _some_rows(trained: Trained, count: int) -> Rows | None:
+    """A sample of the file's rows that the model has learnt from, under the model's labels."""
+    contents = trained.contents
+    if contents is None:
+        return None
+    fitted = FittedModel(trained.estimator)
+    codes = np.zeros(len(contents), dtype=np.intp)
+    if contents.y is not None:
+        codes = np.where(contents.labelled, matched_codes(contents.y, fitted.classes), -1)
+    used = np.flatnonzero(codes >= 0)
+    chosen = used[stratified_sample(fixed_random_keys(len(used)), codes[used], count)]
+    groups = None if contents.groups is None else contents.groups[chosen]
+    rows = Rows.of(contents.rows(chosen), fitted.classes[codes[chosen]], groups, allow_nan=True)
+    return replace(rows, n_given=len(used))
 
 
 def _row_namer(trained: Trained) -> Callable[[int], str | None]:

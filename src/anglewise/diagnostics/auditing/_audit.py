@@ -13,7 +13,8 @@ from ...estimators import FittedModel
 from ...geometry import angles_between_bases, smallest_angles
 from ...labels import class_members, count_confusions
 from ...model import SubspaceModel
-from ...pages import Naming, method_of
+from ...naming import Naming
+from ...pages import method_of
 from .._rates import Rate, compare
 from ._changed_columns import changed_columns
 from ._class_changes import change_of

@@ -16,12 +16,11 @@ from ...pages import (
     baseline_in_words,
     confusion_parts,
     is_from_field,
-    names,
     samples,
     span,
     when_measured,
 )
-from ...text import counted, percent
+from ...text import counted, names, percent
 from .._rates import TOLERATED_RISE, Rate, chance_accuracy, compare, further_samples
 from ._column_report import columns_section
 from ._json import audit_json

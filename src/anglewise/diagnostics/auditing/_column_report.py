@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Integers
-from ...pages import Chart, Content, Features, Listing, Naming, Section, names
-from ...text import counted
+from ...naming import Features, Naming
+from ...pages import Chart, Content, Listing, Section
+from ...text import counted, names
 from ._changed_columns import ChangedColumns, ColumnChanges
 from ._record import Audit
 

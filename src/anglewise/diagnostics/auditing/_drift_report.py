@@ -5,19 +5,8 @@ from typing import Any
 import numpy as np
 
 from ...novelty import ALARM_LEVEL
-from ...pages import (
-    GOOD_ERROR,
-    Chart,
-    Content,
-    Document,
-    Json,
-    Listing,
-    Section,
-    names,
-    p_value,
-    samples,
-)
-from ...text import counted, percent
+from ...pages import GOOD_ERROR, Chart, Content, Document, Json, Listing, Section, p_value, samples
+from ...text import counted, names, percent
 from ._column_report import columns_section
 from ._drift import Drift
 from ._json import audit_json

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from ...pages import Features, Json, Naming, feature_json, finite_or_null, members_json, rows_json
+from ...naming import Features, Naming
+from ...pages import Json, feature_json, finite_or_null, members_json, rows_json
 from ._changed_columns import ColumnChanges
 from ._column_report import features_of
 from ._field import ListedRows

@@ -8,8 +8,9 @@ import numpy as np
 from ...arrays import Array, Floats, Integers
 from ...fitting import Origin
 from ...model import SubspaceModel
-from ...pages import Method, Naming, Result, names
-from ...text import percent
+from ...naming import Naming
+from ...pages import Method, Result
+from ...text import names, percent
 from .._rates import Outcome, Rate
 from ._changed_columns import ChangedColumns
 from ._class_changes import Change

@@ -12,10 +12,9 @@ from ...pages import (
     Listing,
     Section,
     Tone,
-    names,
     span,
 )
-from ...text import percent
+from ...text import names, percent
 from .._rates import Rate, further_samples
 from ._column_report import columns_section
 from ._json import audit_json

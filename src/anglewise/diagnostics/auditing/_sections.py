@@ -15,7 +15,6 @@ from ...pages import (
     Content,
     Listing,
     Section,
-    names,
     numbering,
     p_value,
     row_cells,
@@ -23,7 +22,7 @@ from ...pages import (
     short_percent,
     span,
 )
-from ...text import counted, percent
+from ...text import counted, names, percent
 from ._drift import Drift
 from ._field import ListedRows
 from ._record import Audit

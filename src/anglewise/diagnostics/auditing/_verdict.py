@@ -1,7 +1,7 @@
 """The verdict of an audit. It is derived here, from the figures that the sections show."""
 
-from ...pages import Finding, Section, first_member_note, names
-from ...text import counted, percent
+from ...pages import Finding, Section, first_member_note
+from ...text import counted, names, percent
 from ._column_report import column_findings
 from ._drift import Drift
 from ._record import Audit

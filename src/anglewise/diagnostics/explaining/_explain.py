@@ -1,7 +1,6 @@
 """Why did a row get its class and not the runner-up, or why was it rejected?"""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from ...arrays import Array, Floats, Integers, in_memory, require_finite_rows, r
 from ...estimators import FittedModel
 from ...labels import is_labelled
 from ...model import Residuals, Terms, distance_terms, lead_terms
+from ...naming import Naming
 from ...novelty import DISTANCE_FLOOR
-from ...pages import Naming, method_of
+from ...pages import method_of
 from ...samples import observed_shares
 from .._rates import coded_labels
 from .._user_columns import UserColumns, example_of
@@ -63,16 +63,7 @@ def explain(
     labels, _, truth = coded_labels(fitted, None if fitted.detects else y, len(rows))
     naming = Naming.for_model(fitted, X)
     if image_size is not None:
-        if (
-            np.shape(image_size) != (2,)
-            or min(image_size) < 1
-            or np.prod(image_size) != rows.shape[1]
-        ):
-            raise ValueError(
-                f"image_size must be the width and height of {rows.shape[1]:,} pixels, "
-                f"not {image_size!r}."
-            )
-        naming = replace(naming, image_size=image_size)
+        naming = naming.of_images(image_size, rows.shape[1])
     columns = UserColumns(fitted, example_of(rows, np.arange(len(rows))))
     reconstruction = Residuals(fitted.reference.class_model)
     codes, seconds, rivals = np.empty((3, len(rows)), dtype=np.intp)

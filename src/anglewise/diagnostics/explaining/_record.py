@@ -8,13 +8,12 @@ import numpy as np
 
 from ...arrays import Array, Floats, Integers, row_blocks
 from ...estimators import FittedModel
+from ...naming import Features, Naming
 from ...pages import (
     Document,
-    Features,
     Json,
     Listing,
     Method,
-    Naming,
     Result,
     Section,
     Tone,
@@ -26,6 +25,7 @@ from ...pages import (
     row_name,
     short_percent,
 )
+from ...samples import observed_shares
 from ...text import counted
 from .._residuals import ClassReferences
 from .._user_columns import UserColumns
@@ -90,8 +90,14 @@ class RowExplanations(Result):
         """The novelty p-value of each row. None if no rows were held out in training."""
         if not self._fitted.has_honest_limits:
             return None
-        blocks = (self._columns.stages(self._rows[at])[-1] for at in row_blocks(*self._rows.shape))
-        return np.concatenate(list(map(self._fitted.novelty.p_values_of, blocks)))
+        parts = []
+        for block in row_blocks(*self._rows.shape):
+            given = self._rows[block]
+            observed = observed_shares(self._fitted.steps, given)
+            parts.append(
+                self._fitted.novelty.p_values_of(self._columns.stages(given)[-1], observed)
+            )
+        return np.concatenate(parts)
 
     def _document(self) -> Document:
         return _explanations_document(self)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...pages import Chart, Content, Features, Listing, names, odds_in_words, p_value, short_percent
+from ...naming import Features
+from ...pages import Chart, Content, Listing, odds_in_words, p_value, short_percent
+from ...text import names
 from .._rates import CLOSE_ODDS
 from .._residuals import UNUSUAL_DEVIATIONS, in_deviations, oddity_in_words, unusual_bands
 

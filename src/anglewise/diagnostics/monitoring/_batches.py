@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...arrays import Array, Integers
 from ...labels import is_labelled
+from ...naming import Naming
 from ...options import BatchOrder
-from ...pages import Naming, row_names
+from ...pages import row_names
 from ...readers import natural_order
 from ...text import listed, number
 

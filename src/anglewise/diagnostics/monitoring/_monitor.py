@@ -12,8 +12,9 @@ from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Array, Floats, Integers, in_memory, one_for_each_row
 from ...estimators import FittedModel
+from ...naming import Naming
 from ...novelty import HeldOut, History, SequentialTest, votes_of
-from ...pages import Naming, method_of
+from ...pages import method_of
 from .._rates import Rate
 from ..auditing import Field, changed_columns, find_drift, find_seen
 from ._batches import batches_in_order

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from ...arrays import Array, Floats, Integers
+from ...naming import Features, Naming
 from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan, samples_needed
 from ...pages import (
     GOOD_ERROR,
@@ -16,19 +17,16 @@ from ...pages import (
     Chart,
     Content,
     Document,
-    Features,
     Json,
     Listing,
     Method,
-    Naming,
     Result,
     Section,
     feature_json,
     finite_or_null,
-    names,
     short_percent,
 )
-from ...text import as_text, counted, percent
+from ...text import as_text, counted, names, percent
 from .._rates import Rate
 from ..auditing import ChangedColumns, Drift, Seen, changed_columns_section, column_findings
 

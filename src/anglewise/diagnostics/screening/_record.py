@@ -6,24 +6,22 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Array, Floats, Integers
+from ...naming import Features, Naming
 from ...pages import (
     GOOD_ERROR,
     MOST_LISTED_ROWS,
     Chart,
     Content,
     Document,
-    Features,
     Finding,
     Json,
     Listing,
     Method,
-    Naming,
     Result,
     Section,
     feature_json,
     finite_or_null,
     in_a_sentence,
-    names,
     numbering,
     row_cells,
     row_header,
@@ -31,7 +29,7 @@ from ...pages import (
     rows_json,
     span,
 )
-from ...text import counted, percent
+from ...text import counted, names, percent
 from .._rates import Rate, is_like_guessing
 from ._survey import Copies
 

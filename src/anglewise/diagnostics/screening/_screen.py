@@ -21,8 +21,9 @@ from ...arrays import (
 from ...estimators import SubspaceClassifier
 from ...fitting import LEAST_ROBUST_SAMPLES, SUSPECT_SCORE
 from ...labels import ColumnRanges, encode_labels, filled_labels, group_numbers, is_labelled
+from ...naming import Naming
 from ...novelty import outlier_limit
-from ...pages import Naming, method_of
+from ...pages import method_of
 from .._rates import Rate, chance_accuracy, is_like_guessing
 from ._record import Screening
 from ._rounds import measure_all, wrong_label_probabilities

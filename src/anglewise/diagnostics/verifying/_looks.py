@@ -9,7 +9,9 @@ import numpy as np
 from ...arrays import Array, Floats, Integers
 from ...estimators import FittedModel
 from ...model import Residuals
-from ...pages import Chart, Features, Naming, names
+from ...naming import Features, Naming
+from ...pages import Chart
+from ...text import names
 from .._residuals import ClassReferences, in_deviations, oddity_in_words, unusual_bands
 from .._user_columns import UserColumns, example_of
 

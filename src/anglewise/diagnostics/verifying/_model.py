@@ -9,8 +9,8 @@ import numpy as np
 from ...arrays import Integers
 from ...estimators import FittedModel
 from ...novelty import HeldOut
-from ...pages import Content, Listing, Section, names, span
-from ...text import counted, percent
+from ...pages import Content, Listing, Section, span
+from ...text import counted, names, percent
 from .._rates import Rate
 
 # A class with fewer samples is known so poorly that its limit lets most things pass. Classes of two

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import stats
 
 from ...arrays import Array, Floats, Integers
+from ...naming import Naming
 from ...novelty import ALARM_LEVEL
 from ...pages import (
     MOST_LISTED_ROWS,
@@ -18,17 +19,15 @@ from ...pages import (
     Json,
     Listing,
     Method,
-    Naming,
     Result,
     Section,
     Tone,
     finite_or_null,
-    names,
     odds_in_words,
     row_name,
     short_percent,
 )
-from ...text import counted, percent
+from ...text import counted, names, percent
 from .._rates import CLOSE_ODDS
 from ._looks import Look, profile_chart
 from ._model import ModelFigures, impostor_warnings, model_section

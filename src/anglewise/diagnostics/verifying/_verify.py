@@ -21,8 +21,9 @@ from ...arrays import (
 )
 from ...estimators import FittedModel
 from ...labels import distinct_groups, is_labelled, matched_codes
+from ...naming import Naming
 from ...novelty import SCORED_CELLS, Judged
-from ...pages import Naming, method_of, row_names
+from ...pages import method_of, row_names
 from ...text import listed
 from .._rates import CLOSE_ODDS
 from ._looks import looks_of

@@ -170,7 +170,8 @@ def test_mistakes_of_many_classes_are_mapped_if_few_hold_them_and_else_listed(re
     spread[30, 7] = 5
     listed = replace(results["40"][0], confusions=spread)
     assert "another's label" not in captions(listed)
-    assert document_of(listed).sections[0].parts[-1].rows[0] == [*listed.classes[[30, 7]], "5"]
+    (confusions,) = (one for one in document_of(listed).details if one.heading == "Confusions")
+    assert confusions.parts[-1].rows[0] == [*listed.classes[[30, 7]], "5"]
     gathered = np.zeros((40, 40), int)
     gathered[[30, 7, 12], [7, 12, 39]] = 4
     assert "4 classes, with all" in captions(replace(listed, confusions=gathered))

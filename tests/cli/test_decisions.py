@@ -192,7 +192,7 @@ def test_pages_have_the_digest_of_the_model_written_and_the_warnings(cli, model)
     assert "Found several classes in 40 groups" in page("fit.html").partition("</header>")[0]
     ((shown,),) = on_screen([Path("fit.html").read_text(encoding="utf-8")], [DESKTOP])
     assert not shown.n_stacked
-    acceptance = shown.figures[-1]
+    (acceptance,) = (one for one in shown.figures if any("over the limit" in t for t in one))
     assert {"alpha", "beta", "gamma", "1"} <= set(acceptance)
     assert any(re.fullmatch(r"tra-\d+", text) for text in acceptance)
 

@@ -1,4 +1,4 @@
-"""What `--preprocess` and `--impute` estimator_for, and how it is fitted to a file."""
+"""What `--preprocess` and `--impute` build, and how it is fitted to a file."""
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ def give(cli, monkeypatch):
         (
             Learning(preprocess=["log"], impute=True),
             "[]",
-            "[SimpleImputer(strategy='median'), LogTransform()]",
+            "[SubspaceImputer(), LogTransform()]",
         ),
         (Learning(preprocess=["baseline"]), "[BaselineCorrection()]", "[None]"),
     ],
@@ -66,12 +66,13 @@ def test_a_streamed_fit_equals_one_in_memory(cli, give, table, options):
     np.testing.assert_allclose(found, expected, rtol=1e-3)
 
 
-def test_an_update_fills_its_rows_with_the_first_medians(cli, give):
+def test_an_update_fills_its_rows_with_the_first_imputer(cli, give):
     give(GAPS, streamed=False)
     cli("fit", "rows.csv", "-o", "model", *GIVEN, "--impute")
+    imputer = aw.load("model").transformer_
     give(GAPS + 1, streamed=True)
     cli("fit", "rows.csv", "--update", "model")
-    rows = pd.concat([GAPS, GAPS + 1]).fillna(GAPS.median())
+    rows = pd.DataFrame(imputer.transform(np.vstack([GAPS, GAPS + 1])))
     np.testing.assert_allclose(aw.load("model").model_.means, rows.groupby(np.tile(y, 2)).mean())
 
 

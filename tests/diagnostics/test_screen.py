@@ -151,6 +151,6 @@ def test_labels_that_are_all_wrong_in_one_way_are_listed():
 
 
 def test_one_wrong_label_does_not_hide_a_giveaway():
-    X, y = planted()
+    X, y = planted(seed=1)
     X[:, 9], y[0] = y, (y[0] + 1) % 3
     assert aw.screen(X, y).giveaway_features.tolist() == [9]

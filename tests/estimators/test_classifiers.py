@@ -70,8 +70,12 @@ def test_the_quick_trial_of_candidates_equals_full_fits(n_features, nearest):
     (fold,) = Folds(Rows.of(X, y, weights=weights), search).run(lambda fold: fold, 1)
     for settings, margin in zip(search.candidates(), try_candidates(fold, search)[0], strict=True):
         model = estimate(summarise(fold.training, settings), settings)
-        (scores,), (truth,) = Scorer(model, nearest).scores(fold.held.X), fold.held.codes
-        expected = scores[truth] - np.delete(scores, truth).max()
+        scorer = Scorer(model, nearest)
+        (scores,), (truth,) = scorer.scores(fold.held.X), fold.held.codes
+        rival = np.where(np.arange(len(scores)) == truth, -np.inf, scores).argmax()
+        off, _, within = scorer.distances(fold.held.X[[0, 0]], np.array([truth, rival]))
+        distances = off / model.noise_variance + (0 if nearest else within)
+        expected = (scores[truth] - scores[rival]) / distances.sum()
         assert margin[0] == pytest.approx(expected, rel=1e-5)
 
 

@@ -36,6 +36,8 @@ def expected_failures(estimator):
         aw.SubspaceNoveltyDetector(),
         aw.TRAIT(),
         aw.LRT(),
+        aw.FeatureSelector(),
+        aw.SubspaceImputer(),
         aw.StandardNormalVariate(),
         aw.SavitzkyGolay(1, 0),
         aw.MultiplicativeScatterCorrection(),

@@ -137,7 +137,10 @@ def test_a_missing_or_misshapen_part_is_damage(path, cli, version):
     # The groups may be absent, and the freedom of version 1 follows from the counts.
     for name in set(arrays) - {"groups", "pooled.freedom"}:
         others = {other: arrays[other] for other in arrays if other != name}
-        free_length = not arrays[name].ndim or name in ("outliers", "fingerprints.hashes")
+        free_length = not (arrays[name].ndim and arrays[name].size) or name in (
+            "outliers",
+            "fingerprints.hashes",
+        )
         misshapen = arrays[name][None] if free_length else arrays[name][..., :-1]
         for spoilt in (others, others | {name: misshapen}):
             assert "damaged" in cli("inspect", rewritten(path, spoilt, header), status=2).err

@@ -91,7 +91,7 @@ class SubspaceEnsembleClassifier(BaseSubspaceClassifier):
 
     def _fixed(self) -> dict[str, Any]:
         choices = "rank", "center", "whiten", "shrinkage", "standardize", "calibrate"
-        return dict.fromkeys(choices, "auto")
+        return {"may_borrow": False} | dict.fromkeys(choices, "auto")
 
     def _route(self, search: Search, source: Source, earlier: Fit | None) -> Fit:
         return fit_ensemble(search, source, self.progress and not self._in_fold)

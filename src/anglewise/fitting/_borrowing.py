@@ -20,9 +20,8 @@ _BORROWED_ROWS = 3
 Subspace = tuple[Floats, Floats, Floats]
 
 
-def small_classes(summary: Summary) -> Integers:
-    """The codes of the classes that borrow."""
-    sizes = summary.sizes[0]
+def small_classes(sizes: Integers) -> Integers:
+    """The codes of those that borrow, among classes with so many rows."""
     usual_size = np.average(sizes, weights=sizes)
     return np.flatnonzero((sizes > 0) & (sizes < min(_ENOUGH_ROWS, _SMALL_SHARE * usual_size)))
 

@@ -9,11 +9,13 @@ import numpy as np
 from ..arrays import Array
 from ..samples import Rows, chained, fit_transformer, steps_of, transformed
 from ..text import on_one_line
-from ._candidates import try_candidates
+from ._borrowing import small_classes
+from ._candidates import held_weights, try_candidates
+from ._estimate import estimate, summarise
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, Fold, Folds
 from ._search import Search
-from ._settings import Evidence, Settings, priors_by_label
-from ._trials import Trials
+from ._settings import Evidence, Settings, class_priors, priors_by_label
+from ._trials import Trials, as_shares
 
 # These are costly, and are tried only if the highest of the usual ranks wins.
 _HIGH_RANKS = (32, 40, 48, 64, 80, 96)
@@ -21,6 +23,8 @@ _HIGH_RANKS = (32, 40, 48, 64, 80, 96)
 ROWS_PER_DIRECTION = 3
 # Nor does the rank then go beyond this, which suits most of the public sets.
 USUAL_RANK = 16
+# By borrowing, a class of one sample gets about this share more of its rows on the public sets.
+_GAIN_OF_ONE_SAMPLE = 0.25
 # Likelihood alone gives a small class too few directions to tell strangers from it, so a class
 # model takes at least this rank.
 _DETECTOR_RANK = 12
@@ -48,7 +52,36 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
         search, given=replace(given, priors=priors_by_label(given.priors, sample.classes))
     )
     choose = _for_detector if search.detects else _for_classifier
-    return replace(choose(tried, sample, n_features), priors=given.priors)
+    chosen = choose(tried, sample, n_features)
+    if chosen.borrows:
+        chosen = replace(chosen, borrows=_is_worth_borrowing(tried, sample, chosen))
+    return replace(chosen, priors=given.priors)
+
+
+def _is_worth_borrowing(search: Search, sample: Rows, settings: Settings) -> bool:
+    """A small class that borrows may take rows from a wide one, which held-out rows then show.
+
+    They cannot show what a class of one sample gains, so that is taken on trust.
+    """
+    sizes = np.array(list(map(len, sample.members)))
+    if not (small_classes(sizes).size and (folds := Folds(sample, search))):
+        return True
+
+    def evaluate(fold: Fold) -> Array:
+        summary = summarise(fold.training, settings)
+        models = (estimate(summary, replace(settings, borrows=flag)) for flag in (True, False))
+        wrong = [model._scorer.winners(fold.held.X) != fold.held.codes for model in models]
+        return np.array([*wrong, held_weights(fold, search)])
+
+    with_it, without, weights = np.hstack(folds.run(evaluate, MOST_CHOOSING_ROWS))
+    priors = class_priors(
+        settings.priors,
+        sample.classes,
+        np.array([sample.masses[rows].sum() for rows in sample.members]),
+    )
+    unseen = priors[sample.group_counts == 1].sum()
+    cost = (1 - unseen) * (with_it - without) @ as_shares(weights)
+    return bool(cost <= _GAIN_OF_ONE_SAMPLE * unseen)
 
 
 def _with_preprocessing(search: Search, sample: Rows) -> Settings:
@@ -68,7 +101,12 @@ def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     best = tried.candidates()[candidate]
     # If the highest rank wins, higher ones have yet to be tried.
     rest = search if best.rank == search.ranks[-1] else replace(search.resumed(best), resumes=False)
-    settings = choose_settings(replace(rest, transformer=transformer), sample)
+    rest = replace(rest, transformer=transformer)
+    settings = choose_settings(rest, sample)
+    if settings.borrows and not rest.chooses:
+        with_priors = replace(settings, priors=priors)
+        judge = replace(rest, given=with_priors)
+        settings = replace(settings, borrows=_is_worth_borrowing(judge, sample, with_priors))
     optimism = trials.optimism(sample.guessing_error) if search.validates else 0.0
     evidence = trials.evidence([_name_of(step) for step in steps])
     if settings.evidence is not None:

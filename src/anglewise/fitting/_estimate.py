@@ -117,7 +117,7 @@ def estimate(summary: Summary, settings: Settings) -> SubspaceModel:
     components = Components.of(white, rank, settings.center)
     bases, variances, noise_variance = components.subspaces(rank, settings.noise_variance)
     means = components.means.copy()
-    if settings.borrows and (small := small_classes(white)).size:
+    if settings.borrows and (small := small_classes(white.sizes[0])).size:
         borrowed = borrowed_subspaces(white, small, rank, settings.center, noise_variance)
         for code, subspace in zip(small, borrowed, strict=True):
             means[code], bases[code], variances[code] = subspace

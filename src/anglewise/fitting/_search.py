@@ -57,7 +57,7 @@ class Search:
 
     @classmethod
     def of(cls, n_features: int, **arguments: Any) -> Self:
-        """From the arguments of `SubspaceClassifier`, with `nearest` and `detects` besides."""
+        """From the arguments of `SubspaceClassifier`, and `nearest`, `detects` or `may_borrow`."""
         rank, noise, cv, seed = map(arguments.get, ("rank", "noise_variance", "cv", "random_state"))
         ranks = RANKS if rank == "auto" else [int(arguments["rank"])]
         centers = _open_choices(arguments["center"])
@@ -67,6 +67,7 @@ class Search:
         detects = arguments.get("detects", False)
         # Given settings mean the papers' estimates. A detector describes each class on its own.
         borrows = rank == "auto" and noise is None and not (nearest or detects)
+        borrows &= arguments.get("may_borrow", True)
         priors = arguments.get("priors")
         preprocessing = arguments.get("preprocessing") or ()
         chooses = len(ranks) * len(centers) * len(whitenings) > 1 or bool(preprocessing)
@@ -141,6 +142,7 @@ class Search:
                 transformer=earlier.transformer,
                 novelty_rank=earlier.novelty_rank,
                 evidence=earlier.evidence,
+                borrows=given.borrows and earlier.borrows,
             ),
             ranks=[rank],
             centers=[center],

@@ -103,7 +103,8 @@ def columns_of_bands(starts: Integers, width: int) -> Integers:
 
 
 def _fewest_as_good(errors: Floats, n_samples: int) -> int:
-    least = min(errors.min(), 1.0)
+    # A count of no errors is uncertain too, so half an error is added to the best.
+    least = (errors.min() * n_samples + 0.5) / (n_samples + 1)
     return int(np.argmax(errors <= errors.min() + np.sqrt(least * (1 - least) / n_samples))) + 1
 
 

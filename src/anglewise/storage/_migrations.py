@@ -91,6 +91,8 @@ def _give_one_stretch(step: Tree, arrays: Arrays) -> None:
 
 def _fit_from_version_2(fit: Tree, arrays: Arrays) -> None:
     """Rows were judged against the predicted class, and the class model measured only that."""
+    # This leaves the model as it is, and lets a small class borrow that an update adds.
+    fit["borrows"] = True
     (arrays / "summaries" / "pooled").take_over(arrays / "pooled")
     n_models = 1 if entry(fit, "novelty_rank", int | None) is None else 2
     for held in _held_out(arrays):

@@ -131,12 +131,13 @@ _EVIDENCE_PARTS = {
 
 # `given` are the settings that follow from the estimator's arguments.
 _SETTINGS = Record(
-    lambda given, **stored: replace(given, **stored),
+    lambda given, borrows, **stored: replace(given, borrows=borrows and given.borrows, **stored),
     {
         "given": Known(),
         **_CHOICES,
         "priors": Converted(HeaderValue(dict | str | None), stored_priors, restored_priors),
         "novelty_rank": HeaderValue(int | None),
+        "borrows": _SWITCH,
         "evidence": IfAny(Record(_evidence, _EVIDENCE_PARTS, "evidence")),
     },
 )

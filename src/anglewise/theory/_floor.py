@@ -65,7 +65,11 @@ def floors(
         doubt = max(tol, 1e-14) * column_lengths(own, theirs)
         own_off = _off(own, pairs.own_basis)
         their_off = _off(theirs, pairs.rival_bases)
-        forms = difference_forms(own_off, their_off, np.zeros(len(theirs)), doubt)
+        # The floor has no unit, and fourth powers of the data's own could overflow.
+        unit = np.sqrt(true.noise_variance)
+        forms = difference_forms(
+            own_off / unit, their_off / unit, np.zeros(len(theirs)), doubt / unit
+        )
         found = np.exp(log_probabilities(forms))
         level = forms.is_constant & (forms.thresholds == 0)
         if level.any():

@@ -55,7 +55,7 @@ def ten_columns():
 
 
 def noise():
-    for n_rows, n_features in [(40, 200), (100, 300)]:
+    for n_rows, n_features in [(40, 200), (60, 50), (100, 300)]:
         printed = []
         for seed in range(40):
             X = np.random.default_rng(seed).normal(size=(n_rows, n_features))
@@ -71,13 +71,13 @@ def bands():
     axis = np.arange(purees.shape[1])
     y = np.arange(60) % 3
     broad = np.cos(np.outer(np.arange(5), axis) * np.pi / len(axis))
-    for kind in ("made-up", "strawberries"):
+    for kind in ("made-up, faint", "made-up", "strawberries"):
         found = []
         for seed in range(40):
             rng = np.random.default_rng(seed)
-            if kind == "made-up":
+            if kind != "strawberries":
                 X = 10 * rng.normal(size=(60, 5)) @ broad + rng.normal(size=(60, len(axis)))
-                height = 2
+                height = 3 if kind == "made-up" else 2
             else:
                 X = rng.permutation(strawberries)[:60]
                 height = X.std(axis=0).mean()

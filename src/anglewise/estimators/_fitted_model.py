@@ -21,7 +21,7 @@ from ..fitting.averaging import adapted_ensemble
 from ..labels import matched_codes
 from ..model import Decider
 from ..novelty import HeldOut, Novelty
-from ..samples import Rows, observed_shares, steps_of, transformed
+from ..samples import Rows, needs_labels, observed_shares, steps_of, transformed
 from ._base import columns_of, final_step, fit_of, search_of, set_fit
 from ._imputer import SubspaceImputer
 from ._inputs import checked_rows
@@ -158,7 +158,7 @@ class FittedModel:
     def has_honest_limits(self) -> bool:
         """Whether, besides, no earlier step is known to have learnt from their labels."""
         parts = (part for step in self.earlier_steps for part in _parts(step))
-        return self.has_limits and not any(map(_needs_labels, parts))
+        return self.has_limits and not any(map(needs_labels, parts))
 
     @property
     def can_reject(self) -> bool:
@@ -241,7 +241,7 @@ def _codes_of_marks(labels: Array, matched: Integers) -> Integers:
 
 def ignores_labels(step: Any) -> bool:
     """Whether the step is known to learn nothing from labels."""
-    return all(_is_unsupervised(part) and not _needs_labels(part) for part in _parts(step))
+    return all(_is_unsupervised(part) and not needs_labels(part) for part in _parts(step))
 
 
 def _parts(step: Any) -> list[Any]:
@@ -255,10 +255,6 @@ def _parts(step: Any) -> list[Any]:
         for one in estimators
         if not isinstance(one, Pipeline | FeatureUnion | ColumnTransformer)
     ]
-
-
-def _needs_labels(step: Any) -> bool:
-    return hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required
 
 
 def _is_unsupervised(step: Any) -> bool:

@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..labels import require_two_classes, union_of
-from ..samples import Fingerprints, Rows, transformed_rows
+from ..samples import Fingerprints, Rows, needs_labels, steps_of, transformed_rows
 from ..summaries import Summary
 from ._choose import choose_settings
 from ._estimate import estimate, merged, summarise
@@ -23,7 +23,7 @@ from ._search import Search
 from ._settings import Settings, priors_by_label
 from ._sources import Source
 from ._updates import groups_of, merged_with_earlier, unseen
-from ._validate import final_folds, validate
+from ._validate import final_folds, validate, with_remaining_optimism
 
 
 def fit_model(search: Search, source: Source, earlier: Fit | None = None) -> Fit:
@@ -77,6 +77,8 @@ def finish(
         priors = dict(zip(classes.tolist(), model.priors.tolist(), strict=True))
         in_folds = settings if earlier is None else replace(settings, priors=priors)
         held_out, score_scale = validate(folds, in_folds, classes)
+        if held_out is not None and any(map(needs_labels, steps_of(search.transformer))):
+            held_out = with_remaining_optimism(held_out, settings)
 
     group_counts, groups = groups_of(folded, rest, is_new)
     found = Fit(

@@ -1,6 +1,7 @@
 """The fifth stage: what the chosen settings do on held-out rows, and the temperature."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,20 @@ def validate(
         return FoldModel(fold, settings, classes).result(fold.held.over(classes))
 
     return held_out_of(folds.run(evaluate, MOST_HELD_OUT_ROWS), settings, len(classes), trusted)
+
+
+def with_remaining_optimism(held_out: HeldOut, settings: Settings) -> HeldOut:
+    """For steps that learn from labels, and so give other features in other folds.
+
+    Much of the luck that the settings had in their own folds is then lost in these. As far as the
+    error has risen since the choice, it needs no correction.
+    """
+    evidence = settings.evidence
+    if evidence is None:
+        return held_out
+    at_choice = evidence.rank_errors[evidence.ranks == settings.rank].min(initial=1.0)
+    risen = max(held_out.wrong.mean() - at_choice, 0.0)
+    return replace(held_out, optimism=float(max(held_out.optimism - risen, 0.0)))
 
 
 def held_out_of(

@@ -32,6 +32,7 @@ from ._steps import (
     fit_transformer,
     for_fold,
     is_plain_imputer,
+    needs_labels,
     observed_shares,
     steps_of,
     takes_gaps,

@@ -110,6 +110,10 @@ def for_fold(estimator: Any) -> Any:
     return fresh
 
 
+def needs_labels(step: Any) -> bool:
+    return hasattr(step, "__sklearn_tags__") and get_tags(step).target_tags.required
+
+
 def takes_gaps(estimator: Any) -> bool:
     """Whether the first step that rows pass through says in its tags that it accepts NaN."""
     steps = steps_of(estimator)[:1]

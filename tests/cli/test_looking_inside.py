@@ -135,3 +135,26 @@ def test_the_pages_show_the_model_and_the_evidence(cli):
     cli("fit", "wine.csv", "-o", "wine", "--select", 3, "--report", "wine.html")
     assert "Folds that chose it" in words("wine.html")
     check_pages([Path("one.html"), Path("wine.html")])
+
+
+def test_a_page_replaces_the_last_one_whatever_words_that_holds(cli):
+    load_wine(as_frame=True).frame.to_csv("wine.csv", index=False)
+    for _ in range(2):
+        cli("fit", "wine.csv", "-o", "wine", "--report", "wine.html")
+    assert " label " in Path("wine.html").read_text()
+
+
+def test_a_selected_model_takes_a_whole_frame_and_a_finer_grid(cli):
+    cli("fit", LAB / "train.csv", "-o", "model", "--select", 3)
+    narrow = aw.load("model")
+    expected = narrow.predict_proba(SPECTRA[narrow.feature_names_in_])
+    np.testing.assert_array_equal(narrow.predict_proba(SPECTRA), expected)
+
+    axis = SPECTRA.columns.astype(float)
+    step = axis[1] - axis[0]
+    finer = np.arange(axis[0] - step / 8, axis[-1] + step / 2, step / 4)
+    other = pd.DataFrame([np.interp(finer, axis, row) for row in SPECTRA.to_numpy()], columns=finer)
+    other.to_csv("finer.csv", index=False)
+    run = cli("predict", "model", "finer.csv", "-o", "out.csv")
+    assert "Interpolated" in run.err
+    assert np.mean(pd.read_csv("out.csv")["predicted"] == narrow.predict(SPECTRA)) > 0.95

@@ -6,6 +6,7 @@ import pytest
 from planted import random_model
 from scipy.stats import multivariate_normal
 from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
 import anglewise as aw
 from anglewise.fitting import Filler
@@ -25,25 +26,62 @@ def classifier():
     )
 
 
-def test_a_gap_gets_its_conditional_mean_under_the_likeliest_subspace():
+@pytest.mark.parametrize("n_subspaces", [1, 3])
+def test_a_gap_gets_its_conditional_mean_under_the_mixture(n_subspaces):
     rng = np.random.default_rng(0)
-    scales, means, factors = (
-        rng.uniform(1, 2, 8),
-        rng.normal(size=(3, 8)),
-        rng.normal(size=(3, 2, 8)),
+    scales = rng.uniform(1, 2, 8)
+    means = rng.normal(size=(3, 8))
+    factors = rng.normal(size=(n_subspaces, 2, 8))
+    filler = Filler(np.zeros(8), np.full(8, -99.0), np.zeros(8, bool), scales, means, factors)
+    covariances = np.resize(
+        (factors.mT @ factors + np.eye(8)) * np.outer(scales, scales), (3, 8, 8)
     )
-    filler = Filler(np.zeros(8), np.zeros(8, bool), scales, means, factors)
-    covariances = (factors.mT @ factors + np.eye(8)) * np.outer(scales, scales)
     X = with_gaps(3 * rng.normal(size=(30, 8)), 0.3)
     for row, found in zip(X, filler.filled(X), strict=True):
         seen = ~np.isnan(row)
-        parts = covariances[:, seen][:, :, seen]
-        densities = [
-            multivariate_normal.logpdf(row[seen], means[k, seen], parts[k]) for k in range(3)
-        ]
-        k = np.argmax(densities)
-        gap = np.linalg.solve(parts[k], (row - means[k])[seen])
-        np.testing.assert_allclose(found, means[k] + covariances[k][:, seen] @ gap)
+        densities, guesses = [], []
+        for mean, covariance in zip(means, covariances, strict=True):
+            part = covariance[seen][:, seen]
+            densities.append(multivariate_normal.pdf(row[seen], mean[seen], part))
+            guesses.append(mean + covariance[:, seen] @ np.linalg.solve(part, (row - mean)[seen]))
+        np.testing.assert_allclose(found, np.average(guesses, axis=0, weights=densities))
+
+
+@pytest.mark.parametrize("selects", [False, True])
+def test_a_guess_at_the_columns_that_tell_is_neither_sure_nor_verified(selects, tmp_path):
+    """Only the first two columns tell class 2 from class 0."""
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 3
+    X = rng.normal(size=(600, 20)).astype(np.float32)
+    X[y == 2, :2] += 6
+    X[y == 1, 2:4] += 6
+    steps = [aw.SubspaceImputer(), *[aw.FeatureSelector(4)] * selects]
+    classifier = aw.SubspaceClassifier(transformer=make_pipeline(*steps)).fit(X[:300], y[:300])
+    gappy = np.where(np.arange(20) < 2, np.nan, X[300:])
+    found = aw.verify(classifier, gappy[2::3], 0)
+    assert found.passed.mean() < 0.05
+    assert "missing values hide whether it is" in str(found)
+    assert aw.verify(classifier, gappy[1::3], 1).passed.mean() > 0.85
+    probabilities = classifier.predict_proba(gappy)
+    assert probabilities[2::3].max(axis=1).mean() < 0.8
+    assert probabilities[1::3, 1].mean() > 0.95
+    aw.export_onnx(classifier, tmp_path / "graph")
+    served = onnxruntime.InferenceSession(tmp_path / "graph").run(None, {"X": gappy})[1]
+    np.testing.assert_allclose(served, probabilities, atol=1e-3)
+
+
+def test_a_row_that_is_mostly_gaps_does_not_pass_as_the_only_class():
+    X, _ = random_model(0, (2,), n_features=10, noise=0.01).sample(120)
+    detector = aw.SubspaceNoveltyDetector(transformer=aw.SubspaceImputer()).fit(X[:80])
+    for n_missing, low, high in [(2, 0.8, 1), (6, 0, 0)]:
+        gappy = np.where(np.arange(10) < n_missing, np.nan, X[80:])
+        assert low <= aw.verify(detector, gappy).passed.mean() <= high
+
+
+def test_positive_columns_stay_so_for_a_logarithm():
+    rng = np.random.default_rng(0)
+    X = np.exp(2 * rng.normal(size=(150, 2)) @ rng.normal(size=(2, 12)))
+    assert aw.SubspaceImputer().fit_transform(with_gaps(X, 0.1)).min() > 0
 
 
 def test_rows_that_end_early_are_classified_where_medians_fail():
@@ -111,7 +149,7 @@ def test_the_file_and_the_graph_give_the_same_answers(classifier, tmp_path):
     np.testing.assert_array_equal(
         aw.load(tmp_path / "model").predict_proba(X), classifier.predict_proba(X)
     )
-    assert len(classifier.transformer_._filler.means) == 3
+    assert len(classifier.transformer_._filler.factors) == 3
     aw.export_onnx(classifier, tmp_path / "graph", novelty=True)
     _, probabilities, p_values = onnxruntime.InferenceSession(tmp_path / "graph").run(
         None, {"X": X}

@@ -50,8 +50,11 @@ class Axis:
         return f"{len(self.values):,} points from {self.values[0]:.7g} to {self.values[-1]:.7g}"
 
 
-def axis_in(names: Sequence[str]) -> Axis | None:
-    """The axis in names such as 1000, WL1000 or 1000 nm; None if they merely number columns."""
+def axis_in(names: Sequence[str], are_selected: bool = False) -> Axis | None:
+    """The axis in names such as 1000, WL1000 or 1000 nm; None if they merely number columns.
+
+    Names that `are_selected` from an axis may be few and unevenly spaced.
+    """
     families: dict[str, dict[int, str]] = defaultdict(dict)
     for position, name in enumerate(names):
         if not np.isnan(number(name)):
@@ -60,15 +63,19 @@ def axis_in(names: Sequence[str]) -> Axis | None:
             families[f"{match[1]} {match[3]}"][position] = match[2]
     affix, written = max(families.items(), key=lambda item: len(item[1]), default=("", {}))
     values = np.array([number(text) for text in written.values()])
-    if len(values) < LEAST_POINTS or not is_steady(values) or counts(values):
-        return None
     affix = affix.strip().casefold()
-    # After other letters, small or consecutive whole numbers are serials, as in V1, V3 or lag_5.
-    small = (values % 1 == 0).all() and values.min() < _HIGHEST_FIRST_COUNT
-    if not _is_plain(affix) and (small or _rises_by_one(values)):
+    if not (len(values) if are_selected else _is_axis(values, affix)):
         return None
     decimals = max(len(re.sub(r"^[^.,]*[.,]?", "", text)) for text in written.values())
     return Axis(values, np.array(list(written)), 0.5 * 10.0**-decimals, affix)
+
+
+def _is_axis(values: Floats, affix: str) -> bool:
+    if len(values) < LEAST_POINTS or not is_steady(values) or counts(values):
+        return False
+    # After other letters, small or consecutive whole numbers are serials, as in V1, V3 or lag_5.
+    small = (values % 1 == 0).all() and values.min() < _HIGHEST_FIRST_COUNT
+    return _is_plain(affix) or not (small or _rises_by_one(values))
 
 
 def _is_plain(affix: str) -> bool:

@@ -22,6 +22,8 @@ class Columns:
         The bits of the scale that the images were on: 8, 16, or 32 for one without a fixed white.
     unmarked_per_cent : bool
         Whether the files had values in per cent without saying so. Later ones are then taken to.
+    selected_from : str
+        "axis" or "table" if the model takes only the columns that it has selected from one.
     """
 
     features: list[str]
@@ -36,3 +38,4 @@ class Columns:
     quantity: str = ""
     image_depth: int | None = None
     unmarked_per_cent: bool = False
+    selected_from: str = ""

@@ -28,16 +28,18 @@ def match_axis(
     model_unit: str = "",
     unit: str = "",
     quantities: Sequence[str] = (),
+    selected_from: str = "",
 ) -> Match:
     """Find the features along the axis of the names, or raise an error that gives both ranges.
 
     `places` says where each feature stands among the names, if it does. The units are those that
-    are known besides any in the names themselves, and so are the `quantities` of both.
+    are known besides any in the names themselves, and so are the `quantities` of both. For
+    `selected_from`, see `Columns`.
     """
     found = np.array([-1 if place is None else place for place in places])
     if (found >= 0).all() and not units_differ(unit, model_unit, quantities):
         return Match(found.tolist())
-    wanted = axis_in(features)
+    wanted = axis_in(features, selected_from == "axis")
     given = axis_in(names)
     if wanted is None or given is None or not wanted.is_like(given):
         if units_differ(unit, model_unit, quantities):

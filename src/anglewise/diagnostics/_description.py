@@ -12,6 +12,7 @@ from ..fitting import Origin, Settings, Subspaces
 from ..geometry import angles_between_bases
 from ..labels import count_confusions
 from ..model import Scorer, SubspaceModel
+from ..naming import Naming
 from ..novelty import HeldOut
 from ..pages import (
     GOOD_ERROR,
@@ -79,7 +80,7 @@ def describe(estimator: Any) -> Description:
     summary = fitted.linear.summary
     labels = fitted.classes.tolist()
     held = fitted.held_out if not fitted.detects and len(labels) > 1 else None
-    features = getattr(estimator, "feature_names_in_", None)
+    features = Naming.for_model(fitted, None).features
     closest = [
         (labels[i], labels[j], count, angles_between_bases(model.bases[i], model.bases[j]))
         for i, j, count in _closest_pairs(fitted.linear, held)
@@ -92,7 +93,7 @@ def describe(estimator: Any) -> Description:
         kind=type(steps_of(estimator)[-1]).__name__,
         steps=list(map(on_one_line, fitted.steps)),
         n_features=estimator.n_features_in_,
-        features=None if features is None else features.tolist(),
+        features=features,
         label=None if fitted.columns is None else fitted.columns.label,
         classes=labels,
         counts=summary.counts.tolist(),

@@ -42,7 +42,9 @@ def inside_sections(estimator: Any, naming: Naming, rows: Rows | None) -> list[S
     taken = rows and replace(rows, X=fitted.input_rows(fitted.under_its_names(rows.X)))
     seen: list[Content] = []
     try:
-        seen.append(_means(fitted, features, rows))
+        # A table's columns are drawn against the other classes, so one class has nothing to show.
+        if features.kind != "table" or len(fitted.classes) > 1:
+            seen.append(_means(fitted, features, rows))
         seen += _scores(fitted, taken)
         seen += [_loadings(fitted, features), *_importance(fitted, features)]
     except UntraceableStep as error:
@@ -96,6 +98,10 @@ def _means(fitted: FittedModel, features: Features, rows: Rows | None) -> Chart:
         deviations = by_class.std().loc[codes].fillna(0).to_numpy()
         source = "as they are in the file"
     caption = f"The mean of each class and its standard deviation, {source}."
+    if features.kind == "table":
+        caption = (
+            "The mean of each class and its standard deviation, with each column standardised."
+        )
     if len(codes) < np.count_nonzero(counts):
         caption += f" These are the {len(codes)} largest of {np.count_nonzero(counts):,} classes."
     draw = _later(draw_class_means, means, deviations, labels, features)
@@ -212,7 +218,8 @@ def _rank_and_steps(fitted: FittedModel) -> list[Content]:
         caption = (
             f"Rank {settings.rank} was chosen on held-out rows, at this centring and whitening. "
             "The loss also counts a narrow lead as partly wrong, which is steadier than counting "
-            "errors. The lowest loss wins; among equals, the rank that describes the rows best."
+            "errors. The lowest loss wins; among equals, the rank that describes the rows best. "
+            "Each point is the best of many settings, so trust the accuracy above, and not these."
         )
         draw = _later(draw_choice, evidence.ranks, shares, settings.rank, ("rank", "held-out rows"))
         parts.append(Chart(draw, caption))

@@ -85,9 +85,11 @@ class Predictor:
         """Blocks of the rows, and their figures."""
         rows = self.fitted.model_rows(X)
         observed = self.fitted.observed_shares(X)
+        evidence = self.fitted.measured_evidence(X)
         # Each row has a figure for each class, so with many classes few rows are taken at a time.
         for block in row_blocks(len(rows), self.n_classes, SCORED_CELLS):
-            yield block, self._figures(rows[block], None if observed is None else observed[block])
+            shares = (None if one is None else one[block] for one in (observed, evidence))
+            yield block, self._figures(rows[block], *shares)
 
     def lines(self, figures: Figures, further: Sequence[list[Any]] = ()) -> Predictions:
         order = -figures.log_probabilities
@@ -122,9 +124,9 @@ class Predictor:
             columns.append(sets.sum(axis=1).tolist())
         return Predictions(list(zip(*columns, *further, *last, strict=True)), n_rejected)
 
-    def _figures(self, rows: Array, observed: Floats | None) -> Figures:
+    def _figures(self, rows: Array, observed: Floats | None, evidence: Floats | None) -> Figures:
         fitted = self.fitted
-        logs = fitted.decider.log_probabilities(rows)
+        logs = fitted.decider.scaled(evidence).log_probabilities(rows)
         if self.false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)), np.zeros(len(rows), dtype=bool))
         judged = fitted.novelty.judge(rows, observed)

@@ -127,12 +127,8 @@ class BaseSubspaceEstimator(BaseEstimator):
             return state
         return Accumulator.after(self._search(), state)
 
-    def _model_rows(self, X: Any) -> Array:
-        """Rows in NumPy, as `model_` takes them."""
-        return transformed(self.transformer_, to_host(checked_rows(self, X)))
-
     def _rows_to_judge(self, X: Any) -> tuple[Array, Floats | None]:
-        """The same, and their `observed_shares`."""
+        """Rows in NumPy, as `model_` takes them, and their `observed_shares`."""
         given = to_host(checked_rows(self, X))
         steps = self.transformer_
         return transformed(steps, given), observed_shares(steps_of(steps), given)
@@ -250,9 +246,11 @@ def columns_of(estimator: Any) -> Columns | None:
 
 
 def remember_columns(estimator: Any, columns: Columns) -> None:
-    """The first step gets the unit too, since it is the one that matches a data frame's axis."""
+    """The first step is told too, since it is the one that matches a data frame's columns."""
     if columns.unit:
         steps_of(estimator)[0]._unit = columns.unit
+    if columns.selected_from:
+        steps_of(estimator)[0]._selected_from = columns.selected_from
     last = steps_of(estimator)[-1]
     if isinstance(last, BaseSubspaceEstimator):
         last._state = replace(last._fit, columns=columns)

@@ -29,7 +29,10 @@ from ..novelty import HeldOut, class_sets, surprise_limits
 from ..samples import steps_of, transformed
 from ._base import BaseSubspaceEstimator
 from ._importance import importances
+from ._imputer import measured_evidence
 from ._inputs import check_arguments, checked_dask, checked_rows
+
+_Answer = Callable[[Decider, Array], Array]
 
 
 class CrossValidation:
@@ -127,7 +130,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         array of shape (n_samples,)
             Of the library of `X` if that is Dask; or PyTorch or CuPy, and the labels are numbers.
         """
-        return self._apply(self._fit.decider.labels, X)
+        return self._apply(Decider.labels, X)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The probability of each class, calibrated by `temperature_`.
@@ -142,7 +145,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         -------
         array of shape (n_samples, n_classes)
         """
-        return self._apply(self._fit.decider.probabilities, X)
+        return self._apply(_probabilities, X)
 
     def predict_log_proba(self, X: ArrayLike) -> Floats:
         """The logarithm of `predict_proba`, which stays finite where that rounds to 0.
@@ -151,7 +154,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         -------
         array of shape (n_samples, n_classes)
         """
-        return self._apply(self._fit.decider.log_probabilities, X)
+        return self._apply(Decider.log_probabilities, X)
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """`predict_log_proba`; or for two classes, the log-odds of the second.
@@ -160,7 +163,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         -------
         array of shape (n_samples, n_classes), or (n_samples,) for two classes
         """
-        return self._apply(self._fit.decider.log_odds, X)
+        return self._apply(Decider.log_odds, X)
 
     def predict_set(self, X: ArrayLike, error: float = 0.05) -> Array:
         """For each row, a set of classes that holds the true one for all but a share of the rows.
@@ -189,7 +192,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         """
         check_arguments({"error": error})
         limits = surprise_limits(self._fit.held_out, error)
-        return self._apply(partial(_sets, self._fit.decider, limits), X)
+        return self._apply(partial(_sets, limits), X)
 
     def predict_groups(self, X: ArrayLike, groups: ArrayLike) -> tuple[Array, Array]:
         """One class for the replicates of each sample: the one of the highest mean probability.
@@ -215,12 +218,14 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         [['a', 'b'], ['x', 'y']]
         """
         X, _, groups = in_memory(X, None, groups)
-        rows = self._model_rows(X)
+        given = to_host(checked_rows(self, X))
+        rows = transformed(self.transformer_, given)
         distinct, numbers = distinct_groups(groups, len(rows))
         sums = np.zeros((len(distinct), len(self.classes_)))
         require_finite_rows(rows)
         for block in row_blocks(len(rows), len(self.classes_)):
-            np.add.at(sums, numbers[block], self._fit.decider.probabilities(rows[block]))
+            decider = self._fit.decider.scaled(measured_evidence(self.transformer_, given[block]))
+            np.add.at(sums, numbers[block], decider.probabilities(rows[block]))
         return distinct, self.classes_[sums.argmax(axis=1)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -228,7 +233,7 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
         method: Callable[[Array], Array] = self.predict
         if is_dask(X):
             X = checked_dask(self, X, "no_validation", reset=False)
-            method = partial(_after, self.transformer_, self._fit.decider.labels)
+            method = partial(_after, self.transformer_, self._fit.decider, Decider.labels)
         found, y, _, weights = map(to_host, in_memory(X, y, None, sample_weight, method=method))
         labelled = is_labelled(y)
         labels = in_spelling_of(np.asarray(filled_labels(y, labelled)), self.classes_)
@@ -271,11 +276,12 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
             return None
         return CrossValidation(held_out, self.classes_)
 
-    def _apply(self, method: Callable[[Array], Array], X: Any) -> Array:
-        whole = partial(_after, self.transformer_, method)
+    def _apply(self, answer: _Answer, X: Any) -> Array:
+        decider = self._fit.decider
+        whole = partial(_after, self.transformer_, decider, answer)
         if is_dask(X):
             # The row that shows the kind of result skips the transformer, which may refuse zeros.
-            nothing = method(np.zeros((1, self.model_.n_features)))[:0]
+            nothing = answer(decider, np.zeros((1, self.model_.n_features)))[:0]
             return dask_map(checked_dask(self, X, "no_validation", reset=False), whole, nothing)
         return whole(checked_rows(self, X))
 
@@ -290,9 +296,15 @@ class BaseSubspaceClassifier(ClassifierMixin, BaseSubspaceEstimator):
             )
 
 
-def _sets(decider: Decider, limits: Floats, rows: Array) -> Array:
+def _probabilities(decider: Decider, rows: Array) -> Array:
+    """Some deciders have a quicker way than `Decider.probabilities`."""
+    return decider.probabilities(rows)
+
+
+def _sets(limits: Floats, decider: Decider, rows: Array) -> Array:
     return class_sets(decider.log_probabilities(rows), limits)
 
 
-def _after(transformer: Any, method: Callable[[Array], Array], rows: Array) -> Array:
-    return method(transformed(transformer, rows))
+def _after(transformer: Any, decider: Decider, answer: _Answer, rows: Array) -> Array:
+    features = transformed(transformer, rows)
+    return answer(decider.scaled(measured_evidence(transformer, rows)), features)

@@ -40,7 +40,7 @@ def holes_of(X: Any) -> tuple[int, ...]:
 
 def note_columns(estimator: BaseEstimator, X: Any) -> None:
     """Keep the holes; and any names that are numbers, which scikit-learn takes for none."""
-    for learnt in ("_numeric_names", "_holes", "_unit"):
+    for learnt in ("_numeric_names", "_holes", "_unit", "_selected_from"):
         vars(estimator).pop(learnt, None)
     names = _names(X)
     if names and _are_numbers(names) and len(set(names)) == len(names):
@@ -60,13 +60,15 @@ def in_fitted_columns(estimator: BaseEstimator, X: Any) -> Any:
         return X[fitted]
     features = _as_texts(fitted)
     given = _as_texts(names)
+    selected_from = getattr(estimator, "_selected_from", "")
     # pandas numbers the columns that it has no names for.
-    if axis_in(features) is None or names == list(range(len(names))):
+    if not (selected_from or axis_in(features)) or names == list(range(len(names))):
         return X
     position = {name: place for place, name in enumerate(given)}
     places = [position.get(name) for name in features]
     try:
-        match = match_axis(features, given, places, getattr(estimator, "_unit", ""))
+        unit = getattr(estimator, "_unit", "")
+        match = match_axis(features, given, places, unit, selected_from=selected_from)
     except ValueError as error:
         raise ValueError(f"X does not fit the model: {error}") from None
     if match.resampling is not None or any(note.startswith("Converted") for note in match.notes):

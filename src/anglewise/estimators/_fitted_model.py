@@ -23,7 +23,7 @@ from ..model import Decider
 from ..novelty import HeldOut, Novelty
 from ..samples import Rows, needs_labels, observed_shares, steps_of, transformed
 from ._base import columns_of, final_step, fit_of, search_of, set_fit
-from ._imputer import SubspaceImputer
+from ._imputer import SubspaceImputer, measured_evidence
 from ._inputs import checked_rows
 
 # The class of a detector that `anglewise fit` was given no labels for.
@@ -141,6 +141,21 @@ class FittedModel:
         if not any(isinstance(step, SubspaceImputer) for step in self.steps[:1]):
             return None
         return observed_shares(self.steps, self.given_rows(X))
+
+    def measured_evidence(self, X: ArrayLike) -> Floats | None:
+        """For `decider.scaled`: the share of each row's log-odds that no filled gap has made."""
+        own = self._fit.settings.transformer
+        if not isinstance(steps_of(own)[0], SubspaceImputer):
+            return None
+        return measured_evidence(own, self.input_rows(X))
+
+    def plausible_rows(self, X: ArrayLike) -> list[Array]:
+        """`model_rows` for each way that the gaps may be filled. Empty if there are no gaps."""
+        observed = self.observed_shares(X)
+        if observed is None or (observed == 1).all():
+            return []
+        versions = self.steps[0]._plausible_fills(self.given_rows(X))
+        return [self.model_rows(self.under_its_names(version)) for version in versions]
 
     @property
     def held_out(self) -> HeldOut | None:

@@ -8,22 +8,22 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Array, require_finite_rows, to_device_of, to_host
+from ..arrays import Array, Floats, require_finite_rows, to_device_of, to_host
 from ..fitting import Filler, learn_filler
 from ..labels import filled_labels, is_labelled
-from ..samples import with_copies_found
+from ..samples import steps_of, with_copies_found
 from ._inputs import all_or_nothing, checked_rows, training_rows
 
 
 class SubspaceImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills each gap of a row from the row's observed cells and the subspace that fits them best.
 
-    It learns one subspace of all rows, or one for each class, whichever restores hidden cells of
-    held-out rows better, and chooses the rank in the same way. A column keeps its median where that
-    does better still. The training rows may have gaps too. Filling a row never needs its label.
+    The classes share one subspace or have one each, whichever restores hidden cells of held-out
+    rows better. The rank is chosen in the same way. A column keeps its median where that does
+    better still. The training rows may have gaps too. Filling a row never needs its label.
 
     Give it to an estimator as `transformer=`. It is then learnt again inside every fold, and the
-    estimator's p-values allow for the cells that were missing.
+    estimator's p-values and probabilities allow for the cells that were missing.
 
     Attributes
     ----------
@@ -74,6 +74,9 @@ class SubspaceImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         require_finite_rows(rows, allow_nan=True)
         return to_device_of(X, np.where(self.empty_, 0.0, self._filler.filled(rows)))
 
+    def _plausible_fills(self, rows: Array) -> Array:
+        return np.where(self.empty_, 0.0, self._filler.plausible_fills(rows))
+
     @property
     def rank_(self) -> int:
         return self._filler.factors.shape[1]
@@ -86,6 +89,17 @@ class SubspaceImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def measured_evidence(transformer: Any, rows: Array) -> Floats | None:
+    """For rows before a fitted transformer: the share of their log-odds that is no guess.
+
+    It is None if nothing is filled in.
+    """
+    imputer = steps_of(transformer)[0]
+    if not isinstance(imputer, SubspaceImputer):
+        return None
+    return imputer._filler.measured_evidence(np.asarray(to_host(rows), dtype=np.float64))
 
 
 def _are_classes(y: ArrayLike) -> bool:

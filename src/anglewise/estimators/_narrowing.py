@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Integers
-from ..axes import Columns
+from ..axes import Columns, axis_in
 from ..samples import Fingerprints, Rows, chained, steps_of
 from ._base import columns_of, fit_of, remember_columns, set_fit
 from ._filters import SavitzkyGolay
@@ -84,7 +84,8 @@ def _with_windows(points: Integers, step: SavitzkyGolay) -> Integers:
 def _only(columns: Columns, needed: Integers) -> Columns:
     offsets = needed if columns.offsets is None else np.array(columns.offsets)[needed]
     features = [columns.features[position] for position in needed]
-    return replace(columns, features=features, offsets=offsets.tolist())
+    whole = "axis" if columns.named and axis_in(columns.features) else "table"
+    return replace(columns, features=features, offsets=offsets.tolist(), selected_from=whole)
 
 
 def _with(step: Any, **attributes: Any) -> Any:

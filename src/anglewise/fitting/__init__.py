@@ -6,7 +6,7 @@ from ._estimate import estimate, summarise
 from ._fit import Baseline, Ensemble, Fit, Member, Origin, Subspaces
 from ._fold_model import FoldScores
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, USUAL_FOLDS, Fold, Folds, Split
-from ._gaps import Filler, learn_filler
+from ._gaps import LEAST_LEAD, Filler, learn_filler
 from ._outliers import (
     LEAST_ROBUST_SAMPLES,
     SUSPECT_SCORE,

@@ -16,8 +16,6 @@ _ENOUGH_ROWS = 10
 _SMALL_SHARE = 0.5
 # The others' spread counts for so many rows of the class.
 _BORROWED_ROWS = 3
-# It borrows no more directions than this. More would describe any class, and take in their rows.
-_MOST_DIRECTIONS = 16
 
 Subspace = tuple[Floats, Floats, Floats]
 
@@ -32,7 +30,6 @@ def borrowed_subspaces(
     summary: Summary, codes: Integers, rank: int, center: bool, noise_variance: float
 ) -> list[Subspace]:
     """The mean, the basis and the signal variances of each class with one of these codes."""
-    rank = min(rank, _MOST_DIRECTIONS)
     sizes = summary.sizes[0]
     freedom = summary.freedoms(1).sum()
     pooled = sketch(np.vstack(summary.sketches), 2 * rank + 1) / np.sqrt(freedom)

@@ -68,6 +68,10 @@ class Decider(ABC):
     def leads(self, rows: Array) -> Floats:
         """The log-probability of each class, less that of the row's best."""
 
+    def scaled(self, shares: Floats | None) -> "Decider":
+        """One for just the rows that have these `shares`, which multiply their log-odds."""
+        return self if shares is None else _ScaledDecider(self, shares)
+
     def labels(self, rows: Array) -> Array:
         """The best class of each row; beside the rows if the labels are numbers."""
         labels = self._classes[to_host(self.winners(rows))]
@@ -89,6 +93,19 @@ class Decider(ABC):
         if len(self._classes) == 2:
             return scores[:, 1] - scores[:, 0]
         return scores
+
+
+class _ScaledDecider(Decider):
+    def __init__(self, whole: Decider, shares: Floats) -> None:
+        self._whole = whole
+        self._shares = shares
+        self._classes = whole._classes
+
+    def winners(self, rows: Array) -> Integers:
+        return self._whole.winners(rows)
+
+    def leads(self, rows: Array) -> Floats:
+        return self._whole.leads(rows) * to_device_of(rows, self._shares[:, None])
 
 
 class Distances(NamedTuple):

@@ -1,6 +1,7 @@
 """What the user calls the rows and the columns, and whether those are a curve or an image."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -79,6 +80,8 @@ class Naming:
             naming = replace(
                 naming, image_size=columns.image_size, unit=columns.unit, quantity=columns.quantity
             )
+            if columns.image_size and columns.offsets and columns.selected_from:
+                naming = replace(naming, features=_pixel_names(columns.offsets, columns.image_size))
         return naming
 
     def of_images(self, image_size: tuple[int, int], n_features: int) -> Self:
@@ -108,8 +111,7 @@ class Features:
         counts = np.arange(n_features, dtype=float)
         size = naming.image_size
         if size is not None and size[0] * size[1] == n_features:
-            pixels = [f"pixel x={k % size[0]} y={k // size[0]}" for k in range(n_features)]
-            return cls(pixels, "image", counts, "", size)
+            return cls(_pixel_names(range(n_features), size), "image", counts, "", size)
         given = naming.features or [f"feature {k}" for k in range(n_features)]
         axis = axis_in(given)
         if axis is not None and len(axis.values) == n_features:
@@ -154,3 +156,8 @@ class Features:
         """Whole names for a sentence, with neighbours along a curve as one range."""
         bands = self.bands(features, np.zeros(len(features)))
         return names([self.band_name(features[band]) for band in bands], most)
+
+
+def _pixel_names(positions: Iterable[int], image_size: tuple[int, int]) -> list[str]:
+    width = image_size[0]
+    return [f"pixel x={position % width} y={position // width}" for position in positions]

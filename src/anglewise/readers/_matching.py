@@ -41,7 +41,9 @@ def is_index(table: Table, column: int) -> bool:
 def _by_name(table: Table, features: Sequence[str], like: Columns) -> Match:
     places = positions(features, table.names)
     quantities = (like.quantity, table.quantity)
-    return match_axis(features, table.names, places, like.unit, table.unit, quantities)
+    return match_axis(
+        features, table.names, places, like.unit, table.unit, quantities, like.selected_from
+    )
 
 
 def _by_position(table: Table, like: Columns, taken: set[int | None], spare: set[int]) -> list[int]:

@@ -226,7 +226,7 @@ class DataFile:
         mostly_empty = np.zeros(len(usable), dtype=bool)
         if self.imputes:
             mostly_empty = 2 * usable.sum(axis=1) < usable.shape[1]
-            # Text such as "<0.1" or "12%" says something that a median would not.
+            # Text such as "<0.1" or "12%" says something that a guess would not.
             for row, position in np.argwhere(np.isnan(block.numbers)).tolist():
                 usable[row, position] = _is_gap(block.typed(row, position))
         if not (allow_incomplete or usable.all()):

@@ -1,5 +1,6 @@
 """An ONNX graph under construction, whose values take Python's arithmetic."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..arrays import Array
 class Graph:
     def __init__(self, n_features: int) -> None:
         self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._constants: dict[bytes, Any] = {}
         self._outputs: list[Any] = []
         self._input = helper.make_tensor_value_info("X", _code(np.float32), ["rows", n_features])
         self.input = Value(self, "X")
@@ -27,16 +28,18 @@ class Graph:
     def value(self, given: Any) -> "Value":
         if isinstance(given, Value):
             return given
-        name = f"c{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(given), name))
-        return Value(self, name)
+        tensor = numpy_helper.from_array(np.asarray(given))
+        # A constant that is used twice is stored once.
+        digest = hashlib.sha256(tensor.SerializeToString()).digest()
+        tensor.name = f"c{len(self._constants)}"
+        return Value(self, self._constants.setdefault(digest, tensor).name)
 
     def output(self, name: str, value: "Value", dtype: Any, *shape: int) -> None:
         self._nodes.append(helper.make_node("Identity", [value.name], [name]))
         self._outputs.append(helper.make_tensor_value_info(name, _code(dtype), ["rows", *shape]))
 
     def finished(self) -> GraphProto:
-        parts = [self._input], self._outputs, self._constants
+        parts = [self._input], self._outputs, list(self._constants.values())
         return helper.make_graph(self._nodes, "anglewise", *parts)
 
 

@@ -12,7 +12,7 @@ from ..estimators import FittedModel, SubspaceImputer
 from ..fitting import Ensemble
 from ..naming import Naming
 from ..samples import steps_of
-from ._gaps import observed_shares
+from ._gaps import measured_evidence, observed_shares
 from ._graph import Graph, Value
 from ._novelty import p_values_and_codes
 from ._scores import ensemble_scores, model_scores
@@ -33,13 +33,15 @@ def onnx_model(fitted: FittedModel, novelty: bool) -> ModelProto:
         scores = ensemble_scores(fitted.decider, rows)
     else:
         scores = model_scores(fitted.linear, rows)
-    probabilities = scores.op("Softmax").cast(np.float32)
     codes = scores.op("ArgMax", axis=1)
+    has_gaps = any(isinstance(step, SubspaceImputer) for step in fitted.steps[:1])
+    if has_gaps and not fitted.earlier_steps:
+        scores = scores.cast(float) * measured_evidence(fitted.steps[0], graph.input.cast(float))
+    probabilities = scores.op("Softmax").cast(np.float32)
     checked = probabilities.columns(0, 1).op("IsNaN").where(n_classes, codes).shaped()
     classes = _plain(fitted.classes)
     outputs: dict[str, tuple[Value, Any]] = {}
     if novelty:
-        has_gaps = any(isinstance(step, SubspaceImputer) for step in fitted.steps[:1])
         observed = observed_shares(graph.input) if has_gaps else None
         judged = p_values_and_codes(fitted.novelty, rows, observed)
         p_value, likeliest = (one.shaped() for one in judged)

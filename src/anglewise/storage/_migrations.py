@@ -58,6 +58,7 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
         group = entry(columns, "group", str | None)
         columns["groups"] = [] if group is None else [group]
         columns |= {"unit": "", "quantity": "", "image_depth": None, "unmarked_per_cent": False}
+        columns["selected_from"] = ""
     for tree, own in _estimators(entry(header, "estimator", dict), arrays):
         _give_one_stretch(tree, own)
         if tree.get("_uses_scipy"):

@@ -302,6 +302,7 @@ COLUMNS = Record(
         "quantity": _TEXT,
         "image_depth": HeaderValue(int | None),
         "unmarked_per_cent": _SWITCH,
+        "selected_from": _TEXT,
     },
 )
 
@@ -390,10 +391,11 @@ _COMPONENTS = Numbers(None, "n_features_in_")
 _STRETCHES = Numbers(None, 2, kinds="i")
 _FILLER_PARTS = {
     "medians": Numbers("n_features_in_"),
+    "minima": Numbers("n_features_in_"),
     "keeps_median": Numbers("n_features_in_", kinds="b"),
     "scales": Numbers("n_features_in_"),
-    "means": Numbers("n_subspaces", "n_features_in_"),
-    "factors": Numbers("n_subspaces", None, "n_features_in_"),
+    "means": Numbers(None, "n_features_in_"),
+    "factors": Numbers(None, None, "n_features_in_"),
 }
 LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
     SubspaceImputer: {

@@ -48,6 +48,9 @@ def _has_labels(path: Path, is_ours: bool) -> bool:
     except Exception:
         # The libraries for workbooks and text raise all kinds of errors on other files.
         return False
+    if is_ours:
+        # Our tables begin with their headings. The text of a page may have any word further on.
+        rows = rows[:1]
     if is_ours and rows and "predicted" in rows[0]:
         rows = [rows[0][rows[0].index("predicted") :]]
     return any(key(cell) in (SHEET_ROW, SHEET_LABEL) for row in rows for cell in row)

@@ -72,6 +72,8 @@ class Verification(Result):
     n_passing: Integers = field(repr=False)
     # How far the best other class leads the claimed one, in log-probability.
     _leads: Floats = field(repr=False)
+    # Marks the samples whose verdict would depend on how their gaps are filled.
+    _hangs_on_gaps: Array = field(repr=False)
     _first_rows: Integers = field(repr=False)
     _model: ModelFigures = field(repr=False)
     _naming: Naming = field(repr=False)
@@ -151,6 +153,8 @@ class Verification(Result):
             return ""
         if self._obstacle(sample):
             return "model cannot reject"
+        if self._hangs_on_gaps[sample]:
+            return "incomplete"
         if self.rejected[sample] or self._leads[sample] <= 0:
             return "fits no class"
         return "looks like another class"
@@ -162,7 +166,7 @@ def _certificate(found: Verification) -> Document:
     decision = f"FAIL: {found._name(0)} does not match class {claimed}."
     if found.passed[0]:
         decision = f"PASS: {found._name(0)} matches class {claimed}."
-    elif model.obstacles:
+    elif model.obstacles or found._hangs_on_gaps[0]:
         decision = f"FAIL: {found._name(0)} cannot be verified as class {claimed}."
     sentences = [_why(found, 0), *impostor_warnings(model, found._codes[found.passed])]
     sections = [model_section(model), _SIGNING]
@@ -208,6 +212,8 @@ def _batch_reasons(found: Verification, failed: Integers) -> list[str]:
     reasons = Counter(map(found._reason, failed.tolist()))
     n_swapped = reasons["looks like another class"]
     n_strange = reasons["fits no class"]
+    if reasons["incomplete"]:
+        sentences.append(f"The gaps of {counted(reasons['incomplete'], 'sample')} hide the answer.")
     if n_swapped:
         sentences.append(
             f"{n_swapped:,} {'looks' if n_swapped == 1 else 'look'} like another class."
@@ -239,6 +245,8 @@ def _why(found: Verification, sample: int) -> str:
     if found.passed[sample]:
         others = ", and no other class fits clearly better" if has_others else ""
         return f"It lies within the limit of {claimed}{others}."
+    if found._hangs_on_gaps[sample]:
+        return f"Its missing values hide whether it is {claimed}. Measure them."
     if found._reason(sample) == "looks like another class":
         text = f"It looks like {names(found.predicted[[sample]].tolist())}, not {claimed}."
     elif found.rejected[sample] and has_others:

@@ -30,6 +30,9 @@ from ._looks import looks_of
 from ._model import ModelFigures
 from ._record import Verification
 
+# A row of which less was measured is not verified. The reader of files refuses such rows too.
+_LEAST_OBSERVED = 0.5
+
 
 def verify(
     estimator: Any, X: ArrayLike, claimed: Any = None, *, groups: ArrayLike | None = None
@@ -38,7 +41,8 @@ def verify(
 
     A sample passes if the claimed class accepts it at the model's `false_alarm` rate, and no other
     class is over three times as likely. A model that cannot yet reject passes nothing, and
-    nor does a class with fewer than five training samples.
+    nor does a class with fewer than five training samples. A sample with gaps must pass however
+    they may plausibly be filled.
 
     Parameters
     ----------
@@ -109,12 +113,19 @@ class _Evidence(NamedTuple):
     """For each row: its score against the claimed class, and the logarithm of its novelty p-value.
 
     `leads` says how far the best other class, the `rival`, leads the claimed in log-probability.
+    With its gaps filled in other plausible ways, that runs from `least_leads` to `most_leads`.
     """
 
     scores: Floats
     log_p_values: Floats
     rivals: Integers
     leads: Floats
+    least_leads: Floats
+    most_leads: Floats
+
+    @property
+    def hangs_on_gaps(self) -> Array:
+        return (self.least_leads <= np.log(CLOSE_ODDS)) & (self.most_leads > np.log(CLOSE_ODDS))
 
 
 def verify_blocks(
@@ -136,10 +147,12 @@ def verify_blocks(
     for table, place in blocks:
         rows = fitted.model_rows(table)
         observed = fitted.observed_shares(table)
+        versions = fitted.plausible_rows(table)
         for block in row_blocks(len(rows), len(fitted.classes), SCORED_CELLS):
             require_finite_rows(rows[block], block.start)
             shares = None if observed is None else observed[block]
-            parts.append(_evidence_of(fitted, rows[block], shares, codes[place][block]))
+            others = [version[block] for version in versions]
+            parts.append(_evidence_of(fitted, rows[block], shares, others, codes[place][block]))
     of_rows = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
     of_samples = _pooled(fitted, of_rows, samples)
     claims = codes[first_rows]
@@ -159,6 +172,7 @@ def verify_blocks(
         n_rows=np.bincount(samples),
         n_passing=np.bincount(samples, rows_pass).astype(np.intp),
         _leads=of_samples.leads,
+        _hangs_on_gaps=of_samples.hangs_on_gaps,
         _first_rows=first_rows,
         _model=model,
         _codes=claims,
@@ -182,24 +196,42 @@ def _require_one_claim(codes: Integers, leaders: Integers, naming: Naming) -> No
 
 
 def _evidence_of(
-    fitted: FittedModel, rows: Array, observed: Floats | None, codes: Integers
+    fitted: FittedModel,
+    rows: Array,
+    observed: Floats | None,
+    versions: list[Array],
+    codes: Integers,
 ) -> _Evidence:
+    """`versions` are the rows with their gaps filled in other plausible ways."""
+    rivals, leads = _leads_of_rivals(fitted, rows, codes)
+    scores = log_p_values = np.full(len(rows), np.nan)
+    if fitted.can_reject:
+        judged = fitted.novelty.judge(rows, observed)
+        log_p_values = np.log(fitted.novelty.p_values(judged))
+        scores = fitted.novelty.judge(rows, observed, codes).scores
+        if fitted.detects:
+            # A detector names the class that it has judged the row against, whatever the odds.
+            leads = np.where(judged.codes == codes, np.minimum(leads, 0), leads)
+    least, most = np.array([leads, leads])
+    if observed is not None and versions:
+        all_leads = np.array(
+            [leads, *(_leads_of_rivals(fitted, one, codes)[1] for one in versions)]
+        )
+        has_gaps = observed < 1
+        least[has_gaps] = all_leads.min(axis=0)[has_gaps]
+        most[has_gaps] = all_leads.max(axis=0)[has_gaps]
+        least[observed < _LEAST_OBSERVED] = -np.inf
+        most[observed < _LEAST_OBSERVED] = np.inf
+    return _Evidence(scores, log_p_values, rivals, leads, least, most)
+
+
+def _leads_of_rivals(fitted: FittedModel, rows: Array, codes: Integers) -> tuple[Integers, Floats]:
     everyone = np.arange(len(rows))
     logs = fitted.decider.log_probabilities(rows)
     of_claims = logs[everyone, codes]
     logs[everyone, codes] = -np.inf
     rivals = logs.argmax(axis=1)
-    leads = logs[everyone, rivals] - of_claims
-    if not fitted.can_reject:
-        unknown = np.full(len(rows), np.nan)
-        return _Evidence(unknown, unknown, rivals, leads)
-    novelty = fitted.novelty
-    judged = novelty.judge(rows, observed)
-    if fitted.detects:
-        # A detector names the class that it has judged the row against, whatever the odds.
-        leads = np.where(judged.codes == codes, np.minimum(leads, 0), leads)
-    scores = novelty.judge(rows, observed, codes).scores
-    return _Evidence(scores, np.log(novelty.p_values(judged)), rivals, leads)
+    return rivals, logs[everyone, rivals] - of_claims
 
 
 def _pooled(fitted: FittedModel, of_rows: _Evidence, samples: Integers) -> _Evidence:
@@ -218,6 +250,9 @@ def _pooled(fitted: FittedModel, of_rows: _Evidence, samples: Integers) -> _Evid
         np.bincount(samples, of_rows.log_p_values) / sizes,
         of_rows.rivals[highest(of_rows.leads)],
         np.bincount(samples, of_rows.leads) / sizes,
+        np.bincount(samples, of_rows.least_leads) / sizes,
+        # One class has no rival, whose lead of minus infinity must not cancel that of an empty row.
+        np.bincount(samples, np.maximum(of_rows.most_leads, -1e300)) / sizes,
     )
     if not fitted.can_reject:
         return means
@@ -234,5 +269,5 @@ def _decided(fitted: FittedModel, evidence: _Evidence, codes: Integers) -> tuple
     of_claims = fitted.novelty.p_values(Judged(evidence.scores, codes))
     # What fits no class does not pass as any.
     logs = np.minimum(np.log(of_claims), evidence.log_p_values)
-    passed = (logs > np.log(fitted.false_alarm)) & (evidence.leads <= np.log(CLOSE_ODDS))
+    passed = (logs > np.log(fitted.false_alarm)) & (evidence.most_leads <= np.log(CLOSE_ODDS))
     return np.exp(logs), passed

@@ -1,7 +1,7 @@
 """Fail if a public Python name of the release is gone, or takes its arguments differently.
 
 The public names are those that docs/api.md of the release lists. Of a record only the attributes
-are public, so it may move to another module, and its constructor may change.
+are public, so it may move to another module, and its constructors may change.
 """
 
 import re
@@ -27,14 +27,21 @@ def public_objects(package: griffe.Module, page: str) -> dict[str, griffe.Object
     return {name: one.final_target if one.is_alias else one for name, one in found.items()}
 
 
+def is_public(member: griffe.Object, of_a_record: bool) -> bool:
+    is_constructor = member.name == "__init__" or "classmethod" in member.labels
+    if of_a_record and is_constructor:
+        return False
+    return member.name == "__init__" or not member.name.startswith("_")
+
+
 def with_members(objects: dict[str, griffe.Object]) -> dict[str, griffe.Object]:
     """The objects, and the public members of the classes among them, inherited ones too."""
     found = dict(objects)
     for name, one in objects.items():
-        constructor = None if name.startswith("record") else "__init__"
         for key, member in one.all_members.items() if one.is_class else ():
-            if key == constructor or not key.startswith("_"):
-                found[f"{name}.{key}"] = member.final_target if member.is_alias else member
+            target = member.final_target if member.is_alias else member
+            if is_public(target, of_a_record=name.startswith("record")):
+                found[f"{name}.{key}"] = target
     return found
 
 

@@ -10,13 +10,16 @@ import anglewise as aw
 from anglewise.cli import main
 from examples.public_data import MissingData
 
+LACKS_DATA = ("lacks public data", True)
+
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
+def pytest_runtest_call(item):
     """A test whose public data are missing is skipped; or fails, if CI is set."""
     try:
         return (yield)
     except MissingData as missing:
+        item.user_properties.append(LACKS_DATA)
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(missing))
 
 
@@ -24,10 +27,12 @@ pytest_runtest_setup = pytest_runtest_call
 
 
 def pytest_terminal_summary(terminalreporter):
-    """.ci/run tests without the public data first. It then runs the skipped tests with them."""
+    """.ci/run tests without the public data first. It then runs the tests that lacked them."""
     if path := os.environ.get("LIST_SKIPPED_TESTS"):
         reports = terminalreporter.stats.get("skipped", [])
-        names = {report.nodeid.partition("[")[0] for report in reports if report.when != "collect"}
+        ran = [report for report in reports if report.when != "collect"]
+        lacking = [report for report in ran if LACKS_DATA in report.user_properties]
+        names = {report.nodeid.partition("[")[0] for report in lacking}
         Path(path).write_text("\n".join(sorted(names)), encoding="utf-8")
 
 

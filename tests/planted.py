@@ -1,7 +1,9 @@
 """Random models with known structure, and the dense textbook formulas to check against."""
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from scipy.stats import multivariate_normal
+from sklearn.metrics.cluster import contingency_matrix
 
 from anglewise import SubspaceModel
 
@@ -74,3 +76,20 @@ def dense_theorem_1(true, assumed, i, j, alpha):
     ratio = np.log(assumed.priors[j] / assumed.priors[i])
     ratio += (np.linalg.slogdet(own)[1] - np.linalg.slogdet(rival)[1]) / 2
     return np.exp(alpha * ratio - (np.linalg.slogdet(actual)[1] + log_determinant) / 2)
+
+
+def unlabelled_subspaces(seed, sizes, n_features=30, rank=4, noise=0.1, offset=0.0):
+    """Rows near random subspaces, and their codes. Signal, noise and offset are in row lengths."""
+    rng = np.random.default_rng(seed)
+    parts = []
+    for size in sizes:
+        signal = rng.normal(size=(size, rank)) @ rotation(rng, n_features)[:rank] / np.sqrt(rank)
+        rest = noise * rng.normal(size=(size, n_features)) + offset * rng.normal(size=n_features)
+        parts.append(signal + rest / np.sqrt(n_features))
+    return np.vstack(parts), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def matched_accuracy(truth, labels):
+    """The share of rows that are right after the best matching. An outlier counts as wrong."""
+    counts = contingency_matrix(truth[labels >= 0], labels[labels >= 0])
+    return counts[linear_sum_assignment(counts, maximize=True)].sum() / len(truth)

@@ -20,6 +20,7 @@ from .estimators import SavitzkyGolay as SavitzkyGolay
 from .estimators import SemiSupervisedSubspaceClassifier as SemiSupervisedSubspaceClassifier
 from .estimators import StandardNormalVariate as StandardNormalVariate
 from .estimators import SubspaceClassifier as SubspaceClassifier
+from .estimators import SubspaceClustering as SubspaceClustering
 from .estimators import SubspaceEnsembleClassifier as SubspaceEnsembleClassifier
 from .estimators import SubspaceImputer as SubspaceImputer
 from .estimators import SubspaceNoveltyDetector as SubspaceNoveltyDetector

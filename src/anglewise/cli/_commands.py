@@ -36,6 +36,35 @@ _SPOOLED_BYTES = 2**24
 
 
 @with_option_sets
+def cluster(
+    data: Data,
+    reading: Reading,
+    clusters: Annotated[
+        int | None, Option(min=1, metavar="N", help="How many. By default, estimated.")
+    ] = None,
+    strangers_of: Annotated[
+        Path | None, Option(metavar="MODEL", help="Take only the rows that fit no class of it.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="OUT.csv", help="Write each row's cluster, to name them."),
+    ] = None,
+    report: Report = None,
+    json: Json = False,
+    details: Details = False,
+    id_column: Id = None,
+) -> None:
+    """Find the kinds of sample without labels, or those among the rows that a model rejects."""
+    from ..workflows import cluster_file, cluster_sheet
+
+    result, contents = cluster_file(data, reading, clusters, strangers_of, id_column)
+    _give(result, report, json, details)
+    if output is not None:
+        _write([cluster_sheet(result, contents)], output)
+        say(f"Wrote {output}.")
+
+
+@with_option_sets
 def screen(
     data: Data,
     reading: Reading,
@@ -406,6 +435,7 @@ def demo(
 
 
 COMMANDS: list[Callable[..., None]] = [
+    cluster,
     screen,
     fit,
     predict,

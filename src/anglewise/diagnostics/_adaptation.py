@@ -260,6 +260,9 @@ def _verdict(found: Adaptation, fitted: FitSummary) -> Finding:
     elif fitted.settings.detects:
         tone = "unsure"
         text = "The detector has learnt from the rows that are labelled as its own."
+    elif fitted.origin is not None and fitted.origin.baseline == "clusters":
+        tone = "unsure"
+        text = "The labels are the names of clusters, so no error against them is a measurement."
     else:
         tone, text = _outcome(found, fitted.n_classes)
     if found.n_labelled and 2 * len(found.unlabelled_classes) >= fitted.n_classes:

@@ -67,7 +67,18 @@ def adapt(
     >>> old.score(field[1000:], y[1000:]) < 0.7 < 0.85 < new.score(field[1000:], y[1000:])
     True
     """
-    old = FittedModel(classifier)
+    return adapt_model(FittedModel(classifier), X, y, groups, unlabelled, from_clusters=False)
+
+
+def adapt_model(
+    old: FittedModel,
+    X: ArrayLike,
+    y: ArrayLike | None,
+    groups: ArrayLike | None,
+    unlabelled: Any,
+    from_clusters: bool,
+) -> Any:
+    """`adapt`, which may be told that the labels are the names of clusters."""
     X, y, groups = in_memory(X, y, groups)
     given = old.input_rows(X)
     if old.detects:
@@ -84,7 +95,7 @@ def adapt(
     warn_of_letter_case(old.classes, rows.classes)
 
     suggested = not old.detects and were_suggested(old.linear, given, labelled, groups)
-    new, found = old.adapted_to(rows, suggested)
+    new, found = old.adapted_to(rows, suggested, from_clusters)
     method = method_of(new.estimator, labels=bool(labelled.any()), groups=groups is not None)
     record = Adaptation.of(old, new, found, method)
     steps_of(new.estimator)[-1].adaptation_ = record

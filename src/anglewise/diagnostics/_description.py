@@ -72,6 +72,7 @@ class Description:
     closest: list[tuple[Any, Any, int | None, Floats]]
     members: tuple[MemberSummary, ...]
     origin: Origin | None
+    has_labels_from_clusters: bool
 
 
 def describe(estimator: Any) -> Description:
@@ -113,6 +114,7 @@ def describe(estimator: Any) -> Description:
         closest=closest,
         members=members_of(fitted),
         origin=fitted.origin,
+        has_labels_from_clusters=fitted.has_labels_from_clusters,
     )
 
 
@@ -201,6 +203,8 @@ def _decision(found: Description) -> tuple[Finding, str]:
     if not _beats_guessing(1 - error.high, found):
         advice = "Check the labels with “anglewise screen”. Try other features, or more samples."
         return Finding("bad", "Do not use this model."), advice
+    if found.has_labels_from_clusters:
+        return Finding("unsure", "Audit this model before you use it."), audit
     if found.lost_classes:
         return Finding("bad", f"Do not use this model for {names(found.lost_classes)}."), more
     if error.value >= GOOD_ERROR or error.high >= 2 * GOOD_ERROR:
@@ -218,6 +222,12 @@ def _reason(found: Description) -> str:
         if found.detects:
             return found.cannot_reject or _rejection(found)
         return "No cross-validated accuracy is known."
+    if found.has_labels_from_clusters:
+        return (
+            f"Its accuracy is not measured. It agrees with {percent(1 - rate.value)} of the "
+            "held-out labels, but labels that are the names of clusters were made from the same "
+            "rows. A wrong cluster would agree just as well."
+        )
     adapted = is_from_field(found.origin)
     name = "Accuracy on held-out field labels" if adapted else "Cross-validated accuracy"
     text = (

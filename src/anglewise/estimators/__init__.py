@@ -9,12 +9,14 @@ from ._base import (
     fit_of,
     fit_to_source,
     forget_classes,
+    mark_labels_from_clusters,
     remember_columns,
     search_of,
     set_fit,
 )
 from ._base_classifier import BaseSubspaceClassifier
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
+from ._clustering import SubspaceClustering
 from ._column_names import holes_of
 from ._detector import SubspaceNoveltyDetector
 from ._ensemble import SubspaceEnsembleClassifier
@@ -55,6 +57,7 @@ __all__ = [
     "SemiSupervisedSubspaceClassifier",
     "StandardNormalVariate",
     "SubspaceClassifier",
+    "SubspaceClustering",
     "SubspaceEnsembleClassifier",
     "SubspaceImputer",
     "SubspaceNoveltyDetector",

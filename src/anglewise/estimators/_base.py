@@ -89,6 +89,7 @@ class BaseSubspaceEstimator(BaseEstimator):
     def _fit_anew(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> None:
         allow_nan = takes_gaps(self.transformer)
         with all_or_nothing(self):
+            self.__dict__.pop("_labels_from_clusters", None)
             if is_dask(X):
                 X = checked_dask(self, X, y, reset=True)
                 return self._fit_to(dask_source(X, y, groups, sample_weight, allow_nan))
@@ -195,6 +196,11 @@ def fit_of(estimator: Any) -> Fit:
 
 def set_fit(estimator: BaseSubspaceEstimator, fit: Fit) -> None:
     estimator._adopt(fit)
+
+
+def mark_labels_from_clusters(estimator: Any) -> None:
+    """Note that it has learnt from the names of clusters, against which no accuracy is measured."""
+    final_step(estimator)._labels_from_clusters = True
 
 
 def search_of(estimator: BaseSubspaceEstimator, n_features: int | None = None) -> Search:

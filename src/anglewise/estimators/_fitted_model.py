@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from ..labels import matched_codes
 from ..model import Decider
 from ..novelty import HeldOut, Novelty
 from ..samples import Rows, needs_labels, observed_shares, steps_of, transformed
-from ._base import columns_of, final_step, fit_of, search_of, set_fit
+from ._base import columns_of, final_step, fit_of, mark_labels_from_clusters, search_of, set_fit
 from ._imputer import SubspaceImputer, measured_evidence
 from ._inputs import checked_rows
 
@@ -192,10 +193,14 @@ class FittedModel:
 
     @property
     def fair_baseline(self) -> HeldOut | None:
-        """`held_out`, unless those rows were suggested ones, and so no fair sample."""
-        if self.origin is None or self.origin.has_fair_baseline:
-            return self.held_out
-        return None
+        """`held_out`, unless those rows were suggested ones, or labelled by their clusters."""
+        is_fair = self.origin is None or self.origin.has_fair_baseline
+        return self.held_out if is_fair and not self.has_labels_from_clusters else None
+
+    @property
+    def has_labels_from_clusters(self) -> bool:
+        """Whether any of its held-out rows were labelled only by the name of their cluster."""
+        return getattr(self._last, "_labels_from_clusters", False)
 
     @property
     def novelty(self) -> Novelty:
@@ -221,13 +226,23 @@ class FittedModel:
         """A copy whose classes are written out, so that words can join numbers."""
         return self._with(with_text_labels(self._fit))
 
-    def adapted_to(self, rows: Rows, suggested: bool) -> tuple["FittedModel", Adapted]:
+    def adapted_to(
+        self, rows: Rows, suggested: bool, from_clusters: bool
+    ) -> tuple["FittedModel", Adapted]:
         """A new model for rows of the field, and how it came about."""
         decide: Callable[[Search, Fit, Pool], Decision] = adapted_single_model
         if self.members:
             decide = partial(adapted_ensemble, progress=self._last.progress)
         found = adapt_fit(self.search, self._fit, rows, self.false_alarm, suggested, decide)
-        return self._with(found.decision.fit), found
+        fit = found.decision.fit
+        assert fit.origin is not None
+        origin = replace(fit.origin, baseline="clusters") if from_clusters else fit.origin
+        new = self._with(replace(fit, origin=origin))
+        if from_clusters:
+            mark_labels_from_clusters(new.estimator)
+        elif origin.baseline == "field":
+            new._last.__dict__.pop("_labels_from_clusters", None)
+        return new, found
 
     def _with(self, fit: Fit) -> "FittedModel":
         last = copy.copy(self._last)

@@ -20,7 +20,7 @@ from ._settings import Settings, class_model_settings
 
 # Sums of probabilities are exact to well within this.
 _ROUNDING = 1e-9
-Baseline = Literal["training", "field", "suggested", "none"]
+Baseline = Literal["training", "field", "suggested", "clusters", "none"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +157,8 @@ class Origin:
 
     `limits` names the held-out rows that the limits of rejection come from, and `baseline` those
     of the model's error figure. Audits compare with that figure only if it is fair. It is not if
-    the rows were "suggested". `updated` says that the model has learnt from further rows since.
+    the rows were "suggested", or labelled by their "clusters". `updated` says that the model has
+    learnt from further rows since.
     """
 
     n_rows: int

@@ -10,7 +10,6 @@ from ._angles import (
     intersection,
     principal_angles,
     principal_vectors,
-    smallest_angles,
     split_orthogonal,
     split_shared,
 )
@@ -21,6 +20,7 @@ from ._distances import (
     max_correlation_distance,
     min_correlation_distance,
 )
+from ._pairwise import mean_subspace, pairwise_distances, smallest_angles
 
 __all__ = [
     "chordal_distance",
@@ -28,8 +28,10 @@ __all__ = [
     "geodesic_distance",
     "intersection",
     "max_correlation_distance",
+    "mean_subspace",
     "min_correlation_distance",
     "orthonormal_basis",
+    "pairwise_distances",
     "principal_angles",
     "principal_vectors",
 ]

@@ -1,12 +1,10 @@
 """Principal angles and vectors, and the subspaces that they define."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, as_columns
-from ._bases import basis_pair, padded_stack
+from ._bases import basis_pair
 
 # Angles under this are the rounding of orthonormal bases in float64.
 ANGLE_TOLERANCE = 1e-12
@@ -126,20 +124,6 @@ def angles_between_bases(first: Floats, second: Floats) -> Floats:
     cosines = np.linalg.svd(overlap, compute_uv=False)
     sines = np.linalg.svd(second - first @ overlap, compute_uv=False)
     return np.arctan2(sines[::-1], cosines)
-
-
-def smallest_angles(bases: Sequence[Floats]) -> Floats:
-    """The smallest principal angle of every two orthonormal bases; π/2 where one is empty."""
-    angles = np.zeros((len(bases), len(bases)))
-    stack = padded_stack(bases)
-    for row, basis in enumerate(bases[:-1]):
-        later = stack[row + 1 :]
-        overlaps = (later.reshape(-1, len(basis)) @ basis).reshape(*later.shape[:2], basis.shape[1])
-        cosines = np.linalg.svd(overlaps, compute_uv=False).max(axis=1, initial=0.0)
-        angles[row, row + 1 :] = np.arccos(np.minimum(cosines, 1))
-        for column in (row + 1 + np.flatnonzero(cosines > 1 - 1e-6)).tolist():
-            angles[row, column] = angles_between_bases(basis, bases[column])[0]
-    return angles + angles.T
 
 
 def directions_by_angle(basis: Floats, other: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,8 @@ from ..arrays import EPS, Floats, as_columns
 def orthonormal_basis(A: ArrayLike) -> Floats:
     """An orthonormal basis of the space that the columns of `A` span.
 
-    The lengths of the columns play no part, and dependent or zero columns add nothing.
+    The lengths of the columns play no part, and dependent or zero columns add nothing. A
+    matrix that is wider than tall and spans everything is refused, since its rows are the vectors.
 
     Parameters
     ----------
@@ -26,7 +27,7 @@ def orthonormal_basis(A: ArrayLike) -> Floats:
     >>> orthonormal_basis([[1, 2], [1, 2], [0, 0]]).shape
     (3, 1)
     """
-    return _basis(as_columns(A, "A"))
+    return basis_of(as_columns(A, "A"), "A")
 
 
 def basis_pair(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
@@ -38,7 +39,7 @@ def basis_pair(A: ArrayLike, B: ArrayLike) -> tuple[Floats, Floats]:
             f"The subspaces lie in different spaces: their vectors have {len(first)} and "
             f"{len(second)} entries. Give one vector a column."
         )
-    return _basis(first), _basis(second)
+    return basis_of(first, "A"), basis_of(second, "B")
 
 
 def padded_stack(bases: Sequence[Floats]) -> Floats:
@@ -49,12 +50,19 @@ def padded_stack(bases: Sequence[Floats]) -> Floats:
     return stack
 
 
-def _basis(columns: Floats) -> Floats:
+def basis_of(columns: Floats, name: str) -> Floats:
+    """`orthonormal_basis` for a checked matrix, which an error calls by this name."""
+    height, width = columns.shape
     sizes = np.abs(columns).max(axis=0, initial=0.0)
     # Scaling by a power of two evens out the columns without rounding them.
     columns = np.ldexp(columns[:, sizes > 0], -np.frexp(sizes[sizes > 0])[1])
     left, values, _ = np.linalg.svd(columns, full_matrices=False)
     rank = np.count_nonzero(values > 2 * max(columns.shape) * EPS * values.max(initial=0.0))
+    if rank == height < width:
+        raise ValueError(
+            f"The {width:,} columns of {name} span all {height:,} dimensions, so every angle to "
+            "them is 0. If its rows are the vectors, such as images or spectra, transpose it."
+        )
     # Householder QR moves the span less than the SVD does, but needs independent columns.
     if rank == columns.shape[1]:
         return np.linalg.qr(columns)[0]

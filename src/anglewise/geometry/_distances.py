@@ -4,11 +4,21 @@ Subspaces of unequal dimension have as many angles as the smaller one has dimens
 is at distance 0 from any that contains it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats
 from ._angles import principal_angles
+
+# Each takes the ascending angles along the last axis.
+METRICS: dict[str, Callable[[Floats], Floats]] = {
+    "chordal": lambda angles: np.linalg.norm(np.sin(angles), axis=-1),
+    "geodesic": lambda angles: np.linalg.norm(angles, axis=-1),
+    "max_correlation": lambda angles: np.sin(angles[..., 0]),
+    "min_correlation": lambda angles: np.sin(angles[..., -1]),
+}
 
 
 def max_correlation_distance(A: ArrayLike, B: ArrayLike) -> float:
@@ -24,7 +34,7 @@ def max_correlation_distance(A: ArrayLike, B: ArrayLike) -> float:
     >>> round(max_correlation_distance([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 1], [0, 1]]), 4)
     0.0
     """
-    return float(np.sin(_angles(A, B)[0]))
+    return float(METRICS["max_correlation"](_angles(A, B)))
 
 
 def min_correlation_distance(A: ArrayLike, B: ArrayLike) -> float:
@@ -40,7 +50,7 @@ def min_correlation_distance(A: ArrayLike, B: ArrayLike) -> float:
     >>> round(min_correlation_distance([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 1], [0, 1]]), 4)
     0.7071
     """
-    return float(np.sin(_angles(A, B)[-1]))
+    return float(METRICS["min_correlation"](_angles(A, B)))
 
 
 def geodesic_distance(A: ArrayLike, B: ArrayLike) -> float:
@@ -56,7 +66,7 @@ def geodesic_distance(A: ArrayLike, B: ArrayLike) -> float:
     >>> round(geodesic_distance([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 1], [0, 1]]), 4)
     0.7854
     """
-    return float(np.linalg.norm(_angles(A, B)))
+    return float(METRICS["geodesic"](_angles(A, B)))
 
 
 def chordal_distance(A: ArrayLike, B: ArrayLike) -> float:
@@ -72,7 +82,7 @@ def chordal_distance(A: ArrayLike, B: ArrayLike) -> float:
     >>> round(chordal_distance([[1, 0], [0, 1], [0, 0]], [[1, 0], [0, 1], [0, 1]]), 4)
     0.7071
     """
-    return float(np.linalg.norm(np.sin(_angles(A, B))))
+    return float(METRICS["chordal"](_angles(A, B)))
 
 
 def _angles(A: ArrayLike, B: ArrayLike) -> Floats:

@@ -19,6 +19,7 @@ _BASELINES = {
         "Its held-out labels were of suggested rows, which are no fair sample, so audits have no "
         "error baseline."
     ),
+    "clusters": "Its labels were the names of clusters, so audits have no error baseline.",
     "none": "It has no error baseline.",
 }
 

@@ -2,6 +2,7 @@
 
 from ._acceptance import acceptance, coomans
 from ._choices import draw_choice
+from ._clusters import draw_cluster_map, draw_typical_rows
 from ._control import control_chart
 from ._features import (
     USUAL_BAND,

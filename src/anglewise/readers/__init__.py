@@ -9,7 +9,14 @@ from ._gathering import Contents, gap_notes, gather
 from ._label_file import first_rows, rows_of
 from ._labels import tidy_labels, typed_labels
 from ._names import key
-from ._own_files import SHEET_CHECK, SHEET_FILE, SHEET_LABEL, SHEET_ROW, is_own_output
+from ._own_files import (
+    CLUSTER_HEADINGS,
+    SHEET_CHECK,
+    SHEET_FILE,
+    SHEET_LABEL,
+    SHEET_ROW,
+    is_own_output,
+)
 from ._request import Request
 from ._row_sheet import row_checks
 from ._source import DataFile

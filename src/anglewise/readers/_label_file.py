@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..text import listed, number
 from . import _workbook
+from ._cluster_sheet import is_cluster_sheet, with_labels_of_clusters
 from ._decoding import decoded, first_lines, opener
 from ._dialect import find_dialect
 from ._formats import VARIABLES
@@ -45,6 +46,7 @@ class LabelFile:
     label: int
     groups: list[int]
     join: Join | SheetJoin | None
+    names_clusters: bool = False
 
     def labels(self, data: DataRows) -> tuple[Array, Array | None]:
         """The label of each row of the data, and its group if the file gives those."""
@@ -113,7 +115,7 @@ def label_file(found: LabelCells, table: Table, request: Request) -> LabelFile:
     if cells.shape[1] > 1:
         header = [name.strip() or f"column {k + 1}" for k, name in enumerate(cells[0])]
         if SHEET_ROW in map(key, header):
-            return _suggested_sheet(header, cells[1:], table, request)
+            return _sheet(header, cells[1:], table, request)
         keyed = _label_table(header, cells, table, request)
         if keyed is not None:
             return keyed
@@ -149,13 +151,18 @@ def _label_variable(variables: dict[str, Array], label: str | bool) -> tuple[str
     return evident[0], vectors[evident[0]]
 
 
-def _suggested_sheet(names: list[str], body: Array, table: Table, request: Request) -> LabelFile:
+def _sheet(names: list[str], body: Array, table: Table, request: Request) -> LabelFile:
     wanted = request.label, SHEET_LABEL, request.like and request.like.label
     found = positions([name for name in wanted if isinstance(name, str)], names)
     label = next((column for column in found if column is not None), None)
     if label is None:
         raise ValueError(f'it has no column "{SHEET_LABEL}". Name the labels\' with --label.')
-    return LabelFile(names, body, label, [], SheetJoin.of(names, body, label, table))
+    names_clusters = is_cluster_sheet(names)
+    if names_clusters:
+        names, body = with_labels_of_clusters(names, body, label)
+        label = len(names) - 1
+    join = SheetJoin.of(names, body, label, table)
+    return LabelFile(names, body, label, [], join, names_clusters)
 
 
 def _label_table(

@@ -8,6 +8,10 @@ SHEET_CHECK = "check"
 SHEET_LABEL = "label"
 # In a sheet, this column has the name of each sample's file.
 SHEET_FILE = "from"
+# The sheet that `cluster` writes has these before its labels. Only that of strangers has a kind.
+SHEET_CLUSTER = "cluster"
+SHEET_SURE = "sure"
+CLUSTER_HEADINGS = (SHEET_CLUSTER, "probability", SHEET_SURE, "kind")
 
 _OWN_START = re.compile(
     rb"""

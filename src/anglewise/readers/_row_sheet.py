@@ -1,4 +1,4 @@
-"""Finding the samples that the lines of a sheet from `anglewise suggest` stand for."""
+"""Finding the samples that the lines of a sheet from `suggest` or `cluster` stand for."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,11 +8,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..samples import row_hashes
-from ..text import printable
+from ..text import number, printable
 from ._joining import DataRows
 from ._labels import without_apostrophe
 from ._names import key, positions
-from ._numbers import numbers
 from ._own_files import SHEET_CHECK, SHEET_FILE, SHEET_ROW
 from ._table import Table
 
@@ -63,7 +62,7 @@ class SheetJoin:
                 by_check[check].add(row)
         if wanted_checks - {""} and not by_check:
             raise ValueError(
-                "no row of the data has the values that a row had when it was suggested. The sheet "
+                "no row of the data has the values that a row had when the sheet was written. It "
                 "is for other data, or from a model with other columns. If these are the same "
                 f'samples in the same order, delete its column "{SHEET_CHECK}".'
             )
@@ -76,8 +75,9 @@ class SheetJoin:
                 "a file changes when another is added. Put that column back."
             )
         lines = np.full(len(data.places), -1)
+        by_place = {place: row for row, place in enumerate(data.places.tolist())}
         for line in filled:
-            row = self._row(body[line], theirs, data, by_id, by_check)
+            row = self._row(body[line], theirs, by_place, by_id, by_check)
             if lines[row] >= 0 and labels[lines[row]] != labels[line]:
                 raise ValueError(f"it gives row {data.places[row]} two labels. Keep one.")
             lines[row] = line
@@ -87,12 +87,13 @@ class SheetJoin:
         self,
         cells: Array,
         theirs: int | None,
-        data: DataRows,
+        by_place: dict[float, int],
         by_id: dict[object, set[int]],
         by_check: dict[str, set[int]],
     ) -> int:
         written = cells[self.row].strip()
-        at_its_place = set(np.flatnonzero(data.places == numbers(cells[[self.row]])).tolist())
+        place = number(cells[self.row])
+        at_its_place = {by_place[place]} if place in by_place else set()
         what = f"row {written}"
         rows = None
         if theirs is not None:
@@ -109,9 +110,9 @@ class SheetJoin:
             if not rows:
                 still = "" if theirs is not None else " and it is still in that row"
                 raise ValueError(
-                    f"no row of the data has the values that {what} had when it was suggested. If "
-                    f'you have corrected them{still}, empty its cell "{SHEET_CHECK}". Otherwise '
-                    "delete its line."
+                    f"no row of the data has the values that {what} had when the sheet was "
+                    f'written. If you have corrected them{still}, empty its cell "{SHEET_CHECK}". '
+                    "Otherwise delete its line."
                 )
         if rows is None or len(rows) > 1:
             rows = at_its_place if rows is None else rows & at_its_place

@@ -65,6 +65,10 @@ class DataFile:
         return str(self.options.labels or self.table.names[self.roles.label or 0])
 
     @property
+    def labels_name_clusters(self) -> bool:
+        return self.label_file is not None and self.label_file.names_clusters
+
+    @property
     def label_is_guessed(self) -> bool:
         """Whether nothing marks the label's column as that, but that its words repeat."""
         if self._label_is_named or self.roles.label in (None, self.table.label):

@@ -76,6 +76,8 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
             _store_imputer(estimator, arrays)
         if isinstance(estimator, BaseSubspaceEstimator):
             tree |= _stored_model(estimator, arrays)
+        if isinstance(estimator, estimators.SubspaceClustering):
+            tree["classifier"] = store(estimator.classifier_, arrays / "classifier")
     return tree
 
 
@@ -133,6 +135,12 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
     vars(estimator).update({name: value for name, value in learnt.items() if value is not None})
     if isinstance(estimator, BaseSubspaceEstimator):
         _restore_model(estimator, tree, arrays)
+    if isinstance(estimator, estimators.SubspaceClustering):
+        classifier = restore(entry(tree, "classifier", dict), arrays / "classifier")
+        is_classifier = isinstance(classifier, estimators.SubspaceClassifier)
+        if not is_classifier or classifier.n_features_in_ != estimator.n_features_in_:
+            raise Damaged("its classifier is not that of its clusters")
+        estimator.classifier_ = classifier
 
 
 def _restore_model(estimator: Any, tree: Tree, arrays: Arrays) -> None:

@@ -20,6 +20,7 @@ from ..estimators import (
     FeatureSelector,
     MultiplicativeScatterCorrection,
     SavitzkyGolay,
+    SubspaceClustering,
     SubspaceImputer,
 )
 from ..fitting import Baseline, Evidence, Filler, Fit, Origin, Settings, Whitening
@@ -382,6 +383,7 @@ LEARNT: Mapping[str, StoredPart] = {
     "_numeric_names": IfAny(Labels()),
     "transduction_": IfAny(Labels()),
     "_unnamed": IfAny(_SWITCH),
+    "_labels_from_clusters": IfAny(_SWITCH),
     "n_iter_": IfAny(_COUNT),
     "ridge_": IfAny(_ANY_FLOAT),
 }
@@ -397,7 +399,24 @@ _FILLER_PARTS = {
     "means": Numbers(None, "n_features_in_"),
     "factors": Numbers(None, None, "n_features_in_"),
 }
+
+
+def _restored_evidence(table: Array) -> dict[int, float]:
+    if len(table) == 1 or (table[:, 1] < 0).any() or (len(table) and not table[:, 1].any()):
+        raise Damaged("its evidence for the number of clusters makes no sense")
+    return {int(count): evidence for count, evidence in table.tolist()}
+
+
 LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
+    SubspaceClustering: {
+        "labels_": Numbers("n_rows", kinds="i"),
+        "probabilities_": Numbers("n_rows"),
+        "count_evidence_": Converted(
+            Numbers(None, 2),
+            lambda found: np.reshape([*found.items()], (-1, 2)),
+            _restored_evidence,
+        ),
+    },
     SubspaceImputer: {
         "empty_": Numbers("n_features_in_", kinds="b"),
         "_filler": Record(Filler, _FILLER_PARTS, "filler"),

@@ -2,6 +2,7 @@
 
 from ._adapting import adapt_to_file, sheet_to_label
 from ._checking import audit_file, plan_from_file, screen_file
+from ._clustering import cluster_file, cluster_sheet
 from ._deciding import monitor_file, verdict_lines, verify_file
 from ._demo import demo_steps
 from ._explaining import explain_file

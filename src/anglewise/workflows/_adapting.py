@@ -6,10 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from ..diagnostics import Adaptation, adapt, candidate_rows, most_typical_rows, require_classifier
+from ..arrays import Array, Integers
+from ..diagnostics import (
+    Adaptation,
+    adapt_model,
+    candidate_rows,
+    most_typical_rows,
+    require_classifier,
+)
 from ..fitting.adapting import sampled_rows
 from ..options import Reading
-from ..readers import SHEET_CHECK, SHEET_FILE, SHEET_LABEL, SHEET_ROW, row_checks
+from ..readers import (
+    CLUSTER_HEADINGS,
+    SHEET_CHECK,
+    SHEET_FILE,
+    SHEET_LABEL,
+    SHEET_ROW,
+    Contents,
+    key,
+    row_checks,
+)
 from ..samples import steps_of
 from ..text import say
 from ..writing import csv_lines
@@ -29,14 +45,23 @@ def sheet_to_label(
     rows = fitted.input_rows(table_for(source.roles.columns, given))
     best = most_typical_rows(fitted.linear, rows, n)
 
-    columns = {SHEET_ROW: found.places[some[best]].tolist()}
-    if found.ids is not None:
-        name = SHEET_FILE if source.roles.id is None else source.table.names[source.roles.id]
-        columns[name] = found.ids[some[best]].tolist()
-    if source.roles.id is None or not _identify_rows(found.ids):
-        columns[SHEET_CHECK] = row_checks(given[best])
+    columns = sheet_columns(found, some[best], given[best])
     columns[SHEET_LABEL] = [""] * n
     return csv_lines([list(columns), *zip(*columns.values(), strict=True)])
+
+
+def sheet_columns(found: Contents, positions: Integers, rows: Array) -> dict[str, list[Any]]:
+    """The first columns of a sheet, by which its lines find these rows again."""
+    source = found.source
+    columns = {SHEET_ROW: found.places[positions].tolist()}
+    if found.ids is not None:
+        name = SHEET_FILE if source.roles.id is None else source.table.names[source.roles.id]
+        # A heading of the sheet's own cannot stand for the ids as well.
+        is_taken = key(name) in (SHEET_ROW, SHEET_CHECK, SHEET_LABEL, *CLUSTER_HEADINGS)
+        columns["id" if is_taken else name] = found.ids[positions].tolist()
+    if source.roles.id is None or not _identify_rows(found.ids):
+        columns[SHEET_CHECK] = row_checks(rows)
+    return columns
 
 
 def _identify_rows(ids: Any) -> bool:
@@ -58,11 +83,12 @@ def adapt_to_file(model: Path, path: Path, reading: Reading) -> tuple[Any, Adapt
         marked = sampled_rows(np.where(found.labelled, 0, -1), len(fitted.classes))
         used = np.flatnonzero(found.labelled | marked)
         say(f"Took {len(used):,} of the rows: those with a label, and others at random.")
-    new = adapt(
-        fitted.estimator,
+    new = adapt_model(
+        fitted,
         table_for(found.source.roles.columns, found.rows(used)),
         None if found.y is None else found.y[used],
         groups=None if found.groups is None else found.groups[used],
         unlabelled="",
+        from_clusters=found.source.labels_name_clusters,
     )
     return new, steps_of(new)[-1].adaptation_

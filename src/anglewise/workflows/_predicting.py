@@ -14,8 +14,8 @@ from ..pages import short_percent
 from ..readers import DataFile, gap_notes
 from ..text import counted, say, with_progress
 from ..writing import csv_lines
-from ._cluster import connected, in_order
 from ._reading import columns_for, open_data, say_read, table_for
+from ._scheduler import connected, in_order
 
 
 def prediction_lines(

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..arrays import Array
 from ..axes import Columns
-from ..estimators import FittedModel, columns_of, fills_gaps
+from ..estimators import FittedModel, SubspaceClustering, columns_of, fills_gaps
 from ..labels import matched_codes
 from ..naming import Naming
 from ..options import Learning, Reading
@@ -99,7 +99,9 @@ def open_model(path: Path, max_gb: float) -> FittedModel:
     try:
         return FittedModel(estimator)
     except TypeError:
-        raise ValueError(f"{path}: it holds a transform, but no classifier or detector.") from None
+        is_clustering = isinstance(steps_of(estimator)[-1], SubspaceClustering)
+        kind = "clusters" if is_clustering else "a transform"
+        raise ValueError(f"{path}: it holds {kind}, but no classifier or detector.") from None
 
 
 def columns_for(estimator: Any) -> dict[str, Any]:

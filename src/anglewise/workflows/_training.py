@@ -28,6 +28,7 @@ from ..estimators import (
     fit_of,
     fit_to_source,
     forget_classes,
+    mark_labels_from_clusters,
     narrowed,
     remember_columns,
 )
@@ -41,19 +42,20 @@ from ..samples import Rows, fit_steps, fixed_random_keys, sample_size, steps_of,
 from ..text import counted, percent, printable, say
 from ..writing import locked
 from ._checking import screen_contents
-from ._cluster import connected
 from ._estimators import chosen_steps, estimator_for, for_columns
 from ._reading import (
     as_classes,
     columns_for,
     columns_to_learn,
     naming_of,
+    only_labelled,
     open_data,
     open_model,
     read_data,
     table_for,
     with_replicates,
 )
+from ._scheduler import connected
 from ._training_rows import ClusterRows, LocalRows
 
 # More points than this only make a page heavy.
@@ -228,6 +230,8 @@ def _new(
             fit_to_source(estimator, rows.blocks(_typed(labels), estimator))
     _require_values(estimator, columns, path)
     remember_columns(estimator, columns)
+    if rows.source.labels_name_clusters:
+        mark_labels_from_clusters(estimator)
     _say_copies(fit_of(estimator), rows)
     _say_outliers(fit_of(estimator).outliers, rows)
     _say_preprocessing(estimator)
@@ -273,6 +277,8 @@ def _updated(
                 labels = labels.astype(str).astype(object)
     warn_of_letter_case(earlier.summary.classes, labels)
     fit_to_source(last, rows.blocks(labels, estimator), earlier)
+    if rows.source.labels_name_clusters:
+        mark_labels_from_clusters(estimator)
     _say_outliers(fit_of(estimator).outliers[len(earlier.outliers) :] - earlier.n_given, rows)
     return Trained(estimator, rows.contents if isinstance(rows, LocalRows) else None)
 
@@ -284,7 +290,9 @@ def curvature_advice(trained: Trained) -> str | None:
         return None
     fitted = FittedModel(trained.estimator)
     is_ensemble = bool(fitted.members)
-    if fitted.detects or (is_ensemble and found.groups is not None):
+    if fitted.detects or fitted.has_labels_from_clusters:
+        return None
+    if is_ensemble and found.groups is not None:
         return None
     columns = found.source.roles.columns
 
@@ -398,6 +406,9 @@ def _rows(
 ) -> LocalRows | ClusterRows:
     if client is None:
         found = read_data(path, reading, in_blocks, weighs=True, **request)
+        if found.source.labels_name_clusters:
+            # Learning from the other rows would put unsure ones and outliers into the classes.
+            found = only_labelled(found)
         return LocalRows(with_replicates(found, reading, n_earlier=n_earlier))
     return ClusterRows(
         open_data(path, reading, weighs=True, **request), reading.drop_incomplete, client

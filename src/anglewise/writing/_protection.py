@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..readers import (
+    CLUSTER_HEADINGS,
     SHEET_CHECK,
     SHEET_LABEL,
     SHEET_ROW,
@@ -57,7 +58,7 @@ def _has_labels(path: Path, is_ours: bool) -> bool:
 
 
 def _is_empty_sheet(path: Path) -> bool:
-    """Whether it has the columns that `suggest` writes, and nothing in them or after them."""
+    """Whether it has the columns of a sheet, and nothing in its labels or after them."""
     try:
         header, *lines = rows_of(path, Options())[0]
     except Exception:
@@ -67,7 +68,8 @@ def _is_empty_sheet(path: Path) -> bool:
         return False
     first_blank = names.index(SHEET_LABEL)
     # An id may follow the row's number, and a check may follow that.
-    is_as_written = first_blank <= 2 or (first_blank == 3 and names[2] == SHEET_CHECK)
+    written = [name for name in names[:first_blank] if name not in CLUSTER_HEADINGS]
+    is_as_written = len(written) <= 2 or written[2:] == [SHEET_CHECK]
     return is_as_written and not any(_holds_text(line[first_blank:]) for line in lines)
 
 

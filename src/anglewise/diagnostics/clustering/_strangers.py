@@ -1,0 +1,109 @@
+"""Whether a cluster of rejected rows is a new kind, an old class that has moved, or chance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from scipy import stats
+
+from ...arrays import Array, Floats, Integers, evenly_spaced
+from ...estimators import FittedModel
+from ...labels import group_numbers
+from ...novelty import Judged, votes_of
+
+# A limit comes from a limited number of samples, so false alarms may be so many times its rate.
+_RATE_ALLOWANCE = 2
+# A cluster is more than false alarms if those would make it up less often than this.
+_BY_CHANCE = 0.001
+# A class that has moved comes in at most so many times its usual numbers.
+_MOST_GROWTH = 2
+# So many rows show whether a cluster has the shape of a class.
+_COMPARED_ROWS = 500
+
+
+class Kind(NamedTuple):
+    """`nearest` is the class that most of the cluster's rows are judged against."""
+
+    name: Literal["new", "moved", "new or moved", "false alarms"]
+    nearest: Any
+
+
+class Rejections(NamedTuple):
+    """How many rows were judged, and the share of genuine ones that the model may reject."""
+
+    n_rows: int
+    false_alarm: float
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """For every row: its score, class and p-value, and its share of its sample's one vote."""
+
+    judged: Judged
+    p_values: Floats
+    votes: Floats
+    false_alarm: float
+
+    @classmethod
+    def of(
+        cls, fitted: FittedModel, blocks: Iterable[tuple[Any, slice]], groups: Array | None
+    ) -> Self:
+        novelty = fitted.novelty
+        parts = [novelty.judge(fitted.model_rows(X), fitted.observed_shares(X)) for X, _ in blocks]
+        judged = Judged(*map(np.concatenate, zip(*parts, strict=True)))
+        votes = votes_of(group_numbers(groups, len(judged.codes)))
+        return cls(judged, novelty.p_values(judged), votes, fitted.false_alarm)
+
+    @property
+    def rejected(self) -> Array:
+        return self.p_values <= self.false_alarm
+
+    @property
+    def summary(self) -> Rejections:
+        return Rejections(len(self.p_values), self.false_alarm)
+
+
+def kind_of(fitted: FittedModel, judgement: Judgement, positions: Integers, rows: Array) -> Kind:
+    """For the cluster whose `rows` stand at these `positions`.
+
+    A class that has moved keeps its shape, and is missing from the rows that pass. If the other
+    classes do not show how many rows it should have, a new kind of that shape looks the same.
+    """
+    code = int(np.bincount(judgement.judged.codes[positions], minlength=1).argmax())
+    nearest = fitted.classes[[code]].tolist()[0]
+    if _could_be_false_alarms(fitted, judgement, positions):
+        return Kind("false alarms", nearest)
+    passed = ~judgement.rejected
+    n_passed = np.bincount(judgement.judged.codes, judgement.votes * passed, len(fitted.classes))
+    sizes = fitted.reference.sample_counts
+    n_others = n_passed.sum() - n_passed[code]
+    usual = n_others * sizes[code] / max(sizes.sum() - sizes[code], 1)
+    with_cluster = n_passed[code] + judgement.votes[positions].sum()
+    # On a scale of ratios, its numbers lie nearer to the usual ones without the cluster.
+    is_complete = n_others > 0 and n_passed[code] * with_cluster > usual**2
+    if is_complete or not _has_shape_of(fitted, code, rows):
+        return Kind("new", nearest)
+    return Kind("moved" if with_cluster <= _MOST_GROWTH * usual else "new or moved", nearest)
+
+
+def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions: Integers) -> bool:
+    """Of the genuine samples of its classes, a share p have a p-value of at most p."""
+    if not len(positions):
+        return True
+    scores, codes = judgement.judged
+    if fitted.novelty.are_outliers(scores[positions]).mean() > 0.5:
+        return False
+    middle = np.median(judgement.p_values[positions])
+    n_beyond = judgement.votes[positions][judgement.p_values[positions] <= middle].sum()
+    n_samples = judgement.votes[np.isin(codes, codes[positions])].sum()
+    rate = min(_RATE_ALLOWANCE * middle, 1)
+    return bool(stats.binom.sf(round(n_beyond) - 1, round(n_samples), rate) > _BY_CHANCE)
+
+
+def _has_shape_of(fitted: FittedModel, code: int, rows: Array) -> bool:
+    """Whether most rows pass as the class, once their mean is moved onto its own."""
+    some = evenly_spaced(rows, _COMPARED_ROWS)
+    moved = some - some.mean(axis=0) + fitted.reference.summary.means[code]
+    judged = fitted.novelty.judge(moved, claimed=np.full(len(moved), code))
+    return bool(np.median(fitted.novelty.p_values(judged)) > fitted.false_alarm)

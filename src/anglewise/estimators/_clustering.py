@@ -91,6 +91,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
             self.labels_ = found.labels
             self.probabilities_ = found.probabilities
             self.count_evidence_ = found.evidence
+            self._outlier_score = found.limit
             self._view = found.view
         return self
 
@@ -108,7 +109,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         rows = to_host(checked_rows(self, in_memory(X, None)[0]))
         require_finite_rows(rows)
-        return placed(fit_of(self.classifier_), rows)[0]
+        return placed(fit_of(self.classifier_), self._outlier_score, rows)[0]
 
     @property
     def n_clusters_(self) -> int:

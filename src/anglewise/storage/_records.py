@@ -411,6 +411,7 @@ LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
     SubspaceClustering: {
         "labels_": Numbers("n_rows", kinds="i"),
         "probabilities_": Numbers("n_rows"),
+        "_outlier_score": _ANY_FLOAT,
         "count_evidence_": Converted(
             Numbers(None, 2),
             lambda found: np.reshape([*found.items()], (-1, 2)),

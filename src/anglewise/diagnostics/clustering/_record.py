@@ -164,8 +164,8 @@ def _of_all_rows(found: Clusters) -> Document:
         ]
         return Document(_TITLE, "No clusters were found.", reason, "unsure", advice)
     if _has_no_support(found):
-        decision = f"Do not rely on these {count}."
-        return Document(_TITLE, decision, reason, "bad", ["Leave out --clusters, and run again."])
+        decision = f"Sorted the rows into {count}, but the cut may be arbitrary."
+        return Document(_TITLE, decision, reason, "bad", advice)
     if not found.was_estimated:
         return Document(_TITLE, f"Sorted the rows into {count}.", reason, "unsure", advice)
     if found.clarity >= _CLEAR:

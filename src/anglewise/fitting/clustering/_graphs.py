@@ -19,6 +19,7 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_range_finder
 
 from ...arrays import Floats, Integers
 from ...labels import class_members
@@ -42,6 +43,9 @@ _DENSE_POINTS = 200
 _POINTS_PER_VECTOR = 12
 # Eigenvectors that are more exact than this give the same clusters.
 _TOLERANCE = 1e-4
+# A dense graph's eigenvalues fall fast, so this many more vectors and steps find the leading ones.
+_SPARE_VECTORS = 10
+_POWER_STEPS = 5
 # With fewer starts, k-means often gives a cluster to a few points that hang together.
 _KMEANS_STARTS = 3
 # Eigenvalues under this count as 0. A few stray links between clusters give as much.
@@ -166,8 +170,14 @@ def _leading_eigenvectors(links: Any, count: int) -> tuple[Floats, Floats]:
     if size <= max(_DENSE_POINTS, _POINTS_PER_VECTOR * count):
         dense = links.toarray() if issparse(links) else links
         values, vectors = np.linalg.eigh(dense.astype(float))
+    elif not issparse(links):
+        # The weak links of a dense graph hide its parts, so a block of vectors is iterated.
+        width = count + _SPARE_VECTORS
+        span = randomized_range_finder(links, size=width, n_iter=_POWER_STEPS, random_state=0)
+        values, turn = np.linalg.eigh((span.T @ links @ span).astype(float))
+        vectors = span @ turn
     else:
-        start = np.random.default_rng(0).random(size).astype(links.dtype)
+        start = np.random.default_rng(0).random(size)
         values, vectors = eigsh(links, count, which="LA", tol=_TOLERANCE, v0=start)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 

@@ -10,33 +10,32 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import LocalOutlierFactor
 
 from ...arrays import Array, Floats, Integers, row_blocks
 from ...novelty import MOST_HELD_OUT_ROWS, SCORED_CELLS
 from ...samples import Rows, spread_over_groups, with_copies_found
+from .._choose import class_model_rank
 from .._fit import Fit
-from .._outliers import LEAST_ROBUST_SAMPLES, stand_apart
 from .._route import fit_model
 from .._search import Search
 from .._sources import Source
-from ._partition import best_partition
+from ._background import are_isolated, outlier_score
+from ._partition import Partition, best_partition
 
 # The graphs link so many samples. Their time grows with the square of this, or faster.
 _SAMPLES = 2000
 # If many clusters are asked for, each gets so many, up to the rows that a fit holds out.
 _SAMPLES_PER_CLUSTER = 25
-# A point is isolated if so many of its neighbours lie far closer to theirs.
-_NEIGHBOURS = 5
 
 
 class Clustered(NamedTuple):
     """The classifier's `fit`, and each row's cluster or -1, with its probability.
 
-    `view` and `evidence` are those of the `Partition`.
+    Outliers have a novelty score of at least `limit`. `view` and `evidence` are the `Partition`'s.
     """
 
     fit: Fit
+    limit: float
     labels: Integers
     probabilities: Floats
     view: str
@@ -46,30 +45,20 @@ class Clustered(NamedTuple):
 def cluster_rows(rows: Rows, count: int | None, search: Search) -> Clustered:
     """`search` is for the classifier. Without a `count`, the number of clusters is estimated."""
     sample = with_copies_found(_sample_of(rows, count, search.seed))
-    sample = replace(sample, X=sample.X.astype(float))
-    points = pd.DataFrame(sample.X).groupby(sample.units).mean().to_numpy()
-    points = points / (np.abs(points).max() or 1.0)
-    if count is not None and len(points) < count:
-        raise ValueError(
-            f"{count:,} clusters were asked for, but there are only {len(points):,} samples to "
-            "cluster; replicates and near copies count once."
-        )
-    linked = ~_are_isolated(points)
-    if linked.sum() < (count or 1):
-        linked[:] = True
-    partition = best_partition(points[linked], count)
-
-    codes = np.full(len(points), -1)
-    codes[linked] = _by_size(partition.codes)
-    learnt = replace(sample, classes=np.arange(codes.max() + 1), codes=codes[sample.units])
-    learnt = learnt.only_labelled()
+    partition = _partition_of(sample, count)
+    classes = np.arange(partition.codes.max() + 1)
+    sample = replace(sample, classes=classes, codes=partition.codes[sample.units])
     # A partial fit may have a single class.
-    fit = fit_model(replace(search, robust=True, partial=True), Source(learnt))
+    search = replace(search, partial=True)
+    sample = _with_stragglers_placed(sample, search)
+    learnt = sample.only_labelled()
+    fit = fit_model(replace(search, robust=True), Source(learnt))
+    limit = outlier_score(fit, sample.X[sample.codes < 0])
 
-    labels, probabilities = placed(fit, rows.X)
+    labels, probabilities = placed(fit, limit, rows.X)
     labels[learnt.positions] = learnt.codes
     # The classifier is sure of the rows that it has learnt from, so only folds can speak for them.
-    probabilities[learnt.positions] = float(codes.max() == 0)
+    probabilities[learnt.positions] = float(len(classes) == 1)
     held = fit.held_out
     if held is not None and held.surprise is not None:
         probabilities[held.positions] = np.exp(-held.surprise)
@@ -80,10 +69,10 @@ def cluster_rows(rows: Rows, count: int | None, search: Search) -> Clustered:
         units = np.arange(len(rows))
         units[sample.positions] = len(rows) + sample.units
     labels, probabilities = _shared_by_replicates(labels, probabilities, units)
-    return Clustered(fit, labels, probabilities, partition.view, partition.evidence)
+    return Clustered(fit, limit, labels, probabilities, partition.view, partition.evidence)
 
 
-def placed(fit: Fit, X: Array) -> tuple[Integers, Floats]:
+def placed(fit: Fit, limit: float, X: Array) -> tuple[Integers, Floats]:
     """The cluster of each row, or -1 for an outlier; and the probability of that cluster."""
     labels = np.empty(len(X), dtype=np.intp)
     probabilities = np.empty(len(X))
@@ -91,9 +80,8 @@ def placed(fit: Fit, X: Array) -> tuple[Integers, Floats]:
         found = fit.decider.probabilities(X[block])
         labels[block] = found.argmax(axis=1)
         probabilities[block] = found.max(axis=1)
-        if fit.has_baseline and fit.group_counts.sum() >= LEAST_ROBUST_SAMPLES:
-            is_outlier = fit.novelty.are_outliers(fit.novelty.judge(X[block]).scores)
-            labels[block][is_outlier] = -1
+        if limit < np.inf:
+            labels[block][fit.novelty.judge(X[block]).scores >= limit] = -1
     return labels, probabilities
 
 
@@ -106,21 +94,39 @@ def _sample_of(rows: Rows, count: int | None, seed: int) -> Rows:
     return rows[drawn[kept]]
 
 
-def _are_isolated(points: Floats) -> Array:
-    """By their local outlier factor (Breunig et al. 2000).
+def _partition_of(sample: Rows, count: int | None) -> Partition:
+    """With a code for each sample, numbered from the largest cluster; or -1 if it is isolated."""
+    points = pd.DataFrame(sample.X, dtype=float).groupby(sample.units).mean().to_numpy()
+    points = points / (np.abs(points).max() or 1.0)
+    if count is not None and len(points) < count:
+        raise ValueError(
+            f"{count:,} clusters were asked for, but there are only {len(points):,} samples to "
+            "cluster; replicates and near copies count once."
+        )
+    linked = ~are_isolated(points)
+    if linked.sum() < (count or 1):
+        linked[:] = True
+    partition = best_partition(points[linked], count)
+    by_size = np.argsort(-np.bincount(partition.codes), kind="stable").argsort()
+    codes = np.full(len(points), -1)
+    codes[linked] = by_size[partition.codes]
+    return partition._replace(codes=codes)
 
-    Such points would claim a cluster, or turn the principal components. They are only kept out of
-    the graphs. The classifier then places them like new rows, and says which are outliers.
+
+def _with_stragglers_placed(rows: Rows, search: Search) -> Rows:
+    """The isolated rows get a cluster from a quick fit to the others, unless they are background.
+
+    The final fit must learn from them too, or it would take each cluster's edge for outliers.
     """
-    if len(points) < LEAST_ROBUST_SAMPLES or len(np.unique(points, axis=0)) < len(points):
-        return np.zeros(len(points), dtype=bool)
-    factors = LocalOutlierFactor(_NEIGHBOURS).fit(points - np.median(points, axis=0))
-    return stand_apart(np.log(-factors.negative_outlier_factor_))
-
-
-def _by_size(codes: Integers) -> Integers:
-    """The same clusters, numbered from the largest."""
-    return np.argsort(-np.bincount(codes), kind="stable").argsort()[codes]
+    isolated = rows.codes < 0
+    if not isolated.any():
+        return rows
+    linked = rows[~isolated]
+    quick = replace(search, ranks=[class_model_rank(linked, search.n_features)])
+    fit = fit_model(replace(quick, given=quick.candidates()[0]), Source(linked))
+    codes = rows.codes.copy()
+    codes[isolated] = placed(fit, outlier_score(fit, rows.X[isolated]), rows.X[isolated])[0]
+    return replace(rows, codes=codes)
 
 
 def _shared_by_replicates(

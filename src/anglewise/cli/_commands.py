@@ -58,10 +58,10 @@ def cluster(
     from ..workflows import cluster_file, cluster_sheet
 
     result, contents = cluster_file(data, reading, clusters, strangers_of, id_column)
-    _give(result, report, json, details)
     if output is not None:
         _write([cluster_sheet(result, contents)], output)
         say(f"Wrote {output}.")
+    _give(result, report, json, details)
 
 
 @with_option_sets

@@ -34,7 +34,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        Each row's cluster, numbered from the largest; or -1 for an outlier.
+        Each row's cluster, with the large ones first; or -1 for an outlier.
     probabilities_ : ndarray of shape (n_samples,)
         The probability of that cluster, from a classifier that has not learnt from the row; 0 for
         an outlier. It takes the clusters as given, and does not say whether they are real.

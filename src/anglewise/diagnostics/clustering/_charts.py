@@ -1,12 +1,13 @@
 """The plots of the clusters: a map, their typical rows, and the angles between them."""
 
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...arrays import Array, Integers
 from ...fitting.clustering import map_of
-from ...geometry import smallest_angles
+from ...geometry import pairwise_distances
 from ...model import SubspaceModel
 from ...naming import Features, Naming
 from ...pages import MOST_MAPPED_CLASSES, Chart, Content, map_height
@@ -68,27 +69,26 @@ def typical_parts(shown: Shown, naming: Naming) -> list[Content]:
 
 
 def angle_parts(shown: Shown) -> list[Content]:
-    codes = np.arange(min(len(shown.typical), MOST_MAPPED_CLASSES))
-    ranks = shown.model.ranks[codes]
+    """For the largest clusters that have a subspace."""
+    codes = np.flatnonzero(shown.model.ranks)[:MOST_MAPPED_CLASSES]
     if len(codes) < 2:
         return []
-    if np.count_nonzero(ranks) < 2:
-        return ["The clusters' means alone tell them apart. They need no subspaces."]
-    angles = smallest_angles([shown.model.bases[code] for code in codes])
+    ranks = shown.model.ranks[codes]
+    distances = pairwise_distances([shown.model.bases[code] for code in codes])
+    angles = np.arcsin(np.minimum(distances / np.sqrt(np.minimum.outer(ranks, ranks)), 1))
 
     def draw(ax: Any) -> None:
         from ...plots import draw_angles
 
         draw_angles(ax, angles, ranks, codes.tolist())
 
-    caption = "The smallest angle between the subspaces of each two clusters, in degrees."
+    caption = "The typical principal angle between each two clusters, in degrees."
     if len(codes) < len(shown.typical):
-        caption += f" Shown: the {len(codes)} largest clusters."
-    first, second = np.array(np.triu_indices(len(codes), 1))
-    closest = angles[first, second].argmin()
+        caption += f" Shown: {len(codes)} of the clusters."
+    first, second = min(combinations(range(len(codes)), 2), key=lambda pair: angles[pair])
     text = (
-        f"Clusters {first[closest]} and {second[closest]} make the smallest angle, of "
-        f"{np.degrees(angles[first, second][closest]):.0f}°. At a small angle two clusters vary "
-        "in a common direction, though their means may lie far apart."
+        f"The subspaces of clusters {codes[first]} and {codes[second]} lie closest, at a typical "
+        f"angle of {np.degrees(angles[first, second]):.0f}°. At a small angle two clusters vary "
+        "in the same ways, though their means may lie far apart."
     )
     return [text, Chart(draw, caption, map_height(codes))]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Array, Integers
 from ...estimators import FittedModel, SubspaceClustering
@@ -68,12 +69,14 @@ def _clustered(
     clustering = SubspaceClustering(count or "auto").fit(rows, groups=groups)
     labels = clustering.labels_
     shown = np.flatnonzero(stratified_sample(fixed_random_keys(len(rows)), labels, _SHOWN_ROWS))
-    model = FittedModel(clustering.classifier_).linear.model
+    model = FittedModel(clustering.classifier_).linear.class_model
+    samples = shown if groups is None else groups[shown]
     typical = []
     for mean, own in zip(model.means, class_members(labels[shown], len(model.means)), strict=True):
         distances = np.linalg.norm(rows[shown[own]] - mean, axis=1)
         is_unsure = clustering.probabilities_[shown[own]] < SURE
-        typical.append(own[np.lexsort((distances, is_unsure))[:_TYPICAL_ROWS]])
+        best = own[np.lexsort((distances, is_unsure))]
+        typical.append(best[~pd.Index(samples[best]).duplicated()][:_TYPICAL_ROWS])
     return Clusters(
         positions=positions,
         labels=labels,

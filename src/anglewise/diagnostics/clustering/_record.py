@@ -24,6 +24,7 @@ from ...pages import (
     numbering,
     row_cells,
     row_header,
+    row_name,
     rows_json,
     short_percent,
     short_row_name,
@@ -240,9 +241,11 @@ def _of_strangers(found: Clusters) -> Document:
 
 
 def _cluster_table(found: Clusters) -> list[Content]:
+    ids = found._naming.ids
+    name_of = short_row_name if ids is None or pd.Index(ids).is_unique else row_name
     header = ["Cluster", "Typical rows", "Rows", "Sure"]
     rows: list[list[Any]] = [
-        [code, names([short_row_name(found._naming, k) for k in typical]), f"{size:,}", f"{sure:,}"]
+        [code, names([name_of(found._naming, k) for k in typical]), f"{size:,}", f"{sure:,}"]
         for code, (typical, size, sure) in enumerate(
             zip(found.typical, found.sizes, found.n_sure, strict=True)
         )

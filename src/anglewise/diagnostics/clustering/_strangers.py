@@ -23,7 +23,7 @@ _COMPARED_ROWS = 500
 
 
 class Kind(NamedTuple):
-    """`nearest` is the class that most of the cluster's rows are judged against."""
+    """`nearest` is the class that may have moved, or else the one that most rows are likest."""
 
     name: Literal["new", "moved", "new or moved", "false alarms"]
     nearest: Any
@@ -70,21 +70,27 @@ def kind_of(fitted: FittedModel, judgement: Judgement, positions: Integers, rows
     A class that has moved keeps its shape, and is missing from the rows that pass. If the other
     classes do not show how many rows it should have, a new kind of that shape looks the same.
     """
-    code = int(np.bincount(judgement.judged.codes[positions], minlength=1).argmax())
-    nearest = fitted.classes[[code]].tolist()[0]
+    labels = fitted.classes.tolist()
+    nearest = int(np.bincount(judgement.judged.codes[positions], minlength=1).argmax())
     if _could_be_false_alarms(fitted, judgement, positions):
-        return Kind("false alarms", nearest)
-    passed = ~judgement.rejected
-    n_passed = np.bincount(judgement.judged.codes, judgement.votes * passed, len(fitted.classes))
+        return Kind("false alarms", labels[nearest])
+    votes = judgement.votes * ~judgement.rejected
+    n_passed = np.bincount(judgement.judged.codes, votes, len(labels))
+    n_others = n_passed.sum() - n_passed
     sizes = fitted.reference.sample_counts
-    n_others = n_passed.sum() - n_passed[code]
-    usual = n_others * sizes[code] / max(sizes.sum() - sizes[code], 1)
-    with_cluster = n_passed[code] + judgement.votes[positions].sum()
-    # On a scale of ratios, its numbers lie nearer to the usual ones without the cluster.
-    is_complete = n_others > 0 and n_passed[code] * with_cluster > usual**2
-    if is_complete or not _has_shape_of(fitted, code, rows):
-        return Kind("new", nearest)
-    return Kind("moved" if with_cluster <= _MOST_GROWTH * usual else "new or moved", nearest)
+    usual = n_others * sizes / np.maximum(sizes.sum() - sizes, 1)
+    with_cluster = n_passed + judgement.votes[positions].sum()
+    # On a scale of ratios, such a class's numbers lie nearer to the usual ones with the cluster.
+    lacks_rows = (n_others == 0) | (n_passed * with_cluster <= usual**2)
+
+    some = evenly_spaced(rows, _COMPARED_ROWS)
+    deviations = some - some.mean(axis=0)
+    # A class that has moved far may have come to lie nearer to another.
+    for code in (nearest, _class_that_varies_alike(fitted, deviations)):
+        if lacks_rows[code] and _has_shape_of(fitted, code, deviations):
+            is_expected = with_cluster[code] <= _MOST_GROWTH * usual[code]
+            return Kind("moved" if is_expected else "new or moved", labels[code])
+    return Kind("new", labels[nearest])
 
 
 def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions: Integers) -> bool:
@@ -101,9 +107,15 @@ def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions:
     return bool(stats.binom.sf(round(n_beyond) - 1, round(n_samples), rate) > _BY_CHANCE)
 
 
-def _has_shape_of(fitted: FittedModel, code: int, rows: Array) -> bool:
-    """Whether most rows pass as the class, once their mean is moved onto its own."""
-    some = evenly_spaced(rows, _COMPARED_ROWS)
-    moved = some - some.mean(axis=0) + fitted.reference.summary.means[code]
+def _class_that_varies_alike(fitted: FittedModel, deviations: Array) -> int:
+    """The code of the class whose subspace holds the most of them."""
+    model = fitted.reference.class_model
+    scaled = deviations if model.whitener is None else model.whitener.transform(deviations)
+    return int(np.argmax([np.linalg.norm(scaled @ basis) for basis in model.bases]))
+
+
+def _has_shape_of(fitted: FittedModel, code: int, deviations: Array) -> bool:
+    """Whether most of them pass as the class, once its mean is added."""
+    moved = deviations + fitted.reference.summary.means[code]
     judged = fitted.novelty.judge(moved, claimed=np.full(len(moved), code))
     return bool(np.median(fitted.novelty.p_values(judged)) > fitted.false_alarm)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from ...arrays import Array, Floats, Integers, row_blocks
 from ...novelty import MOST_HELD_OUT_ROWS, SCORED_CELLS
@@ -106,7 +107,9 @@ def _partition_of(sample: Rows, count: int | None) -> Partition:
     linked = ~are_isolated(points)
     if linked.sum() < (count or 1):
         linked[:] = True
-    partition = best_partition(points[linked], count)
+    # The threads of NumPy, SciPy and k-means wait for each other, which would double the time.
+    with threadpool_limits(1):
+        partition = best_partition(points[linked], count)
     by_size = np.argsort(-np.bincount(partition.codes), kind="stable").argsort()
     codes = np.full(len(points), -1)
     codes[linked] = by_size[partition.codes]

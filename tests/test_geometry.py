@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from planted import rotation
+from sklearn.neighbors import KNeighborsClassifier
 
 from anglewise import geometry
 
@@ -75,3 +76,80 @@ def test_distances():
 def test_bad_input_is_refused(A, message):
     with pytest.raises(ValueError, match=message):
         geometry.principal_angles(A, E)
+
+
+SINGLE_DISTANCES = {
+    "chordal": geometry.chordal_distance,
+    "geodesic": geometry.geodesic_distance,
+    "max_correlation": geometry.max_correlation_distance,
+    "min_correlation": geometry.min_correlation_distance,
+}
+
+
+@pytest.mark.parametrize("metric", SINGLE_DISTANCES)
+def test_pairwise_distances_are_the_single_ones_at_any_ranks_and_angles(metric):
+    rng = np.random.default_rng(0)
+    bases = [rng.normal(size=(12, rank)) * 10.0 ** rng.integers(-9, 9) for rank in (1, 3, 3, 5, 2)]
+    bases += [bases[1] * (1 + step * rng.normal(size=(12, 3))) for step in (1e-3, 1e-8, 1e-13)]
+    bases += [np.hstack([bases[4], bases[4]]), bases[3][:, :2], np.vander(np.arange(12.0), 6)]
+    expected = np.array([[SINGLE_DISTANCES[metric](a, b) for b in bases] for a in bases])
+    found = geometry.pairwise_distances(bases, metric=metric)
+    assert found == pytest.approx(expected, rel=1e-9, abs=2e-15)
+    assert (found == found.T).all()
+    assert not found.diagonal().any()
+    between = geometry.pairwise_distances(bases[:4], bases[2:], metric)
+    assert between == pytest.approx(expected[:4, 2:], rel=1e-9, abs=2e-15)
+
+
+def test_pairwise_distances_of_many_lines_are_the_sines_and_suit_scikit_learn():
+    turns = np.random.default_rng(0).random(2500) * np.pi
+    lines = np.column_stack([np.cos(turns), np.sin(turns)])[:, :, None]
+    found = geometry.pairwise_distances(lines, lines[:3])
+    assert found == pytest.approx(np.abs(np.sin(turns[:, None] - turns[:3])), abs=1e-12)
+    distances = geometry.pairwise_distances(lines[:50])
+    nearest = KNeighborsClassifier(1, metric="precomputed").fit(distances, turns[:50] > 1)
+    assert nearest.predict(distances).tolist() == (turns[:50] > 1).tolist()
+
+
+def test_the_mean_subspace_is_that_of_the_mean_projector_and_nothing_near_it_is_closer():
+    rng = np.random.default_rng(0)
+    centre = rng.normal(size=(10, 3))
+    bases = [(centre + 0.3 * rng.normal(size=(10, 3))) * [1, 50, 0.01] for _ in range(8)]
+    mean = geometry.mean_subspace(bases)
+    projector = sum(basis @ np.linalg.pinv(basis) for basis in bases)
+    assert geometry.chordal_distance(mean, np.linalg.eigh(projector)[1][:, -3:]) < 1e-9
+    others = [mean + 0.02 * rng.normal(size=(10, 3)) for _ in range(20)]
+    costs = np.square(geometry.pairwise_distances([mean, *others], bases)).sum(axis=1)
+    assert costs.argmin() == 0
+    assert geometry.mean_subspace(bases, 1) == pytest.approx(mean[:, :1])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        geometry.chordal_distance,
+        geometry.principal_angles,
+        lambda a, b: geometry.orthonormal_basis(a),
+        lambda a, b: geometry.pairwise_distances([a, b]),
+        lambda a, b: geometry.mean_subspace([a, b]),
+    ],
+)
+def test_sets_of_images_given_as_rows_are_refused(call):
+    with pytest.raises(ValueError, match="transpose"):
+        call(*np.random.default_rng(0).random((2, 5, 64)))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: geometry.pairwise_distances([]), "no subspace"),
+        (lambda: geometry.pairwise_distances(np.eye(3)), "is one matrix"),
+        (lambda: geometry.pairwise_distances([[1, 0]], [[1, 0, 0]]), r"others\[0\] have 3"),
+        (lambda: geometry.pairwise_distances([[1, 0], [0, 0]]), r"bases\[1\] has dimension 0"),
+        (lambda: geometry.pairwise_distances([[1, 0]], metric="cosine"), "one of 'chordal'"),
+        (lambda: geometry.mean_subspace([[1, 0], [2, 0]], 2), "from 1 to 1"),
+    ],
+)
+def test_bad_lists_of_subspaces_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -34,6 +34,7 @@ def expected_failures(estimator):
         aw.SubspaceEnsembleClassifier(cv=2),
         aw.SemiSupervisedSubspaceClassifier(unlabelled=-9),
         aw.SubspaceNoveltyDetector(),
+        aw.SubspaceClustering(),
         aw.TRAIT(),
         aw.LRT(),
         aw.FeatureSelector(),

@@ -16,7 +16,7 @@ from ...pages import MOST_MAPPED_CLASSES, Chart, Content, map_height
 _LEAST_MAPPED_ROWS = 10
 # So many clusters can be told apart in one plot of curves, or of bars; and so many rows of images
 # fit a page.
-_MOST_DRAWN = {"curve": 7, "table": 4, "image": 20}
+_MOST_DRAWN = {"curve": 7, "table": 4, "image": 10}
 
 
 class Shown(NamedTuple):
@@ -64,7 +64,7 @@ def typical_parts(shown: Shown, naming: Naming) -> list[Content]:
         caption = "The mean and the deviation of the rows that lie nearest to each cluster's mean."
     if len(typical) < len(shown.typical):
         caption += f" Shown: the {len(typical)} largest clusters."
-    heights = {"curve": 3.3, "table": 1.3 + 0.36 * features.n_bars, "image": 0.7 * len(typical)}
+    heights = {"curve": 3.3, "table": 1.3 + 0.36 * features.n_bars, "image": 0.55 * len(typical)}
     return [Chart(draw, caption, max(heights[features.kind], 1.5))]
 
 

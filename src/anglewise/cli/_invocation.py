@@ -78,7 +78,7 @@ class RecordedCommand(TyperCommand):
         if updated is not None:
             outputs.setdefault("output", updated)
         if len({path.resolve() for path in outputs.values()}) < len(outputs):
-            raise ValueError(f"{outputs['report']} is named for both the model and the report.")
+            raise ValueError(f"{outputs['report']} is named for both -o and --report.")
         for name, output in outputs.items():
             from ..writing import require_replaceable
 

@@ -16,7 +16,7 @@ from ._base import (
 )
 from ._base_classifier import BaseSubspaceClassifier
 from ._classifiers import NearestSubspaceClassifier, SubspaceClassifier
-from ._clustering import SubspaceClustering
+from ._clustering import SURE, SubspaceClustering
 from ._column_names import holes_of
 from ._detector import SubspaceNoveltyDetector
 from ._ensemble import SubspaceEnsembleClassifier

@@ -16,6 +16,9 @@ from ._base import fit_of, mark_labels_from_clusters, search_of, set_fit
 from ._classifiers import Auto, SubspaceClassifier
 from ._inputs import all_or_nothing, checked_rows
 
+# A row is sure of its cluster from this probability on.
+SURE = 0.9
+
 
 class SubspaceClustering(ClusterMixin, BaseEstimator):
     """Groups rows by the subspaces that they lie near. There is nothing to tune.
@@ -43,8 +46,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         The evidence for each number of clusters that was weighed. A given number is weighed
         against 1 alone. It is empty if there are too few samples.
     clarity_ : float
-        1 less the ratio of the runner-up's evidence to that of `n_clusters_`. Under 0.5, the
-        number is in doubt. It is never under 0.
+        From 0 to 1; under 0.5, the clusters are in doubt. It is 1 less the ratio of the runner-up's
+        evidence to that of `n_clusters_`, times the share of rows whose probability reaches 0.9.
     classifier_ : SubspaceClassifier
         Its classes are the clusters, and its `model_` holds their subspaces.
     n_features_in_ : int
@@ -92,6 +95,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
             self.probabilities_ = found.probabilities
             self.count_evidence_ = found.evidence
             self._outlier_score = found.limit
+            self._n_copies = found.n_copies
             self._view = found.view
         return self
 
@@ -119,7 +123,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     def clarity_(self) -> float:
         others = dict(self.count_evidence_)
         own = others.pop(self.n_clusters_, 0.0)
-        return max(1 - max(others.values()) / own, 0.0) if own else 0.0
+        lead = max(1 - max(others.values()) / own, 0.0) if own else 0.0
+        return lead * float(np.mean(self.probabilities_ >= SURE))
 
     def _given_count(self) -> int | None:
         count = self.n_clusters

@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..arrays import EPS, Floats, as_columns
 
+# The mean of centred values is at most this share of the largest, also after rounding to float32.
+_CENTRING = 1e-5
+
 
 def orthonormal_basis(A: ArrayLike) -> Floats:
     """An orthonormal basis of the space that the columns of `A` span.
@@ -58,10 +61,12 @@ def basis_of(columns: Floats, name: str) -> Floats:
     columns = np.ldexp(columns[:, sizes > 0], -np.frexp(sizes[sizes > 0])[1])
     left, values, _ = np.linalg.svd(columns, full_matrices=False)
     rank = np.count_nonzero(values > 2 * max(columns.shape) * EPS * values.max(initial=0.0))
-    if rank == height < width:
+    # Rows that have had their mean taken off span all that such columns can: one dimension less.
+    is_centred = height > 2 and np.abs(columns.sum(axis=0)).max(initial=0.0) < height * _CENTRING
+    if height < width and rank >= height - is_centred:
         raise ValueError(
-            f"The {width:,} columns of {name} span all {height:,} dimensions, so every angle to "
-            "them is 0. If its rows are the vectors, such as images or spectra, transpose it."
+            f"The {width:,} columns of {name} span all that vectors of {height:,} entries can, so "
+            "their angles are 0. If its rows are the vectors, such as images, transpose it."
         )
     # Householder QR moves the span less than the SVD does, but needs independent columns.
     if rank == columns.shape[1]:

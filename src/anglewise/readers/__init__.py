@@ -10,6 +10,7 @@ from ._label_file import first_rows, rows_of
 from ._labels import tidy_labels, typed_labels
 from ._names import key
 from ._own_files import (
+    CLUSTER_CELL,
     CLUSTER_HEADINGS,
     SHEET_CHECK,
     SHEET_FILE,

@@ -14,18 +14,25 @@ _NO = ("no", "n", "false", "0")
 
 
 def is_cluster_sheet(names: list[str]) -> bool:
-    return None not in positions([SHEET_CLUSTER, SHEET_SURE], names)
+    """One such heading may be that of a user's own remarks, in a sheet from `suggest`."""
+    return sum(place is not None for place in positions(CLUSTER_HEADINGS, names)) > 1
 
 
 def with_labels_of_clusters(names: list[str], body: Array, label: int) -> tuple[list[str], Array]:
     """A plain sheet, whose last column gives each sure row the name of its cluster."""
     cluster, sure = positions([SHEET_CLUSTER, SHEET_SURE], names)
+    if cluster is None or sure is None:
+        lost = SHEET_CLUSTER if cluster is None else SHEET_SURE
+        raise ValueError(f'it has lost its column "{lost}". Put that back, or write it again.')
     clusters = np.array([number(cell) for cell in body[:, cluster]])
     words = np.array([cell.strip().lower() for cell in body[:, sure]])
     typed = np.array([cell.strip() for cell in body[:, label]], dtype=object)
     if np.isnan(clusters).any():
         cell = body[np.isnan(clusters), cluster][0]
-        raise ValueError(f'its column "{SHEET_CLUSTER}" holds "{cell}", which is no number.')
+        raise ValueError(
+            f'its column "{SHEET_CLUSTER}" holds "{cell}", which is no number. Names go under '
+            f'"{SHEET_LABEL}".'
+        )
     if not np.isin(words, _YES + _NO).all():
         cell = words[~np.isin(words, _YES + _NO)][0]
         raise ValueError(f'its column "{SHEET_SURE}" takes yes or no, not "{cell}".')

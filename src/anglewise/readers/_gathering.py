@@ -155,7 +155,7 @@ def gap_notes(n_gaps: int) -> list[str]:
 
 
 def _check_what_is_left(source: DataFile, complete: Array, y: Array | None) -> None:
-    can_fill = source.for_training and not source.imputes
+    can_fill = source.offers_impute and not source.imputes
     advice = " To fill the gaps and keep the rows, add --impute." if can_fill else ""
     if not complete.any():
         with blamed_on(source.path):

@@ -12,6 +12,8 @@ SHEET_FILE = "from"
 SHEET_CLUSTER = "cluster"
 SHEET_SURE = "sure"
 CLUSTER_HEADINGS = (SHEET_CLUSTER, "probability", SHEET_SURE, "kind")
+# What it writes under those. Anything else there has been typed.
+CLUSTER_CELL = re.compile(r"[-+0-9.,e]*|yes|no|(new or )?moved|new|scattered|false alarms|outlier")
 
 _OWN_START = re.compile(
     rb"""

@@ -13,7 +13,8 @@ class Request:
     `numeric_names` are those of a model that was fitted in Python to columns named by numbers.
     With `impute`, gaps are let through, for the model to fill. `identify` asks for the ids of the
     rows, from the column that it names or else from an evident one. Without `needs_label`, a table
-    in which nothing looks like a label is read without one.
+    in which nothing looks like a label is read without one. Errors name --impute only for a
+    command that `offers_impute`.
     """
 
     label: str | bool = True
@@ -27,6 +28,7 @@ class Request:
     impute: bool = False
     identify: str | bool = False
     needs_label: bool = True
+    offers_impute: bool = True
 
     @property
     def names(self) -> list[str]:

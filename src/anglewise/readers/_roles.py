@@ -253,7 +253,10 @@ def _no_label_message(table: Table, free: list[int]) -> str:
             f"--labels; or add --no-label.{turn}"
         )
     names = listed([table.names[k] for k in sorted(candidates)])
-    return f"the label is not evident. Choose it with --label; the candidates are {names}.{turn}"
+    return (
+        f"the label is not evident. Choose it with --label; the candidates are {names}. If there "
+        f"is none, add --no-label.{turn}"
+    )
 
 
 def _former_label(table: Table, like: Columns, free: list[int]) -> int | None:

@@ -38,6 +38,7 @@ class DataFile:
         """A model's column of weights is read again only if the file `weighs` in a fit."""
         options = replace(_for_model(options, request), expected=request.names)
         self.for_training = request.like is None
+        self.offers_impute = self.for_training and request.offers_impute
         self.imputes = request.impute
         self._label_is_named = isinstance(request.label, str)
         label_cells = None
@@ -251,7 +252,7 @@ class DataFile:
             what = f"{typed} cannot be converted"
         remedies = ""
         if self.for_training:
-            remedies = ", fill gaps with --impute" if _is_gap(typed) else ""
+            remedies = ", fill gaps with --impute" if self.offers_impute and _is_gap(typed) else ""
             remedies += ", leave the column out with --ignore,"
         return (
             f"{self._place(block.places[row], self.roles.features[position])}: {what}.\n"

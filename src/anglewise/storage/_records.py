@@ -409,7 +409,8 @@ def _restored_evidence(table: Array) -> dict[int, float]:
 
 LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
     SubspaceClustering: {
-        "labels_": Numbers("n_rows", kinds="i"),
+        # Whole numbers are stored from 0 up, and outliers have -1.
+        "labels_": Converted(Numbers("n_rows", kinds="i"), lambda a: a + 1, lambda a: a - 1),
         "probabilities_": Numbers("n_rows"),
         "_outlier_score": _ANY_FLOAT,
         "count_evidence_": Converted(

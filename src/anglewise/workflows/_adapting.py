@@ -74,7 +74,7 @@ def adapt_to_file(model: Path, path: Path, reading: Reading) -> tuple[Any, Adapt
     fitted = open_model(model, reading.max_gb)
     # The options of an audit without labels stay good when a sheet is added to them.
     reading = replace(reading, no_label=reading.no_label and reading.labels is None)
-    found = read_for_model(fitted, path, reading)
+    found = read_for_model(fitted, path, reading, learns=True)
     if not fitted.detects:
         doubt_guessed_labels(found, fitted.classes)
     found = with_replicates(found, reading, fitted)

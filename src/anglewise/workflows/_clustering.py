@@ -24,7 +24,9 @@ def cluster_file(
 ) -> tuple[Clusters, Contents]:
     """All rows, or those that fit no class of the `model`; and what the file holds."""
     if model is None:
-        found = read_data(path, reading, identify=id_column or True, needs_label=False)
+        found = read_data(
+            path, reading, identify=id_column or True, needs_label=False, offers_impute=False
+        )
         found = with_replicates(found, reading)
         result = clusters_of(np.asarray(found.X), count, found.groups, found.y, naming_of(found))
         return result, found

@@ -49,9 +49,19 @@ def open_data(path: Path, reading: Reading, weighs: bool = False, **request: Any
     return DataFile(path, options, wanted, weighs)
 
 
-def read_data(path: Path, reading: Reading, in_blocks: bool = False, **request: Any) -> Contents:
-    """Read a file, and say what was read. With `in_blocks`, large data stay in it."""
+def read_data(
+    path: Path, reading: Reading, in_blocks: bool = False, learns: bool = False, **request: Any
+) -> Contents:
+    """Read a file, and say what was read. With `in_blocks`, large data stay in it.
+
+    Only a command that `learns` from the labels takes the names of clusters for them.
+    """
     source = open_data(path, reading, **request)
+    if source.labels_name_clusters and not learns:
+        raise ValueError(
+            f"{reading.labels}: its labels are the names of clusters. They were made from these "
+            "rows, so nothing can be checked against them. Only fit and adapt take such a sheet."
+        )
     data = gather(source, reading.drop_incomplete, in_blocks=in_blocks)
     if reading.no_group:
         data = replace(data, groups=None)
@@ -219,11 +229,18 @@ def read_for_model(
     reading: Reading,
     id_column: str | None = None,
     keep: Sequence[str] = (),
+    learns: bool = False,
 ) -> Contents:
     """A file's rows in the model's columns. Large data stay in the file."""
     request = columns_for(fitted.estimator)
     return read_data(
-        path, reading, in_blocks=True, identify=id_column or True, keep=keep, **request
+        path,
+        reading,
+        in_blocks=True,
+        learns=learns,
+        identify=id_column or True,
+        keep=keep,
+        **request,
     )
 
 

@@ -405,7 +405,7 @@ def _rows(
     path: Path, reading: Reading, client: Any, in_blocks: bool, n_earlier: int = 0, **request: Any
 ) -> LocalRows | ClusterRows:
     if client is None:
-        found = read_data(path, reading, in_blocks, weighs=True, **request)
+        found = read_data(path, reading, in_blocks, learns=True, weighs=True, **request)
         if found.source.labels_name_clusters:
             # Learning from the other rows would put unsure ones and outliers into the classes.
             found = only_labelled(found)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from ..readers import (
+    CLUSTER_CELL,
     CLUSTER_HEADINGS,
     SHEET_CHECK,
     SHEET_LABEL,
@@ -70,6 +71,9 @@ def _is_empty_sheet(path: Path) -> bool:
     # An id may follow the row's number, and a check may follow that.
     written = [name for name in names[:first_blank] if name not in CLUSTER_HEADINGS]
     is_as_written = len(written) <= 2 or written[2:] == [SHEET_CHECK]
+    ours = [place for place, name in enumerate(names[:first_blank]) if name in CLUSTER_HEADINGS]
+    cells = {cell for line in lines for place, cell in enumerate(line) if place in ours}
+    is_as_written &= all(map(CLUSTER_CELL.fullmatch, cells))
     return is_as_written and not any(_holds_text(line[first_blank:]) for line in lines)
 
 

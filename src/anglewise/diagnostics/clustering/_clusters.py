@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Array, Integers
-from ...estimators import FittedModel, SubspaceClustering
+from ...arrays import Array, Floats, Integers
+from ...estimators import SURE, FittedModel, SubspaceClustering
 from ...labels import class_members
 from ...naming import Naming
 from ...pages import Method, method_of
 from ...samples import fixed_random_keys, stratified_sample
 from ._charts import Shown
-from ._record import SURE, Clusters
-from ._strangers import Judgement, kind_of
+from ._record import Clusters
+from ._strangers import Judgement, in_class_models_units, kind_of
 
 # A map of more rows takes long, and shows no more.
 _SHOWN_ROWS = 600
@@ -27,7 +27,7 @@ def clusters_of(
     X: Array, count: int | None, groups: Array | None, y: Array | None, naming: Naming
 ) -> Clusters:
     """`y` has labels to compare the clusters with, which play no part in finding them."""
-    return _clustered(X, X, np.arange(len(X)), count, groups, y, naming)
+    return _clustered(X, X, np.arange(len(X)), count, groups, y, naming)[0]
 
 
 def clusters_of_strangers(
@@ -49,10 +49,23 @@ def clusters_of_strangers(
     if not len(positions):
         return Clusters.of_nothing(judgement.summary, naming, method)
     rows = fitted.model_rows(fitted.under_its_names(given))
-    found = _clustered(rows, given, positions, count, groups, y, naming)
+    scaled = in_class_models_units(fitted, rows)
+    found, clustering = _clustered(scaled, given, positions, count, groups, y, naming)
     members = class_members(found.labels, found.n_clusters)
-    kinds = [kind_of(fitted, judgement, positions[own], rows[own]) for own in members]
+    kinds = [
+        kind_of(fitted, judgement, positions[own], rows[own], own_distance)
+        for own, own_distance in zip(members, _own_distances(clustering), strict=True)
+    ]
     return replace(found, strangers=judgement.summary, kinds=kinds, _method=method)
+
+
+def _own_distances(clustering: SubspaceClustering) -> Floats:
+    """The median squared distance of each cluster's held-out rows from its subspace."""
+    held = FittedModel(clustering.classifier_).held_out
+    if held is None:
+        return np.full(clustering.n_clusters_, np.inf)
+    medians = pd.Series(held.own[:, -1, 0]).groupby(held.truth).median()
+    return medians.reindex(range(clustering.n_clusters_), fill_value=np.inf).to_numpy()
 
 
 def _clustered(
@@ -63,7 +76,7 @@ def _clustered(
     groups: Array | None,
     y: Array | None,
     naming: Naming,
-) -> Clusters:
+) -> tuple[Clusters, SubspaceClustering]:
     """The `rows` are those at the `positions`, and `given` has them as the user knows them."""
     groups = None if groups is None else groups[positions]
     clustering = SubspaceClustering(count or "auto").fit(rows, groups=groups)
@@ -77,7 +90,7 @@ def _clustered(
         is_unsure = clustering.probabilities_[shown[own]] < SURE
         best = own[np.lexsort((distances, is_unsure))]
         typical.append(best[~pd.Index(samples[best]).duplicated()][:_TYPICAL_ROWS])
-    return Clusters(
+    found = Clusters(
         positions=positions,
         labels=labels,
         probabilities=clustering.probabilities_,
@@ -85,8 +98,10 @@ def _clustered(
         was_estimated=count is None,
         count_evidence=clustering.count_evidence_,
         clarity=clustering.clarity_,
+        n_copies=clustering._n_copies,
         given_labels=None if y is None else y[positions],
         shown=Shown(shown, rows[shown], given[shown], typical, clustering._view, model),
         _naming=naming,
         _method=Method(repr(clustering), [], None, {}),
     )
+    return found, clustering

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from ...arrays import Array, Floats, Integers
+from ...estimators import SURE
 from ...labels import is_labelled
 from ...naming import Naming
 from ...pages import (
@@ -33,9 +34,7 @@ from ...text import counted, names, percent
 from ._charts import Shown, angle_parts, map_parts, typical_parts
 from ._strangers import Kind, Rejections
 
-# A row is sure of its cluster from this probability on, and only then takes that cluster's name.
-SURE = 0.9
-# A number of clusters is clear if it has twice the evidence of any other.
+# Clusters are clear if they have twice the evidence of any other number, and all rows are sure.
 _CLEAR = 0.5
 _TITLE = "Clusters"
 _NAME_THEM = (
@@ -65,6 +64,7 @@ class Clusters(Result):
     was_estimated: bool
     count_evidence: dict[int, float]
     clarity: float
+    n_copies: int
     given_labels: Array | None
     shown: Shown | None
     _naming: Naming
@@ -75,11 +75,27 @@ class Clusters(Result):
     @classmethod
     def of_nothing(cls, strangers: Rejections, naming: Naming, method: Method) -> Self:
         none = np.empty(0, dtype=np.intp)
-        return cls(none, none, np.empty(0), 0, True, {}, 0, None, None, naming, method, strangers)
+        return cls(
+            positions=none,
+            labels=none,
+            probabilities=np.empty(0),
+            n_clusters=0,
+            was_estimated=True,
+            count_evidence={},
+            clarity=0.0,
+            n_copies=0,
+            given_labels=None,
+            shown=None,
+            _naming=naming,
+            _method=method,
+            strangers=strangers,
+        )
 
     @property
     def sure(self) -> Array:
-        return self.probabilities >= SURE
+        """Marks the rows that take the name of their cluster."""
+        nameless = [code for code, kind in enumerate(self.kinds) if not kind.can_be_named]
+        return (self.probabilities >= SURE) & ~np.isin(self.labels, nameless)
 
     @property
     def sizes(self) -> Integers:
@@ -172,7 +188,7 @@ def _of_all_rows(found: Clusters) -> Document:
     if found.clarity >= _CLEAR:
         return Document(_TITLE, f"Found {count}.", reason, "good", advice)
     advice.insert(0, "If you know how many kinds there are, give that with --clusters N.")
-    return Document(_TITLE, f"Found {count}, but the number is in doubt.", reason, "unsure", advice)
+    return Document(_TITLE, f"Found {count}, but they are in doubt.", reason, "unsure", advice)
 
 
 def _has_no_support(found: Clusters) -> bool:
@@ -192,13 +208,21 @@ def _count_in_words(found: Clusters) -> str:
     rivals = [str(k) for k in sorted(evidence) if k != found.n_clusters and evidence[k] > least]
     if rivals:
         return f"There is also some evidence for {in_a_sentence(rivals)}."
+    if found.clarity < _CLEAR:
+        return "Many rows are not clearly in any of them."
     return "No other number of clusters comes close."
 
 
 def _rows_in_words(found: Clusters) -> str:
     n_outliers = len(found.outliers)
     n_unsure = int(np.count_nonzero(~found.sure)) - n_outliers
-    return f"Rows: {len(found.labels):,}. Unsure: {n_unsure:,}. Outliers: {n_outliers:,}."
+    text = f"Rows: {len(found.labels):,}. Unsure: {n_unsure:,}. Outliers: {n_outliers:,}."
+    if found.n_copies:
+        text += (
+            f" Taken for replicates, as near copies of others: {found.n_copies:,}. If they are "
+            "different samples, add --no-group."
+        )
+    return text
 
 
 def _of_strangers(found: Clusters) -> Document:
@@ -209,8 +233,10 @@ def _of_strangers(found: Clusters) -> Document:
         f"{n_rejected:,} of {counted(n_rows, 'row')} fit no class "
         f"({percent(n_rejected / n_rows)}), where up to {short_percent(false_alarm)} is usual."
     )
-    if len(found.outliers):
-        reason += f" Outliers among those, in no cluster: {len(found.outliers):,}."
+    loose = [code for code, kind in enumerate(found.kinds) if kind.name == "scattered"]
+    n_scattered = int(np.isin(found.labels, [-1, *loose]).sum())
+    if n_scattered:
+        reason += f" Of those, {n_scattered:,} are scattered, and of no common kind."
     by_kind = [(code, kind) for code, kind in enumerate(found.kinds) if found.sizes[code]]
     n_new = sum(kind.name == "new" for _, kind in by_kind)
     moved = list(dict.fromkeys(kind.nearest for _, kind in by_kind if kind.name == "moved"))
@@ -234,9 +260,13 @@ def _of_strangers(found: Clusters) -> Document:
             "and give it to “anglewise adapt” as --labels."
         )
     if not findings:
-        advice = ["This finds only kinds with several samples. “anglewise audit” tests for drift."]
+        advice = [
+            "This finds only kinds with several samples. “anglewise explain” shows why single rows "
+            "were rejected, and “anglewise audit” tests for drift."
+        ]
         return Document(_TITLE, "No new kind stands out.", reason, "unsure", advice)
-    reason = f"{reason} {_count_in_words(found)}".strip()
+    if found.n_clusters > 1:
+        reason = f"{reason} {_count_in_words(found)}".strip()
     return Document(_TITLE, f"Found {in_a_sentence(findings)}.", reason, "bad", advice)
 
 

@@ -18,6 +18,8 @@ _RATE_ALLOWANCE = 2
 _BY_CHANCE = 0.001
 # A class that has moved comes in at most so many times its usual numbers.
 _MOST_GROWTH = 2
+# Scattered rows lie at least so many times as far from their subspace as genuine ones, squared.
+_LEAST_LOOSENESS = 2
 # So many rows show whether a cluster has the shape of a class.
 _COMPARED_ROWS = 500
 
@@ -25,8 +27,13 @@ _COMPARED_ROWS = 500
 class Kind(NamedTuple):
     """`nearest` is the class that may have moved, or else the one that most rows are likest."""
 
-    name: Literal["new", "moved", "new or moved", "false alarms"]
+    name: Literal["new", "moved", "new or moved", "scattered", "false alarms"]
     nearest: Any
+
+    @property
+    def can_be_named(self) -> bool:
+        """Rows that are unlike each other must not all take one name."""
+        return self.name not in ("scattered", "false alarms")
 
 
 class Rejections(NamedTuple):
@@ -64,33 +71,62 @@ class Judgement:
         return Rejections(len(self.p_values), self.false_alarm)
 
 
-def kind_of(fitted: FittedModel, judgement: Judgement, positions: Integers, rows: Array) -> Kind:
+def in_class_models_units(fitted: FittedModel, rows: Array) -> Array:
+    """Rows of `model_rows`, scaled as the model that describes the classes scales them."""
+    whitener = fitted.reference.class_model.whitener
+    return rows if whitener is None else whitener.transform(rows)
+
+
+def kind_of(
+    fitted: FittedModel, judgement: Judgement, positions: Integers, rows: Array, own_distance: float
+) -> Kind:
     """For the cluster whose `rows` stand at these `positions`.
 
-    A class that has moved keeps its shape, and is missing from the rows that pass. If the other
-    classes do not show how many rows it should have, a new kind of that shape looks the same.
+    `own_distance` is that of its held-out rows from its own subspace. A class that has moved is
+    missing from the rows that pass. So a cluster is new only if its nearest class is all there.
     """
     labels = fitted.classes.tolist()
     nearest = int(np.bincount(judgement.judged.codes[positions], minlength=1).argmax())
     if _could_be_false_alarms(fitted, judgement, positions):
         return Kind("false alarms", labels[nearest])
-    votes = judgement.votes * ~judgement.rejected
-    n_passed = np.bincount(judgement.judged.codes, votes, len(labels))
-    n_others = n_passed.sum() - n_passed
-    sizes = fitted.reference.sample_counts
-    usual = n_others * sizes / np.maximum(sizes.sum() - sizes, 1)
-    with_cluster = n_passed + judgement.votes[positions].sum()
-    # On a scale of ratios, such a class's numbers lie nearer to the usual ones with the cluster.
-    lacks_rows = (n_others == 0) | (n_passed * with_cluster <= usual**2)
-
+    lacks_rows, is_filled = _numbers_of_classes(fitted, judgement, positions)
     some = evenly_spaced(rows, _COMPARED_ROWS)
     deviations = some - some.mean(axis=0)
     # A class that has moved far may have come to lie nearer to another.
     for code in (nearest, _class_that_varies_alike(fitted, deviations)):
         if lacks_rows[code] and _has_shape_of(fitted, code, deviations):
-            is_expected = with_cluster[code] <= _MOST_GROWTH * usual[code]
-            return Kind("moved" if is_expected else "new or moved", labels[code])
-    return Kind("new", labels[nearest])
+            return Kind("moved" if is_filled[code] else "new or moved", labels[code])
+    if _is_scattered(fitted, some, own_distance):
+        return Kind("scattered", labels[nearest])
+    return Kind("new or moved" if lacks_rows[nearest] else "new", labels[nearest])
+
+
+def _numbers_of_classes(
+    fitted: FittedModel, judgement: Judgement, positions: Integers
+) -> tuple[Array, Array]:
+    """For each class: whether too few of its rows pass, and whether the cluster makes up no more.
+
+    Its usual number follows from the other classes' rows, and the shares that all had in training.
+    """
+    codes = judgement.judged.codes
+    votes = judgement.votes
+    sizes = fitted.reference.sample_counts
+    n_outside = np.bincount(np.delete(codes, positions), np.delete(votes, positions), len(sizes))
+    n_others = n_outside.sum() - n_outside
+    usual = n_others * sizes / np.maximum(sizes.sum() - sizes, 1)
+    n_passed = np.bincount(codes, votes * ~judgement.rejected, len(sizes))
+    with_cluster = n_passed + votes[positions].sum()
+    # On a scale of ratios, its numbers then lie nearer to the usual ones with the cluster.
+    lacks_rows = (n_others == 0) | (n_passed * with_cluster <= usual**2)
+    return lacks_rows, with_cluster <= _MOST_GROWTH * usual
+
+
+def _is_scattered(fitted: FittedModel, rows: Array, own_distance: float) -> bool:
+    """Whether their own subspace takes them less than halfway to fitting as genuine rows do."""
+    usual = np.median(fitted.novelty.held.own[:, -1, 0])
+    blocks = fitted.reference.class_model._scorer.distances_from_all(rows)
+    from_old = np.median(np.concatenate([found.off.min(axis=1) for _, found in blocks]))
+    return bool(own_distance > max((from_old + usual) / 2, _LEAST_LOOSENESS * usual))
 
 
 def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions: Integers) -> bool:
@@ -109,9 +145,9 @@ def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions:
 
 def _class_that_varies_alike(fitted: FittedModel, deviations: Array) -> int:
     """The code of the class whose subspace holds the most of them."""
-    model = fitted.reference.class_model
-    scaled = deviations if model.whitener is None else model.whitener.transform(deviations)
-    return int(np.argmax([np.linalg.norm(scaled @ basis) for basis in model.bases]))
+    scaled = in_class_models_units(fitted, deviations)
+    bases = fitted.reference.class_model.bases
+    return int(np.argmax([np.linalg.norm(scaled @ basis) for basis in bases]))
 
 
 def _has_shape_of(fitted: FittedModel, code: int, deviations: Array) -> bool:

@@ -37,6 +37,11 @@ class Partition(NamedTuple):
     view: str
     evidence: dict[int, float]
 
+    @property
+    def strength(self) -> float:
+        """The evidence for its own number of clusters."""
+        return self.evidence.get(self.codes.max() + 1, 0.0)
+
 
 class _Winner(NamedTuple):
     """The best mixture, the view of the graph that gave it, and the evidence for its count."""

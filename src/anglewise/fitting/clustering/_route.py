@@ -27,12 +27,18 @@ from ._partition import Partition, best_partition
 _SAMPLES = 2000
 # If many clusters are asked for, each gets so many, up to the rows that a fit holds out.
 _SAMPLES_PER_CLUSTER = 25
+# A subspace with few points has no close neighbours either. So if less than this share of the points
+# would be linked, all of them are tried too.
+_LEAST_LINKED = 0.9
+# Leaving points out always makes the rest look clearer, so it must multiply the evidence by this.
+_GAIN_OF_LEAVING_OUT = 2
 
 
 class Clustered(NamedTuple):
     """The classifier's `fit`, and each row's cluster or -1, with its probability.
 
     Outliers have a novelty score of at least `limit`. `view` and `evidence` are the `Partition`'s.
+    `n_copies` counts the rows that were taken for near copies of an earlier one.
     """
 
     fit: Fit
@@ -41,6 +47,7 @@ class Clustered(NamedTuple):
     probabilities: Floats
     view: str
     evidence: dict[int, float]
+    n_copies: int
 
 
 def cluster_rows(rows: Rows, count: int | None, search: Search) -> Clustered:
@@ -70,7 +77,10 @@ def cluster_rows(rows: Rows, count: int | None, search: Search) -> Clustered:
         units = np.arange(len(rows))
         units[sample.positions] = len(rows) + sample.units
     labels, probabilities = _shared_by_replicates(labels, probabilities, units)
-    return Clustered(fit, limit, labels, probabilities, partition.view, partition.evidence)
+    n_copies = 0 if rows.groups is not None else int(len(sample) - sample.units.max() - 1)
+    return Clustered(
+        fit, limit, labels, probabilities, partition.view, partition.evidence, n_copies
+    )
 
 
 def placed(fit: Fit, limit: float, X: Array) -> tuple[Integers, Floats]:
@@ -105,11 +115,15 @@ def _partition_of(sample: Rows, count: int | None) -> Partition:
             "cluster; replicates and near copies count once."
         )
     linked = ~are_isolated(points)
-    if linked.sum() < (count or 1):
-        linked[:] = True
+    choices = [linked] if linked.sum() >= (count or 1) else []
+    if not choices or linked.mean() < _LEAST_LINKED:
+        choices.append(np.ones(len(points), dtype=bool))
     # The threads of NumPy, SciPy and k-means wait for each other, which would double the time.
     with threadpool_limits(1):
-        partition = best_partition(points[linked], count)
+        tried = [(best_partition(points[marks], count), marks) for marks in choices]
+    partition, linked = tried[0]
+    if partition.strength <= _GAIN_OF_LEAVING_OUT * tried[-1][0].strength:
+        partition, linked = tried[-1]
     by_size = np.argsort(-np.bincount(partition.codes), kind="stable").argsort()
     codes = np.full(len(points), -1)
     codes[linked] = by_size[partition.codes]

@@ -135,8 +135,10 @@ def test_the_mean_subspace_is_that_of_the_mean_projector_and_nothing_near_it_is_
     ],
 )
 def test_sets_of_images_given_as_rows_are_refused(call):
-    with pytest.raises(ValueError, match="transpose"):
-        call(*np.random.default_rng(0).random((2, 5, 64)))
+    images = np.random.default_rng(0).random((2, 5, 64))
+    for given in (images, images - images.mean(axis=1, keepdims=True)):
+        with pytest.raises(ValueError, match="transpose"):
+            call(*given)
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,49 @@ def test_an_empty_sheet_is_replaced_by_the_same_one(cli):
     assert Path("sheet.csv").read_bytes() == first
 
 
+@pytest.mark.parametrize("column", ["cluster", "sure"])
+def test_a_name_in_the_wrong_column_is_not_overwritten(cli, column):
+    line = {"file_row": 2, "cluster": 0, "probability": 1.0, "sure": "yes", "label": ""}
+    pd.DataFrame([line | {column: "oak"}]).to_csv("sheet.csv", index=False)
+    write("all.csv", X[:10])
+    assert "has been filled in" in cli("cluster", "all.csv", "-o", "sheet.csv", status=2).err
+
+
+def test_nothing_is_checked_against_the_names_of_clusters(cli, model):
+    write("all.csv", X[:10])
+    sheet = pd.DataFrame({"file_row": [2], "cluster": 0, "probability": 1, "sure": "yes"})
+    sheet.assign(label="oak").to_csv("sheet.csv", index=False)
+    for command in (["audit", model], ["verify", model], ["plan"], ["screen"]):
+        assert (
+            "names of clusters" in cli(*command, "all.csv", "--labels", "sheet.csv", status=2).err
+        )
+    sheet.assign(label="oak").drop(columns="sure").to_csv("sheet.csv", index=False)
+    run = cli("fit", "all.csv", "--labels", "sheet.csv", "-o", "m.npz", status=2)
+    assert 'lost its column "sure"' in run.err
+
+
+def test_near_copies_are_said_to_be_taken_for_replicates(cli):
+    write("all.csv", np.repeat(X[::20], 3, 0) + np.random.default_rng(0).normal(0, 1e-4, (72, 40)))
+    assert "near copies of others: 48" in words(cli("cluster", "all.csv"))
+
+
+def test_classes_that_have_all_changed_are_no_new_kinds(cli, model):
+    rows = X[~TRAINING & (Y < 3)]
+    write("field.csv", rows + np.random.default_rng(0).normal(0, 0.009, rows.shape))
+    run = cli("cluster", "field.csv", "--strangers-of", model, "--json")
+    assert {kind for kind, _ in kinds(run)} <= {"new or moved", "moved", "scattered"}
+    assert "known to be good" in " ".join(json.loads(run.out)["next_steps"])
+
+
+def test_strangers_that_are_unlike_each_other_take_no_name(cli, model):
+    junk = np.random.default_rng(0).normal(0, 1, (40, 40))
+    write("field.csv", np.vstack([X[~TRAINING & (Y < 3)], junk]))
+    run = cli("cluster", "field.csv", "--strangers-of", model, "-o", "sheet.csv")
+    assert run.out.startswith("Too many rows fit no class, but they form no clear kind.")
+    assert "are scattered" in words(run)
+    assert set(pd.read_csv("sheet.csv")["sure"]) == {"no"}
+
+
 def test_noise_and_few_rows_give_no_comfort(cli):
     write("noise.csv", np.random.default_rng(0).normal(size=(80, 12)))
     assert cli("cluster", "noise.csv").out.startswith("No clusters were found.")

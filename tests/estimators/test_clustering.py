@@ -130,7 +130,9 @@ def test_only_a_bounded_sample_is_linked_and_the_rest_is_classified(monkeypatch)
     assert max(sizes) <= 120
 
 
-def test_a_saved_clustering_places_rows_as_before(fitted, tmp_path):
+def test_a_saved_clustering_places_rows_as_before(tmp_path):
+    fitted = aw.SubspaceClustering().fit(np.vstack([X[::2], X[:1] + 9]))
+    assert fitted.labels_[-1] == -1
     aw.save(fitted, tmp_path / "clusters.npz")
     loaded = aw.load(tmp_path / "clusters.npz")
     rows = np.vstack([X, X[:5] + 1])
@@ -197,3 +199,19 @@ def test_motions_are_segmented():
         for tracks, truth in real_data.motions()[1::4]
     ]
     assert np.mean(right) > 0.95
+
+
+def test_many_subspaces_of_a_few_points_each_are_not_taken_for_background():
+    rows, truth = unlabelled_subspaces(0, [12] * 25, n_features=100, rank=3, noise=0.05)
+    assert matched_accuracy(truth, aw.SubspaceClustering(25).fit_predict(rows)) > 0.95
+
+
+def test_the_tails_of_skewed_noise_are_no_clear_clusters():
+    rows = np.random.default_rng(0).lognormal(size=(300, 10))
+    assert aw.SubspaceClustering().fit(rows).clarity_ < 0.5
+
+
+def test_wide_rows_that_were_clustered_are_no_outliers_when_they_come_again():
+    rows = np.random.default_rng(0).normal(size=(40, 500))
+    found = aw.SubspaceClustering().fit(rows)
+    assert found.predict(rows).tolist() == found.labels_.tolist()

@@ -47,7 +47,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         against 1 alone. It is empty if there are too few samples.
     clarity_ : float
         From 0 to 1; under 0.5, the clusters are in doubt. It is 1 less the ratio of the runner-up's
-        evidence to that of `n_clusters_`, times the share of rows whose probability reaches 0.9.
+        evidence to that of `n_clusters_`, times the share of sure rows less that of the others. A
+        row is sure if its probability reaches 0.9.
     classifier_ : SubspaceClassifier
         Its classes are the clusters, and its `model_` holds their subspaces.
     n_features_in_ : int
@@ -124,7 +125,8 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
         others = dict(self.count_evidence_)
         own = others.pop(self.n_clusters_, 0.0)
         lead = max(1 - max(others.values()) / own, 0.0) if own else 0.0
-        return lead * float(np.mean(self.probabilities_ >= SURE))
+        sure = float(np.mean(self.probabilities_ >= SURE))
+        return lead * max(sure - (1 - sure), 0.0)
 
     def _given_count(self) -> int | None:
         count = self.n_clusters

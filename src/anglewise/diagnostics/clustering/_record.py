@@ -227,7 +227,7 @@ def _rows_in_words(found: Clusters) -> str:
 
 def _of_strangers(found: Clusters) -> Document:
     assert found.strangers is not None
-    n_rows, false_alarm = found.strangers
+    n_rows, false_alarm, are_too_many = found.strangers
     n_rejected = len(found.labels)
     reason = (
         f"{n_rejected:,} of {counted(n_rows, 'row')} fit no class "
@@ -259,6 +259,13 @@ def _of_strangers(found: Clusters) -> Document:
             "if that is rejected as well, name the clusters in the sheet that -o OUT.csv writes, "
             "and give it to “anglewise adapt” as --labels."
         )
+    if not findings and are_too_many:
+        advice = [
+            "Measure a sample that is known to be good. If that is rejected too, check the "
+            "instrument. “anglewise explain” shows why single rows were rejected."
+        ]
+        decision = "Too many rows fit no class, but they form no clear kind."
+        return Document(_TITLE, decision, reason, "bad", advice)
     if not findings:
         advice = [
             "This finds only kinds with several samples. “anglewise explain” shows why single rows "

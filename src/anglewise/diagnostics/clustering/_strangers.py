@@ -37,10 +37,14 @@ class Kind(NamedTuple):
 
 
 class Rejections(NamedTuple):
-    """How many rows were judged, and the share of genuine ones that the model may reject."""
+    """How many rows were judged, and the share of genuine ones that the model may reject.
+
+    `are_too_many` says whether false alarms cannot explain the rows that it did.
+    """
 
     n_rows: int
     false_alarm: float
+    are_too_many: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,9 @@ class Judgement:
 
     @property
     def summary(self) -> Rejections:
-        return Rejections(len(self.p_values), self.false_alarm)
+        n_rejected = self.votes[self.rejected].sum()
+        are_too_many = not _is_chance(n_rejected, self.votes.sum(), self.false_alarm)
+        return Rejections(len(self.p_values), self.false_alarm, are_too_many)
 
 
 def in_class_models_units(fitted: FittedModel, rows: Array) -> Array:
@@ -139,8 +145,12 @@ def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions:
     middle = np.median(judgement.p_values[positions])
     n_beyond = judgement.votes[positions][judgement.p_values[positions] <= middle].sum()
     n_samples = judgement.votes[np.isin(codes, codes[positions])].sum()
-    rate = min(_RATE_ALLOWANCE * middle, 1)
-    return bool(stats.binom.sf(round(n_beyond) - 1, round(n_samples), rate) > _BY_CHANCE)
+    return _is_chance(n_beyond, n_samples, float(middle))
+
+
+def _is_chance(count: float, n_samples: float, rate: float) -> bool:
+    allowed = min(_RATE_ALLOWANCE * rate, 1)
+    return bool(stats.binom.sf(round(count) - 1, round(n_samples), allowed) > _BY_CHANCE)
 
 
 def _class_that_varies_alike(fitted: FittedModel, deviations: Array) -> int:

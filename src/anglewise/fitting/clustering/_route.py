@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from ...arrays import Array, Floats, Integers, row_blocks
 from ...novelty import MOST_HELD_OUT_ROWS, SCORED_CELLS
-from ...samples import Rows, spread_over_groups, with_copies_found
+from ...samples import Fingerprints, Rows, spread_over_groups, with_copies_found
 from .._choose import class_model_rank
 from .._fit import Fit
 from .._route import fit_model
@@ -27,8 +27,8 @@ from ._partition import Partition, best_partition
 _SAMPLES = 2000
 # If many clusters are asked for, each gets so many, up to the rows that a fit holds out.
 _SAMPLES_PER_CLUSTER = 25
-# A subspace with few points has no close neighbours either. So if less than this share of the points
-# would be linked, all of them are tried too.
+# A subspace with few points has no close neighbours either. So if less than this share of the
+# points would be linked, all of them are tried too.
 _LEAST_LINKED = 0.9
 # Leaving points out always makes the rest look clearer, so it must multiply the evidence by this.
 _GAIN_OF_LEAVING_OUT = 2
@@ -61,6 +61,8 @@ def cluster_rows(rows: Rows, count: int | None, search: Search) -> Clustered:
     sample = _with_stragglers_placed(sample, search)
     learnt = sample.only_labelled()
     fit = fit_model(replace(search, robust=True), Source(learnt))
+    kept = learnt[~np.isin(learnt.positions, fit.outliers)]
+    fit = replace(fit, fingerprints=Fingerprints.of(kept, len(kept)))
     limit = outlier_score(fit, sample.X[sample.codes < 0])
 
     labels, probabilities = placed(fit, limit, rows.X)
@@ -92,7 +94,10 @@ def placed(fit: Fit, limit: float, X: Array) -> tuple[Integers, Floats]:
         labels[block] = found.argmax(axis=1)
         probabilities[block] = found.max(axis=1)
         if limit < np.inf:
-            labels[block][fit.novelty.judge(X[block]).scores >= limit] = -1
+            far = np.flatnonzero(fit.novelty.judge(X[block]).scores >= limit)
+            # The limit is for fresh rows. Those that were learnt from have passed it out of fold.
+            assert fit.fingerprints is not None
+            labels[block][far[~fit.fingerprints.matches(X[block][far])]] = -1
     return labels, probabilities
 
 

@@ -158,10 +158,10 @@ def test_noise_and_few_rows_give_no_comfort(cli):
 def test_strangers_are_told_from_a_class_that_has_moved_and_update_the_model(cli, model):
     truth = Y[~TRAINING]
     write("field.csv", X[~TRAINING] + 0.3 * (truth == 1)[:, None] * np.sin(np.arange(40)))
-    assert (
-        f"anglewise cluster field.csv --strangers-of {model}"
-        in cli("audit", model, "field.csv").out
-    )
+    assert "cluster DATA --strangers-of MODEL" in words(cli("audit", model, "field.csv"))
+    pd.read_csv("field.csv").assign(day=np.arange(160) % 4).to_csv("days.csv", index=False)
+    run = cli("monitor", model, "days.csv", "--batch", "day", status=3)
+    assert "cluster DATA --strangers-of MODEL" in words(run)
     run = cli("cluster", "field.csv", "--strangers-of", model, "-o", "sheet.csv", "--json")
     assert sorted(kind for kind, _ in kinds(run)) == ["moved", "new"]
     assert ("moved", "elm") in kinds(run)

@@ -139,7 +139,7 @@ def test_a_sheet_for_rows_without_ids_finds_them_by_their_values(cli, field):
     cli("fit", "sorted.csv", *options)
     assert error_of(cli, "new.npz") < 0.2
     (rows + 1).to_csv("other.csv", index=False)
-    assert "when it was suggested" in cli("adapt", "old.npz", "other.csv", *options, status=2).err
+    assert "is for other data" in cli("adapt", "old.npz", "other.csv", *options, status=2).err
 
 
 def with_batches(rows):

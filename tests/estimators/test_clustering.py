@@ -14,6 +14,7 @@ import anglewise as aw
 from anglewise.fitting.clustering import _route
 from anglewise.fitting.clustering._graphs import Graph
 from anglewise.fitting.clustering._mixture import Mixture
+from benchmarks import suite_data
 
 X, Y = unlabelled_subspaces(0, [70, 50, 40], rank=3, noise=0.05)
 
@@ -196,9 +197,15 @@ def test_faces_are_grouped_by_person_and_not_by_light():
 def test_motions_are_segmented():
     right = [
         matched_accuracy(truth, aw.SubspaceClustering(3).fit_predict(tracks))
-        for tracks, truth in real_data.motions()[1::4]
+        for tracks, truth in real_data.motions()
     ]
-    assert np.mean(right) > 0.95
+    # Without the eigengap, the whitened score or the dense graphs, over 2.2% are wrong.
+    assert np.mean(right) > 0.979
+
+
+def test_clusters_of_a_few_faces_are_judged_by_the_covariance_that_they_share():
+    rows, truth, _ = suite_data.load("warpAR10P")
+    assert matched_accuracy(truth, aw.SubspaceClustering(10).fit_predict(rows)) > 0.5
 
 
 def test_many_subspaces_of_a_few_points_each_are_not_taken_for_background():

@@ -235,7 +235,8 @@ class FittedModel:
             decide = partial(adapted_ensemble, progress=self._last.progress)
         found = adapt_fit(self.search, self._fit, rows, self.false_alarm, suggested, decide)
         fit = found.decision.fit
-        assert fit.origin is not None
+        if fit is self._fit or fit.origin is None:
+            return self._with(fit), found
         origin = replace(fit.origin, baseline="clusters") if from_clusters else fit.origin
         new = self._with(replace(fit, origin=origin))
         if from_clusters:

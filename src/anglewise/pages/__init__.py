@@ -1,6 +1,7 @@
 """The parts of a report, and how they become text, JSON and a page."""
 
 from ._document import (
+    CLUSTER_THEM,
     GOOD_ERROR,
     MOST_LISTED_ROWS,
     Blanks,

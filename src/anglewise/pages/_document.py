@@ -16,6 +16,8 @@ Tone = Literal["bad", "unsure", "good"]
 GOOD_ERROR = 0.1
 # This many rows of a table print on some fifty sheets, and keep a page under a megabyte or so.
 MOST_LISTED_ROWS = 2000
+# Any report that finds strangers says this.
+CLUSTER_THEM = "“anglewise cluster DATA --strangers-of MODEL” sorts the rejected rows into kinds."
 
 
 class Command(str):

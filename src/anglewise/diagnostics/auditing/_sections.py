@@ -9,6 +9,7 @@ import numpy as np
 
 from ...novelty import ALARM_LEVEL, samples_needed
 from ...pages import (
+    CLUSTER_THEM,
     MOST_LISTED_ROWS,
     CommandCall,
     Commands,
@@ -79,7 +80,7 @@ def cause_advice(audit: Audit) -> list[Content]:
     return [*_foreign_material(audit), *_wrong_labels(audit)]
 
 
-def _foreign_material(audit: Audit) -> list[Content]:
+def _foreign_material(audit: Audit) -> list[str]:
     rate = audit.drift and audit.drift.strangers
     rows = audit.strangers
     if not rate or rows is None or rate.low <= audit._false_alarm:
@@ -94,17 +95,8 @@ def _foreign_material(audit: Audit) -> list[Content]:
         f"First rule out foreign, adulterated or spoilt material: {percent(rate.value)} of the "
         f"rows fit no class{where}. Measure a sample that is known to be good. If that is "
         "rejected too, the conditions have changed. Adapt only with labels that you can vouch for. "
-        "To see what kinds the rejected rows are, cluster them.",
-        Commands(
-            ["kinds = anglewise.SubspaceClustering().fit(X[result.strangers.positions])"],
-            _cluster_commands,
-        ),
+        + CLUSTER_THEM
     ]
-
-
-def _cluster_commands(call: CommandCall) -> list[str]:
-    words = [str(call.data), "--strangers-of", str(call.model), *call.options]
-    return [f"anglewise cluster {shlex.join(words)} -o strangers.csv"]
 
 
 def _wrong_labels(audit: Audit) -> list[str]:

@@ -12,6 +12,7 @@ from ...arrays import Array, Floats, Integers
 from ...naming import Features, Naming
 from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan, samples_needed
 from ...pages import (
+    CLUSTER_THEM,
     GOOD_ERROR,
     MOST_LISTED_ROWS,
     Chart,
@@ -35,7 +36,6 @@ _MOST_NAMED = 3
 # A limit from a few dozen samples often rejects half as many again as its rate. Only a share of
 # strangers that is clearly beyond that casts doubt on a silent alarm.
 _DOUBTED_EXCESS = 1.5
-_CLUSTER_THEM = "“anglewise cluster DATA --strangers-of MODEL” sorts the rejected rows into kinds."
 _TITLE = "Monitoring"
 
 
@@ -228,7 +228,7 @@ def _doubt(found: Monitoring) -> _Doubt | None:
     if excess:
         advice = (
             "Look at the rejected rows with “anglewise explain”, and monitor again after the next "
-            "batch. If they are genuine, fit again with more training samples. " + _CLUSTER_THEM
+            "batch. If they are genuine, fit again with more training samples. " + CLUSTER_THEM
         )
         return _Doubt(excess, advice)
     if n_lacking > 0:
@@ -287,7 +287,7 @@ def _alarm(found: Monitoring) -> Document:
         sentences.append(f"It shows most in {names(classes, _MOST_NAMED)}.")
     sentences += column_findings(found._columns, found._naming)
     if found._strangers is not None and found._strangers.value > found.false_alarm:
-        check += f" {_CLUSTER_THEM}"
+        check += f" {CLUSTER_THEM}"
     advice = [
         f"Review the results from batch {began} on. {check}",
         "If the change is to stay, label some new rows and run “anglewise adapt”. Once it is "

@@ -236,7 +236,7 @@ def _of_strangers(found: Clusters) -> Document:
     loose = [code for code, kind in enumerate(found.kinds) if kind.name == "scattered"]
     n_scattered = int(np.isin(found.labels, [-1, *loose]).sum())
     if n_scattered:
-        reason += f" Of those, {n_scattered:,} are scattered, and of no common kind."
+        reason += f" Of those, {n_scattered:,} are scattered, and form no clear kind."
     by_kind = [(code, kind) for code, kind in enumerate(found.kinds) if found.sizes[code]]
     n_new = sum(kind.name == "new" for _, kind in by_kind)
     moved = list(dict.fromkeys(kind.nearest for _, kind in by_kind if kind.name == "moved"))

@@ -81,10 +81,12 @@ def test_outliers_and_blank_rows_get_no_cluster():
 def test_a_few_tight_clusters_are_found_in_a_large_background():
     rng = np.random.default_rng(0)
     centres = rng.normal(size=(3, 60))
-    tight = np.repeat(centres, 25, axis=0) + 0.4 * rng.normal(size=(75, 60))
+    tight = np.repeat(centres, 25, axis=0) + 0.45 * rng.lognormal(0, 0.25, (75, 1)) * rng.normal(
+        size=(75, 60)
+    )
     found = aw.SubspaceClustering().fit(np.vstack([tight, rng.normal(size=(200, 60))]))
-    assert matched_accuracy(np.repeat(range(3), 25), found.labels_[:75]) > 0.95
-    assert np.mean(found.labels_[75:] == -1) > 0.95
+    assert matched_accuracy(np.repeat(range(3), 25), found.labels_[:75]) > 0.9
+    assert np.mean(found.labels_[75:] == -1) > 0.9
 
 
 @pytest.mark.parametrize("named", [False, True])

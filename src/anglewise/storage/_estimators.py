@@ -140,6 +140,9 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
         is_classifier = isinstance(classifier, estimators.SubspaceClassifier)
         if not is_classifier or classifier.n_features_in_ != estimator.n_features_in_:
             raise Damaged("its classifier is not that of its clusters")
+        fit = fit_of(classifier)
+        if estimator._outlier_score < np.inf and not (fit.has_baseline and fit.fingerprints):
+            raise Damaged("it has a limit for outliers, but no held-out rows")
         estimator.classifier_ = classifier
 
 

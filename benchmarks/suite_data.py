@@ -47,7 +47,7 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
         variables = loadmat(data_file(f"suite/{name}.mat"))
         return variables["X"].astype(float), variables["Y"].ravel().astype(int), None
     if name in WORKBOOKS:
-        table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="calamine")
+        table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="openpyxl")
         table = table.dropna(subset="Class")
         features = table.filter(regex=r"^M\d+$")
         return features.fillna(features.median()).to_numpy(), table["Class"].to_numpy(int), None

@@ -81,7 +81,7 @@ def test_ids_that_merely_number_samples(cli, ids):
 
 @pytest.mark.parametrize("name", ["MTBLS92", "MTBLS404"])
 def test_real_ids_that_merely_number_samples(cli, name):
-    table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="calamine")
+    table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="openpyxl")
     table = table.dropna(subset="Class").filter(regex=r"^(M\d+|SampleID|Class)$").fillna(0)
     table.to_csv("rows.csv", index=False)
     assert "for replicates" not in cli("fit", "rows.csv", "--rank", 1, "--no-whiten", "-o", "m").err

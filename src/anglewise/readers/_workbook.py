@@ -37,7 +37,10 @@ def workbook_grid(path: Path, options: Options) -> TextRows:
         names = book.sheet_names
         if options.sheet is not None:
             names = [names[choose(options.sheet, names, "sheet")]]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        has_merges = not _is_opendocument(path)
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names
+        }
     used = [name for name, sheet in sheets.items() if sheet.end is not None]
     if len(used) > 1:
         raise ValueError(f"it has the sheets {listed(used)}. Choose one with --sheet.")
@@ -59,17 +62,26 @@ def first_rows_of_each_sheet(path: Path, options: Options) -> TextRows:
     if zipfile.is_zipfile(path):
         _require_size(path, options)
     with open(path, "rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        ]
     rows = (row for sheet in sheets for row in sheet.to_python(nrows=PREVIEW_ROWS))
     return [[as_text(cell) for cell in row] for row in rows]
 
 
-def _merges(path: Path, sheet: CalamineSheet) -> list[Merge]:
-    merges = sheet.merged_cell_ranges
-    if merges is not None or not zipfile.is_zipfile(path):
-        return merges or []
+def _is_opendocument(path: Path) -> bool:
+    """calamine gives no merged cells of such a file, and refuses to be asked for them."""
+    if not zipfile.is_zipfile(path):
+        return False
     with zipfile.ZipFile(path) as archive:
-        content = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+        return "content.xml" in archive.namelist()
+
+
+def _merges(path: Path, sheet: CalamineSheet) -> list[Merge]:
+    if not _is_opendocument(path):
+        return sheet.merged_cell_ranges or []
+    with zipfile.ZipFile(path) as archive:
+        content = archive.read("content.xml")
     if b"-spanned" in content:
         return opendocument_merges(io.BytesIO(content), sheet.name)
     return []

@@ -35,6 +35,12 @@ def splits(name: str) -> Iterator[Split]:
             yield X[train], y[train], X[test], y[test]
 
 
+def workbook(name: str) -> pd.DataFrame:
+    path = data_file(f"suite/{name}.xlsx")
+    with warnings.catch_warnings(action="ignore"):  # openpyxl skips some of their formatting.
+        return pd.read_excel(path, "Data", engine="openpyxl")
+
+
 def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
     """Rows, labels, and how many of the first rows the publisher trains on."""
     if name in UCR:
@@ -47,7 +53,7 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray, int | None]:
         variables = loadmat(data_file(f"suite/{name}.mat"))
         return variables["X"].astype(float), variables["Y"].ravel().astype(int), None
     if name in WORKBOOKS:
-        table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="openpyxl")
+        table = workbook(name)
         table = table.dropna(subset="Class")
         features = table.filter(regex=r"^M\d+$")
         return features.fillna(features.median()).to_numpy(), table["Class"].to_numpy(int), None

@@ -10,6 +10,7 @@ import pytest
 from planted import random_model
 
 import anglewise as aw
+from benchmarks import suite_data
 from examples.public_data import data_file
 
 LAB = Path(__file__).parents[1] / "faults/lab"
@@ -81,7 +82,7 @@ def test_ids_that_merely_number_samples(cli, ids):
 
 @pytest.mark.parametrize("name", ["MTBLS92", "MTBLS404"])
 def test_real_ids_that_merely_number_samples(cli, name):
-    table = pd.read_excel(data_file(f"suite/{name}.xlsx"), "Data", engine="openpyxl")
+    table = suite_data.workbook(name)
     table = table.dropna(subset="Class").filter(regex=r"^(M\d+|SampleID|Class)$").fillna(0)
     table.to_csv("rows.csv", index=False)
     assert "for replicates" not in cli("fit", "rows.csv", "--rank", 1, "--no-whiten", "-o", "m").err

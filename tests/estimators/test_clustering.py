@@ -78,6 +78,14 @@ def test_outliers_and_blank_rows_get_no_cluster():
     assert not found.probabilities_[len(X) :].any()
 
 
+def test_gross_outliers_stay_out_of_the_graphs_of_thinly_filled_subspaces():
+    rows, truth = unlabelled_subspaces(0, [50] * 4, n_features=50, rank=8)
+    gross = 1e4 * np.random.default_rng(1).normal(size=(10, 50))
+    labels = aw.SubspaceClustering().fit_predict(np.vstack([rows, gross]))
+    assert matched_accuracy(truth, labels[:200]) > 0.97
+    assert (labels[200:] == -1).all()
+
+
 def test_a_few_tight_clusters_are_found_in_a_large_background():
     rng = np.random.default_rng(0)
     centres = rng.normal(size=(3, 60))

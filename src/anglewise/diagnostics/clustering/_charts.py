@@ -91,4 +91,6 @@ def angle_parts(shown: Shown) -> list[Content]:
         f"angle of {np.degrees(angles[first, second]):.0f}°. At a small angle two clusters vary "
         "in the same ways, though their means may lie far apart."
     )
+    if len(codes) == 2:
+        return [text]
     return [text, Chart(draw, caption, map_height(codes))]

@@ -7,7 +7,7 @@ from sklearn.metrics import euclidean_distances
 from ...arrays import Array, Floats
 from ...novelty import outlier_limit
 from .._fit import Fit
-from .._outliers import LEAST_ROBUST_SAMPLES
+from .._outliers import LEAST_ROBUST_SAMPLES, stand_apart
 
 # A point's spacing is its squared distance from this neighbour. Fewer can be near by chance.
 _NEIGHBOUR = 5
@@ -39,6 +39,12 @@ def are_isolated(points: Floats) -> Array:
         if np.array_equal(alone, isolated):
             return isolated
         isolated = alone
+
+
+def are_remote(points: Floats) -> Array:
+    """Marks the points so far from the middle that they would decide the principal components."""
+    distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    return stand_apart(np.log(distances + np.finfo(float).tiny))
 
 
 def outlier_score(fit: Fit, unlearnt: Array) -> float:

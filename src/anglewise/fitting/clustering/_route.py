@@ -20,7 +20,7 @@ from .._fit import Fit
 from .._route import fit_model
 from .._search import Search
 from .._sources import Source
-from ._background import are_isolated, outlier_score
+from ._background import are_isolated, are_remote, outlier_score
 from ._partition import Partition, best_partition
 
 # The graphs link so many samples. Their time grows with the square of this, or faster.
@@ -28,7 +28,7 @@ _SAMPLES = 2000
 # If many clusters are asked for, each gets so many, up to the rows that a fit holds out.
 _SAMPLES_PER_CLUSTER = 25
 # A subspace with few points has no close neighbours either. So if less than this share of the
-# points would be linked, all of them are tried too.
+# points would be linked, all but the remote ones are tried too.
 _LEAST_LINKED = 0.9
 # Leaving points out always makes the rest look clearer, so it must multiply the evidence by this.
 _GAIN_OF_LEAVING_OUT = 2
@@ -120,9 +120,11 @@ def _partition_of(sample: Rows, count: int | None) -> Partition:
             "cluster; replicates and near copies count once."
         )
     linked = ~are_isolated(points)
-    choices = [linked] if linked.sum() >= (count or 1) else []
-    if not choices or linked.mean() < _LEAST_LINKED:
-        choices.append(np.ones(len(points), dtype=bool))
+    choices = [linked]
+    if linked.mean() < _LEAST_LINKED:
+        choices.append(linked | ~are_remote(points))
+    everyone = np.ones(len(points), dtype=bool)
+    choices = [marks for marks in choices if marks.sum() >= (count or 1)] or [everyone]
     # The threads of NumPy, SciPy and k-means wait for each other, which would double the time.
     with threadpool_limits(1):
         tried = [(best_partition(points[marks], count), marks) for marks in choices]

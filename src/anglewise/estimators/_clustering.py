@@ -23,9 +23,9 @@ SURE = 0.9
 class SubspaceClustering(ClusterMixin, BaseEstimator):
     """Groups rows by the subspaces that they lie near. There is nothing to tune.
 
-    It cuts 24 graphs, of plain neighbours and of self-representation, and keeps the partition that
-    is likeliest under the model of `SubspaceClassifier`. The graphs hold a sample of 2,000 rows, or
-    up to 4,000 for many clusters. A classifier that is fitted to those places all others.
+    It cuts 24 graphs, of plain neighbours and of self-representation, and keeps the partition with
+    the best sum of eigengap and likelihood. The graphs hold a sample of 2,000 rows, or up to 4,000
+    for many clusters. A classifier that is fitted to those places all others.
 
     Parameters
     ----------
@@ -44,7 +44,7 @@ class SubspaceClustering(ClusterMixin, BaseEstimator):
     n_clusters_ : int
     count_evidence_ : dict
         The evidence for each number of clusters that was weighed. A given number is weighed
-        against 1 alone. It is empty if there are too few samples.
+        against 1 alone. It is empty if that number is 1, or if samples are too few.
     clarity_ : float
         From 0 to 1; under 0.5, the clusters are in doubt. It is 1 less the ratio of the runner-up's
         evidence to that of `n_clusters_`, times the share of sure rows less that of the others. A

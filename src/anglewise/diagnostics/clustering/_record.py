@@ -149,10 +149,15 @@ class Clusters(Result):
 
     def _json(self) -> Json:
         agreement = self.agreement
+        parts = zip(self.sizes, self.n_sure, self.typical, strict=True)
         clusters: list[Json] = [
-            {"cluster": code, "n_rows": size, "n_sure": n_sure}
-            | {"typical_rows": rows_json(self._naming, self.typical[code])}
-            for code, (size, n_sure) in enumerate(zip(self.sizes, self.n_sure, strict=True))
+            {
+                "cluster": code,
+                "n_rows": size,
+                "n_sure": n_sure,
+                "typical_rows": rows_json(self._naming, typical),
+            }
+            for code, (size, n_sure, typical) in enumerate(parts)
         ]
         for cluster, kind in zip(clusters, self.kinds, strict=False):
             cluster |= {"kind": kind.name, "nearest_class": kind.nearest}
@@ -237,10 +242,9 @@ def _of_strangers(found: Clusters) -> Document:
     n_scattered = int(np.isin(found.labels, [-1, *loose]).sum())
     if n_scattered:
         reason += f" Of those, {n_scattered:,} are scattered, and form no clear kind."
-    by_kind = [(code, kind) for code, kind in enumerate(found.kinds) if found.sizes[code]]
-    n_new = sum(kind.name == "new" for _, kind in by_kind)
-    moved = list(dict.fromkeys(kind.nearest for _, kind in by_kind if kind.name == "moved"))
-    n_open = sum(kind.name == "new or moved" for _, kind in by_kind)
+    n_new = sum(kind.name == "new" for kind in found.kinds)
+    moved = list(dict.fromkeys(kind.nearest for kind in found.kinds if kind.name == "moved"))
+    n_open = sum(kind.name == "new or moved" for kind in found.kinds)
     findings = []
     advice: list[Content] = []
     if n_new:

@@ -22,6 +22,11 @@ def seconds(*tasks: Callable[[], object], repeats: int = 5) -> list[float]:
     return best
 
 
+def many_times(call: Callable[..., object], *arguments: object) -> Callable[[], object]:
+    """A task for a call that is too quick to be timed alone."""
+    return lambda: [call(*arguments) for _ in range(200)]
+
+
 def peak_megabytes(task: Callable[[], object]) -> float:
     """The most memory that the task held at once, as NumPy reports it to tracemalloc."""
     tracemalloc.start()

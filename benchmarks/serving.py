@@ -1,7 +1,6 @@
 """Exported graphs against Python on the real sets, and prediction with 150 classes in float32."""
 
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,7 @@ import pandas as pd
 import anglewise as aw
 from tests import real_data
 
-from .measure import compare, planted, seconds
-
-CALLS = 200
-
-
-def many_times(call: Callable[..., object], *arguments: object) -> Callable[[], object]:
-    return lambda: [call(*arguments) for _ in range(CALLS)]
+from .measure import compare, many_times, planted, seconds
 
 
 def exported(estimator: Any, X: np.ndarray) -> dict[str, float]:

@@ -99,12 +99,11 @@ def test_distances_and_their_terms_equal_the_dense_quadratic_forms(whitens):
     matrix = mixing @ mixing.T + np.eye(8) if whitens else np.eye(8)
     model = model.replace(whitener=matrix if whitens else None)
     X, codes = model.sample(30)
-    scorer = Scorer(model)
-    own, shares = scorer.distances(X, codes), np.empty((2, *X.shape))
+    own, shares = model._meter.from_chosen(X, codes), np.empty((2, *X.shape))
     for kind, weights in enumerate(np.eye(2)):
         for at, gaps, gradients in distance_terms(model, X, codes, np.outer(weights, np.ones(5))):
             shares[kind, at] = gaps * gradients
-    ((_, from_all),) = scorer.distances_from_all(X)
+    ((_, from_all),) = model._meter.from_all(X)
     for row, code in enumerate(codes):
         basis, gap = model.bases[code], X[row] - np.linalg.solve(matrix, model.means[code])
         within = basis / (model.variances[code] + model.noise_variance) @ basis.T

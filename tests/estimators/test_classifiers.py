@@ -73,7 +73,7 @@ def test_the_quick_trial_of_candidates_equals_full_fits(n_features, nearest):
         scorer = Scorer(model, nearest)
         (scores,), (truth,) = scorer.scores(fold.held.X), fold.held.codes
         rival = np.where(np.arange(len(scores)) == truth, -np.inf, scores).argmax()
-        off, _, within = scorer.distances(fold.held.X[[0, 0]], np.array([truth, rival]))
+        off, _, within = model._meter.from_chosen(fold.held.X[[0, 0]], np.array([truth, rival]))
         distances = off / model.noise_variance + (0 if nearest else within)
         expected = (scores[truth] - scores[rival]) / distances.sum()
         assert margin[0] == pytest.approx(expected, rel=1e-5)

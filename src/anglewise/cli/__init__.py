@@ -1,5 +1,7 @@
 """The command line: its commands, and how notes, warnings and errors reach the user."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -16,6 +18,9 @@ import typer
 from ..text import printable, say, warn
 from ._commands import COMMANDS
 from ._invocation import RecordedCommand
+
+# Python's own 700 makes it collect hundreds of times while scikit-learn is imported.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     add_completion=False,
@@ -86,7 +91,15 @@ def _printing_notes() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _spare_garbage_collection() -> None:
+    """Searching the libraries' objects for garbage takes a fifth of the time of a short command."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        _spare_garbage_collection()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(), _cleaning_up_when_stopped(), _printing_notes():

@@ -126,7 +126,13 @@ class Predictor:
 
     def _figures(self, rows: Array, observed: Floats | None, evidence: Floats | None) -> Figures:
         fitted = self.fitted
-        logs = fitted.decider.scaled(evidence).log_probabilities(rows)
+        decider = fitted.decider.scaled(evidence)
+        if self._top > 1 or self._set_limits is not None or self.detects:
+            logs = decider.log_probabilities(rows)
+        else:
+            # This is quicker for float32, and only the order of unlikely classes is lost.
+            with np.errstate(divide="ignore"):
+                logs = np.log(decider.probabilities(rows))
         if self.false_alarm is None:
             return Figures(logs, logs, np.zeros(len(rows)), np.zeros(len(rows), dtype=bool))
         judged = fitted.novelty.judge(rows, observed)

@@ -84,9 +84,9 @@ def sensitivity_by_rank(fitted: FittedModel, rows: Rows) -> pd.DataFrame | None:
 
     def evaluate(fold: Fold) -> list[tuple[Floats, Floats]]:
         summary = summarise(fold.training, replace(settings, rank=ranks[-1]))
-        scorers = [estimate(summary, replace(settings, rank=rank))._scorer for rank in ranks]
+        meters = [estimate(summary, replace(settings, rank=rank))._meter for rank in ranks]
         learnt, held = (
-            [np.column_stack(scorer.distances(part.X, part.codes)) for scorer in scorers]
+            [np.column_stack(meter.from_chosen(part.X, part.codes)) for meter in meters]
             for part in (fold.learnt, fold.held)
         )
         return list(zip(learnt, held, strict=True))

@@ -283,12 +283,15 @@ class Fit:
                 weight = member.weight * CLASS_MODEL_WEIGHT
                 found = held_out_view(own, 0, counted)
                 views.append(NoveltyView(member.transformer, member.model, weight, *found))
-        if not views:
-            views.append(NoveltyView(None, self.model, 1.0, *held_out_view(held, 0, counted)))
         class_model = self.subspaces.class_model
-        if class_model is not self.model:
+        has_class_model = class_model is not self.model
+        if has_class_model or not views:
+            # Where members have the votes, this view only finds the class model's shortlist.
+            weight = 0.0 if views else 1.0
+            views.append(NoveltyView(None, self.model, weight, *held_out_view(held, 0, counted)))
+        if has_class_model:
             found = held_out_view(held, 1, counted)
-            views.append(NoveltyView(None, class_model, CLASS_MODEL_WEIGHT, *found))
+            views.append(NoveltyView(None, class_model, CLASS_MODEL_WEIGHT, *found, follows=True))
         return Novelty(views, held, counted, self.model.n_features)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers, row_blocks
 from ..labels import class_codes
 from ..model import Scorer
-from ..novelty import DistanceScaler, dimensions_of, row_std
+from ..novelty import SHORTLIST, DistanceScaler, dimensions_of, row_std
 from ..samples import Rows
 from ..summaries import Summary
 from ._estimate import estimate, summarise
@@ -37,7 +37,8 @@ class FoldScores(NamedTuple):
         As in `HeldOut`.
     candidates : ndarray of shape (n_rows, n_models, k)
     distances : ndarray of shape (n_rows, n_models, k, 2)
-        The codes of the nearest classes, and the distances off and within those.
+        The codes of the classes that are nearest in the first model, and the distances off and
+        within those.
     dimensions : ndarray of shape (n_rows, n_models)
         What `dimensions_of` says of the models.
     """
@@ -54,10 +55,14 @@ class FoldScores(NamedTuple):
     def judged_by(self, scalers: Sequence[DistanceScaler]) -> "FoldScores":
         """With only the likeliest candidates. That takes the spreads, which all folds show."""
         best = np.empty((*self.dimensions.shape, 1), dtype=np.intp)
+        listed = np.broadcast_to(np.arange(self.candidates.shape[2]), self.candidates[:, 0].shape)
         for k, scaler in enumerate(scalers):
-            logs = scaler.logs(self.distances[:, k, :, 0], self.distances[:, k, :, 1])
-            deviances = scaler.deviances(logs, self.candidates[:, k], self.dimensions[:, [k]])
-            best[:, k, 0] = deviances.argmin(axis=1)
+            of_listed = np.arange(len(listed))[:, None], k, listed
+            logs = scaler.logs(*np.moveaxis(self.distances[of_listed], 2, 0))
+            deviances = scaler.deviances(logs, self.candidates[of_listed], self.dimensions[:, [k]])
+            likeliest = deviances.argsort(axis=1, kind="stable")[:, :SHORTLIST]
+            listed = np.take_along_axis(listed, likeliest, axis=1)
+            best[:, k] = listed[:, :1]
         return self._replace(
             candidates=np.take_along_axis(self.candidates, best, axis=2),
             distances=np.take_along_axis(self.distances, best[..., None], axis=2),
@@ -105,12 +110,7 @@ class FoldModel:
         self._noise = model.noise_variance
         self._scorer = Scorer(model, settings.nearest)
         self.n_features = model.n_features
-        self._scorers = [self._scorer]
-        self._dimensions = [dimensions_of(model)]
-        if second is not None:
-            class_model = estimate(summary, second)
-            self._scorers.append(Scorer(class_model))
-            self._dimensions.append(dimensions_of(class_model))
+        self._models = [model] if second is None else [model, estimate(summary, second)]
         self._to_all = class_codes(model.classes, classes)
         self._from_all = np.append(class_codes(classes, model.classes), -1)
 
@@ -141,9 +141,8 @@ class FoldModel:
             gaps[block, : best.shape[1]] = best
         true_gaps[codes < 0] = -np.inf
         judged = np.where(codes < 0, predicted, codes)
-        found = [self._distances(one, X, judged, observed) for one in self._scorers]
-        own, candidates, distances = (np.stack(part, axis=1) for part in zip(*found, strict=True))
-        dimensions = np.tile(self._dimensions, (len(X), 1))
+        own, candidates, distances = self._distances(X, judged, observed)
+        dimensions = np.tile(list(map(dimensions_of, self._models)), (len(X), 1))
         return FoldScores(
             self._to_all[predicted],
             gaps,
@@ -155,24 +154,25 @@ class FoldModel:
             dimensions,
         )
 
-    def _distances(
-        self, scorer: Scorer, X: Array, codes: Integers, observed: Floats | None
-    ) -> tuple[Array, ...]:
-        """For one model: `own`, `candidates` and `distances`, as in `FoldScores`."""
+    def _distances(self, X: Array, codes: Integers, observed: Floats | None) -> tuple[Array, ...]:
+        """`own`, `candidates` and `distances`, as in `FoldScores`."""
         n_classes = len(self._from_all) - 1
-        n_learnt = len(self._to_all)
-        width = min(n_classes, _CANDIDATE_CLASSES)
-        count = min(n_learnt, _CANDIDATE_CLASSES)
-        own = np.empty((len(X), 3))
-        candidates = np.zeros((len(X), width), dtype=np.intp)
-        distances = np.full((len(X), width, 2), np.inf)
-        for block, found in scorer.distances_from_all(X, observed):
-            rows = np.arange(len(found.off))
-            own[block] = np.column_stack([part[rows, codes[block]] for part in found])
-            nearest = (found.off / scorer._noise + found.within).argpartition(count - 1)[:, :count]
-            candidates[block, :count] = self._to_all[nearest]
-            distances[block, :count, 0] = found.off[rows[:, None], nearest]
-            distances[block, :count, 1] = found.within[rows[:, None], nearest]
+        count = min(len(self._to_all), _CANDIDATE_CLASSES)
+        shape = len(X), len(self._models), min(n_classes, _CANDIDATE_CLASSES)
+        own = np.empty((*shape[:2], 3))
+        candidates = np.zeros(shape, dtype=np.intp)
+        distances = np.full((*shape, 2), np.inf)
+        nearest = np.empty((len(X), count), dtype=np.intp)
+        for k, model in enumerate(self._models):
+            for block, found in model._meter.from_all(X, observed):
+                rows = np.arange(len(found.off))
+                own[block, k] = np.column_stack([part[rows, codes[block]] for part in found])
+                if k == 0:
+                    misfits = found.off / self._noise + found.within
+                    nearest[block] = misfits.argpartition(count - 1)[:, :count]
+                distances[block, k, :count, 0] = found.off[rows[:, None], nearest[block]]
+                distances[block, k, :count, 1] = found.within[rows[:, None], nearest[block]]
+        candidates[:, :, :count] = self._to_all[nearest][:, None]
         return own, candidates, distances
 
 

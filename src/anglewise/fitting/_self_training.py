@@ -118,7 +118,7 @@ def excess_distance(fit: Fit, rows: Array) -> float:
     held = fit.reference or fit.held_out
     if held is not None:
         usual = np.median(held.nearest[:, 0, 0])
-    found = fit.scorer.distances(rows, fit.scorer.winners(rows)).off
+    found = fit.model._meter.from_chosen(rows, fit.scorer.winners(rows)).off
     return float(np.median(found) / usual) if usual else 1.0
 
 

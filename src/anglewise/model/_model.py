@@ -24,6 +24,7 @@ from ..geometry import padded_stack
 from ..labels import class_codes, class_members
 from ..summaries import ClassSummary, Components, Sketching, Summary, Whitener
 from . import _parameters
+from ._distances import DistanceMeter
 from ._scorer import Scorer
 
 Seed = int | np.random.Generator | np.random.RandomState | None
@@ -328,6 +329,10 @@ class SubspaceModel:
     @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self)
+
+    @cached_property
+    def _meter(self) -> DistanceMeter:
+        return DistanceMeter(self)
 
     @cached_property
     def _padded_variances(self) -> Floats:

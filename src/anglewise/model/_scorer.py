@@ -1,4 +1,4 @@
-"""The one scorer: the scores of rows, and their distances from the classes.
+"""The one scorer: the scores of rows under each class.
 
 For a whitened row z, class c scores
 
@@ -30,15 +30,13 @@ from ..arrays import (
     to_device_of,
     to_host,
 )
-from ..geometry import padded_stack
-from ..labels import rows_by_code
-from ._threads import for_each_block
+from ._threads import for_each_block, is_worth_threads
 
 if TYPE_CHECKING:
     from ._model import SubspaceModel
 
 # The rounding error of a long dot product, in units of eps·‖a‖·‖b‖, with room to spare.
-_ROUNDING = 16
+ROUNDING = 16
 # Probabilities come from float32 where rounding could at worst move one by about this much. It
 # usually moves them a hundred times less.
 _MOST_DOUBT = 1e-3
@@ -46,13 +44,14 @@ _MOST_DOUBT = 1e-3
 _LEAST_RIVAL = 0.002
 # So few rows gain nothing from float32.
 _FEW_ROWS = 100
-# After any matrix product, the library's idle threads keep their cores busy for about 0.1 s.
-# Threads of our own gain only on work that takes longer.
-_THREADED_MULTIPLICATIONS = 2e10
 # A block must be this large to keep a GPU busy.
 _DEVICE_CELLS = 2**26
 # Under the nearest-subspace rule, a row that lies in two subspaces goes to the one of lower rank.
 _COST_OF_A_DIMENSION = 2e-11
+
+
+def is_worth_float32(rows: Array) -> bool:
+    return isinstance(rows, np.ndarray) and rows.dtype == np.float32 and len(rows) > _FEW_ROWS
 
 
 class Decider(ABC):
@@ -108,27 +107,6 @@ class _ScaledDecider(Decider):
         return self._whole.leads(rows) * to_device_of(rows, self._shares[:, None])
 
 
-class Distances(NamedTuple):
-    """Squared distances in a model's space.
-
-    `off` is the orthogonal distance, to the subspace. `along` is from the mean inside the
-    subspace, and `within` is the same in standard deviations: the score distance of SIMCA.
-    """
-
-    off: Floats
-    along: Floats
-    within: Floats
-
-    @property
-    def angles(self) -> Floats:
-        """The angle between the subspace and the row, seen from the mean."""
-        return np.arctan2(np.sqrt(self.off), np.sqrt(self.along))
-
-    def for_whole_rows(self, observed: Floats) -> "Distances":
-        """From those of shape (rows, classes), where only a share of each row was observed."""
-        return self._replace(off=self.off / np.where(observed > 0, observed, 1)[:, None])
-
-
 class Folded(NamedTuple):
     """All that calibrated scores take.
 
@@ -143,7 +121,7 @@ class Folded(NamedTuple):
 
 
 class Scorer(Decider):
-    """Measures raw rows against a model's classes, in blocks of bounded size.
+    """Scores raw rows under a model's classes, in blocks of bounded size.
 
     With `nearest`, only the distance to a subspace counts towards a score. Scores are divided by
     `temperature` before they become probabilities.
@@ -157,11 +135,9 @@ class Scorer(Decider):
         self._whitener = model.whitener
         self._nearest = nearest
         self._temperature = temperature
-        self._precisions = 1 / (model._padded_variances + self._noise)
         self._rank = int(model.ranks.max())
-        self._has_residual = model.ranks < model.n_features
         self._offsets = model._offsets
-        weights = model._padded_variances * self._precisions
+        weights = model._padded_variances / (model._padded_variances + self._noise)
         if nearest:
             self._offsets = np.where(model.priors > 0, -_COST_OF_A_DIMENSION * model.ranks, -np.inf)
             weights = np.ones_like(weights)
@@ -194,9 +170,7 @@ class Scorer(Decider):
 
     def probabilities(self, rows: Array) -> Floats:
         """Many rows in NumPy's float32 are scored in that, except where rounding could matter."""
-        if not (
-            isinstance(rows, np.ndarray) and rows.dtype == np.float32 and len(rows) > _FEW_ROWS
-        ):
+        if not is_worth_float32(rows):
             return super().probabilities(rows)
         found = np.empty((len(rows), len(self._classes)))
 
@@ -270,39 +244,6 @@ class Scorer(Decider):
             return as_float64(rows)
         return self._whitener.transform(rows)
 
-    def distances(self, rows: Array, codes: Integers) -> Distances:
-        """The distances of each row from the class with its code."""
-        found = np.empty((3, len(rows)))
-        for block in row_blocks(*rows.shape):
-            white = self.whitened(rows[block])
-            for code, members in rows_by_code(codes[block]):
-                gaps = white[members] - self._means[code]
-                squares = np.square(gaps @ self._bases[code])
-                within = squares @ self._precisions[code, : squares.shape[1]]
-                found[:, block.start + members] = np.vecdot(gaps, gaps), squares.sum(axis=1), within
-        return self._distances(found[0], found[1], found[2], codes)
-
-    def distances_from_all(
-        self, rows: Array, observed: Floats | None = None
-    ) -> Iterator[tuple[slice, Distances]]:
-        """Blocks of rows, and their distances from every class, of shape (rows, classes).
-
-        If only a share of each row was `observed`, they are those that the whole row would have.
-        """
-        stack = padded_stack(self._bases)
-        middle = self._means.mean(axis=0)
-        means = self._means - middle
-        centres = np.vecdot(stack, means[:, None])
-        for block in row_blocks(len(rows), self._width):
-            require_finite_rows(rows[block], block.start)
-            white = self.whitened(rows[block]) - middle
-            products = white @ stack.reshape(-1, rows.shape[1]).T
-            squares = np.square(products.reshape(len(white), *centres.shape) - centres)
-            total = np.vecdot(white, white)[:, None] - 2 * white @ means.T + np.vecdot(means, means)
-            within = np.vecdot(squares, self._precisions)
-            found = self._distances(total, squares.sum(axis=2), within, slice(None))
-            yield block, found if observed is None else found.for_whole_rows(observed[block])
-
     def _build_stack(self, weights: Floats) -> None:
         n_classes, n_features = self._means.shape
         whitener = self._whitener
@@ -349,8 +290,7 @@ class Scorer(Decider):
         return max((cells if on_cpu else _DEVICE_CELLS) // self._width, 1)
 
     def _is_worth_threads(self, rows: Array) -> bool:
-        work = rows.shape[0] * self._stack.values.size
-        return isinstance(rows, np.ndarray) and work > _THREADED_MULTIPLICATIONS
+        return is_worth_threads(rows, self._stack.values.size)
 
     def _moved(self, rows: Array) -> Floats:
         rows = as_float64(rows)
@@ -368,7 +308,7 @@ class Scorer(Decider):
         scores, most_energy = self._combine(products, self._own_constants.like(rows))
         lengths = xp.sqrt(xp.vecdot(rows, rows)) + self._reach
         gain = self._squared_gain * xp.sqrt(most_energy) + self._linear_gain
-        doubt = float(xp.finfo(dtype).eps) * (_ROUNDING * lengths * gain + self._largest_constant)
+        doubt = float(xp.finfo(dtype).eps) * (ROUNDING * lengths * gain + self._largest_constant)
         return scores, xp.max(scores, axis=0), doubt
 
     def _clear_winners(self, scores: Array, best: Array, doubt: Array) -> tuple[Integers, Array]:
@@ -392,9 +332,3 @@ class Scorer(Decider):
         if products.shape[0] > self._n_squared:
             scores += products[self._n_squared :, :]
         return scores, most_energy
-
-    def _distances(
-        self, total: Floats, along: Floats, within: Floats, codes: Integers | slice
-    ) -> Distances:
-        # A subspace that fills the space leaves nothing but rounding outside it.
-        return Distances(np.maximum(total - along, 0) * self._has_residual[codes], along, within)

@@ -8,6 +8,7 @@ from ._novelty import (
     DISTANCE_FLOOR,
     FEATURES_OF_A_BLANK,
     SCORED_CELLS,
+    SHORTLIST,
     DistanceScaler,
     Judged,
     Novelty,

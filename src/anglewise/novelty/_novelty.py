@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks
-from ..model import SubspaceModel
+from ..model import Distances, SubspaceModel, for_each_block, is_worth_threads
 from ..samples import Steps, transformed
 from ._calibration import ClassScales, Ranking, outlier_limit, samples_needed
 from ._held_out import HeldOut
@@ -36,18 +36,32 @@ CLASS_MODEL_WEIGHT = 2.0
 # would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
 # worth this much deviance. Without it, a class with twice the noise loses 9% of its rows, not 6%.
 BENEFIT_OF_DOUBT = 2.0
+# The class model has a high rank, so it measures a row only from so many classes: the likeliest in
+# the classifier's own view. With one, a noisy class among 150 loses 12% of its rows, not 7%. With
+# all, no more strangers are caught.
+SHORTLIST = 2
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
 _FARTHEST = 300.0
 # This stands for the deviation of a row that is all gaps, and lies under every limit of a blank.
 NOTHING_OBSERVED = -1.0
-# Rows are judged in blocks of so many cells, which take 64 MB and keep the products efficient.
+# Callers take the figures of rows and classes in blocks of so many cells, which take 64 MB.
 SCORED_CELLS = 2**23
+# Rows are judged in blocks of so many cells, which give each of many classes a few dozen rows.
+_JUDGED_CELLS = 2**21
+# Blocks of so many cells stay in the processor's cache.
+_CACHED_CELLS = 2**16
 
 
 def row_std(rows: Array, observed: Floats | None = None) -> Floats:
     """The standard deviation of each row's values. A blank or flat row has none."""
-    parts = [rows[block].std(axis=1, dtype=np.float64) for block in row_blocks(*rows.shape)]
-    stds = np.concatenate([np.empty(0), *parts])
+    n_features = rows.shape[1]
+    stds = np.empty(len(rows))
+    for block in row_blocks(len(rows), n_features, _CACHED_CELLS):
+        # Measuring from one of its values keeps a row's offset out of the squares.
+        gaps = rows[block].astype(np.float64)
+        gaps -= gaps[:, :1].copy()
+        means = np.vecdot(gaps, np.full(n_features, 1 / n_features))
+        stds[block] = np.sqrt(np.maximum(np.vecdot(gaps, gaps) / n_features - means**2, 0))
     return stds if observed is None else np.where(observed > 0, stds, NOTHING_OBSERVED)
 
 
@@ -67,19 +81,35 @@ class DistanceScaler:
 
     def logs(self, off: Floats, within: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            total = self.weights[0] * off + self.weights[1] * within
-        return np.log(np.minimum(total, np.finfo(float).max / 2) + DISTANCE_FLOOR)
+            total = self.weights[0] * off
+            total += self.weights[1] * within
+        # A row whose squares overflow may have NaN here, and is as far out as can be.
+        np.fmin(total, np.finfo(float).max / 2, out=total)
+        total += DISTANCE_FLOOR
+        return np.log(total, out=total)
 
     def deviances(
-        self, logs: Floats, codes: Integers | slice, dimensions: Floats | float
+        self,
+        logs: Floats,
+        codes: Integers | slice,
+        dimensions: Floats | float,
+        benefit: float = 0.0,
     ) -> Floats:
         """Minus twice the log-likelihood of rows in these classes, up to a constant.
 
         The density of a row is that of its score, which is taken as normal, spread over a sphere
-        in so many dimensions.
+        in so many dimensions. Each deviation of the score adds a further `benefit`.
         """
-        scores = self.scales.standardised(logs, codes)
-        return dimensions * logs + scores**2 + 2 * np.log(self.scales.spreads[codes])
+        # The sum is dimensions × log + score² + benefit × score + 2 log(spread). Completing the
+        # square takes the fewest passes over the rows.
+        locations = self.scales.locations[codes]
+        spreads = self.scales.spreads[codes]
+        slopes = dimensions * spreads + benefit
+        found = logs - (locations - spreads * slopes / 2)
+        found /= spreads
+        np.square(found, out=found)
+        found += dimensions * locations + 2 * np.log(spreads) - slopes**2 / 4
+        return found
 
 
 def dimensions_of(model: SubspaceModel) -> float:
@@ -89,7 +119,10 @@ def dimensions_of(model: SubspaceModel) -> float:
 
 
 class NoveltyView(NamedTuple):
-    """A model that judges rows after its fitted `steps`; and the scores of the held-out rows."""
+    """A model that judges rows after its fitted `steps`; and the scores of the held-out rows.
+
+    One that `follows` takes its `SHORTLIST` from the view before it.
+    """
 
     steps: Steps | None
     model: SubspaceModel
@@ -97,6 +130,7 @@ class NoveltyView(NamedTuple):
     scaler: DistanceScaler
     held_scores: Floats
     held_codes: Integers
+    follows: bool = False
 
 
 class Judged(NamedTuple):
@@ -163,14 +197,29 @@ class Novelty:
         """
         scores = np.empty(len(rows))
         codes = np.empty(len(rows), dtype=np.intp)
-        width = max(view.model.n_features for view in self.views)
-        for block in row_blocks(len(rows), width, SCORED_CELLS):
-            given = None if claimed is None else claimed[block]
+
+        def work(block: slice) -> None:
+            part = rows[block]
             shares = None if observed is None else observed[block]
-            found = [_judged_in(one, rows[block], shares, given, block.start) for one in self.views]
+            require_finite_rows(part, block.start)
+            listed = None if claimed is None else claimed[block, None]
+            found = []
+            for view in self.views:
+                among = listed if view.follows or claimed is not None else None
+                own_scores, listed = _judged_in(view, part, shares, among)
+                found.append(Judged(own_scores, listed[:, 0]))
             codes[block] = found[0].codes
-            stds = row_std(rows[block], shares)
+            stds = row_std(part, shares)
             scores[block] = self._combined([one.scores for one in found], stds, codes[block])
+
+        size = _JUDGED_CELLS // max(view.model.n_features for view in self.views) + 1
+        first = self.views[0].model
+        # A member's steps may be the user's own, and need not be safe on threads.
+        has_steps = any(view.steps for view in self.views)
+        threaded = not has_steps and is_worth_threads(
+            rows, 2 * first._meter.width * first.n_features
+        )
+        for_each_block(work, len(rows), size, threaded)
         return Judged(scores, codes)
 
     def p_values(self, judged: Judged) -> Floats:
@@ -187,7 +236,7 @@ class Novelty:
         """For a detector, which has one view: the score against every class."""
         (view,) = self.views
         scores = np.empty((len(rows), self.held.n_classes))
-        for block, found in view.model._scorer.distances_from_all(rows, observed):
+        for block, found in view.model._meter.from_all(rows, observed):
             logs = view.scaler.logs(found.off, found.within)
             scores[block] = view.scaler.scales.standardised(logs, slice(None))
         return np.where(row_std(rows, observed)[:, None] < self.blank_limits, np.inf, scores)
@@ -230,25 +279,38 @@ class Novelty:
 
 
 def _judged_in(
-    view: NoveltyView,
-    rows: Array,
-    observed: Floats | None,
-    claimed: Integers | None,
-    first_row: int,
-) -> Judged:
-    scores = np.empty(len(rows))
-    codes = np.empty(len(rows), dtype=np.intp)
-    scaler = view.scaler
-    every_class = slice(None)
-    require_finite_rows(rows, first_row)
+    view: NoveltyView, rows: Array, observed: Floats | None, among: Integers | None
+) -> tuple[Floats, Integers]:
+    """Each row's score in its likeliest class, and its shortlist, which begins with that class.
+
+    `among` has the codes that each row may be judged against, if not all.
+    """
     features = transformed(view.steps, rows)
-    for block, found in view.model._scorer.distances_from_all(features, observed):
-        logs = scaler.logs(found.off, found.within)
-        in_all = scaler.scales.standardised(logs, every_class)
-        if claimed is None:
-            deviances = scaler.deviances(logs, every_class, dimensions_of(view.model))
-            codes[block] = (deviances + BENEFIT_OF_DOUBT * in_all).argmin(axis=1)
-        else:
-            codes[block] = claimed[block]
-        scores[block] = in_all[np.arange(len(logs)), codes[block]]
-    return Judged(scores, codes)
+    meter = view.model._meter
+    if among is not None:
+        found = meter.from_chosen(features, among).for_whole_rows(observed)
+        scores, places = _likeliest(view, found, among)
+        return scores, np.take_along_axis(among, places, axis=1)
+    parts = [
+        _likeliest(view, found, slice(None)) for _, found in meter.from_all(features, observed)
+    ]
+    scores, codes = map(np.concatenate, zip(*parts, strict=True))
+    return scores, codes
+
+
+def _likeliest(
+    view: NoveltyView, found: Distances, codes: Integers | slice
+) -> tuple[Floats, Integers]:
+    """Each row's score in its likeliest column of distances, and the places of the best few."""
+    scaler = view.scaler
+    logs = scaler.logs(found.off, found.within)
+    deviances = scaler.deviances(logs, codes, dimensions_of(view.model), BENEFIT_OF_DOUBT)
+    deviances = np.ascontiguousarray(deviances)
+    rows = np.arange(len(logs))
+    places = np.empty((len(logs), min(SHORTLIST, logs.shape[1])), dtype=np.intp)
+    for column in places.T:
+        column[:] = deviances.argmin(axis=1)
+        deviances[rows, column] = np.inf
+    best = places[:, 0]
+    best_codes = best if isinstance(codes, slice) else codes[rows, best]
+    return scaler.scales.standardised(logs[rows, best], best_codes), places

@@ -45,7 +45,7 @@ def acceptance(
     """
     fitted, (code,) = _detector_and_codes(detector, None if label is None else [label], 1)
     rows = fitted.model_rows(X)
-    found = fitted.linear.scorer.distances(rows, np.full(len(rows), code))
+    found = fitted.linear.model._meter.from_chosen(rows, np.full(len(rows), code))
     off, within = fitted.novelty.views[0].scaler.weights[:, None] * [found.off, found.within]
     if (observed := fitted.observed_shares(X)) is not None:
         off = off / np.where(observed > 0, observed, 1)

@@ -21,6 +21,6 @@ from ._own_files import (
 from ._request import Request
 from ._row_sheet import row_checks
 from ._source import DataFile
-from ._table import Options
+from ._table import Block, Options
 
 __all__ = ["Dataset", "read"]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.signal import savgol_filter
 
 from ..arrays import Floats
 from ..fitting import priors_by_label
@@ -114,6 +113,8 @@ def _fit_from_version_2(fit: Tree, arrays: Arrays) -> None:
 
 def _scipy_weights(tree: Tree) -> Floats:
     """A model that was trained on SciPy's filter needs its errors at wide windows too."""
+    from scipy.signal import savgol_filter
+
     arguments = entry(tree, "arguments", dict)
     window, order, derivative = (
         entry(arguments, key, int) for key in ("window", "order", "derivative")

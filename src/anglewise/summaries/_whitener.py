@@ -63,7 +63,7 @@ class Whitener:
     def transform(self, rows: Array) -> Floats:
         """Raw rows in the whitened space."""
         rows = as_float64(rows)
-        return self._stretch(rows / self._constants[0].like(rows))
+        return self.stretch(rows / self._constants[0].like(rows))
 
     def inverse_transform(self, rows: Floats) -> Floats:
         """Whitened rows in the raw space."""
@@ -72,9 +72,12 @@ class Whitener:
 
     def pull_back(self, probes: Floats) -> Floats:
         """Rows whose product with a raw row equals that of `probes` with the whitened row."""
-        return self._stretch(probes) / self.scales
+        return self.stretch(probes) / self.scales
 
-    def _stretch(self, rows: Floats) -> Floats:
+    def stretch(self, rows: Floats) -> Floats:
+        """The second half of `transform`, whose matrix is symmetric."""
+        if not len(self.gains):
+            return rows
         _, matrix, *excess = (constant.like(rows) for constant in self._constants)
         if excess:
             return rows + ((rows @ matrix) * excess[0]) @ matrix.T

@@ -5,8 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import shift
-from sklearn.datasets import load_digits
 
 from ..diagnostics import adapt, audit, describe, model_document, suggest, verify_blocks
 from ..estimators import FittedModel, SubspaceClassifier
@@ -24,6 +22,9 @@ class DemoStep(NamedTuple):
 
 
 def demo_steps() -> Iterator[DemoStep]:
+    from scipy.ndimage import shift  # Importing these would slow every command down.
+    from sklearn.datasets import load_digits
+
     X, y = load_digits(return_X_y=True)
     pixels = Naming(image_size=(8, 8))
     classifier = SubspaceClassifier().fit(X[::2], y[::2])

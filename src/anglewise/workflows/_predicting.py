@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from ..diagnostics import GROUP_COLUMNS, GroupPredictor, Predictions, Predictor
 from ..labels import group_hashes
+from ..model import on_threads
 from ..options import Reading
 from ..pages import short_percent
-from ..readers import DataFile, gap_notes
+from ..readers import Block, DataFile, gap_notes
 from ..text import counted, say, with_progress
 from ..writing import csv_lines
 from ._reading import columns_for, open_data, say_read, table_for
@@ -88,22 +90,25 @@ class LineWriter:
     allow_incomplete: bool
 
     def pieces(self, source: DataFile) -> Iterator[Lines]:
-        blank = [""] * len(self.predictor.names())
+        blocks = source.blocks(self.allow_incomplete)
+        return on_threads(lambda found: self._lines(source, *found), blocks)
+
+    def _lines(self, source: DataFile, block: Block, complete: Array) -> Lines:
         roles = source.roles
-        for block, complete in source.blocks(self.allow_incomplete):
-            rows = block.numbers if complete.all() else block.numbers[complete]
-            answers, n_rejected = Predictions([], 0)
-            if len(rows):
-                answers, n_rejected = self.predictor(table_for(roles.columns, rows))
-            found = iter(answers)
-            results = (next(found) if whole else blank for whole in complete)
-            copied = block.texts[len(block.texts) - len(roles.kept) :]
-            lines = ([*cells, *result] for result, *cells in zip(results, *copied, strict=True))
-            n_gaps = source.n_gaps(block, complete)
-            n_incomplete = len(complete) - len(rows)
-            yield Lines(
-                csv_lines(lines), len(complete), n_incomplete, n_gaps, len(rows), n_rejected
-            )
+        rows = block.numbers if complete.all() else block.numbers[complete]
+        lines, n_rejected = Predictions([], 0)
+        if len(rows):
+            lines, n_rejected = self.predictor(table_for(roles.columns, rows))
+        n_incomplete = len(complete) - len(rows)
+        if n_incomplete:
+            blank = ("",) * len(self.predictor.names())
+            answers = iter(lines)
+            lines = [next(answers) if whole else blank for whole in complete]
+        if roles.kept:
+            copied = zip(*block.texts[-len(roles.kept) :], strict=True)
+            lines = [cells + line for cells, line in zip(copied, lines, strict=True)]
+        n_gaps = source.n_gaps(block, complete)
+        return Lines(csv_lines(lines), len(complete), n_incomplete, n_gaps, len(rows), n_rejected)
 
     def whole(self, source: DataFile) -> Lines:
         texts, *counts = zip(Lines(b""), *self.pieces(source), strict=True)

@@ -13,14 +13,13 @@ _NUMBER = re.compile(r"\s*[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?\s
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_inert(cell) for cell in row] for row in rows)
+    safe = ([_inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(safe)
     return text.getvalue().encode()
 
 
-def _inert(cell: object) -> object:
+def _inert(cell: str) -> str:
     """An apostrophe makes a spreadsheet take what looks like a formula as text."""
-    if not isinstance(cell, str):
-        return cell
     text = cell if cell.isprintable() else "\n".join(map(printable, cell.split("\n")))
     if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
         return f"'{text}"

@@ -61,7 +61,8 @@ def change_of(
     before = group_means(Distances(*known.own[held, 0].T).angles, known.groups[held])
     if model.centered:
         rows = rows - rows.mean(axis=0, dtype=np.float64) + linear.summary.means[code]
-    after = group_means(linear.scorer.distances(rows, np.full(len(rows), code)).angles, groups)
+    distances = linear.model._meter.from_chosen(rows, np.full(len(rows), code))
+    after = group_means(distances.angles, groups)
     if len(before) < 2:
         return Change(shift, moved, float(after.mean()))
     rise = after.mean() - before.mean()

@@ -130,7 +130,7 @@ def _numbers_of_classes(
 def _is_scattered(fitted: FittedModel, rows: Array, own_distance: float) -> bool:
     """Whether their own subspace takes them less than halfway to fitting as genuine rows do."""
     usual = np.median(fitted.novelty.held.own[:, -1, 0])
-    blocks = fitted.reference.class_model._scorer.distances_from_all(rows)
+    blocks = fitted.reference.class_model._meter.from_all(rows)
     from_old = np.median(np.concatenate([found.off.min(axis=1) for _, found in blocks]))
     return bool(own_distance > max((from_old + usual) / 2, _LEAST_LOOSENESS * usual))
 

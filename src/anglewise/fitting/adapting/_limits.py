@@ -85,7 +85,7 @@ def _best_kind(judge: Fit, old: Summary, vouched: Pool, hidden: list[Integers]) 
             alignment = Alignment.of(kind, old, rows.X, vouched.codes_without(held))
             held = held[to_old[rows.codes[held]] >= 0]
             undone = alignment.undone(rows.X[held])
-            parts.append(judge.scorer.distances(undone, to_old[rows.codes[held]]).off)
+            parts.append(judge.model._meter.from_chosen(undone, to_old[rows.codes[held]]).off)
         if sum(map(len, parts)):
             return float(np.median(np.concatenate(parts)))
         return 0.0

@@ -128,7 +128,8 @@ class SubspaceClassifier(UpdatableClassifier):
     cv : int, splitter or iterable of splits, default=5
         A number gives stratified folds that keep groups whole.
     n_jobs : int, optional
-        How many folds run at once.
+        How many folds run at once. By default, those of a table of middling size share the
+        threads that a matrix product would use.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the folds.
     false_alarm : float, default=0.05

@@ -11,7 +11,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..arrays import Array, Floats, Integers, row_blocks
+from ..arrays import Array, Floats, Integers, evenly_spaced, row_blocks
 from ..summaries import Components, PooledSpectrum, Sketching, Summary
 from ._estimate import pooled_scatter, summarise
 from ._folds import Fold
@@ -22,6 +22,12 @@ from ._settings import Settings, class_priors
 _SAME_WHITENING = 0.2
 # Candidates share sketches of three times the highest rank; of twice, beyond this many cells.
 _CANDIDATE_SKETCH_CELLS = 60_000_000
+# With fewer multiplications than this, float32 saves no time.
+_LEAST_FLOAT32_WORK = 3e7
+# Where a residual has this share of the rows' energy, float32 moves a margin by under 0.0001.
+_LEAST_RESIDUAL_SHARE = 0.003
+# So many rows show the usual residual.
+_PRECISION_PROBES = 5
 
 
 def try_candidates(fold: Fold, search: Search) -> tuple[Floats, Floats, Floats, Array]:
@@ -131,7 +137,7 @@ class AllRanks:
 
     The first gives each class's terms: a row's coordinates along its directions, which are then
     squared; the squared distance from its mean, less the row's own length; and a 1. The second
-    weighs those terms as each rank does.
+    weighs those terms as each rank does. The squares are in units of the least noise variance.
     """
 
     def __init__(self, components: Components, rows: Floats, search: Search, priors: Floats):
@@ -141,14 +147,15 @@ class AllRanks:
         variances, noises = components.variances(ranks, given.noise_variance)
         self.noises = noises = noises[:, None]
         ratios = variances.swapaxes(0, 1) / noises  # class, rank, vector
+        of_squares = noises.min() / (2 * noises)
         self.densities = densities = np.empty((n_classes, len(noises), max_rank + 2))
-        densities[:, :, :-2] = ratios / (1 + ratios) / (2 * noises)
-        densities[:, :, -2:-1] = -1 / (2 * noises)
+        densities[:, :, :-2] = ratios / (1 + ratios) * of_squares
+        densities[:, :, -2:-1] = -of_squares
         densities[:, :, -1] = -0.5 * np.log1p(ratios).sum(axis=2)
         self._weights = weights = densities.copy()
         weights[:, :, -1] += np.log(np.maximum(priors, np.finfo(float).tiny))[:, None]
         if given.nearest:
-            weights[:, :, :-2] = (ratios > 0) / (2 * noises)
+            weights[:, :, :-2] = (ratios > 0) * of_squares
             weights[:, :, -1] = 0
         self.offsets = weights[:, :, -1]
         middle = components.means.mean(axis=0)
@@ -160,18 +167,39 @@ class AllRanks:
     def blocks(self) -> Iterator[tuple[slice, Floats, Floats]]:
         """Some rows, their terms, and their scores of shape (classes, ranks, rows)."""
         n_classes, max_rank, width = self._directions.shape
-        means = self._means
-        stack = self._directions.reshape(n_classes * max_rank, width)
-        centres = np.vecdot(self._directions, means[:, None])[:, :, None]
+        deviation = np.sqrt(self.noises.min())
+        rows = self.rows / deviation
+        means = self._means / deviation
+        dtype = _least_precision(rows, means, self._directions)
+        # With a 1 after each row, the product also adds the terms that depend on the class alone.
+        stack = np.zeros((n_classes, max_rank + 2, width + 1), dtype)
+        stack[:, :-2, :-1] = self._directions
+        stack[:, :-2, -1] = -np.vecdot(self._directions, means[:, None])
+        stack[:, -2, :-1] = -2 * means
+        stack[:, -2, -1] = np.vecdot(means, means)
+        stack[:, -1, -1] = 1
+        stack = stack.reshape(-1, width + 1)
+        extended = np.ones((len(rows), width + 1), dtype)
+        extended[:, :-1] = rows
+        weights = self._weights.astype(dtype)
         cells_of_a_row = n_classes * max(max_rank, len(self.noises))
-        for block in row_blocks(len(self.rows), cells_of_a_row, 2**20):
-            part = self.rows[block]
-            terms = np.empty((n_classes, max_rank + 2, len(part)))
-            along = (stack @ part.T).reshape(n_classes, max_rank, len(part))
-            np.square(np.subtract(along, centres, out=along), out=terms[:, :-2])
-            terms[:, -2] = np.vecdot(means, means)[:, None] - 2 * means @ part.T
-            terms[:, -1] = 1
-            yield block, terms, self._weights @ terms
+        for block in row_blocks(len(rows), cells_of_a_row, 2**21):
+            terms = (stack @ extended[block].T).reshape(n_classes, max_rank + 2, -1)
+            np.square(terms[:, :-2], out=terms[:, :-2])
+            yield block, terms, weights @ terms
+
+
+def _least_precision(rows: Floats, means: Floats, directions: Floats) -> type:
+    """float32 if the rows lie far enough from every subspace for rounding not to matter."""
+    if len(rows) * directions.size < _LEAST_FLOAT32_WORK:
+        return np.float64
+    probes = evenly_spaced(rows, _PRECISION_PROBES)
+    gaps = probes - means[:, None]
+    along = gaps @ directions.mT
+    residuals = (np.vecdot(gaps, gaps) - np.vecdot(along, along)).min(axis=0)
+    energy = np.vecdot(rows, rows).max() + np.vecdot(means, means).max()
+    limit = min(np.median(residuals) / _LEAST_RESIDUAL_SHARE, np.sqrt(np.finfo(np.float32).max))
+    return np.float32 if energy < limit else np.float64
 
 
 def _margins(ranks: AllRanks, truth: Integers) -> tuple[Floats, Floats]:

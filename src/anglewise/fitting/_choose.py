@@ -87,8 +87,9 @@ def _is_worth_borrowing(search: Search, sample: Rows, settings: Settings) -> boo
 def _with_preprocessing(search: Search, sample: Rows) -> Settings:
     """All candidates are tried after each preprocessing, on the same folds."""
     steps = [None, *search.preprocessing]
+    folds = Folds(sample, search) if len(sample.classes) > 1 else None
     search = replace(search, preprocessing=())
-    if len(sample.classes) < 2 or not (folds := Folds(sample, search)):
+    if not folds:
         return choose_settings(search, sample)
     priors = priors_by_label(search.given.priors, sample.classes)
     tried = replace(search, given=replace(search.given, priors=priors))

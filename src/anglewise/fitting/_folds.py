@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import check_cv
 
 from ..arrays import Array, Integers
+from ..model import on_threads
 from ..samples import (
     Rows,
     fit_transformer,
@@ -32,6 +33,10 @@ MOST_CHOOSING_ROWS = 1500
 _MOST_DEALS = 3
 # As in scikit-learn. These folds stand in when the user's splits were made for other rows.
 USUAL_FOLDS = 5
+# With fewer cells, the time goes to Python, which runs one thread at a time.
+_LEAST_THREADED_CELLS = 2**19
+# With more, several folds at once would take much memory.
+_MOST_THREADED_CELLS = 2**22
 
 
 class Fold(NamedTuple):
@@ -119,12 +124,22 @@ class Folds:
         chosen = spread_over_groups(random_keys, units[np.concatenate(helds)], most_rows)
         marks = np.split(chosen, np.cumsum([len(held) for held in helds])[:-1])
 
-        def task(train: Integers, held: Integers) -> _Result:
-            return evaluate(self._fold(train, held))
+        def task(split: Split) -> _Result:
+            return evaluate(self._fold(*split))
 
         pairs = zip(splits, marks, strict=True)
-        tasks = [delayed(task)(train, held[mark]) for (train, held), mark in pairs if mark.any()]
-        return Parallel(self._search.n_jobs, prefer="threads")(tasks)
+        splits = [(train, held[mark]) for (train, held), mark in pairs if mark.any()]
+        if self._gains_from_threads():
+            return list(on_threads(task, splits))
+        return Parallel(self._search.n_jobs, prefer="threads")(map(delayed(task), splits))
+
+    def _gains_from_threads(self) -> bool:
+        """Unasked, folds share the threads of the matrix products. A user's steps may not."""
+        search = self._search
+        X = self._rows.X
+        is_ours = search.n_jobs is None and search.transformer is None and not search.preprocessing
+        is_in_numpy = isinstance(X, np.ndarray)
+        return is_ours and is_in_numpy and _LEAST_THREADED_CELLS <= X.size <= _MOST_THREADED_CELLS
 
     def _usable_splits(self) -> list[Split]:
         """Training rows, and in random order those held-out rows whose class is among them."""

@@ -121,8 +121,10 @@ class Components:
 
 def _batches_of_one_size(sketches: Sequence[Floats]) -> Iterator[Integers]:
     """Codes of classes that can be decomposed in one call, which is far quicker for small ones."""
-    sizes = np.array(list(map(len, sketches)))
-    for size in np.unique(sizes):
-        codes = np.flatnonzero(sizes == size)
+    by_size: dict[int, list[int]] = {}
+    for code, sketch in enumerate(sketches):
+        by_size.setdefault(len(sketch), []).append(code)
+    for members in by_size.values():
+        codes = np.array(members)
         for block in row_blocks(len(codes), sketches[codes[0]].size, _BATCH_CELLS):
             yield codes[block]

@@ -55,6 +55,8 @@ def sketch(
     small = max(_EXACT_SKETCH_WIDTH, 2 * size)
     if n_features < n_rows and n_features <= small:
         deviations = _factor_of_scatter(deviations.T @ deviations)
+    if deviations.shape[0] <= size and rough:
+        return deviations
     if deviations.shape[0] <= size:
         # Nothing is lost, but a model file must not hold the rows themselves.
         even = deviations / _divisors(column_squares(deviations))

@@ -123,11 +123,13 @@ def gaps_between(parts: Sequence[ClassSummary]) -> tuple[Floats, Floats]:
 
 def common_unit(weights: Floats) -> float:
     """The largest weight of which all these are whole multiples; 0 if there is none."""
+    heaviest = weights.max()
     for unit in weights.min() / np.arange(1, _MOST_UNITS_IN_LIGHTEST + 1):
-        if weights.max() >= _MOST_COPIES * unit:
+        if heaviest >= _MOST_COPIES * unit:
             break
         # The tolerance lets weights pass that were divided by their sum in float32.
-        if np.allclose(weights / unit, np.round(weights / unit), rtol=1e-6, atol=0):
+        multiples = weights / unit
+        if (np.abs(multiples - multiples.round()) <= 1e-6 * multiples).all():
             return float(unit)
     return 0.0
 
@@ -221,7 +223,10 @@ class Summary:
         before = self.unsketched + RESOLUTION * self.energies
         gain = np.clip((energy - sketched.sum()) / (before.sum() or np.inf), 0, most_gain)
         energies = sketched + gain * before
-        return replace(self, means=means, sketches=tuple(sketches), energies=energies)
+        found = replace(self, means=means, sketches=tuple(sketches), energies=energies)
+        # Each of thousands of candidates would otherwise work these out again.
+        vars(found).update(sizes=self.sizes, unsketched=gain * before)
+        return found
 
 
 @dataclass(frozen=True, eq=False)

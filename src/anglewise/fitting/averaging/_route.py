@@ -80,6 +80,8 @@ def _validated(
 ) -> Fit:
     """Each fold refits the views and the members, at the settings and weights that were chosen."""
     classes = members[0].model.classes
+    # A fold's kernel features are large, so folds run at once only on request.
+    search = replace(search, n_jobs=search.n_jobs or 1)
     everyone = np.ones(len(sample), dtype=bool)
     folds = final_folds(sample.over(classes), search, None, rest, everyone, np.empty(0, np.intp))
     evaluate = partial(_measured_in, choice=choice, members=members, classes=classes)

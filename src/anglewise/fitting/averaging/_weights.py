@@ -127,7 +127,8 @@ class MemberWeighting:
             excess -= target
             misses = 2 * (table @ (cell_weights * excess).astype(np.float32)) + lengths
             best = misses.argmin()
-            excess += table[[best]].toarray()[0]
+            own = slice(*table.indptr[best : best + 2])
+            np.add.at(excess, table.indices[own], table.data[own])
             drawn[short[best]] += 1
         return drawn / drawn.sum()
 

@@ -5,7 +5,7 @@ import pytest
 from planted import covariances, dense_log_density, random_model
 
 from anglewise import SubspaceModel, geometry
-from anglewise.model import Scorer, distance_terms
+from anglewise.model import distance_terms
 
 
 def whitening(seed):

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
 import anglewise as aw
 
@@ -36,6 +37,9 @@ def path(tmp_path):
             aw.SavitzkyGolay(3, 2), Normalizer(), None, aw.LRT(), aw.SubspaceClassifier()
         ),
         make_pipeline(aw.StandardNormalVariate(), aw.SubspaceClassifier()),
+        make_pipeline(StandardScaler(), PCA(0.99, whiten=True), aw.SubspaceClassifier()),
+        make_pipeline(StandardScaler(with_mean=False, with_std=False), aw.SubspaceClassifier()),
+        aw.SubspaceClassifier(transformer=make_pipeline(StandardScaler(with_std=False), PCA(3))),
     ],
     ids=repr,
 )
@@ -50,7 +54,7 @@ def test_every_estimator_comes_back_whole(path, estimator):
             found = getattr(copy, method)(X)
             assert found.dtype == expected.dtype
             assert (
-                found == pytest.approx(expected, abs=1e-9)
+                found == pytest.approx(expected, abs=1e-4)
                 if found.ndim > 1
                 else all(found == expected)
             )
@@ -67,8 +71,8 @@ def test_labels_keep_their_type(path, labels):
 
 def test_another_step_is_refused_by_name_and_the_file_stays(path):
     before = path.read_bytes()
-    with pytest.raises(TypeError, match="cannot hold a StandardScaler"):
-        aw.save(make_pipeline(StandardScaler(), aw.SubspaceClassifier()).fit(X, Y), path)
+    with pytest.raises(TypeError, match="cannot hold a MinMaxScaler"):
+        aw.save(make_pipeline(MinMaxScaler(), aw.SubspaceClassifier()).fit(X, Y), path)
     assert path.read_bytes() == before
 
 

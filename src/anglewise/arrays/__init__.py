@@ -14,6 +14,7 @@ from ._checks import (
     checked_weights,
     evenly_spaced,
     frozen,
+    in_float32_precision,
     one_for_each_row,
     require_finite_rows,
     row_blocks,

@@ -149,6 +149,14 @@ def evenly_spaced(values: Array, most: int) -> Array:
     return values[:: len(values) // most + 1]
 
 
+def in_float32_precision(values: Floats) -> Floats:
+    """Rounded so that float32 holds them; but as they are if they lie outside its range."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32).astype(np.float64)
+    allowed = np.finfo(np.float32).eps * np.abs(values).max(axis=0, initial=0.0)
+    return single if (np.abs(single - values) <= allowed).all() else values
+
+
 def frozen(array: Array) -> Array:
     """The same array, made read-only."""
     array.flags.writeable = False

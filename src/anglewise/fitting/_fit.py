@@ -217,6 +217,10 @@ class Fit:
     limits: "Fit | None" = None
     origin: Origin | None = None
 
+    @property
+    def classes(self) -> Array:
+        return self.summary.classes
+
     @cached_property
     def subspaces(self) -> Subspaces:
         return Subspaces(
@@ -282,16 +286,21 @@ class Fit:
                 # The members together weigh as much as the class model, which knows no curves.
                 weight = member.weight * CLASS_MODEL_WEIGHT
                 found = held_out_view(own, 0, counted)
-                views.append(NoveltyView(member.transformer, member.model, weight, *found))
+                middle = member._fit.summary.overall_mean
+                views.append(NoveltyView(member.transformer, member.model, middle, weight, *found))
         class_model = self.subspaces.class_model
+        middle = self.summary.overall_mean
         has_class_model = class_model is not self.model
         if has_class_model or not views:
             # Where members have the votes, this view only finds the class model's shortlist.
             weight = 0.0 if views else 1.0
-            views.append(NoveltyView(None, self.model, weight, *held_out_view(held, 0, counted)))
+            found = held_out_view(held, 0, counted)
+            views.append(NoveltyView(None, self.model, middle, weight, *found))
         if has_class_model:
             found = held_out_view(held, 1, counted)
-            views.append(NoveltyView(None, class_model, CLASS_MODEL_WEIGHT, *found, follows=True))
+            views.append(
+                NoveltyView(None, class_model, middle, CLASS_MODEL_WEIGHT, *found, follows=True)
+            )
         return Novelty(views, held, counted, self.model.n_features)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -19,9 +19,15 @@ _MOST_HIDDEN_SHARE = 0.01
 
 
 def without_classes(earlier: Fit, dropped: Array) -> Fit:
-    """A fit that is only good to be continued: the classes are gone from its summary alone."""
-    limits = earlier.limits and without_classes(earlier.limits, dropped)
-    return replace(earlier, summary=earlier.summary.without(dropped), limits=limits)
+    """A fit that is only good to be continued: the classes are still in its model."""
+    classes = earlier.classes
+    gone = classes[class_codes(classes, dropped) >= 0]
+    return replace(
+        earlier,
+        summary=earlier.summary.without(dropped),
+        fingerprints=earlier.fingerprints and earlier.fingerprints.without(gone),
+        limits=earlier.limits and without_classes(earlier.limits, dropped),
+    )
 
 
 def with_text_labels(earlier: Fit) -> Fit:

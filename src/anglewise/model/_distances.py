@@ -129,13 +129,34 @@ class DistanceMeter:
             distances = Distances(*found.mT)
             yield block, distances.for_whole_rows(None if observed is None else observed[block])
 
+    def is_precise_in_float32(self, rows: Floats) -> bool:
+        with np.errstate(all="ignore"):
+            return bool(self._measured(rows, np.float32)[1].all())
+
+    @property
+    def has_dense_stretch(self) -> bool:
+        """Whether the `triangle` gives the rows' lengths sooner than the directions do."""
+        return 2 * len(self.folded.excess) > len(self.folded.reference)
+
+    @cached_property
+    def triangle(self) -> Constant:
+        """A triangular matrix that gives the same lengths as the whitener's stretch."""
+        assert self._whitener is not None
+        stretch = self._whitener.stretch(np.eye(self._means.shape[1]))
+        return Constant(np.linalg.qr(stretch, mode="r"))
+
     @cached_property
     def folded(self) -> FoldedDistances:
+        # Measuring from the middle of the classes keeps a large common offset out of the squares.
+        middle = self._means.mean(axis=0)
+        whitener = self._whitener
+        return self.folded_about(middle if whitener is None else whitener.inverse_transform(middle))
+
+    def folded_about(self, reference: Floats) -> FoldedDistances:
         n_features = self._means.shape[1]
         whitener = self._whitener
         deviation = np.sqrt(self._noise)
-        # Measuring from the middle of the classes keeps a large common offset out of the squares.
-        middle = self._means.mean(axis=0)
+        middle = reference if whitener is None else whitener.transform(reference)
         means = (self._means - middle) / deviation
         bases = padded_stack(self._bases)
         stack = np.concatenate([bases, -2 * means[:, None]], axis=1)
@@ -144,9 +165,9 @@ class DistanceMeter:
         if whitener is None:
             factors = np.full(n_features, 1 / deviation)
             nothing = np.empty((0, n_features))
-            return FoldedDistances(middle, factors, nothing, np.empty(0), stack, *of_classes)
+            return FoldedDistances(reference, factors, nothing, np.empty(0), stack, *of_classes)
         return FoldedDistances(
-            whitener.inverse_transform(middle),
+            reference,
             1 / (whitener.scales * deviation),
             whitener.directions.T,
             whitener.gains**2 - 1,
@@ -188,9 +209,9 @@ class DistanceMeter:
         """Those of the rows in the model's space, and the largest term in the sum for each."""
         n_rows, n_features = moved.shape
         excess = self.folded.excess
-        if 2 * len(excess) > n_features and n_rows > n_features:
-            # A triangular matrix gives the same lengths with half of the multiplications.
-            triangle = self._triangle.like(moved)
+        # Few rows do not repay finding the triangle.
+        if self.has_dense_stretch and n_rows > n_features:
+            triangle = self.triangle.like(moved)
             lengths = np.zeros(n_rows, moved.dtype)
             for strip in row_blocks(n_features, 1, _STRIP_WIDTH):
                 turned = moved[:, strip.start :] @ triangle[strip, strip.start :].T
@@ -211,9 +232,3 @@ class DistanceMeter:
     @cached_property
     def _directions(self) -> Constant:
         return Constant(self.folded.directions)
-
-    @cached_property
-    def _triangle(self) -> Constant:
-        assert self._whitener is not None
-        stretch = self._whitener.stretch(np.eye(self._means.shape[1]))
-        return Constant(np.linalg.qr(stretch, mode="r"))

@@ -121,11 +121,13 @@ def dimensions_of(model: SubspaceModel) -> float:
 class NoveltyView(NamedTuple):
     """A model that judges rows after its fitted `steps`; and the scores of the held-out rows.
 
-    One that `follows` takes its `SHORTLIST` from the view before it.
+    `middle` is the mean of its training rows. One that `follows` takes its `SHORTLIST` from the
+    view before it.
     """
 
     steps: Steps | None
     model: SubspaceModel
+    middle: Floats
     weight: float
     scaler: DistanceScaler
     held_scores: Floats
@@ -182,6 +184,7 @@ class Novelty:
         self.views = views
         self.held = held
         self.counted = counted
+        self.n_features = n_features
         self.blank_limits = blank_limits(held.row_std, held.truth, held.n_classes, n_features)
         codes = views[0].held_codes
         scores = self._combined([view.held_scores for view in views], held.row_std, codes)

@@ -1,6 +1,6 @@
 """Rows to learn from: which are drawn, which are one sample, and the steps that they go through."""
 
-from ._fingerprints import Fingerprints, row_hashes
+from ._fingerprints import UNKNOWN_CLASS, Fingerprints, row_hashes
 from ._replicates import (
     MOST_REPLICATES,
     RandomProjection,

@@ -1,15 +1,17 @@
 """Fingerprints of rows, by which folds, updates and audits know a copy from a new row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import stats
 
 from ..arrays import Array, row_blocks, take_rows, to_host
+from ..labels import group_hashes
 from ._rows import Rows
 from ._sample import sample_size
 
+UNKNOWN_CLASS = 0
 # float64 has this many more bits than float32. They go, so that a float32 copy of a row matches.
 _SPARE_BITS = 29
 # After updates a model keeps this many, in 0.4 MB.
@@ -36,6 +38,8 @@ class Fingerprints:
     ----------
     hashes : ndarray
         Sorted and distinct.
+    class_hashes : ndarray
+        For each of those, 32 bits that stand for its row's class, or `UNKNOWN_CLASS`.
     coverage : float
         The share of the training rows that the sample holds.
     chance : float
@@ -43,6 +47,7 @@ class Fingerprints:
     """
 
     hashes: Array
+    class_hashes: Array
     coverage: float
     chance: float
 
@@ -54,15 +59,21 @@ class Fingerprints:
         blocks = row_blocks(len(chosen), sample.X.shape[1])
         parts = [row_hashes(to_host(take_rows(sample.X, chosen[block]))) for block in blocks]
         hashes = np.concatenate([np.empty(0, dtype=np.uint64), *parts])
-        distinct, kinds = np.unique(hashes, return_inverse=True)
+        distinct, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
         # As often as a row equals one of another sample, so will a fresh one; Good and Turing.
         samples = sample.positions if sample.groups is None else sample.units
         pairs = np.unique(np.column_stack([kinds, samples[chosen]]), axis=0)
         repeated = np.bincount(pairs[:, 0], minlength=len(distinct))[kinds] > 1
         coarse = repeated.any() and is_coarse(take_rows(sample.X, chosen), hashes)
-        return cls(
-            distinct, len(chosen) / max(n_rows, 1), float(repeated.mean()) if coarse else 0.0
-        )
+        of_classes = np.append(_class_hashes(sample.classes), np.uint32(UNKNOWN_CLASS))
+        coverage = len(chosen) / max(n_rows, 1)
+        chance = float(repeated.mean()) if coarse else 0.0
+        return cls(distinct, of_classes[sample.codes[chosen[first]]], coverage, chance)
+
+    def without(self, classes: Array) -> Self:
+        """Without those of the rows of these classes."""
+        kept = ~np.isin(self.class_hashes, _class_hashes(classes))
+        return replace(self, hashes=self.hashes[kept], class_hashes=self.class_hashes[kept])
 
     def matches(self, X: Array) -> Array:
         return np.isin(row_hashes(X), self.hashes)
@@ -74,12 +85,20 @@ class Fingerprints:
 
     def joined(self, later: "Fingerprints", sizes: tuple[int, int]) -> "Fingerprints":
         """Those of two sets of rows of these sizes, thinned at random if they are too many."""
-        hashes = np.union1d(self.hashes, later.hashes)
-        kept = np.sort(np.random.default_rng(0).permutation(hashes)[:_MOST_FINGERPRINTS])
+        # The class of a row that has come again is the one that it was given last.
+        hashes, first = np.unique(np.append(later.hashes, self.hashes), return_index=True)
+        class_hashes = np.append(later.class_hashes, self.class_hashes)[first]
+        kept = np.sort(np.random.default_rng(0).permutation(len(hashes))[:_MOST_FINGERPRINTS])
         both = [one for one, size in zip((self, later), sizes, strict=True) if size]
         coverage = min((one.coverage for one in both), default=1.0)
         coverage *= len(kept) / len(hashes) if len(hashes) else 1.0
-        return Fingerprints(kept, coverage, min(self.chance + later.chance, 1.0))
+        chance = min(self.chance + later.chance, 1.0)
+        return Fingerprints(hashes[kept], class_hashes[kept], coverage, chance)
+
+
+def _class_hashes(classes: Array) -> Array:
+    """Unlike codes, they stay the same when classes come and go."""
+    return group_hashes(classes, len(classes)).astype(np.uint32)
 
 
 def row_hashes(X: Array) -> Array:

@@ -13,14 +13,15 @@ def export_onnx(estimator: Any, path: str | os.PathLike[str], *, novelty: bool =
     """Write a fitted estimator as one ONNX graph of standard operators. It needs the extra `onnx`.
 
     The input "X" takes raw rows in float32, and the outputs "label" and "probabilities" are those
-    of `predict` and `predict_proba`. The metadata have the `classes`, `columns` and `version`.
+    of `predict` and `predict_proba`. The metadata have the `classes`, `columns` and `version`, and
+    in `no_class` the label of a row that has NaN or infinity.
 
     Parameters
     ----------
     estimator : estimator
         A classifier or detector of anglewise, alone or as the last step of a Pipeline. Its steps
-        may be an imputer, a `FeatureSelector`, a `Normalizer`, and those for spectra but
-        `BaselineCorrection`.
+        may be an imputer, a `FeatureSelector`, `TRAIT`, `LRT`, those for spectra but
+        `BaselineCorrection`, and scikit-learn's `Normalizer`, `StandardScaler` and `PCA`.
     path : path-like
     novelty : bool, default=False
         Whether to add the output "p_value", that of `novelty_p_value`. A detector always has it,

@@ -49,8 +49,7 @@ def _fits(filler: Filler, rows: Value) -> tuple[Value, Value]:
     graph = rows.graph
     is_observed = _observed_cells(rows)
     factors = graph.value(filler.factors)
-    means = graph.value(filler.means)
-    gaps = rows.op("IsNaN").where(0.0, rows).shaped(1, width) - means
+    gaps = rows.op("IsNaN").where(0.0, rows).shaped(1, width).less(filler.means)
     gaps = gaps * (is_observed / filler.scales).shaped(1, width)
     products = (gaps.op("Transpose", perm=[1, 0, 2]) @ factors.op("Transpose", perm=[0, 2, 1])).op(
         "Transpose", perm=[1, 0, 2]

@@ -2,37 +2,60 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import reduce
+from operator import sub
 from typing import Any
 
 import numpy as np
 from onnx import GraphProto, helper, numpy_helper
 
-from ..arrays import Array
+from ..arrays import Array, Floats, in_float32_precision
+
+# Protobuf holds no message of 2 GiB. This leaves room for the nodes and the metadata.
+_MOST_CONSTANT_BYTES = 2**31 - 2**26
 
 
 class Graph:
     def __init__(self, n_features: int) -> None:
         self._nodes: list[Any] = []
-        self._constants: dict[bytes, Any] = {}
+        self._constants: dict[object, Any] = {}
+        self._n_bytes = 0
+        self._results: dict[str, Value] = {}
         self._outputs: list[Any] = []
         self._input = helper.make_tensor_value_info("X", _code(np.float32), ["rows", n_features])
         self.input = Value(self, "X")
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> "Value":
-        """An input that is no `Value` becomes a constant, of the type that NumPy gives it."""
+        """An input that is no `Value` becomes a constant, of the type that NumPy gives it.
+
+        What has been computed before is not computed again.
+        """
         names = [self.value(one).name for one in inputs]
-        output = f"v{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
-        return Value(self, output)
+        key = repr((kind, names, attributes))
+        if key not in self._results:
+            name = f"v{len(self._nodes)}"
+            # Of the values and the places that TopK gives, only the places are wanted.
+            outputs = [f"{name}_values", name] if kind == "TopK" else [name]
+            self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
+            self._results[key] = Value(self, name)
+        return self._results[key]
 
     def value(self, given: Any) -> "Value":
+        """A constant that is used twice is stored once."""
         if isinstance(given, Value):
             return given
-        tensor = numpy_helper.from_array(np.asarray(given))
-        # A constant that is used twice is stored once.
-        digest = hashlib.sha256(tensor.SerializeToString()).digest()
-        tensor.name = f"c{len(self._constants)}"
-        return Value(self, self._constants.setdefault(digest, tensor).name)
+        array = np.asarray(given)
+        content = repr(array.tolist()).encode() if array.dtype.hasobject else array.tobytes()
+        key = array.shape, array.dtype, hashlib.sha256(content).digest()
+        if key not in self._constants:
+            self._n_bytes += array.nbytes
+            if self._n_bytes > _MOST_CONSTANT_BYTES:
+                raise ValueError(
+                    "The graph would be larger than the 2 GB that an ONNX file can hold. Export it "
+                    "without the p-value, or fit a model of lower rank or with fewer features."
+                )
+            self._constants[key] = numpy_helper.from_array(array, f"c{len(self._constants)}")
+        return Value(self, self._constants[key].name)
 
     def output(self, name: str, value: "Value", dtype: Any, *shape: int) -> None:
         self._nodes.append(helper.make_node("Identity", [value.name], [name]))
@@ -74,6 +97,16 @@ class Value:
     def __lt__(self, other: Any) -> "Value":
         return self.op("Less", other)
 
+    def less(self, centre: Floats) -> "Value":
+        """Minus a constant, of which a runtime that has only float32 then loses nothing."""
+        coarse = in_float32_precision(centre)
+        parts = (part for part in (coarse, centre - coarse) if part.any())
+        return reduce(sub, parts, self)
+
+    def lowest(self, count: int) -> "Value":
+        """The places of each row's lowest values, in their order."""
+        return self.op("TopK", [count], largest=0)
+
     def cast(self, dtype: Any) -> "Value":
         return self.op("Cast", to=_code(dtype))
 
@@ -91,9 +124,9 @@ class Value:
         """With this shape for each row."""
         return self.op("Reshape", [-1, *shape])
 
-    def look_up(self, table: "Array | Value", **attributes: Any) -> "Value":
+    def look_up(self, table: "Array | Value") -> "Value":
         """The entries of the table at these positions."""
-        return self.graph.op("Gather", table, self, **attributes)
+        return self.graph.op("Gather", table, self)
 
     def or_one(self) -> "Value":
         """As a divisor: 1 in the place of 0."""

@@ -2,6 +2,7 @@
 
 import json
 from importlib.metadata import version
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,41 +17,42 @@ from ._gaps import measured_evidence, observed_shares
 from ._graph import Graph, Value
 from ._novelty import p_values_and_codes
 from ._scores import ensemble_scores, model_scores
-from ._steps import after_steps
+from ._steps import applied, exported_steps
 
 # These versions are those of ONNX 1.13, which onnxruntime reads from 1.14 on.
 _OPSET = 18
 _IR_VERSION = 8
-# A graph cannot raise an error. But a runtime names the node that looks up a class out of range.
-_NOT_FINITE = "X has NaN, infinity, a value that is too large, or one that log cannot take"
 
 
 def onnx_model(fitted: FittedModel, novelty: bool) -> ModelProto:
     n_classes = len(fitted.classes)
     graph = Graph(steps_of(fitted.estimator)[0].n_features_in_)
-    rows = after_steps(fitted.steps, graph.input.cast(float))
+    given = graph.input.cast(float)
+    steps = exported_steps(fitted.steps)
     if isinstance(fitted.decider, Ensemble):
-        scores = ensemble_scores(fitted.decider, rows)
+        scores, size = ensemble_scores(fitted.decider, steps, given)
     else:
-        scores = model_scores(fitted.linear, rows)
+        scores, size = model_scores(fitted.linear, steps, given)
+    # A graph cannot raise an error, so a row that Python would refuse gets no class.
+    is_usable = size < np.inf
     codes = scores.op("ArgMax", axis=1)
     has_gaps = any(isinstance(step, SubspaceImputer) for step in fitted.steps[:1])
     if has_gaps and not fitted.earlier_steps:
-        scores = scores.cast(float) * measured_evidence(fitted.steps[0], graph.input.cast(float))
-    probabilities = scores.op("Softmax").cast(np.float32)
-    checked = probabilities.columns(0, 1).op("IsNaN").where(n_classes, codes).shaped()
-    classes = _plain(fitted.classes)
+        scores = scores.cast(float) * measured_evidence(fitted.steps[0], given)
+    probabilities = is_usable.where(scores.op("Softmax").cast(np.float32), np.float32(np.nan))
+    choices = _with_no_class(fitted.classes)
     outputs: dict[str, tuple[Value, Any]] = {}
     if novelty:
         observed = observed_shares(graph.input) if has_gaps else None
-        judged = p_values_and_codes(fitted.novelty, rows, observed)
-        p_value, likeliest = (one.shaped() for one in judged)
-        outputs["p_value"] = p_value.cast(np.float32), np.float32
+        rows = applied(steps, given)
+        p_values, likeliest = p_values_and_codes(fitted.novelty, rows, observed)
+        p_values = is_usable.where(p_values, np.float32(0)).shaped()
+        outputs["p_value"] = p_values, np.float32
         if fitted.detects:
-            checked = (checked < n_classes).where(likeliest, checked)
-            outputs["label"] = (p_value > float(fitted.false_alarm)).where(1, -1), np.int64
-    labels = checked.look_up(classes, name=_NOT_FINITE)
-    outputs["nearest_class" if "label" in outputs else "label"] = labels, classes.dtype
+            codes = likeliest
+            outputs["label"] = (p_values > np.float32(fitted.false_alarm)).where(1, -1), np.int64
+    labels = is_usable.where(codes, n_classes).shaped().look_up(choices)
+    outputs["nearest_class" if "label" in outputs else "label"] = labels, choices.dtype
     graph.output("label", *outputs.pop("label"))
     graph.output("probabilities", probabilities, np.float32, n_classes)
     for name, output in outputs.items():
@@ -63,16 +65,22 @@ def onnx_model(fitted: FittedModel, novelty: bool) -> ModelProto:
         producer_name="anglewise",
         producer_version=version("anglewise"),
     )
-    about = {"classes": classes.tolist(), "columns": _column_names(fitted)}
+    *classes, no_class = choices.tolist()
+    about = {"classes": classes, "no_class": no_class, "columns": _column_names(fitted)}
     texts = {name: json.dumps(value, ensure_ascii=False) for name, value in about.items()}
     helper.set_model_props(model, texts | {"version": version("anglewise")})
     return model
 
 
-def _plain(classes: Array) -> Array:
-    """Labels in a type that every runtime has."""
+def _with_no_class(classes: Array) -> Array:
+    """The labels in a type that every runtime has, and last a value that is none of them."""
     found = np.array(classes.tolist())
-    return found.astype(object) if found.dtype.kind in "UOMm" else found
+    if found.dtype.kind in "UOMm":
+        texts = list(map(str, classes.tolist()))
+        blanks = (" " * length for length in count())
+        return np.array([*texts, next(text for text in blanks if text not in texts)], dtype=object)
+    numbers = found if found.dtype.kind == "f" else found.astype(np.int64)
+    return np.append(numbers, next(number for number in count(-1, -1) if number not in numbers))
 
 
 def _column_names(fitted: FittedModel) -> list[str] | None:

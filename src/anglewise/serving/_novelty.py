@@ -1,101 +1,188 @@
-"""The novelty p-value as operators in float64; `novelty/_novelty.py` explains it."""
+"""The novelty p-value as operators; `novelty/_novelty.py` explains it.
 
+For one row, the number of operators matters as much as their work, so constants are combined here.
+"""
+
+import math
 from functools import reduce
 from operator import add
 
 import numpy as np
 
-from ..arrays import Array
-from ..geometry import padded_stack
-from ..novelty import BENEFIT_OF_DOUBT, DISTANCE_FLOOR, Novelty, NoveltyView, Ranking, dimensions_of
+from ..arrays import Array, Floats, in_float32_precision
+from ..model import SubspaceModel
+from ..novelty import (
+    BENEFIT_OF_DOUBT,
+    DISTANCE_FLOOR,
+    SHORTLIST,
+    Novelty,
+    NoveltyView,
+    Ranking,
+    dimensions_of,
+)
 from ._graph import Value
-from ._steps import after_steps, deviation
+from ._steps import applied, centred, exported_steps
 
 # ONNX has no Student's t. So the logarithm of its tail is interpolated between so many points.
-_CURVE_POINTS = 2049
-# They are evenly spaced in the inverse hyperbolic sine of the deviations, up to this value.
-_CURVE_REACH = 12.0
-# A blank row gets this score in the place of infinity, whose square would not be a number.
-_BLANK_SCORE = 1e100
+_CURVE_POINTS = 4097
+# A blank row gets this score in the place of infinity. It is finite also in float32.
+_BLANK_SCORE = np.float32(1e30)
+# Whether float32 will do is measured on at least so many rows that are drawn from the model.
+_PROBES = 200
+# From so many classes on, picking a shortlist's vectors is quicker than multiplying by all.
+_MANY_CLASSES = 16
 
 
 def p_values_and_codes(
     novelty: Novelty, rows: Value, observed: Value | None
 ) -> tuple[Value, Value]:
     """For rows as the model takes them: columns of their p-values and their likeliest classes."""
-    judged = [_judged_in(view, rows, observed) for view in novelty.views]
     total = sum(view.weight for view in novelty.views)
-    codes = judged[0][1]
-    terms = zip(judged, novelty.views, strict=True)
-    scores = reduce(add, (own * (view.weight / total) for (own, _), view in terms))
-    is_blank = deviation(rows) < codes.look_up(novelty.blank_limits)
+    terms = []
+    shortlists: list[Value] = []
+    for view in novelty.views:
+        among = shortlists[-1] if view.follows else None
+        scores, shortlist = _judged_in(view, rows, observed, among)
+        terms.append(scores * np.float32(view.weight / total))
+        shortlists.append(shortlist)
+    scores = reduce(add, terms)
+    codes = shortlists[0].columns(0, 1)
+
+    limits = novelty.blank_limits * np.sqrt(novelty.n_features)
+    is_blank = centred(rows).reduced("L2") < codes.look_up(limits)
     if observed is not None:
         is_blank = is_blank.op("Or", observed.op("Equal", 0.0))
-    return _p_values(novelty.ranking, is_blank.where(_BLANK_SCORE, scores), codes), codes
+    # NaN is less than nothing, so it too gets the score of a blank.
+    has_score = (scores < _BLANK_SCORE).op("And", is_blank.op("Not"))
+    return _p_values(novelty.ranking, has_score.where(scores, _BLANK_SCORE), codes), codes
 
 
-def _judged_in(view: NoveltyView, rows: Value, observed: Value | None) -> tuple[Value, Value]:
+def _judged_in(
+    view: NoveltyView, rows: Value, observed: Value | None, among: Value | None
+) -> tuple[Value, Value]:
+    """Each row's score in its likeliest class, and its shortlist; or its places in `among`."""
     model = view.model
-    weights = view.scaler.weights
-    scales = view.scaler.scales
-    middle = model.means.mean(axis=0)
-    means = model.means - middle
-    stack = padded_stack(model.bases)
-    steps = view.steps.steps if view.steps else ()
-    white = after_steps([model.whitener], after_steps(steps, rows)) - middle
-    total = white.reduced("SumSquare") - white @ (2 * means.T) + np.vecdot(means, means)
-    off_weights = np.where(model.ranks < model.n_features, weights[0], 0)
-    off = total
-    within = rows.graph.value(0.0)
-    rank = stack.shape[1]
+    folded = model._meter.folded_about(in_float32_precision(view.middle))
+    n_classes, rank = folded.precisions.shape
+    probes = model.sample(max(_PROBES, 2 * len(folded.excess)))[0]
+    dtype = np.float32 if model._meter.is_precise_in_float32(probes) else np.float64
+
+    def of_classes(values: Floats, dtype: type = dtype) -> Array | Value:
+        return values.astype(dtype) if among is None else among.look_up(values.astype(dtype))
+
+    # A subspace through the origin may pass near rows that are far from its mean. So the distance
+    # from it is measured from the reference's own residual, and has no large squares.
+    of_reference = folded.offsets[:, :rank]
+    stack = folded.stack.copy()
+    stack[:, rank] -= 2 * np.einsum("cr,crd->cd", of_reference, stack[:, :rank])
+    residuals = folded.offsets[:, rank] - np.vecdot(of_reference, of_reference)
+
+    features = applied(exported_steps(view.steps.steps if view.steps else ()), rows)
+    moved = (features.less(folded.reference) * folded.factors).cast(dtype)
+    products = _products(moved, stack.astype(dtype), among)
+    off = products.op("Gather", rank, axis=2) + of_classes(residuals)
+    off = off + _squared_lengths(model, moved, dtype)
+    off_weights = view.scaler.weights[0] * model.noise_variance * folded.has_residual
+    within: Value | None = None
     if rank:
-        products = (white @ stack.reshape(-1, model.n_features).T).shaped(len(stack), rank)
-        along = products - np.vecdot(stack, means[:, None])
-        squares = along * along
-        precisions = 1 / (model._padded_variances + model.noise_variance)
-        off = total - squares.op("ReduceSum", [2], keepdims=0)
-        within = (squares * (weights[1] * precisions)).op("ReduceSum", [2], keepdims=0)
+        along = products.op("Slice", [0], [rank], [2])
+        off = off - along.op("ReduceSumSquare", [2], keepdims=0)
+        deviations = np.sqrt(view.scaler.weights[1] * folded.precisions)
+        standardised = (along + of_classes(of_reference)) * of_classes(deviations)
+        within = standardised.op("ReduceSumSquare", [2], keepdims=0)
     if observed is not None:
-        off = off / observed.or_one()
-    distances = off * off_weights + within
-    logs = (distances.op("Max", 0.0) + DISTANCE_FLOOR).op("Log")
-    scores = (logs - scales.locations) / scales.spreads
-    deviances = logs * dimensions_of(model) + scores * scores + 2 * np.log(scales.spreads)
-    codes = (deviances + scores * BENEFIT_OF_DOUBT).op("ArgMin", axis=1)
-    return scores.op("GatherElements", codes, axis=1), codes
+        off = off / observed.or_one().cast(dtype)
+    distances = off.op("Max", dtype(0)) * of_classes(off_weights) + dtype(DISTANCE_FLOOR)
+    if within is not None:
+        distances = distances + within
+
+    scales = view.scaler.scales
+    dimensions = dimensions_of(model)
+    logs = distances.op("Log").cast(np.float32)
+    locations, spreads, slopes, constants = (
+        of_classes(values, np.float32)
+        for values in (
+            scales.locations,
+            scales.spreads,
+            dimensions * scales.spreads + BENEFIT_OF_DOUBT,
+            dimensions * scales.locations + 2 * np.log(scales.spreads),
+        )
+    )
+    scores = (logs - locations) / spreads
+    deviances = (scores + slopes) * scores + constants
+    places = deviances.lowest(min(SHORTLIST, n_classes))
+    return scores.op("GatherElements", places.columns(0, 1), axis=1), places
+
+
+def _products(moved: Value, stack: Array, among: Value | None) -> Value:
+    """Those with the vectors of all classes or of the listed ones: rows × classes × vectors."""
+    n_classes, n_vectors, n_features = stack.shape
+    n_listed = min(SHORTLIST, n_classes)
+    if among is not None and n_classes >= _MANY_CLASSES:
+        vectors = among.look_up(stack).shaped(n_listed * n_vectors, n_features)
+        products = moved.shaped(1, n_features) @ vectors.op("Transpose", perm=[0, 2, 1])
+        return products.shaped(n_listed, n_vectors)
+    products = (moved @ stack.reshape(-1, n_features).T).shaped(n_classes, n_vectors)
+    if among is None:
+        return products
+    return products.op("GatherND", among.shaped(n_listed, 1), batch_dims=1)
+
+
+def _squared_lengths(model: SubspaceModel, moved: Value, dtype: type) -> Value:
+    folded = model._meter.folded
+    if not len(folded.excess):
+        return moved.reduced("SumSquare")
+    if model._meter.has_dense_stretch:
+        return (moved @ model._meter.triangle.values.T.astype(dtype)).reduced("SumSquare")
+    turned = moved @ folded.directions.T.astype(dtype)
+    return moved.reduced("SumSquare") + (turned * turned) @ folded.excess[:, None].astype(dtype)
 
 
 def _p_values(ranking: Ranking, scores: Value, codes: Value) -> Value:
-    places = _count_below(ranking.scores, scores)
+    places = _count_below(ranking.scores.clip(None, _BLANK_SCORE).astype(np.float32), scores)
     keys = codes * (len(ranking.scores) + 1) + places
-    own = _count_below(ranking.keys, keys).look_up(ranking.votes_from_key)
-    own = own - codes.look_up(ranking.votes_of_later_classes)
-    others = places.look_up(ranking.votes_above) - own
-    of_own, of_other, of_curve = map(codes.look_up, ranking.shares)
-    tails = own * of_own + others * of_other + _curve(ranking, scores) * of_curve
-    return tails.op("Max", ranking.least_p_value).op("Min", 1.0)
+    # Sums of the votes of a class's own rows, from each key to the class's last.
+    key_codes = ranking.keys // (len(ranking.scores) + 1)
+    own_votes = ranking.votes_from_key[:-1] - ranking.votes_of_later_classes[key_codes]
+    # A key after those of each class gives 0 to a score that is above all of that class's own.
+    ends = (np.arange(len(ranking.counts)) + 1) * (len(ranking.scores) + 1) - 1
+    all_keys = np.append(ranking.keys, ends)
+    order = all_keys.argsort(kind="stable")
+    own_votes = np.append(own_votes, np.zeros(len(ends)))[order]
+    own = _count_below(all_keys[order], keys).look_up(own_votes.astype(np.float32))
+
+    of_own, of_other, of_curve = ranking.shares
+    terms = [
+        (own, of_own - of_other),
+        (places.look_up(ranking.votes_above.astype(np.float32)), of_other),
+        (_curve(ranking, scores), of_curve),
+    ]
+    tails = (value * codes.look_up(share.astype(np.float32)) for value, share in terms)
+    return reduce(add, tails).op("Clip", np.float32(ranking.least_p_value), np.float32(1))
 
 
 def _count_below(ascending: Array, values: Value) -> Value:
-    """A binary search, written out."""
-    n_steps = len(ascending).bit_length()
+    """A search in two steps: for the line of a square table, and then along that line."""
+    width = math.isqrt(len(ascending)) + 1
     highest = np.inf if ascending.dtype.kind == "f" else np.iinfo(ascending.dtype).max
-    padded = np.pad(ascending, (0, 2**n_steps - len(ascending)), constant_values=highest)
-    table = values.graph.value(padded)
-    count = values.graph.value(0)
-    for step in 2 ** np.arange(n_steps)[::-1]:
-        count = count + ((count + (step - 1)).look_up(table) < values).cast(np.int64) * step
-    return count
+    padded = np.pad(ascending, (0, width**2 - len(ascending)), constant_values=highest)
+    table = padded.reshape(width, width)
+    lines = (values > table[:, -1]).cast(np.int64).reduced("Sum")
+    along = (values > lines.shaped().look_up(table)).cast(np.int64).reduced("Sum")
+    return lines * width + along
 
 
 def _curve(ranking: Ranking, scores: Value) -> Value:
-    grid, spacing = np.linspace(-_CURVE_REACH, _CURVE_REACH, _CURVE_POINTS, retstep=True)
-    tails = ranking.curve(ranking.middle + ranking.deviation * np.sinh(grid))
-    logs = np.log(np.maximum(tails, np.finfo(float).tiny))
-    deviations = (scores - ranking.middle) / ranking.deviation
-    size = deviations.op("Abs")
-    arcsinh = (size + (size * size + 1.0).op("Sqrt")).op("Log") * deviations.op("Sign")
-    place = ((arcsinh + _CURVE_REACH) / spacing).op("Max", 0.0).op("Min", _CURVE_POINTS - 1.0)
-    below = place.op("IsNaN").where(0.0, place).cast(np.int64)
-    slopes = below.look_up(np.append(np.diff(logs), 0))
-    return (below.look_up(logs) + slopes * (place - below.cast(float))).op("Exp")
+    """The points are evenly spaced in z/(1 + |z|), for a score of z deviations."""
+    grid = np.linspace(-1, 1, _CURVE_POINTS)
+    deviations = grid / np.maximum(1 - np.abs(grid), np.finfo(np.float32).eps)
+    tails = ranking.curve(ranking.middle + ranking.deviation * deviations)
+    logs = np.log(np.maximum(tails, np.finfo(np.float32).tiny)).astype(np.float32)
+    slopes = np.append(np.diff(logs), np.float32(0))
+    squeezed = ((scores - np.float32(ranking.middle)) / np.float32(ranking.deviation)).op(
+        "Softsign"
+    )
+    place = (squeezed + np.float32(1)) * np.float32((_CURVE_POINTS - 1) / 2)
+    whole = place.op("Floor")
+    below = whole.cast(np.int64)
+    return (below.look_up(logs) + below.look_up(slopes) * (place - whole)).op("Exp")

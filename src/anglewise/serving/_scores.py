@@ -7,18 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Floats, in_float32_precision
 from ..fitting import Ensemble, Subspaces
 from ..model import Folded
 from ..summaries import Summary
 from ._graph import Graph, Value
-from ._steps import after_steps
+from ._steps import LinearStep, applied, exported_steps
 
 # Rounding may move the log-odds of a row's two best classes so far. A probability then moves by at
 # most a quarter of that, which leaves room for rows that are further out than the probes.
 _TOLERANCE = 4e-4
 # Rounding is measured on so many rows that are drawn from the classes' summaries.
 _PROBES = 200
+# This is as good as minus infinity, and a sum of many such scores is finite in float32.
+_LOWEST_SCORE = -1e30
 
 
 class _Stored(NamedTuple):
@@ -39,41 +41,84 @@ class _Stored(NamedTuple):
         return reduce(mul, parts)
 
 
-def model_scores(linear: Subspaces, rows: Value) -> Value:
-    """Log-probabilities up to a term of the row."""
+class Scores(NamedTuple):
+    """Log-probabilities up to a term of the row; and a size that is finite if the row is usable."""
+
+    values: Value
+    size: Value
+
+
+def model_scores(linear: Subspaces, steps: list[Any], rows: Value) -> Scores:
+    """For rows before the `exported_steps`, of which the last linear ones fold into the stack."""
+    summary = linear.summary
     folded = linear.scorer.folded
-    if not len(folded.stack):
-        # One class of rank 0 has nothing to multiply by, but NaN must still come through.
-        folded = folded._replace(stack=np.zeros((len(folded.constants), linear.model.n_features)))
-    probes = _probes(linear.summary) - folded.reference
-    *rounded, exact = _ways_to_store(folded.stack.T)
-    usable = (one for one in rounded if _error(folded, one, probes) <= _TOLERANCE)
-    stored = next(usable, exact)
+    probes: Floats | None = _probes(summary)
+    # Around the middle of the rows no square is large, even for subspaces through the origin.
+    middle = summary.overall_mean
+    steps = list(steps)
+    while steps and _is_worth_folding(steps[-1], folded.stack):
+        step = steps.pop()
+        middle = step.source(middle)
+        folded = _about(folded, step.image(middle))
+        folded = folded._replace(reference=middle, stack=step.pull_back(folded.stack))
+        # Of the directions that a projection drops, nothing tells how large they are.
+        probes = step.source(probes) if probes is not None and step.keeps_columns else None
+    folded = _about(folded, in_float32_precision(middle))
+    # A class with a prior of 0 must not look like an overflow.
+    folded = folded._replace(constants=np.maximum(folded.constants, _LOWEST_SCORE))
+
+    *rounded, stored = _ways_to_store(folded.stack.T)
+    if probes is not None:
+        moved = probes - folded.reference
+        stored = next((one for one in rounded if _error(folded, one, moved) <= _TOLERANCE), stored)
+    products = applied(steps, rows).less(folded.reference).cast(stored.dtype)
+    products = products @ stored.value(rows.graph)
     n_classes = len(folded.constants)
-    rank = folded.rank
-
-    moved = rows - folded.reference if folded.reference.any() else rows
-    products = moved.cast(stored.dtype) @ stored.value(rows.graph)
-    terms = []
-    n_squared = n_classes * rank
-    has_linear = len(folded.stack) > n_squared
-    if rank:
-        squared = products.columns(0, n_squared) if has_linear else products
-        terms.append(squared.shaped(n_classes, rank).op("ReduceSumSquare", [2], keepdims=0))
-    if has_linear:
-        terms.append(products.columns(n_squared, len(folded.stack)) if rank else products)
-    return reduce(add, terms) + folded.constants.astype(stored.dtype)
+    n_squared = n_classes * folded.rank
+    scores = products.columns(n_squared, len(folded.stack))
+    if folded.rank:
+        coordinates = products.columns(0, n_squared).shaped(n_classes, folded.rank)
+        scores = scores + coordinates.op("ReduceSumSquare", [2], keepdims=0)
+    scores = scores + folded.constants.astype(stored.dtype)
+    return Scores(scores, scores.reduced("L1").cast(float))
 
 
-def ensemble_scores(ensemble: Ensemble, rows: Value) -> Value:
+def ensemble_scores(ensemble: Ensemble, steps: list[Any], rows: Value) -> Scores:
     """The same for an ensemble, in float64."""
     votes = []
-    for steps, members in ensemble.views:
-        features = after_steps(steps.steps, rows)
+    # A view may clip infinity to a number.
+    sizes = [applied(steps, rows).reduced("L1")]
+    for view, members in ensemble.views:
+        all_steps = [*steps, *exported_steps(view.steps)]
         for member in members:
-            scores = model_scores(member._subspaces, features).cast(float)
-            votes.append(scores.op("Softmax") * member.weight)
-    return (reduce(add, votes) + np.finfo(float).tiny).op("Log") / ensemble.temperature
+            scores, size = model_scores(member._subspaces, all_steps, rows)
+            votes.append(scores.cast(float).op("Softmax") * member.weight)
+            sizes.append(size)
+    logs = (reduce(add, votes) + np.finfo(float).tiny).op("Log")
+    return Scores(logs / ensemble.temperature, reduce(add, sizes))
+
+
+def _is_worth_folding(step: Any, stack: Floats) -> bool:
+    """Whether it is linear, and the stack would not outgrow the two matrices that it replaces."""
+    if not isinstance(step, LinearStep):
+        return False
+    return len(stack) * len(step.centre) <= stack.size + step.matrix.size
+
+
+def _about(folded: Folded, point: Floats) -> Folded:
+    """The same scores, of rows less this point. Each class then has a linear term."""
+    n_classes = len(folded.constants)
+    shape = n_classes, folded.rank, len(point)
+    squared, linear = np.split(folded.stack, [n_classes * folded.rank])
+    if not len(linear):
+        linear = np.zeros((n_classes, len(point)))
+    step = point - folded.reference
+    along = squared.reshape(shape) @ step
+    constants = folded.constants + np.vecdot(along, along) + linear @ step
+    linear = linear + 2 * np.einsum("cr,crd->cd", along, squared.reshape(shape))
+    # What all classes share changes no probability.
+    stack = np.vstack([squared, linear - linear.mean(axis=0)])
+    return Folded(point, stack, folded.rank, constants - constants.max())
 
 
 def _ways_to_store(matrix: Floats) -> Iterator[_Stored]:
@@ -109,12 +154,13 @@ def _error(folded: Folded, stored: _Stored, probes: Floats) -> float:
         n_classes = len(folded.constants)
         squared, linear = np.hsplit(products, [n_classes * folded.rank])
         energies = np.square(squared).reshape(len(probes), n_classes, folded.rank).sum(axis=2)
-        return energies + (linear if linear.size else 0) + folded.constants.astype(matrix.dtype)
+        return energies + linear + folded.constants.astype(matrix.dtype)
 
     exact = scores(folded.stack.T)
     with np.errstate(all="ignore"):
         rounded = scores(stored.array())
         if (rounded.argmax(axis=1) != exact.argmax(axis=1)).any():
             return np.inf
-        errors = np.take_along_axis(rounded - exact, exact.argsort()[:, -2:], 1)
+        possible = np.count_nonzero(folded.constants > _LOWEST_SCORE)
+        errors = np.take_along_axis(rounded - exact, exact.argsort()[:, -min(possible, 2) :], 1)
         return float(np.ptp(errors, axis=1).max())

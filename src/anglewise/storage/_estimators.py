@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,6 +20,7 @@ from ..estimators import BaseSubspaceEstimator, fit_of, search_of, set_fit
 from ..fitting import Fit, Settings
 from ..pages import method_of
 from ..samples import is_plain_imputer, steps_of
+from ._compact import stored_fit
 from ._members import restored_ensemble, stored_ensemble
 from ._parts import (
     Arrays,
@@ -42,13 +44,12 @@ from ._records import (
     restored_fit,
     restored_float,
     restored_priors,
-    stored_fit,
     stored_float,
     stored_priors,
 )
 
 _TYPES = {name: getattr(estimators, name) for name in estimators.__all__}
-_TYPES |= {"Normalizer": Normalizer, "Pipeline": Pipeline, "SimpleImputer": SimpleImputer}
+_TYPES |= {one.__name__: one for one in (Normalizer, PCA, Pipeline, SimpleImputer, StandardScaler)}
 _ORIGIN = IfAny(Branch(ORIGIN))
 _ADAPTATION = IfAny(Branch(ADAPTATION))
 
@@ -84,20 +85,21 @@ def store(estimator: Any, arrays: Arrays, fitted: bool = True) -> Tree:
 def _stored_model(estimator: BaseSubspaceEstimator, arrays: Arrays) -> Tree:
     fit = fit_of(estimator)
     steps = estimator.transformer_
-    tree = _stored_with_members(fit, arrays)
+    given = search_of(estimator).given
+    tree = _stored_with_members(fit, arrays, given)
     tree["fit"]["transformer"] = None if steps is None else store(steps, arrays / "transformer")
     if fit.limits is not None:
-        tree["limits"] = _stored_with_members(fit.limits, arrays / "limits")
+        tree["limits"] = _stored_with_members(fit.limits, arrays / "limits", given)
     place = Place(tree, arrays)
     _ORIGIN.write("origin", fit.origin, place)
     _ADAPTATION.write("adaptation", getattr(estimator, "adaptation_", None), place)
     return tree
 
 
-def _stored_with_members(fit: Fit, arrays: Arrays) -> Tree:
-    tree = {"fit": stored_fit(fit, arrays)}
+def _stored_with_members(fit: Fit, arrays: Arrays, given: Settings) -> Tree:
+    tree = {"fit": stored_fit(fit, arrays, given)}
     if fit.ensemble is not None:
-        tree["ensemble"] = stored_ensemble(fit.ensemble, arrays / "ensemble", store)
+        tree["ensemble"] = stored_ensemble(fit.ensemble, arrays / "ensemble", given, store)
     return tree
 
 
@@ -132,6 +134,8 @@ def _restore_learnt(estimator: Any, tree: Tree, arrays: Arrays) -> None:
         _check_stretches(learnt["stretches_"], learnt["n_features_in_"])
     if isinstance(estimator, SimpleImputer):
         _restore_imputer(estimator, arrays, entry(tree, "n_features_in_", int))
+    if isinstance(estimator, StandardScaler):
+        _restore_scaler(estimator, learnt)
     vars(estimator).update({name: value for name, value in learnt.items() if value is not None})
     if isinstance(estimator, BaseSubspaceEstimator):
         _restore_model(estimator, tree, arrays)
@@ -177,7 +181,8 @@ def _restored_with_members(tree: Tree, arrays: Arrays, given: Settings, has_memb
     if not has_members:
         return fit
     stored = entry(tree, "ensemble", dict)
-    return replace(fit, ensemble=restored_ensemble(stored, arrays / "ensemble", fit, restore))
+    ensemble = restored_ensemble(stored, arrays / "ensemble", fit, given, restore)
+    return replace(fit, ensemble=ensemble)
 
 
 def _store_value(name: str, owner: Any, arrays: Arrays) -> Any:
@@ -242,6 +247,14 @@ def _restore_imputer(imputer: SimpleImputer, arrays: Arrays, width: int) -> None
     empty = arrays.numbers("empty", width, kinds="b")
     with checked_as_input():
         imputer.fit(np.where(empty, np.nan, values)[None])
+
+
+def _restore_scaler(scaler: StandardScaler, learnt: dict[str, Any]) -> None:
+    """What a scaler was told to leave alone is None, and must be there all the same."""
+    lacks_scale = scaler.with_std and (learnt["scale_"] is None or (learnt["scale_"] <= 0).any())
+    if lacks_scale or (scaler.with_mean and learnt["mean_"] is None):
+        raise Damaged("its scaler lacks its means or its scales")
+    scaler.mean_ = scaler.var_ = scaler.scale_ = None
 
 
 def _own_parts(estimator: Any, tree: Tree) -> Mapping[str, StoredPart]:

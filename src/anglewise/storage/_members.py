@@ -1,15 +1,14 @@
 """The members of an ensemble as a JSON tree and named arrays, and back."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..fitting import Ensemble, Fit, Member
+from ..fitting import Ensemble, Fit, Member, Settings
 from ..samples import Steps
+from ._compact import stored_fit
 from ._parts import (
     Arrays,
     Damaged,
@@ -21,19 +20,20 @@ from ._parts import (
     entry,
     write_parts,
 )
-from ._records import VIEW_STEPS, restored_fit, stored_fit
+from ._records import VIEW_STEPS, restored_fit
 
 _STEP_TYPES = {kind.__name__: kind for kind in VIEW_STEPS}
 
 
-def stored_ensemble(ensemble: Ensemble, arrays: Arrays, store: Callable[..., Tree]) -> Tree:
+def stored_ensemble(
+    ensemble: Ensemble, arrays: Arrays, given: Settings, store: Callable[..., Tree]
+) -> Tree:
     """`store` takes the steps that are estimators."""
-    own: dict[str, Array] = {}
     views = list(dict.fromkeys(member.transformer for member in ensemble.members))
-    tree = {
+    return {
         "temperature": ensemble.temperature,
         "views": [
-            [_stored_step(step, Arrays(own) / "views" / v / k, store) for k, step in steps]
+            [_stored_step(step, arrays / "views" / v / k, store) for k, step in steps]
             for v, steps in enumerate(enumerate(view.steps) for view in views)
         ],
         "members": [
@@ -41,23 +41,17 @@ def stored_ensemble(ensemble: Ensemble, arrays: Arrays, store: Callable[..., Tre
                 "name": member.view,
                 "view": views.index(member.transformer),
                 "weight": member.weight,
-                "fit": stored_fit(member._fit, Arrays(own) / "members" / k),
+                "fit": stored_fit(member._fit, arrays / "members" / k, given),
             }
             for k, member in enumerate(ensemble.members)
         ],
     }
-    # Members of one view have the same summary, which may be most of the file.
-    first_names: dict[object, str] = {}
-    copies = {name: first_names.setdefault(_content(array), name) for name, array in own.items()}
-    arrays.put(**{name: own[name] for name in first_names.values()})
-    return tree | {"copies": {name: first for name, first in copies.items() if name != first}}
 
 
 def restored_ensemble(
-    tree: Tree, arrays: Arrays, whole: Fit, restore: Callable[..., Any]
+    tree: Tree, arrays: Arrays, whole: Fit, given: Settings, restore: Callable[..., Any]
 ) -> Ensemble:
     """`whole` is the fit that the ensemble belongs to."""
-    arrays.copy_all(entry(tree, "copies", dict))
     views = [
         Steps(
             tuple(
@@ -68,7 +62,7 @@ def restored_ensemble(
         for v, steps in enumerate(entries(tree, "views", list))
     ]
     members = []
-    given = replace(whole.settings, transformer=None)
+    given = replace(given, transformer=None)
     for k, stored in enumerate(entries(tree, "members", dict)):
         view = entry(stored, "view", int)
         weight = entry(stored, "weight", float)
@@ -81,10 +75,6 @@ def restored_ensemble(
     if not (np.isclose(sum(member.weight for member in members), 1) and 0 < temperature < np.inf):
         raise Damaged("the weights of its ensemble are out of range")
     return Ensemble(members, temperature)
-
-
-def _content(array: Array) -> tuple[object, ...]:
-    return array.shape, array.dtype, hashlib.sha256(array.tobytes()).digest()
 
 
 def _stored_step(step: Any, arrays: Arrays, store: Callable[..., Tree]) -> Tree:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..fitting import priors_by_label
+from ..samples import UNKNOWN_CLASS
 from ._parts import Arrays, Damaged, Tree, checked_as_input, entries, entry, restored_labels
 from ._records import restored_priors, stored_priors
 
@@ -52,6 +53,7 @@ def _fit_from_version_1(fit: Tree, arrays: Arrays, priors: object) -> None:
 
 
 def _from_version_2(header: Tree, arrays: Arrays) -> None:
+    header["copies"] = {}
     columns = entry(header, "columns", dict | None)
     if columns is not None:
         group = entry(columns, "group", str | None)
@@ -67,7 +69,6 @@ def _from_version_2(header: Tree, arrays: Arrays) -> None:
         if "ensemble" in tree:
             ensemble = entry(tree, "ensemble", dict)
             (own / "ensemble").copy_all(entry(ensemble, "copies", dict))
-            ensemble["copies"] = {}
             for k, view in enumerate(entries(ensemble, "views", list)):
                 for position, step in enumerate(view):
                     for inner, of_step in _estimators(
@@ -94,6 +95,9 @@ def _fit_from_version_2(fit: Tree, arrays: Arrays) -> None:
     # This leaves the model as it is, and lets a small class borrow that an update adds.
     fit["borrows"] = True
     (arrays / "summaries" / "pooled").take_over(arrays / "pooled")
+    if fingerprints := arrays / "fingerprints":
+        n_hashes = len(fingerprints.numbers("hashes", None))
+        fingerprints.put(class_hashes=np.full(n_hashes, UNKNOWN_CLASS, dtype=np.uint32))
     n_models = 1 if entry(fit, "novelty_rank", int | None) is None else 2
     for held in _held_out(arrays):
         predicted = held.counts("predicted", None)

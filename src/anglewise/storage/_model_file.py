@@ -24,14 +24,14 @@ _COLUMNS = IfAny(Branch(COLUMNS))
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator to a file. An existing file is replaced whole or not at all.
 
-    The file of a single model holds no training rows, but the summary of a small class reveals
-    much about them. An ensemble with kernel members holds up to 1,500 of the rows, rescaled.
+    The file holds no training row as such, but the summary of a small class reveals much about its
+    rows. Saving rounds the summaries where that moves no log-odds by more than about 0.0001.
 
     Parameters
     ----------
     estimator : estimator
-        One of anglewise's, or a Pipeline of those and scikit-learn's `Normalizer` and
-        `SimpleImputer`.
+        One of anglewise's, or a Pipeline of those and scikit-learn's `Normalizer`,
+        `SimpleImputer`, `StandardScaler` and `PCA`.
     path : path-like
 
     Examples
@@ -53,6 +53,8 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         "columns": None,
     }
     _COLUMNS.write("columns", columns_of(estimator), Place(header, Arrays(arrays)))
+    # The members of an ensemble share summaries, which may be most of the file.
+    header["copies"] = Arrays(arrays).remove_copies()
     text = json.dumps(header, ensure_ascii=False, allow_nan=False)
     with replacing(Path(path)) as file:
         np.savez(file, header=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)
@@ -88,6 +90,7 @@ def load(path: str | os.PathLike[str], *, max_gb: float = 4.0) -> Any:
                 f"reads up to version {FORMAT_VERSION}. Upgrade anglewise to open it."
             )
         migrate(header, Arrays(arrays))
+        Arrays(arrays).copy_all(entry(header, "copies", dict))
         estimator = restore(entry(header, "estimator", dict), Arrays(arrays))
         if entry(header, "columns", dict | None) is not None:
             remember_columns(estimator, _COLUMNS.read("columns", Place(header, Arrays(arrays))))

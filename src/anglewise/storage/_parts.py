@@ -3,6 +3,7 @@
 A part is checked as it is read, so that damage is told from a bug.
 """
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -11,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Floats
 
 Tree = dict[str, Any]
+# A smaller array takes little more room than the entry in the header that would stand for it.
+_LEAST_SHARED_BYTES = 256
 
 
 class Damaged(Exception):
@@ -53,7 +56,7 @@ class Arrays:
         array = self.numbers(name, *shape, kinds="i")
         if ((array < least) | (array >= below)).any():
             raise Damaged(f'"{self._prefix}{name}" is out of range')
-        return array
+        return array.astype(np.intp)
 
     def put(self, **arrays: Any) -> None:
         self._all.update({self._prefix + name: np.asarray(a) for name, a in arrays.items()})
@@ -66,6 +69,18 @@ class Arrays:
         """Move all of the other's arrays here."""
         for name in [name for name in self._all if name.startswith(other._prefix)]:
             self._all[self._prefix + name.removeprefix(other._prefix)] = self._all.pop(name)
+
+    def remove_copies(self) -> Tree:
+        """Keep one of each set of equal arrays. The others' names map to that one's."""
+        first_names: dict[object, str] = {}
+        copies = {}
+        for name, array in self._all.items():
+            content = array.shape, array.dtype, hashlib.sha256(array.tobytes()).digest()
+            first_name = first_names.setdefault(content, name)
+            if first_name != name and array.nbytes > _LEAST_SHARED_BYTES:
+                copies[name] = first_name
+        self.remove(*copies)
+        return copies
 
     def copy_all(self, copies: Tree) -> None:
         """Give each of these names the array of the name that it maps to."""
@@ -195,6 +210,8 @@ class Numbers(StoredPart):
         self._below = below
 
     def write(self, name: str, value: Any, place: Place) -> None:
+        if self._kinds == "i":
+            value = np.asarray(value, np.min_scalar_type(-1 - int(np.max(value, initial=0))))
         place.arrays.put(**{name: value})
 
     def read(self, name: str, place: Place) -> Any:
@@ -268,6 +285,20 @@ class Converted(StoredPart):
 
     def read(self, name: str, place: Place) -> Any:
         return self.from_stored(self.part.read(name, place))
+
+    def is_present(self, name: str, place: Place) -> bool:
+        return self.part.is_present(name, place)
+
+
+def narrowed(values: Floats) -> Array:
+    """In float32, if that holds them exactly."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return single if np.array_equal(single, values) else values
+
+
+def widened(values: Array) -> Floats:
+    return values.astype(np.float64, copy=False)
 
 
 @dataclass(frozen=True)

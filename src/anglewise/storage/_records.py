@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any, get_args
 
 import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler
 
-from ..arrays import Array
+from ..arrays import Array, in_float32_precision
 from ..axes import Columns
 from ..diagnostics import Adaptation, Rate
 from ..estimators import (
@@ -23,7 +25,7 @@ from ..estimators import (
     SubspaceClustering,
     SubspaceImputer,
 )
-from ..fitting import Baseline, Evidence, Filler, Fit, Origin, Settings, Whitening
+from ..fitting import Baseline, Evidence, Filler, Fit, Origin, Settings, Whitening, estimate
 from ..fitting.averaging import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
 from ..model import SubspaceModel
 from ..novelty import HeldOut
@@ -47,16 +49,27 @@ from ._parts import (
     checked_as_input,
     entries,
     entry,
+    narrowed,
     restored_labels,
     stored_labels,
+    widened,
 )
 
+# Sketches that lack more than this share of a class's energy cannot stand for the pooled scatter.
+_MOST_UNSKETCHED_SHARE = 1e-6
 _COUNT = HeaderValue(int, lambda count: count >= 0)
 _SWITCH = HeaderValue(bool)
 _FLOAT = HeaderValue(float)
 _TEXT = HeaderValue(str)
 _OF_EACH_CLASS = Numbers("n_classes")
 _CLASS_OF_EACH_ROW = Numbers("n_rows", kinds="i", below="n_classes")
+
+
+def _roughly(*shape: int | str) -> StoredPart:
+    """Measurements for which float32 is fine enough."""
+    return Converted(
+        Numbers(*shape), lambda values: narrowed(in_float32_precision(values)), widened
+    )
 
 
 def _list_of(kind: type, or_none: bool = False) -> HeaderValue:
@@ -154,10 +167,18 @@ _WHITENER_PARTS = {
     "gains": Numbers(None),
 }
 
-_MODEL = Record(
+
+class _ModelPart(Record):
+    """Its arrays stand beside those of the fit, so its own entry shows whether it is there."""
+
+    def is_present(self, name: str, place: Place) -> bool:
+        return "noise_variance" in place.tree
+
+
+_MODEL = _ModelPart(
     SubspaceModel,
     {
-        "classes": Labels(),
+        "classes": Known(),
         "noise_variance": _FLOAT,
         "means": Numbers("n_classes", "n_features"),
         "priors": _OF_EACH_CLASS,
@@ -178,9 +199,10 @@ def _summary(**parts: Any) -> Summary:
     return summary
 
 
+_NARROW_ROWS = Converted(Numbers(None, "n_features"), narrowed, widened)
 _POOLED = Record(
     PooledScatter,
-    {"factor": Numbers(None, "n_features"), "diagonal": Numbers("n_features")},
+    {"factor": _NARROW_ROWS, "diagonal": Numbers("n_features")},
     "pooled",
 )
 
@@ -193,7 +215,11 @@ _SUMMARY = Record(
         "effective_counts": _OF_EACH_CLASS,
         "units": _OF_EACH_CLASS,
         "means": Numbers("n_classes", "n_features"),
-        "sketches": Ragged("n_features"),
+        "sketches": Converted(
+            Ragged("n_features"),
+            lambda sketches: list(map(narrowed, sketches)),
+            lambda sketches: tuple(map(widened, sketches)),
+        ),
         "energies": _OF_EACH_CLASS,
         "pooled": IfAny(_POOLED),
     },
@@ -217,49 +243,68 @@ _HELD_OUT_PARTS = {
     "groups": Numbers("n_rows", kinds="i"),
     "truth": _CLASS_OF_EACH_ROW,
     "predicted": _CLASS_OF_EACH_ROW,
-    "row_std": Numbers("n_rows"),
-    "own": Numbers("n_rows", "n_models", 3),
+    "row_std": _roughly("n_rows"),
+    "own": _roughly("n_rows", "n_models", 3),
     "judged": Numbers("n_rows", "n_models", kinds="i", below="n_classes"),
-    "nearest": Numbers("n_rows", "n_models", 2),
+    "nearest": _roughly("n_rows", "n_models", 2),
     "positions": IfAny(Numbers("n_rows", kinds="i")),
-    "probability": IfAny(Numbers("n_rows")),
-    "surprise": IfAny(Numbers("n_rows")),
+    "probability": IfAny(_roughly("n_rows")),
+    "surprise": IfAny(_roughly("n_rows")),
 }
 
 
-def _fingerprints(hashes: Array, coverage: float, chance: float) -> Fingerprints:
-    if not (0 <= coverage <= 1 and 0 <= chance <= 1):
+def _fingerprints(**parts: Any) -> Fingerprints:
+    found = Fingerprints(**parts)
+    if not (0 <= found.coverage <= 1 and 0 <= found.chance <= 1):
         raise Damaged("its fingerprints are out of range")
-    return Fingerprints(hashes, coverage, chance)
+    return found
 
 
 _FINGERPRINTS = Record(
     _fingerprints,
-    {"hashes": Numbers(None, kinds="u"), "coverage": Numbers(), "chance": Numbers()},
+    {
+        "hashes": Numbers("n_hashes", kinds="u"),
+        "class_hashes": Numbers("n_hashes", kinds="u"),
+        "coverage": Numbers(),
+        "chance": Numbers(),
+    },
     "fingerprints",
 )
 
 
-def _fit(**parts: Any) -> Fit:
-    fit = Fit(**parts)
-    whitens = fit.settings.whitening is not None
-    n_models = 1 if fit.settings.novelty_rank is None else 2
+def _fit(
+    classes: Array, model: SubspaceModel | None, settings: Settings, summary: Summary, **parts: Any
+) -> Fit:
+    """What the file leaves out follows from the summary."""
+    whitens = settings.whitening is not None
+    if not whitens:
+        summary = replace(summary, pooled=None)
+    elif summary.pooled is None:
+        pooled = PooledScatter.of(summary.sketches, summary.counts, [])
+        summary = replace(summary, pooled=pooled)
+        if (summary.unsketched > _MOST_UNSKETCHED_SHARE * summary.energies).any():
+            raise Damaged("it whitens, but has no pooled scatter")
+    if not summary.counts.any():
+        raise Damaged("its classes have no rows")
+    if isinstance(settings.priors, dict) and not settings.priors.keys() >= set(classes.tolist()):
+        raise Damaged("its priors do not fit their labels")
+    fit = Fit(model or estimate(summary, settings), settings, summary, **parts)
+    n_models = 1 if settings.novelty_rank is None else 2
     held_outs = [held for held in (fit.held_out, fit.reference) if held is not None]
     if whitens != (fit.model.whitener is not None):
         raise Damaged("its header and its whitener disagree")
-    if whitens and fit.summary.pooled is None:
-        raise Damaged("it whitens, but has no pooled scatter")
+    if fit.model.n_features != summary.means.shape[1]:
+        raise Damaged("its model and its summaries disagree")
     if any(held.own.shape[1] != n_models for held in held_outs):
         raise Damaged("its header and its held-out rows disagree")
-    if whitens:
-        return fit
-    return replace(fit, summary=replace(fit.summary, pooled=None))
+    return fit
 
 
 _FIT = Record(
     _fit,
     {
-        "model": _MODEL,
+        "classes": Labels(),
+        "model": IfAny(_MODEL),
         "settings": _SETTINGS,
         "summary": _SUMMARY,
         "group_counts": Numbers("n_classes", kinds="i"),
@@ -370,9 +415,8 @@ VIEW_STEPS: dict[type, Mapping[str, StoredPart]] = {
     Whitener: _WHITENER_PARTS,
     GaussianFeatures: {
         "centre": Numbers("n_features"),
-        "landmarks": Numbers("n_landmarks", "n_features"),
+        "landmarks": _NARROW_ROWS,
         "gammas": Numbers(None),
-        "mixing": Numbers("n_landmarks", None),
     },
 }
 
@@ -407,6 +451,10 @@ def _restored_evidence(table: Array) -> dict[int, float]:
     return {int(count): evidence for count, evidence in table.tolist()}
 
 
+def _one_if_alone(values: Array) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
 LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
     SubspaceClustering: {
         # Whole numbers are stored from 0 up, and outliers have -1.
@@ -428,6 +476,23 @@ LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
         "errors_": Numbers(None),
         "frequencies_": Numbers("n_features_in_"),
     },
+    StandardScaler: {
+        "mean_": IfAny(Numbers("n_features_in_")),
+        "var_": IfAny(Numbers("n_features_in_")),
+        "scale_": IfAny(Numbers("n_features_in_")),
+        # It has a count for each column only if they differ.
+        "n_samples_seen_": Converted(Numbers(None), np.atleast_1d, _one_if_alone),
+    },
+    PCA: {
+        "n_components_": _COUNT,
+        "n_samples_": _COUNT,
+        "noise_variance_": Numbers(),
+        "mean_": Numbers("n_features_in_"),
+        "components_": Numbers("n_components_", "n_features_in_"),
+        "explained_variance_": Numbers("n_components_"),
+        "explained_variance_ratio_": Numbers("n_components_"),
+        "singular_values_": Numbers("n_components_"),
+    },
     TRAIT: {"components_": _COMPONENTS},
     LRT: {"components_": _COMPONENTS, "objective_curve_": Numbers(None)},
     MultiplicativeScatterCorrection: {"reference_": Numbers("n_features_in_")},
@@ -436,7 +501,7 @@ LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
 }
 
 
-def stored_fit(fit: Fit, arrays: Arrays) -> Tree:
+def written_fit(fit: Fit, arrays: Arrays) -> Tree:
     place = Place({}, arrays)
     _FIT.write("fit", fit, place)
     return place.tree

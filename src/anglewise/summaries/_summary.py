@@ -12,6 +12,7 @@ from ..arrays import (
     Floats,
     Integers,
     as_float64,
+    column_squares,
     joined_rows,
     namespace,
     to_device_of,
@@ -185,6 +186,18 @@ class Summary:
     def unsketched(self) -> Floats:
         """The energy of each class that lies outside its sketch."""
         return np.maximum(self.energies - [np.vdot(rows, rows) for rows in self.sketches], 0)
+
+    @property
+    def overall_mean(self) -> Floats:
+        return np.average(self.means, axis=0, weights=self.masses)
+
+    @property
+    def sketches_hold_pooled(self) -> bool:
+        """Whether the pooled scatter is that of the sketches, as when all classes are small."""
+        if self.pooled is None:
+            return False
+        diagonal = sum(map(column_squares, self.sketches))
+        return np.allclose(diagonal, self.pooled.diagonal, rtol=NEGLIGIBLE, atol=0)
 
     @cached_property
     def sizes(self) -> tuple[Integers, Floats]:

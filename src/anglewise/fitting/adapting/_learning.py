@@ -76,7 +76,9 @@ def fit_choice(
 
     # Self-training leaves out the hardest rows, which alone would be no fair test either.
     n_learnt = int(np.count_nonzero((codes >= 0) & (pool.everything.codes < 0)))
-    seen = pool.given[~pool.passed_over if n_learnt else codes >= 0]
+    seen = replace(pool.given, classes=rows.classes, codes=codes)[
+        ~pool.passed_over if n_learnt else codes >= 0
+    ]
     fingerprints = Fingerprints.of(seen, len(seen))
     later = Fit(
         model,

@@ -3,14 +3,15 @@
 Every field of a step is an array of numbers, so that a model file can hold it.
 """
 
+import hashlib
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from sklearn.preprocessing import normalize
 
-from ...arrays import Array, Floats, as_float64
+from ...arrays import Array, Floats, Integers, as_float64, in_float32_precision
 from ...samples import Rows, keys_by_values, spread_over_groups
 from ...summaries import Whitener
 from .._estimate import pooled_scatter
@@ -20,9 +21,20 @@ from .._estimate import pooled_scatter
 _LANDMARKS_OF_A_CLASS = 10
 # With few classes, more landmarks than this gained little for their cost.
 LEAST_LANDMARKS = 1000
-# The cost of a row's features grows with the square of their number.
+# The cost of a row's features grows with the square of their number. A file may hold no more.
 _MOST_LANDMARKS = 1500
-# Landmarks may coincide. This ridge on their kernel matrix is far below any shrinkage.
+# A landmark blends a row with so many others.
+_BLENDED_NEIGHBOURS = 2
+# It is then moved at random by this share of its distance from that row.
+_JITTER = 0.5
+# Squared distances between rows, which are about 2, are compared to so many decimals.
+_DISTANCE_DECIMALS = 9
+# The seed of the blends comes from so many directions, each of which adds a few unknown bits.
+_SECRET_DIRECTIONS = 32
+# It measures the rows in so many steps to their usual length. Rounding would upset finer ones.
+_SECRET_STEPS = 1000
+# Landmarks may coincide. This ridge on their kernel matrix is far below any shrinkage. Saved
+# models rely on its value.
 _KERNEL_RIDGE = 1e-6
 # This share of a column's squared range is added to its variance before standardising, or a column
 # that is seldom other than 0 would be blown up.
@@ -78,7 +90,16 @@ class GaussianFeatures:
     centre: Floats
     landmarks: Floats
     gammas: Floats
-    mixing: Floats
+
+    def __post_init__(self) -> None:
+        if len(self.landmarks) > _MOST_LANDMARKS or not len(self.gammas):
+            raise ValueError(f"A kernel takes a gamma and up to {_MOST_LANDMARKS:,} landmarks.")
+
+    @cached_property
+    def mixing(self) -> Floats:
+        identity = np.eye(len(self.landmarks))
+        gram = _kernel(self.landmarks, self.landmarks, self.gammas) + _KERNEL_RIDGE * identity
+        return solve_triangular(np.linalg.cholesky(gram), identity, lower=True).T
 
     def transform(self, rows: Array) -> Floats:
         return _kernel(rows - self.centre, self.landmarks, self.gammas) @ self.mixing
@@ -127,13 +148,49 @@ def whitening(rows: Rows) -> Whitener:
 def gaussian_features(rows: Rows, gammas: tuple[float, ...]) -> GaussianFeatures:
     """`gammas` are in units of one over the mean squared distance between two rows."""
     centre, variances = _moments(rows)
-    chosen = spread_over_groups(keys_by_values(rows.X), rows.codes, n_landmarks(rows))
-    landmarks = rows.X[chosen] - centre
-    scaled = np.divide(gammas, 2 * variances.sum() or 1.0)
-    identity = np.eye(len(landmarks))
-    gram = _kernel(landmarks, landmarks, scaled) + _KERNEL_RIDGE * identity
-    mixing = solve_triangular(np.linalg.cholesky(gram), identity, lower=True).T
-    return GaussianFeatures(centre, landmarks, scaled, mixing)
+    keys = keys_by_values(rows.X)
+    chosen = np.flatnonzero(spread_over_groups(keys, rows.codes, n_landmarks(rows)))
+    chosen = chosen[keys[chosen].argsort()]
+    landmarks = _blended(rows.X[chosen] - centre, rows.units[chosen])
+    return GaussianFeatures(centre, landmarks, np.divide(gammas, 2 * variances.sum() or 1.0))
+
+
+def _blended(rows: Floats, samples: Integers) -> Floats:
+    """Points near these centred rows, from which the rows cannot be read.
+
+    Each is a random blend of a row and its two nearest rows of other samples. Blends of only three
+    rows could be taken apart again, so a little of all the others is added.
+    """
+    n_rows = len(rows)
+    unit = np.sqrt(np.vdot(rows, rows) / n_rows) or 1.0
+    rows = rows / unit
+    rng = _secret_generator(rows)
+    # Rounding must not choose between equal distances, or the units of the data would matter.
+    distances = _squared_distances(rows, rows).round(_DISTANCE_DECIMALS)
+    # Rows of the same sample, and equal ones, come last.
+    distances[(samples == samples[:, None]) | (distances == 0)] += distances.max() + 1
+    columns = [np.arange(n_rows)]
+    for _ in range(_BLENDED_NEIGHBOURS):
+        columns.append(distances.argmin(axis=1))
+        distances[columns[0], columns[-1]] = np.inf
+    sources = np.column_stack(columns)
+    # No row counts for more than twice another.
+    weights = rng.uniform(1, 2, sources.shape)
+    weights /= weights.sum(axis=1, keepdims=True)
+    blends = sum(share[:, None] * rows[at] for share, at in zip(weights.T, sources.T, strict=True))
+    reaches = _JITTER * np.linalg.norm(blends - rows, axis=1, keepdims=True)
+    jitter = reaches * (rng.standard_normal((n_rows, n_rows)) @ rows) / np.sqrt(n_rows)
+    return in_float32_precision(unit * (blends + jitter))
+
+
+def _secret_generator(rows: Floats) -> np.random.Generator:
+    """Seeded by the extremes of the rows in some directions, which no model file holds.
+
+    The same rows give the same model, yet without them nobody can draw its weights again.
+    """
+    directions = np.random.default_rng(0).standard_normal((rows.shape[1], _SECRET_DIRECTIONS))
+    extremes = np.round(_SECRET_STEPS * (rows @ directions).max(axis=0)).astype("<i8")
+    return np.random.default_rng(list(hashlib.sha256(extremes.tobytes()).digest()))
 
 
 def n_landmarks(rows: Rows) -> int:
@@ -142,11 +199,15 @@ def n_landmarks(rows: Rows) -> int:
 
 
 def _kernel(rows: Floats, landmarks: Floats, gammas: Floats) -> Floats:
-    distances = rows @ (-2 * landmarks.T)
-    distances += np.vecdot(rows, rows)[:, None]
-    distances += np.vecdot(landmarks, landmarks)
-    np.maximum(distances, 0, out=distances)
+    distances = _squared_distances(rows, landmarks)
     return reduce(np.add, (np.exp(-gamma * distances) for gamma in gammas)) / len(gammas)
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = rows @ (-2 * others.T)
+    distances += np.vecdot(rows, rows)[:, None]
+    distances += np.vecdot(others, others)
+    return np.maximum(distances, 0, out=distances)
 
 
 def _moments(rows: Rows) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from ...arrays import Floats, Integers
 from ...labels import effective_size
-from ...samples import Rows, Steps, fit_transformer, transformed_rows
+from ...samples import Rows, Steps, fit_transformer, transformed_rows, with_copies_found
 from ...text import with_progress
 from .._candidates import held_weights
 from .._choose import choose_settings, class_model_rank
@@ -69,7 +69,8 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
         return _lone_member(search, sample)
     transformer = search.transformer
     transformer = None if transformer is None else fit_transformer(transformer, sample)
-    rows = transformed_rows(transformer, sample)
+    # Even under the user's own splits, no landmark may be blended from near copies alone.
+    rows = transformed_rows(transformer, with_copies_found(sample))
     priors = priors_by_label(search.given.priors, sample.classes)
     trying = replace(search, given=replace(search.given, priors=priors))
     bench = _Bench.of(folds, trying, rows)

@@ -17,6 +17,9 @@ from . import _features as features
 Fitter = Callable[[Rows], Any]
 # Neighbouring ranks predict alike, so members have only these.
 _MEMBER_RANKS = (0, 1, 2, 3, 5, 8, 12, 18, 32)
+# So do neighbouring shrinkages. Trying these as well takes a quarter longer on small sets, and
+# gains 0.2 points on the suite and none on the ten sets.
+_SKIPPED_SHRINKAGES = (0.6, 0.1)
 # Kernel features of large classes fill more directions than columns do.
 _HIGH_MEMBER_RANK = 64
 # That rank is tried if the classes have so many rows for each direction.
@@ -62,6 +65,9 @@ class View(NamedTuple):
         """The search, with the candidates that are worth trying in this view."""
         sizes = list(map(len, sample.members))
         ranks = list(_MEMBER_RANKS)
+        whitenings = search.whitenings
+        whitenings = [w for w in whitenings if w is None or w.shrinkage not in _SKIPPED_SHRINKAGES]
+        search = replace(search, whitenings=whitenings)
         # Subspaces through the origin double the cost, and in other views they added little.
         if self.fitters:
             search = replace(search, centers=[True])

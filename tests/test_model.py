@@ -6,6 +6,7 @@ from planted import covariances, dense_log_density, random_model
 
 from anglewise import SubspaceModel, geometry
 from anglewise.model import distance_terms
+from anglewise.summaries import Whitener
 
 
 def whitening(seed):
@@ -90,6 +91,23 @@ def test_bad_parameters_name_the_cause(changes, message):
 def test_an_indefinite_covariance_is_refused():
     with pytest.raises(ValueError, match="Covariance 1 is not positive semidefinite"):
         SubspaceModel.from_covariances([np.eye(2), [[1, 2], [2, 1]]], 0.1)
+
+
+@pytest.mark.parametrize("n_directions", [0, 5, 150])
+@pytest.mark.parametrize(("offset", "noise"), [(0, 0.3), (1e4, 0.3), (0, 1e-8)])
+def test_distances_of_many_float32_rows_are_those_of_the_definition(n_directions, offset, noise):
+    rng = np.random.default_rng(0)
+    directions = np.linalg.qr(rng.normal(size=(150, 150)))[0][:, :n_directions]
+    whitener = Whitener(rng.uniform(1, 9, 150), directions, rng.uniform(0.02, 1, n_directions))
+    model = random_model(0, (2, 0, 4), n_features=150, noise=noise, means=1.0)
+    shift = whitener.transform(np.full((1, 150), offset))
+    model = model.replace(whitener=whitener, means=model.means + shift)
+    X = model.sample(400)[0].astype(np.float32)
+    ((_, found),) = model._meter.from_all(X)
+    for code, basis in enumerate(model.bases):
+        gaps = whitener.transform(X) - model.means[code]
+        off = np.square(gaps - gaps @ basis @ basis.T).sum(axis=1)
+        np.testing.assert_allclose(found.off[:, code], off, rtol=1e-4)
 
 
 @pytest.mark.parametrize("whitens", [False, True])

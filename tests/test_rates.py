@@ -60,7 +60,18 @@ def test_a_noisy_class_among_forty_gets_the_benefit_of_the_doubt():
     for draw in map(cell, range(6)):
         detector = cells.fitted(DETECTOR(), draw)
         rejected.append(np.mean(detector.predict(draw.X[draw.y == 39]) == -1))
-    assert np.mean(rejected) < 0.15
+    assert np.mean(rejected) < 0.115
+
+
+@pytest.mark.parametrize("estimator", [CLASSIFIER, DETECTOR])
+@pytest.mark.parametrize("seed", [0, 3])
+def test_means_in_wide_white_noise_reject_neither_fresh_rows_nor_training_rows(estimator, seed):
+    """The classifier takes lines through the origin, and the class model fits the noise."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(690) % 3
+    X = rng.normal(size=(690, 500)) + 0.5 * rng.normal(size=(3, 500))[y]
+    rejected = estimator().fit(X[:90], y[:90]).novelty_p_value(X) <= 0.05
+    assert max(rejected[:90].mean(), rejected[90:].mean()) < 0.1
 
 
 def test_an_update_with_twins_of_the_old_classes_prints_what_it_scores():

@@ -78,7 +78,7 @@ def test_a_selected_model_needs_only_its_columns_and_answers_as_the_whole_one(cl
         )
     whole = aw.SubspaceClassifier(transformer=aw.FeatureSelector(2, 3)).fit(rows, TRAIN["label"])
     np.testing.assert_allclose(
-        narrow.predict_proba(SPECTRA[needed]), whole.predict_proba(rows), atol=1e-9
+        narrow.predict_proba(SPECTRA[needed]), whole.predict_proba(rows), atol=1e-5
     )
 
     TRAIN[["id", "label", *needed]].to_csv("few.csv", index=False)

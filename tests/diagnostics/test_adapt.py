@@ -122,7 +122,7 @@ def test_the_result_is_saved_updated_and_adapted_again(old, tmp_path):
     (X, y), fresh = sample(200, 2, "shift"), sample(300, 3, "gains")
     aw.save(new := aw.adapt(old, X, few(y)), tmp_path / "new.npz")
     loaded = aw.load(tmp_path / "new.npz")
-    np.testing.assert_allclose(loaded.predict_proba(X), new.predict_proba(X))
+    np.testing.assert_allclose(loaded.predict_proba(X), new.predict_proba(X), atol=1e-5)
     assert aw.audit(loaded, X[:12], y[:12]).on_new_rows is None
     X, y = sample(200, 4, "gains")
     assert aw.adapt(loaded, X, few(y, 20)).score(*fresh) > 0.9

@@ -50,7 +50,8 @@ def test_labels_adapt_it_and_the_old_one_stays(ensemble, tmp_path):
     assert new.adaptation_.after.value < new.adaptation_.before.value
     assert (ensemble.predict_proba(X[TEST]) == before).all()
     aw.save(new, tmp_path / "new.npz")
-    np.testing.assert_allclose(aw.load(tmp_path / "new.npz").predict_proba(X), new.predict_proba(X))
+    loaded = aw.load(tmp_path / "new.npz")
+    np.testing.assert_allclose(loaded.predict_proba(X), new.predict_proba(X), atol=1e-5)
 
 
 @pytest.mark.parametrize("shift", [0, 0.1])

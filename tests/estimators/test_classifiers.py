@@ -5,6 +5,7 @@ import pytest
 import real_data
 from planted import dense_log_density, random_model
 from sklearn.datasets import load_digits
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import anglewise as aw
@@ -112,9 +113,31 @@ def test_bad_arguments_are_named(arguments):
         aw.SubspaceClassifier(**arguments).fit(*random_model(0).sample(30))
 
 
+def test_a_step_that_works_in_place_spoils_neither_the_folds_nor_the_rows():
+    X, y = random_model(0, means=1.0).sample(120)
+    rows = 5 * X + 10
+    found = aw.SubspaceClassifier(transformer=StandardScaler(copy=False)).fit(rows, y)
+    expected = aw.SubspaceClassifier(transformer=StandardScaler()).fit(rows, y)
+    np.testing.assert_array_equal(found.predict_proba(rows), expected.predict_proba(rows))
+    np.testing.assert_array_equal(rows, 5 * X + 10)
+
+
+@pytest.mark.parametrize("noise", [0.5, 1e-10])
+def test_folds_on_threads_and_in_float32_choose_as_plain_ones_do(noise, monkeypatch):
+    X, y = random_model(0, (3,) * 8, n_features=60, noise=noise, means=0.5).sample(500)
+    expected = aw.SubspaceClassifier().fit(X, y)
+    monkeypatch.setattr("anglewise.fitting._candidates._LEAST_FLOAT32_WORK", 0)
+    monkeypatch.setattr("anglewise.fitting._folds._LEAST_THREADED_CELLS", 0)
+    with threadpool_limits(2):
+        found = aw.SubspaceClassifier().fit(X, y)
+    assert (found.rank_, found.whiten_) == (expected.rank_, expected.whiten_)
+    losses = [one._fit.settings.evidence.rank_losses for one in (found, expected)]
+    np.testing.assert_allclose(*losses, atol=1e-5)
+
+
 @pytest.mark.parametrize("offset", [0, 1e4])
 def test_many_float32_rows_on_threads_get_the_answers_of_float64(offset, monkeypatch):
-    monkeypatch.setattr("anglewise.model._scorer._THREADED_MULTIPLICATIONS", 0)
+    monkeypatch.setattr("anglewise.model._threads._THREADED_MULTIPLICATIONS", 0)
     truth = random_model(0, (3,) * 40, n_features=30, noise=0.5, means=0.5)
     X, y = truth.sample(12_000)
     X = (X + offset).astype(np.float32)
@@ -123,8 +146,11 @@ def test_many_float32_rows_on_threads_get_the_answers_of_float64(offset, monkeyp
     with threadpool_limits(2):
         np.testing.assert_allclose(classifier.predict_proba(X), np.exp(expected), atol=1e-4)
         assert (classifier.predict(X) == expected.argmax(axis=1)).all()
+        monkeypatch.setattr("anglewise.novelty._novelty._JUDGED_CELLS", 2**16)
+        gaps = classifier.novelty_p_value(X) - classifier.novelty_p_value(X.astype(float))
+        assert np.mean(np.abs(gaps) < 1e-3) > 0.999
         X[11_000, 3] = np.nan
-        for method in (classifier.predict, classifier.predict_proba):
+        for method in (classifier.predict, classifier.predict_proba, classifier.novelty_p_value):
             with pytest.raises(ValueError, match="row 11000, column 3"):
                 method(X)
         assert {library["num_threads"] for library in threadpool_info()} == {2}

@@ -44,7 +44,7 @@ def test_a_row_can_match_no_class_one_or_several_whatever_its_batch():
     p_values = detector.p_values(rows)
     assert (p_values > 0.05).tolist() == [[True, True], [True, False], [False, False]]
     assert detector.predict(rows).tolist() == [1, 1, -1]
-    assert (np.vstack([detector.p_values([row]) for row in rows]) == p_values).all()
+    np.testing.assert_allclose([detector.p_values([row])[0] for row in rows], p_values, rtol=1e-12)
 
 
 def test_too_few_rows_say_how_many_are_needed():

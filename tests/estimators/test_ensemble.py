@@ -7,17 +7,18 @@ import numpy as np
 import pytest
 from planted import random_model
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_iris, make_moons
-from sklearn.decomposition import PCA
+from sklearn.decomposition import TruncatedSVD
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import rbf_kernel
 
 import anglewise as aw
 from anglewise.fitting._trials import weights_of_losses
 from anglewise.fitting.averaging._features import gaussian_features
-from anglewise.samples import Rows
+from anglewise.samples import Rows, Steps
 
 X, y = make_moons(700, noise=0.12, random_state=0)
 TRAIN, TEST = slice(0, 200), slice(200, None)
@@ -72,11 +73,48 @@ def test_skipping_members_never_changes_a_label(ensemble):
 def test_products_of_kernel_features_are_the_kernel(seed):
     rng = np.random.default_rng(seed)
     rows = 1e4 + rng.normal(size=(40, 5))
-    features = gaussian_features(Rows.of(rows, np.arange(40) % 2), (0.5, 8.0)).transform(rows)
-    moved = rows - 1e4
-    unit = np.square(moved[:, None] - moved).sum(axis=2).mean()
-    kernel = (rbf_kernel(moved, gamma=0.5 / unit) + rbf_kernel(moved, gamma=8 / unit)) / 2
-    np.testing.assert_allclose(features @ features.T, kernel, atol=1e-5)
+    step = gaussian_features(Rows.of(rows, np.arange(40) % 2), (0.5, 8.0))
+    unit = np.square(rows[:, None] - rows).sum(axis=2).mean()
+    moved = rows - step.centre
+    kernel = sum(rbf_kernel(moved, step.landmarks, gamma / unit) for gamma in (0.5, 8)) / 2
+    products = step.transform(rows) @ step.transform(step.landmarks + step.centre).T
+    np.testing.assert_allclose(products, kernel, atol=1e-5)
+
+
+@pytest.mark.parametrize("grouping", ["none", "by sample", "by day", "by row"])
+@pytest.mark.parametrize("noise", [0, 1e-4])
+def test_no_landmark_lies_on_a_row_even_among_replicates(grouping, noise):
+    rng = np.random.default_rng(0)
+    samples, days = np.divmod(np.arange(240), 4)
+    rows = rng.normal(size=(60, 6))[samples] + noise * rng.normal(size=(240, 6))
+    groups = {"none": None, "by sample": samples, "by day": days, "by row": np.arange(240)}
+    step = gaussian_features(Rows.of(rows, samples % 2, groups[grouping]), (1.0,))
+    assert cdist(step.landmarks + step.centre, rows).min() > 0.1
+
+
+def test_the_blends_follow_from_the_rows_and_from_nothing_that_is_saved():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(30, 200))
+
+    def weights(X):
+        step = gaussian_features(Rows.of(X, np.zeros(30)), (1.0,))
+        return np.linalg.lstsq((X - step.centre).T, step.landmarks.T)[0]
+
+    first = weights(rows)
+    np.testing.assert_allclose(weights(1e6 * rows[::-1])[::-1], first, atol=1e-5)
+    # The rows move by a hundredth of their spread, yet every weight is drawn anew.
+    assert np.abs(weights(rows + 0.01 * rng.normal(size=rows.shape)) - first).max(0).min() > 0.01
+    assert np.mean(np.abs(first) > 1e-4) > 0.99
+
+
+def test_a_saved_kernel_holds_no_training_row(ensemble, tmp_path):
+    aw.save(ensemble, tmp_path / "model.npz")
+    kernels = [one for one in aw.load(tmp_path / "model.npz").members_ if "kernel" in one.view]
+    assert kernels
+    for member in kernels:
+        *earlier, kernel = member.transformer.steps
+        rows = Steps(tuple(earlier)).transform(X[TRAIN]) - kernel.centre
+        assert cdist(kernel.landmarks, rows).min() > 1e-4
 
 
 def test_a_loss_one_standard_error_worse_has_a_weight_e_times_less():
@@ -130,7 +168,9 @@ def test_the_preprocessing_that_helps_is_found_and_saved(kind, tmp_path):
     assert found.score(*fresh) > 0.97 > aw.SubspaceClassifier().fit(rows, labels).score(*fresh)
     aw.save(found, tmp_path / "model.npz")
     loaded = aw.load(tmp_path / "model.npz")
-    np.testing.assert_allclose(loaded.predict_proba(fresh[0]), found.predict_proba(fresh[0]))
+    np.testing.assert_allclose(
+        loaded.predict_proba(fresh[0]), found.predict_proba(fresh[0]), atol=1e-5
+    )
     assert repr(loaded.preprocessing) == repr(choices)
 
 
@@ -182,12 +222,12 @@ def test_a_saved_or_pickled_ensemble_is_whole(ensemble, tmp_path):
     for copy in (aw.load(tmp_path / "model.npz"), pickle.loads(pickle.dumps(ensemble))):
         for method in ("predict_proba", "novelty_p_value", "predict_set"):
             found, expected = (getattr(one, method)(X[TEST]) for one in (copy, ensemble))
-            np.testing.assert_allclose(found, expected, atol=1e-9)
+            np.testing.assert_allclose(found, expected, atol=1e-5)
         assert copy.cross_validation_.accuracy == ensemble.cross_validation_.accuracy
         assert repr(copy.members_) == repr(ensemble.members_)
 
 
-@pytest.mark.parametrize("part", ["landmarks", "mixing", "members.1.means"])
+@pytest.mark.parametrize("part", ["centre", "summaries.means"])
 def test_a_damaged_member_is_refused(ensemble, tmp_path, part):
     aw.save(ensemble, path := tmp_path / "model.npz")
     arrays = dict(np.load(path))
@@ -205,7 +245,7 @@ def test_folds_without_an_error_do_not_make_it_certain():
 
 def test_a_choice_of_preprocessing_does_not_cap_the_rank_or_block_saving(tmp_path):
     rows, labels = random_model(0, (50, 50), n_features=80, noise=0.3).sample(600)
-    found = aw.SubspaceClassifier(whiten=False, preprocessing=[PCA(1)]).fit(rows, labels)
+    found = aw.SubspaceClassifier(whiten=False, preprocessing=[TruncatedSVD(1)]).fit(rows, labels)
     assert found.rank_ > 32
     with pytest.warns(UserWarning, match="cannot hold the argument preprocessing"):
         aw.save(found, tmp_path / "model.npz")

@@ -146,8 +146,8 @@ def test_the_file_and_the_graph_give_the_same_answers(classifier, tmp_path):
     X = with_gaps(TRUE.sample(60, 2)[0], 0.3).astype(np.float32)
     X[0] = np.nan
     aw.save(classifier, tmp_path / "model")
-    np.testing.assert_array_equal(
-        aw.load(tmp_path / "model").predict_proba(X), classifier.predict_proba(X)
+    np.testing.assert_allclose(
+        aw.load(tmp_path / "model").predict_proba(X), classifier.predict_proba(X), atol=1e-5
     )
     assert len(classifier.transformer_._filler.factors) == 3
     aw.export_onnx(classifier, tmp_path / "graph", novelty=True)

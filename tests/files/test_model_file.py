@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from planted import random_model
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
@@ -11,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
 import anglewise as aw
+from anglewise.samples import row_hashes
 
 IRIS = load_iris(as_frame=True)
 X, Y = IRIS.data, IRIS.target_names[IRIS.target]
@@ -60,6 +62,48 @@ def test_every_estimator_comes_back_whole(path, estimator):
             )
     if hasattr(estimator, "cross_validation_") and estimator.cross_validation_:
         assert str(aw.audit(loaded, X)) == str(aw.audit(estimator, X))
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+@pytest.mark.parametrize(
+    ("scale", "offset", "noise"),
+    [(1, 0, 0.3), (1e-45, 0, 0.3), (1e45, 0, 0.3), (1, 1e6, 0.3), (1, 0, 1e-12)],
+)
+def test_rounding_changes_no_answer_at_any_scale_offset_or_noise(
+    path, whiten, scale, offset, noise
+):
+    rows, labels = random_model(0, (2, 3, 1), n_features=40, noise=noise, means=0.2).sample(2090)
+    rows = scale * rows + offset
+    classifier = aw.SubspaceClassifier(whiten=whiten).fit(rows[:90], labels[:90])
+    aw.save(classifier, path)
+    loaded = aw.load(path)
+    assert (loaded.predict(rows) == classifier.predict(rows)).all()
+    np.testing.assert_allclose(
+        loaded.predict_proba(rows), classifier.predict_proba(rows), atol=1e-4
+    )
+    gaps = loaded.novelty_p_value(rows) - classifier.novelty_p_value(rows)
+    assert np.mean(np.abs(gaps) < 1e-3) > 0.99
+
+
+def test_a_file_of_small_classes_is_little_more_than_their_rows_in_float32(path):
+    rows, labels = random_model(0, (3,) * 5, n_features=2000, noise=0.1).sample(100)
+    aw.save(aw.SubspaceClassifier(5, whiten=True).fit(rows, labels), path)
+    assert path.stat().st_size < 1.1 * 4 * rows.size
+
+
+def test_arguments_that_were_changed_after_the_fit_do_not_change_the_saved_model(path):
+    classifier = aw.SubspaceClassifier(2).fit(X, Y).set_params(noise_variance=50.0)
+    aw.save(classifier, path)
+    np.testing.assert_allclose(aw.load(path).predict_proba(X), classifier.predict_proba(X))
+
+
+def test_a_dropped_class_takes_its_fingerprints_with_it(path):
+    aw.save(aw.load(path).drop_classes(["setosa"]), path)
+    held = np.isin(row_hashes(X.to_numpy()), np.load(path)["fingerprints.hashes"])
+    assert (held == (Y != "setosa")).all()
+    old = aw.load(Path(__file__).parent / "format_2/classifier.npz").set_params(priors=None)
+    with pytest.warns(UserWarning, match="so those stay"):
+        old.drop_classes(["b"])
 
 
 @pytest.mark.parametrize("labels", [[3, 7, 11], [0.0, 1.0, 2.0], ["01", "1", "é\0"]])

@@ -165,6 +165,12 @@ def test_many_whitened_classes_agree(exported):
     assert_same(exported(estimator, novelty=True), estimator, np.vstack([rows, rows[:50, ::-1]]))
 
 
+def test_whitened_rounding_error_is_refused(tmp_path):
+    steps = aw.StandardNormalVariate(), PCA(whiten=True), aw.SubspaceClassifier(1)
+    with pytest.raises(ValueError, match="lower n_components"):
+        aw.export_onnx(make_pipeline(*steps).fit(X.astype(float), y), tmp_path / "model.onnx")
+
+
 def test_a_graph_that_protobuf_cannot_hold_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("anglewise.serving._graph._MOST_CONSTANT_BYTES", 500)
     with pytest.raises(ValueError, match="2 GB"):

@@ -151,9 +151,13 @@ def validation_document(
     """
     model = model_document(found.description, every_class=False)
     steps = [] if found.description.steps else ["No step is applied first."]
+    # Agreement with the names of clusters measures nothing.
+    is_measured = not found.description.has_labels_from_clusters
     sections = [
-        Section("Each class, on held-out rows", _classes(found), "measured"),
-        Section("Confusions", _confusions(found), "measured"),
+        Section(
+            "Each class, on held-out rows", _classes(found), "measured" if is_measured else None
+        ),
+        Section("Confusions", _confusions(found), "measured" if is_measured else None),
         Section("Acceptance", _acceptance_parts(found, name_row), "measured"),
         *inside,
         Section("Data, steps and settings", [*model.sections[0].parts, *steps]),

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers
 from ..fitting import RANKS, Fold, Folds, estimate, summarise
 from ..model import SubspaceModel
-from ..novelty import MOST_HELD_OUT_ROWS, DistanceScaler
+from ..novelty import MOST_HELD_OUT_ROWS, DistanceScaler, ModelShape
 from ..samples import Rows, transformed
 from ..summaries import Summary, sketch
 from ._fitted_model import FittedModel
@@ -91,9 +91,10 @@ def sensitivity_by_rank(fitted: FittedModel, rows: Rows) -> pd.DataFrame | None:
         )
         return list(zip(learnt, held, strict=True))
 
-    def accepted(own: Floats, limiting: Floats) -> Array:
+    def accepted(own: Floats, limiting: Floats, rank: int) -> Array:
         n_rows = len(limiting)
-        scaler = DistanceScaler(limiting, np.zeros(n_rows, np.intp), np.arange(n_rows), 1)
+        shape = ModelShape.of(fitted.linear.model)._replace(rank=rank)
+        scaler = DistanceScaler(limiting, np.zeros(n_rows, np.intp), np.arange(n_rows), 1, shape)
         limit = np.quantile(scaler.logs(limiting[:, 0], limiting[:, 2]), share, method="weibull")
         return scaler.logs(own[:, 0], own[:, 2]) <= limit
 
@@ -101,10 +102,13 @@ def sensitivity_by_rank(fitted: FittedModel, rows: Rows) -> pd.DataFrame | None:
     if len(folds) < 2:
         return None
     lines = []
-    for of_rank in zip(*folds, strict=True):
+    for rank, *of_rank in zip(ranks, *folds, strict=True):
         helds = [held for _, held in of_rank]
-        classical = [accepted(held, learnt) for learnt, held in of_rank]
-        ours = [accepted(one, np.vstack(helds[:k] + helds[k + 1 :])) for k, one in enumerate(helds)]
+        classical = [accepted(held, learnt, rank) for learnt, held in of_rank]
+        ours = [
+            accepted(one, np.vstack(helds[:k] + helds[k + 1 :]), rank)
+            for k, one in enumerate(helds)
+        ]
         lines.append([np.concatenate(classical).mean(), np.concatenate(ours).mean()])
     return pd.DataFrame(lines, index=ranks, columns=["training rows", "held-out rows"])
 

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..arrays import Array, to_host
 from ..fitting import columns_of_bands, select_bands
-from ..labels import require_two_classes
 from ..samples import with_copies_found
 from ._column_names import in_fitted_columns
 from ._inputs import all_or_nothing, training_rows
@@ -91,7 +90,11 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
             rows = training_rows(self, to_host(X), y, groups, sample_weight)
             if not len(rows):
                 raise ValueError("The weight of every row is zero, so there is nothing to learn.")
-            require_two_classes(rows.classes, "FeatureSelector")
+            if len(rows.classes) < 2:
+                raise ValueError(
+                    "FeatureSelector chooses the columns that tell classes apart, so it needs the "
+                    "labels of at least two. A model of one class takes all its columns."
+                )
             n_bands = self._checked_count(rows.X.shape[1])
             holes = getattr(self, "_holes", ()) if self.holes is None else self.holes
             found = select_bands(with_copies_found(rows), n_bands, self.width, holes)

@@ -181,7 +181,7 @@ class AllRanks:
         stack = stack.reshape(-1, width + 1)
         extended = np.ones((len(rows), width + 1), dtype)
         extended[:, :-1] = rows
-        weights = self._weights.astype(dtype)
+        weights: Array = self._weights.astype(dtype)
         cells_of_a_row = n_classes * max(max_rank, len(self.noises))
         for block in row_blocks(len(rows), cells_of_a_row, 2**21):
             terms = (stack @ extended[block].T).reshape(n_classes, max_rank + 2, -1)

@@ -285,7 +285,7 @@ class Fit:
             if member.weight and own.has_rows_of(held):
                 # The members together weigh as much as the class model, which knows no curves.
                 weight = member.weight * CLASS_MODEL_WEIGHT
-                found = held_out_view(own, 0, counted)
+                found = held_out_view(member.model, own, 0, counted)
                 middle = member._fit.summary.overall_mean
                 views.append(NoveltyView(member.transformer, member.model, middle, weight, *found))
         class_model = self.subspaces.class_model
@@ -294,10 +294,10 @@ class Fit:
         if has_class_model or not views:
             # Where members have the votes, this view only finds the class model's shortlist.
             weight = 0.0 if views else 1.0
-            found = held_out_view(held, 0, counted)
+            found = held_out_view(self.model, held, 0, counted)
             views.append(NoveltyView(None, self.model, middle, weight, *found))
         if has_class_model:
-            found = held_out_view(held, 1, counted)
+            found = held_out_view(class_model, held, 1, counted)
             views.append(
                 NoveltyView(None, class_model, middle, CLASS_MODEL_WEIGHT, *found, follows=True)
             )

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers, row_blocks
 from ..labels import class_codes
 from ..model import Scorer
-from ..novelty import SHORTLIST, DistanceScaler, dimensions_of, row_std
+from ..novelty import SHORTLIST, DistanceScaler, ModelShape, row_std
 from ..samples import Rows
 from ..summaries import Summary
 from ._estimate import estimate, summarise
@@ -39,8 +39,8 @@ class FoldScores(NamedTuple):
     distances : ndarray of shape (n_rows, n_models, k, 2)
         The codes of the classes that are nearest in the first model, and the distances off and
         within those.
-    dimensions : ndarray of shape (n_rows, n_models)
-        What `dimensions_of` says of the models.
+    shapes : ndarray of shape (n_rows, n_models, 3)
+        The `ModelShape` of the fold's models.
     """
 
     predicted: Integers
@@ -50,16 +50,17 @@ class FoldScores(NamedTuple):
     own: Floats
     candidates: Integers
     distances: Floats
-    dimensions: Floats
+    shapes: Floats
 
     def judged_by(self, scalers: Sequence[DistanceScaler]) -> "FoldScores":
         """With only the likeliest candidates. That takes the spreads, which all folds show."""
-        best = np.empty((*self.dimensions.shape, 1), dtype=np.intp)
+        best = np.empty((*self.own.shape[:2], 1), dtype=np.intp)
         listed = np.broadcast_to(np.arange(self.candidates.shape[2]), self.candidates[:, 0].shape)
         for k, scaler in enumerate(scalers):
             of_listed = np.arange(len(listed))[:, None], k, listed
-            logs = scaler.logs(*np.moveaxis(self.distances[of_listed], 2, 0))
-            deviances = scaler.deviances(logs, self.candidates[of_listed], self.dimensions[:, [k]])
+            off, within = np.moveaxis(self.distances[of_listed], 2, 0)
+            codes = self.candidates[of_listed]
+            deviances = scaler.deviances(off, within, codes)
             likeliest = deviances.argsort(axis=1, kind="stable")[:, :SHORTLIST]
             listed = np.take_along_axis(listed, likeliest, axis=1)
             best[:, k] = listed[:, :1]
@@ -142,7 +143,6 @@ class FoldModel:
         true_gaps[codes < 0] = -np.inf
         judged = np.where(codes < 0, predicted, codes)
         own, candidates, distances = self._distances(X, judged, observed)
-        dimensions = np.tile(list(map(dimensions_of, self._models)), (len(X), 1))
         return FoldScores(
             self._to_all[predicted],
             gaps,
@@ -151,7 +151,7 @@ class FoldModel:
             own,
             candidates,
             distances,
-            dimensions,
+            np.tile(list(map(ModelShape.of, self._models)), (len(X), 1, 1)),
         )
 
     def _distances(self, X: Array, codes: Integers, observed: Floats | None) -> tuple[Array, ...]:
@@ -181,4 +181,10 @@ def scalers_of(results: Sequence[FoldResult], n_classes: int) -> list[DistanceSc
     own = np.concatenate([result.measured.own for result in results])
     truth = np.concatenate([result.truth for result in results])
     samples = pd.factorize(np.concatenate([result.groups for result in results]))[0]
-    return [DistanceScaler(own[:, k], truth, samples, n_classes) for k in range(own.shape[1])]
+    shapes = np.concatenate([result.measured.shapes for result in results]).mean(axis=0)
+    return [
+        DistanceScaler(
+            own[:, k], truth, samples, n_classes, ModelShape(width, rank, bool(centered))
+        )
+        for k, (width, rank, centered) in enumerate(shapes)
+    ]

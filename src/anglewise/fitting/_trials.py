@@ -16,6 +16,8 @@ _LEAST_LOSS_ERROR = 0.3
 _SOFT_MARGINS = (0.05, 0.1, 0.2, 0.4)
 # Candidates whose losses differ by less than this are tied, unless one makes clearly more errors.
 _TIED_LOSS = 0.0005
+# Ranks above what a fold's rows span are one model, whose misfits differ only by rounding.
+_TIED_MISFIT = 1e-3
 # Of hundreds of candidates none makes so many standard errors fewer mistakes than another by luck.
 _CLEARLY_MORE_ERRORS = 3
 # The choice is made again on so many resamples of the held-out rows, to see how far it flatters.
@@ -70,7 +72,8 @@ class Trials:
         # Plain models survive a change of conditions far better. Among their ranks, the one that
         # describes held-out rows best serves the theory best.
         plainest = tied[tied // self._n_ranks == tied[0] // self._n_ranks]
-        return int(plainest[(self.misfits[plainest] @ weights).argmin()])
+        misfits = self.misfits[plainest] @ weights
+        return int(plainest[np.argmax(misfits <= misfits.min() + _TIED_MISFIT)])
 
     def evidence(self, steps: Sequence[str] = ()) -> Evidence:
         """That for the best candidate. `steps` names each preprocessing, if there are any."""

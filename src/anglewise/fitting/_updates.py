@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array, Integers, to_host
 from ..labels import class_codes, rows_by_code
 from ..novelty import HeldOut, combined
-from ..samples import Fingerprints, Rows
+from ..samples import UNKNOWN_CLASS, Fingerprints, Rows
 from ..summaries import Summary
 from ._fit import Ensemble, Fit
 
@@ -22,6 +22,12 @@ def without_classes(earlier: Fit, dropped: Array) -> Fit:
     """A fit that is only good to be continued: the classes are still in its model."""
     classes = earlier.classes
     gone = classes[class_codes(classes, dropped) >= 0]
+    if earlier.fingerprints and (earlier.fingerprints.class_hashes == UNKNOWN_CLASS).any():
+        warnings.warn(
+            "The model does not know the classes of some rows that it has fingerprints of, as in a "
+            "file of version 2, so those stay. To be rid of them, fit the model again.",
+            stacklevel=2,
+        )
     return replace(
         earlier,
         summary=earlier.summary.without(dropped),

@@ -11,14 +11,14 @@ from ._novelty import (
     SHORTLIST,
     DistanceScaler,
     Judged,
+    ModelShape,
     Novelty,
     NoveltyView,
     blank_limits,
     combined_scores,
-    dimensions_of,
     held_out_view,
     row_std,
 )
 from ._sequential import RUN_LEVEL, ChangedSpan, History, SequentialTest
 from ._sets import class_sets, surprise_limits
-from ._shift import ALARM_LEVEL, WeightedScores, excess_p_value, shift_p_value
+from ._shift import ALARM_LEVEL, WeightedScores, excess_p_value, rejections_chance, shift_p_value

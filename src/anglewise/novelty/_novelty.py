@@ -34,8 +34,8 @@ FEATURES_OF_A_BLANK = 12
 CLASS_MODEL_WEIGHT = 2.0
 # Where classes overlap, a row of a noisy class is often about as likely under a tight one, which
 # would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
-# worth this much deviance. Without it, a class with twice the noise loses 9% of its rows, not 6%.
-BENEFIT_OF_DOUBT = 2.0
+# worth this much deviance. At half of it, a noisy class among 150 loses over twice as many rows.
+BENEFIT_OF_DOUBT = 4.0
 # The class model has a high rank, so it measures a row only from so many classes: the likeliest in
 # the classifier's own view. With one, a noisy class among 150 loses 12% of its rows, not 7%. With
 # all, no more strangers are caught.
@@ -65,6 +65,18 @@ def row_std(rows: Array, observed: Floats | None = None) -> Floats:
     return stds if observed is None else np.where(observed > 0, stds, NOTHING_OBSERVED)
 
 
+class ModelShape(NamedTuple):
+    """What a score must know of its model. `rank` is the mean over the classes."""
+
+    n_features: float
+    rank: float
+    centered: bool
+
+    @classmethod
+    def of(cls, model: SubspaceModel) -> "ModelShape":
+        return cls(model.n_features, float(model.ranks.mean()), model.centered)
+
+
 class DistanceScaler:
     """Turns one model's distances into scores, by held-out rows' distances from their own class.
 
@@ -72,50 +84,57 @@ class DistanceScaler:
     location and the spread that this has in the class.
     """
 
-    def __init__(self, own: Floats, truth: Integers, samples: Integers, n_classes: int) -> None:
+    def __init__(
+        self, own: Floats, truth: Integers, samples: Integers, n_classes: int, shape: ModelShape
+    ) -> None:
+        rank = shape.rank
         off, along, within = np.median(own, axis=0)
+        within = max(within, 1.0)
+        within_weight = _WITHIN_WEIGHT / within
+        if rank > within:
+            # Directions that hold only noise pass through the training rows, and past all others.
+            # That must not count against those rows by more than they gain off the subspace.
+            n_samples = len(np.unique(samples)) / len(np.unique(truth))
+            within_weight = min(within_weight, (rank + 1) / n_samples / (rank - within))
         # Rows that lie exactly in their subspace leave rounding as the only scale.
-        usual = np.array([max(off, 1e-12 * along, 1e-200), max(within, 1.0)])
-        self.weights = np.array([1, _WITHIN_WEIGHT]) / usual
+        self.weights = np.array([1 / max(off, 1e-12 * along, 1e-200), within_weight])
+        # Rows spread off the subspaces, or within them if those have more dimensions.
+        self.dimensions = max(shape.n_features - rank, rank)
+        # Seen from the origin, a row is nearest within a subspace that holds nothing of it. So that
+        # distance must not draw the row to a class by more than it does in the likelihood.
+        self.within_in_radius = within_weight if shape.centered else 1 / self.dimensions
         self.scales = ClassScales(self.logs(own[:, 0], own[:, 2]), truth, samples, n_classes)
 
     def logs(self, off: Floats, within: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            total = self.weights[0] * off
-            total += self.weights[1] * within
-        # A row whose squares overflow may have NaN here, and is as far out as can be.
-        np.fmin(total, np.finfo(float).max / 2, out=total)
-        total += DISTANCE_FLOOR
-        return np.log(total, out=total)
+        return _log_of_sum(off, self.weights[0], within, self.weights[1])
 
     def deviances(
-        self,
-        logs: Floats,
-        codes: Integers | slice,
-        dimensions: Floats | float,
-        benefit: float = 0.0,
+        self, off: Floats, within: Floats, codes: Integers | slice, benefit: float = 0.0
     ) -> Floats:
         """Minus twice the log-likelihood of rows in these classes, up to a constant.
 
-        The density of a row is that of its score, which is taken as normal, spread over a sphere
-        in so many dimensions. Each deviation of the score adds a further `benefit`.
+        The density of a row is that of its score, which is taken as normal, spread over a sphere.
+        Each deviation of the score adds a further `benefit`.
         """
-        # The sum is dimensions × log + score² + benefit × score + 2 log(spread). Completing the
-        # square takes the fewest passes over the rows.
-        locations = self.scales.locations[codes]
-        spreads = self.scales.spreads[codes]
-        slopes = dimensions * spreads + benefit
-        found = logs - (locations - spreads * slopes / 2)
-        found /= spreads
-        np.square(found, out=found)
-        found += dimensions * locations + 2 * np.log(spreads) - slopes**2 / 4
+        found = self.logs(off, within)
+        scores = self.scales.standardised(found, codes)
+        if self.within_in_radius != self.weights[1]:
+            found = _log_of_sum(off, self.weights[0], within, self.within_in_radius)
+        found *= self.dimensions
+        scores *= scores + benefit
+        found += scores
+        found += 2 * np.log(self.scales.spreads[codes])
         return found
 
 
-def dimensions_of(model: SubspaceModel) -> float:
-    """Those over which rows spread: off the subspaces, or within them if those are more."""
-    rank = float(model.ranks.mean())
-    return max(model.n_features - rank, rank)
+def _log_of_sum(off: Floats, off_weight: float, within: Floats, within_weight: float) -> Floats:
+    with np.errstate(over="ignore"):
+        total = off_weight * off
+        total += within_weight * within
+    # A row whose squares overflow may have NaN here, and is as far out as can be.
+    np.fmin(total, np.finfo(float).max / 2, out=total)
+    total += DISTANCE_FLOOR
+    return np.log(total, out=total)
 
 
 class NoveltyView(NamedTuple):
@@ -143,7 +162,7 @@ class Judged(NamedTuple):
 
 
 def held_out_view(
-    held: HeldOut, number: int, counted: Array
+    model: SubspaceModel, held: HeldOut, number: int, counted: Array
 ) -> tuple[DistanceScaler, Floats, Integers]:
     """For the first or the second model: its scaler, and the rows' scores and judged classes.
 
@@ -151,7 +170,8 @@ def held_out_view(
     """
     own = held.own[counted, number]
     codes = held.judged[:, number]
-    scaler = DistanceScaler(own, held.truth[counted], held.groups[counted], held.n_classes)
+    shape = ModelShape.of(model)
+    scaler = DistanceScaler(own, held.truth[counted], held.groups[counted], held.n_classes, shape)
     logs = scaler.logs(held.nearest[:, number, 0], held.nearest[:, number, 1])
     scores = scaler.scales.standardised(logs, codes)
     scores[counted] = scaler.scales.standardised_without_own(logs[counted], codes[counted])
@@ -306,14 +326,15 @@ def _likeliest(
 ) -> tuple[Floats, Integers]:
     """Each row's score in its likeliest column of distances, and the places of the best few."""
     scaler = view.scaler
-    logs = scaler.logs(found.off, found.within)
-    deviances = scaler.deviances(logs, codes, dimensions_of(view.model), BENEFIT_OF_DOUBT)
+    deviances = scaler.deviances(found.off, found.within, codes, BENEFIT_OF_DOUBT)
     deviances = np.ascontiguousarray(deviances)
-    rows = np.arange(len(logs))
-    places = np.empty((len(logs), min(SHORTLIST, logs.shape[1])), dtype=np.intp)
+    n_rows, n_columns = deviances.shape
+    rows = np.arange(n_rows)
+    places = np.empty((n_rows, min(SHORTLIST, n_columns)), dtype=np.intp)
     for column in places.T:
         column[:] = deviances.argmin(axis=1)
         deviances[rows, column] = np.inf
     best = places[:, 0]
     best_codes = best if isinstance(codes, slice) else codes[rows, best]
-    return scaler.scales.standardised(logs[rows, best], best_codes), places
+    logs = scaler.logs(found.off[rows, best], found.within[rows, best])
+    return scaler.scales.standardised(logs, best_codes), places

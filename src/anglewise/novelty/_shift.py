@@ -5,7 +5,7 @@ Beta(k, n + 1 − k), and so the count among fresh rows is beta-binomial. A smal
 widens the test, and raises no alarms.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse, stats
@@ -16,6 +16,8 @@ from ._novelty import Judged, Novelty
 
 # One audit in a hundred of unchanged rows raises the alarm.
 ALARM_LEVEL = 0.01
+# A limit from a few dozen samples often rejects so many times its rate.
+_RATE_ALLOWANCE = 1.5
 # Rows are counted beyond these shares of the held-out ones, and the counts share the level. The
 # first sees a small change of all rows, and the last a few strangers. With steps of ten and not
 # three between them, a tenth of strangers raised 10 points fewer alarms.
@@ -72,6 +74,12 @@ def excess_chance(share: Floats, n_field: Floats, n_marked: Floats, n_reference:
     n_marked = np.round(n_marked * n_whole / n_reference)
     chances = stats.hypergeom.sf(n_found - 1, n_field + n_whole, n_found + n_marked, n_field)
     return np.where(n_found > 0, chances, 1.0)
+
+
+def rejections_chance(n_rejected: Floats | float, n_samples: Array | float, rate: float) -> Any:
+    """The chance that so many genuine samples are rejected. It doubts a result, and is no alarm."""
+    allowed = min(_RATE_ALLOWANCE * rate, 1)
+    return stats.binom.sf(np.round(n_rejected) - 1, np.round(n_samples), allowed)
 
 
 def shift_p_value(novelty: Novelty, field: Judged, samples: Integers) -> float:

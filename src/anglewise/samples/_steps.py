@@ -96,9 +96,13 @@ def _requested_by_parts(step: Any, given: dict[str, Array]) -> dict[str, Array]:
 def fit_transformer(transformer: Any, rows: Rows, in_fold: bool = False) -> Any:
     """A fitted copy of the transformer."""
     in_fold = in_fold or any(getattr(step, "_in_fold", False) for step in steps_of(transformer))
-    fresh = for_fold if in_fold else clone
+    fresh = for_fold(transformer) if in_fold else clone(transformer)
+    # A step that works in place would change the rows of the other folds, and the caller's.
+    for part in [fresh, *fresh.get_params().values()]:
+        if getattr(part, "copy", True) is False:
+            part.set_params(copy=True)
     others = {"groups": rows.group_codes, "sample_weight": rows.weights}
-    return fit_steps(fresh(transformer), rows.X, rows.labels, **others)
+    return fit_steps(fresh, rows.X, rows.labels, **others)
 
 
 def for_fold(estimator: Any) -> Any:

@@ -18,7 +18,6 @@ from ..novelty import (
     Novelty,
     NoveltyView,
     Ranking,
-    dimensions_of,
 )
 from ._graph import Value
 from ._steps import applied, centred, exported_steps
@@ -83,33 +82,25 @@ def _judged_in(
     off = products.op("Gather", rank, axis=2) + of_classes(residuals)
     off = off + _squared_lengths(model, moved, dtype)
     off_weights = view.scaler.weights[0] * model.noise_variance * folded.has_residual
-    within: Value | None = None
+    within = rows.graph.value(dtype(0))
     if rank:
         along = products.op("Slice", [0], [rank], [2])
         off = off - along.op("ReduceSumSquare", [2], keepdims=0)
-        deviations = np.sqrt(view.scaler.weights[1] * folded.precisions)
-        standardised = (along + of_classes(of_reference)) * of_classes(deviations)
+        standardised = (along + of_classes(of_reference)) * of_classes(np.sqrt(folded.precisions))
         within = standardised.op("ReduceSumSquare", [2], keepdims=0)
     if observed is not None:
         off = off / observed.or_one().cast(dtype)
-    distances = off.op("Max", dtype(0)) * of_classes(off_weights) + dtype(DISTANCE_FLOOR)
-    if within is not None:
-        distances = distances + within
+    floored = off.op("Max", dtype(0)) * of_classes(off_weights) + dtype(DISTANCE_FLOOR)
+
+    def log_of_sum(within_weight: float) -> Value:
+        return (floored + within * dtype(within_weight)).op("Log").cast(np.float32)
 
     scales = view.scaler.scales
-    dimensions = dimensions_of(model)
-    logs = distances.op("Log").cast(np.float32)
-    locations, spreads, slopes, constants = (
-        of_classes(values, np.float32)
-        for values in (
-            scales.locations,
-            scales.spreads,
-            dimensions * scales.spreads + BENEFIT_OF_DOUBT,
-            dimensions * scales.locations + 2 * np.log(scales.spreads),
-        )
-    )
-    scores = (logs - locations) / spreads
-    deviances = (scores + slopes) * scores + constants
+    scores = log_of_sum(view.scaler.weights[1]) - of_classes(scales.locations, np.float32)
+    scores = scores / of_classes(scales.spreads, np.float32)
+    deviances = log_of_sum(view.scaler.within_in_radius) * np.float32(view.scaler.dimensions)
+    deviances = deviances + (scores + np.float32(BENEFIT_OF_DOUBT)) * scores
+    deviances = deviances + of_classes(2 * np.log(scales.spreads), np.float32)
     places = deviances.lowest(min(SHORTLIST, n_classes))
     return scores.op("GatherElements", places.columns(0, 1), axis=1), places
 

@@ -161,6 +161,6 @@ def _error(folded: Folded, stored: _Stored, probes: Floats) -> float:
         rounded = scores(stored.array())
         if (rounded.argmax(axis=1) != exact.argmax(axis=1)).any():
             return np.inf
-        possible = np.count_nonzero(folded.constants > _LOWEST_SCORE)
+        possible = int(np.count_nonzero(folded.constants > _LOWEST_SCORE))
         errors = np.take_along_axis(rounded - exact, exact.argsort()[:, -min(possible, 2) :], 1)
         return float(np.ptp(errors, axis=1).max())

@@ -27,6 +27,9 @@ from ..summaries import Whitener
 from ._gaps import filled
 from ._graph import Value
 
+# A component with under this share of the largest variance is within float32's rounding of 0.
+_LEAST_WHITENED_SHARE = 1e-13
+
 
 class LinearStep(NamedTuple):
     """Rows less the `centre`, times a `matrix`; or column by column, if that has one dimension."""
@@ -107,8 +110,13 @@ def _standardising(step: StandardScaler) -> tuple[Floats, Floats]:
 def _principal_components(step: PCA) -> tuple[Floats, Floats]:
     if not step.whiten:
         return step.mean_, step.components_.T
-    deviations = np.sqrt(step.explained_variance_)
-    return step.mean_, step.components_.T / np.maximum(deviations, np.finfo(deviations.dtype).eps)
+    variances = step.explained_variance_
+    if variances.min() <= _LEAST_WHITENED_SHARE * variances.max():
+        raise ValueError(
+            "The PCA whitens a component that has no variance, so its output is rounding error, "
+            "which a graph cannot repeat. Fit it with a lower n_components."
+        )
+    return step.mean_, step.components_.T / np.sqrt(variances)
 
 
 def _learnt_map(step: TRAIT | LRT) -> tuple[Floats, Floats]:

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from scipy import stats
 
 from ...arrays import Array, Floats, Integers, evenly_spaced
 from ...estimators import FittedModel
 from ...labels import group_numbers
-from ...novelty import Judged, votes_of
+from ...novelty import ALARM_LEVEL, Judged, rejections_chance, votes_of
 
-# A limit comes from a limited number of samples, so false alarms may be so many times its rate.
-_RATE_ALLOWANCE = 2
-# A cluster is more than false alarms if those would make it up less often than this.
+# A cluster is more than false alarms if those would make it up less often than this. It is under
+# the usual level, since the rows were put together for being alike.
 _BY_CHANCE = 0.001
 # A class that has moved comes in at most so many times its usual numbers.
 _MOST_GROWTH = 2
@@ -73,7 +71,8 @@ class Judgement:
     @property
     def summary(self) -> Rejections:
         n_rejected = self.votes[self.rejected].sum()
-        are_too_many = not _is_chance(n_rejected, self.votes.sum(), self.false_alarm)
+        chance = rejections_chance(n_rejected, self.votes.sum(), self.false_alarm)
+        are_too_many = bool(chance < ALARM_LEVEL)
         return Rejections(len(self.p_values), self.false_alarm, are_too_many)
 
 
@@ -145,12 +144,7 @@ def _could_be_false_alarms(fitted: FittedModel, judgement: Judgement, positions:
     middle = np.median(judgement.p_values[positions])
     n_beyond = judgement.votes[positions][judgement.p_values[positions] <= middle].sum()
     n_samples = judgement.votes[np.isin(codes, codes[positions])].sum()
-    return _is_chance(n_beyond, n_samples, float(middle))
-
-
-def _is_chance(count: float, n_samples: float, rate: float) -> bool:
-    allowed = min(_RATE_ALLOWANCE * rate, 1)
-    return bool(stats.binom.sf(round(count) - 1, round(n_samples), allowed) > _BY_CHANCE)
+    return bool(rejections_chance(n_beyond, n_samples, float(middle)) > _BY_CHANCE)
 
 
 def _class_that_varies_alike(fitted: FittedModel, deviations: Array) -> int:

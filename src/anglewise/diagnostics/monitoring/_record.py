@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ...arrays import Array, Floats, Integers
 from ...naming import Features, Naming
-from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan, samples_needed
+from ...novelty import ALARM_LEVEL, RUN_LEVEL, ChangedSpan, rejections_chance, samples_needed
 from ...pages import (
     CLUSTER_THEM,
     GOOD_ERROR,
@@ -33,9 +32,6 @@ from ..auditing import ChangedColumns, Drift, Seen, changed_columns_section, col
 
 # A sentence names so many of the classes that have changed.
 _MOST_NAMED = 3
-# A limit from a few dozen samples often rejects half as many again as its rate. Only a share of
-# strangers that is clearly beyond that casts doubt on a silent alarm.
-_DOUBTED_EXCESS = 1.5
 _TITLE = "Monitoring"
 
 
@@ -244,7 +240,7 @@ def _excess_of_strangers(found: Monitoring) -> str | None:
     """
     n_rows = np.cumsum(found.n_rows[::-1])
     n_strangers = np.cumsum((np.nan_to_num(found.strangers) * found.n_rows)[::-1]).round()
-    chances = stats.binom.sf(n_strangers - 1, n_rows, min(_DOUBTED_EXCESS * found.false_alarm, 1))
+    chances = rejections_chance(n_strangers, n_rows, found.false_alarm)
     worst = chances.argmin()
     if chances[worst] >= ALARM_LEVEL:
         return None

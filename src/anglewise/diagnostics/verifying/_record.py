@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from ...arrays import Array, Floats, Integers
 from ...naming import Naming
-from ...novelty import ALARM_LEVEL
+from ...novelty import ALARM_LEVEL, rejections_chance
 from ...pages import (
     MOST_LISTED_ROWS,
     Blanks,
@@ -219,7 +218,7 @@ def _batch_reasons(found: Verification, failed: Integers) -> list[str]:
             f"{n_swapped:,} {'looks' if n_swapped == 1 else 'look'} like another class."
         )
     if n_strange:
-        chance = stats.binom.sf(n_strange - 1, len(found.passed), model.false_alarm)
+        chance = rejections_chance(n_strange, len(found.passed), model.false_alarm)
         verdict = "more than chance explains" if chance < ALARM_LEVEL else "within chance"
         sentences.append(
             f"{n_strange:,} {'fits' if n_strange == 1 else 'fit'} no class. That many is "

@@ -25,8 +25,10 @@ LEAST_LANDMARKS = 1000
 _MOST_LANDMARKS = 1500
 # A landmark blends a row with so many others.
 _BLENDED_NEIGHBOURS = 2
-# It is then moved at random by this share of its distance from that row.
-_JITTER = 0.5
+# Those lie at least this share of the rows' usual length away. No kernel sees finer detail.
+_LEAST_NEIGHBOUR_DISTANCE = 0.1
+# The blend is then moved at random, by this share of the distance to the nearest of them.
+_JITTER = 0.25
 # Squared distances between rows, which are about 2, are compared to so many decimals.
 _DISTANCE_DECIMALS = 9
 # The seed of the blends comes from so many directions, each of which adds a few unknown bits.
@@ -167,8 +169,9 @@ def _blended(rows: Floats, samples: Integers) -> Floats:
     rng = _secret_generator(rows)
     # Rounding must not choose between equal distances, or the units of the data would matter.
     distances = _squared_distances(rows, rows).round(_DISTANCE_DECIMALS)
-    # Rows of the same sample, and equal ones, come last.
-    distances[(samples == samples[:, None]) | (distances == 0)] += distances.max() + 1
+    # Rows of the same sample come last, and so do near ones that no group marks as replicates.
+    is_too_near = (samples == samples[:, None]) | (distances < _LEAST_NEIGHBOUR_DISTANCE**2)
+    distances[is_too_near] += distances.max() + 1
     columns = [np.arange(n_rows)]
     for _ in range(_BLENDED_NEIGHBOURS):
         columns.append(distances.argmin(axis=1))
@@ -178,7 +181,7 @@ def _blended(rows: Floats, samples: Integers) -> Floats:
     weights = rng.uniform(1, 2, sources.shape)
     weights /= weights.sum(axis=1, keepdims=True)
     blends = sum(share[:, None] * rows[at] for share, at in zip(weights.T, sources.T, strict=True))
-    reaches = _JITTER * np.linalg.norm(blends - rows, axis=1, keepdims=True)
+    reaches = _JITTER * np.linalg.norm(rows[sources[:, 1]] - rows, axis=1, keepdims=True)
     jitter = reaches * (rng.standard_normal((n_rows, n_rows)) @ rows) / np.sqrt(n_rows)
     return in_float32_precision(unit * (blends + jitter))
 

@@ -19,13 +19,28 @@ parser.add_argument("parts", nargs="*", default=["planted", "real", "ensemble", 
 parser.add_argument("--draws", type=int, default=50)
 ARGUMENTS = parser.parse_args()
 CLASSIFIER, DETECTOR = aw.SubspaceClassifier, aw.SubspaceNoveltyDetector
+# Cells that take long get fewer draws.
+MOST_DRAWS = {
+    "2 classes of 200": 20,
+    "5 classes of 200": 20,
+    "150 classes of 3": 5,
+    "150 classes of 20": 5,
+    "150 classes of 200": 1,
+    "150 of 20, one 2× noisy": 20,
+    "purées, halved": 20,
+    **{f"{name}, halved": 10 for name in ("collagen", "digits", "Yale")},
+    **{f"{name}, halved": 5 for name in ("COIL-20", "USPS", "gas", "ORL", "UMIST")},
+    "Yale B, halved": 2,
+}
+ENSEMBLE_DRAWS = 8
 table = {}
 
 
 def measure(name, cell, *estimators):
     for estimator in estimators:
         kind = estimator.__name__.removeprefix("Subspace")
-        table[name, kind] = found = cells.rates(estimator, cell, ARGUMENTS.draws)
+        most = ENSEMBLE_DRAWS if "Ensemble" in kind else MOST_DRAWS.get(name, ARGUMENTS.draws)
+        table[name, kind] = found = cells.rates(estimator, cell, min(ARGUMENTS.draws, most))
         print(f"{name}, {kind}: {found.round(1).tolist()}", flush=True)
 
 

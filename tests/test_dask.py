@@ -142,7 +142,7 @@ def test_a_scheduler_that_does_not_answer(cli, folder):
 def test_a_missing_extra_gives_its_command(cli, folder, monkeypatch):
     monkeypatch.setattr("anglewise.text._messages.find_spec", lambda name: None)
     result = cli("fit", folder, "-o", "model", "--scheduler", "unused", status=2)
-    assert "pip install 'anglewise[dask]'" in result.err
+    assert "pip install '.[dask]'" in result.err
 
 
 @pytest.mark.parametrize("method", ["p2p", "disk", "tasks"])

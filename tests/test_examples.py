@@ -44,9 +44,10 @@ def test_a_page_runs_and_its_links_lead_somewhere(page, cli):
         if language == "python":
             exec(code, names)
         elif page.parent.name == "guides":
-            for words in map(shlex.split, code.splitlines()):
+            for line in code.splitlines():
+                words = shlex.split(line, comments=True)
                 if words[0] == "anglewise":
-                    cli(*words[1:])
+                    cli(*words[1:], status=3 if line.endswith("# exit status 3") else 0)
                 else:
                     data_file(words[-1])
                     Path("data").symlink_to(data_folder().resolve())

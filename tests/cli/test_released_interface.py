@@ -1,7 +1,7 @@
 """The flags, CSV columns and JSON keys that scripts rely on. More may come; none may go.
 
-released_interface.json has those of the commit in .ci/release. At a release, and only then, write
-it again: WRITE_INTERFACE=1 pytest tests/cli/test_released_interface.py
+released_interface.json has those of the latest release. At a release, and only then, write it
+again: WRITE_INTERFACE=1 pytest tests/cli/test_released_interface.py
 """
 
 import json
@@ -16,7 +16,9 @@ from planted import random_model
 from anglewise.cli import app
 
 RECORD = Path(__file__).with_name("released_interface.json")
-COMMANDS = "screen fit predict explain audit suggest adapt plan inspect export demo"
+COMMANDS = (
+    "cluster screen fit predict verify explain audit monitor suggest adapt plan inspect export demo"
+)
 CSV_COMMANDS = [
     "predict model.npz field.csv",
     "predict model.npz field.csv --top 2 --reject 0.05 --set-error 0.1 --keep label",
@@ -27,6 +29,9 @@ CSV_COMMANDS = [
 ]
 JSON_COMMANDS = [
     "screen spoilt.csv --json",
+    "cluster train.csv --clusters 3 --json",
+    "verify model.npz field.csv --expect a --json",
+    "monitor model.npz history.csv --batch day --json",
     "explain model.npz field.csv --json",
     "explain ensemble.npz field.csv --json",
     "audit model.npz field.csv --json",
@@ -59,6 +64,7 @@ def files(cli):
     spoilt["giveaway"] = train["label"].map({"a": 0.0, "b": 0.01, "c": 0.02})
     for name, rows in {"train": train, "field": field, "spoilt": spoilt}.items():
         rows.to_csv(f"{name}.csv", index=False)
+    field.assign(day=[k // 30 for k in range(90)]).to_csv("history.csv", index=False)
     field.drop(columns="id").to_csv("bare.csv", index=False)
     train[train["label"] == "a"].to_csv("one.csv", index=False)
     return cli("fit", "train.csv", "-o", "model.npz")
@@ -69,7 +75,8 @@ def run(cli, command):
         cli("fit", "one.csv", "-o", "detector.npz")
     if "ensemble.npz" in command:
         cli("fit", "train.csv", "--ensemble", "-o", "ensemble.npz")
-    return cli(*command.split()).out
+    fails = command.startswith(("verify", "monitor"))
+    return cli(*command.split(), status=3 if fails else 0).out
 
 
 def released(name, found):

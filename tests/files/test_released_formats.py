@@ -12,8 +12,12 @@ import anglewise as aw
 from anglewise.estimators import FittedModel
 
 FILES = sorted(Path(__file__).parent.glob("format_*/*.npz"))
-CLASSIFIERS = [path for path in FILES if path.stem not in ("trait", "lrt", "detector")]
+CLASSIFIERS = [
+    path for path in FILES if path.stem not in ("trait", "lrt", "detector", "clustering")
+]
 DETECTORS = [path for path in FILES if path.stem == "detector"]
+ENSEMBLES = [path for path in FILES if path.stem.startswith("ensemble")]
+EARLY_DETECTORS = [path for path in DETECTORS if path.parent.name < "format_3"]
 SUMMARY_MEANS = r"(\d\.)?summaries\.means"
 
 
@@ -25,7 +29,7 @@ def name_of(path):
     return f"{path.parent.name}/{path.stem}"
 
 
-@pytest.mark.parametrize("path", sorted(set(FILES) - set(DETECTORS)), ids=name_of)
+@pytest.mark.parametrize("path", sorted(set(FILES) - set(EARLY_DETECTORS)), ids=name_of)
 def test_it_gives_the_outputs_of_its_day(path):
     rows = pd.read_csv(path.with_name("rows.csv")).drop(columns="label")
     estimator = aw.load(path)
@@ -38,7 +42,7 @@ def test_it_gives_the_outputs_of_its_day(path):
             np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-9)
 
 
-@pytest.mark.parametrize("path", DETECTORS, ids=name_of)
+@pytest.mark.parametrize("path", EARLY_DETECTORS, ids=name_of)
 def test_a_detector_judges_nearly_as_in_its_day(path):
     """Its limits are now those of each class, so a row near one may change sides."""
     rows = pd.read_csv(path.with_name("rows.csv")).drop(columns="label")
@@ -71,7 +75,7 @@ def test_its_audit_counts_the_errors_of_its_day(path, cli):
         assert len(cli("predict", path, rows, "--reject", 0.05).table["p_value"]) == 20
 
 
-@pytest.mark.parametrize("path", [p for p in CLASSIFIERS if p.stem != "ensemble"], ids=name_of)
+@pytest.mark.parametrize("path", sorted(set(CLASSIFIERS) - set(ENSEMBLES)), ids=name_of)
 def test_an_update_adds_its_rows_to_the_stored_means(path, cli):
     cli("fit", path.with_name("rows.csv"), "--update", path, "-o", "next.npz")
     rows, old = pd.read_csv(path.with_name("rows.csv")), FittedModel(aw.load(path))
@@ -92,7 +96,7 @@ def stored_sums(path):
         return masses, masses[:, None] * file[f"{prefix}means"]
 
 
-@pytest.mark.parametrize("path", [p for p in CLASSIFIERS if p.stem == "ensemble"], ids=name_of)
+@pytest.mark.parametrize("path", ENSEMBLES, ids=name_of)
 def test_an_ensemble_is_adapted_and_loses_no_row(path, cli):
     rows = path.with_name("rows.csv")
     cli("adapt", path, rows, "-o", "next.npz")

@@ -11,11 +11,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 import anglewise as aw
+
+
+def outputs(name, rows):
+    estimator = aw.load(f"{name}.npz")
+    methods = ["predict", "predict_proba", "p_values", "transform"]
+    if name != "papers":
+        methods.append("novelty_p_value")
+    return {
+        one: getattr(estimator, one)(rows).tolist() for one in methods if hasattr(estimator, one)
+    }
 
 
 def write(folder):
@@ -54,6 +65,22 @@ def write(folder):
         "adapted": aw.adapt(estimators["classifier"], 1.01 * X[:30], y[:30]),
         "ensemble": aw.SubspaceEnsembleClassifier(preprocessing="spectra").fit(X[:45], y[:45]),
     }
+    # One class then lies inside another, which takes a kernel.
+    is_outer = np.linalg.norm(rows, axis=1) > np.median(np.linalg.norm(rows, axis=1))
+    curved = np.where(y == "b", "b", np.where(is_outer, "NA", "ç"))
+    gappy = X.mask(np.random.default_rng(0).random(X.shape) < 0.05)
+    selecting = make_pipeline(aw.SubspaceImputer(), aw.FeatureSelector(5))
+    estimators |= {
+        "selected": aw.SubspaceClassifier(transformer=selecting).fit(gappy, y),
+        "scaled": make_pipeline(StandardScaler(), PCA(6), aw.SubspaceClassifier()).fit(X, y),
+        "rare_class": aw.SubspaceClassifier().fit(X, np.where(np.arange(90) < 2, "rare", y)),
+        # Its arguments no longer give its model, so the file holds that too.
+        "stored_model": aw.SubspaceClassifier(whiten=True).fit(X, y).set_params(noise_variance=9.0),
+        "moved_limits": aw.adapt(estimators["classifier"], X[:60] + 3, y[:60]),
+        "ensemble_of_kernels": aw.SubspaceEnsembleClassifier().fit(X, curved),
+        "clustering": aw.SubspaceClustering(3).fit(X),
+    }
+    assert any("kernel" in member.view for member in estimators["ensemble_of_kernels"].members_)
     for name, estimator in estimators.items():
         aw.save(estimator, f"{name}.npz")
     subprocess.run(
@@ -61,13 +88,8 @@ def write(folder):
         input=X.assign(label=y).to_csv(index=False).encode(),
         check=True,
     )
-    estimators["command_line"] = aw.load("command_line.npz")
-
-    methods = "predict", "predict_proba", "p_values", "transform"
     lines = [
-        f'"{name}": '
-        + json.dumps({m: getattr(one, m)(new).tolist() for m in methods if hasattr(one, m)})
-        for name, one in estimators.items()
+        f'"{name}": {json.dumps(outputs(name, new))}' for name in [*estimators, "command_line"]
     ]
     Path("expected.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

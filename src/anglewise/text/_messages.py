@@ -31,7 +31,9 @@ def with_progress(
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise ImportError(f"This needs {module}. Install it with: pip install 'anglewise[{extra}]'")
+        raise ImportError(
+            f"This needs {module}. In your clone of anglewise, run: pip install '.[{extra}]'"
+        )
 
 
 def warn(message: str) -> None:

@@ -1,6 +1,6 @@
 """The ensemble beside MiniRocket, on the suite's eight sets from the UCR archive.
 
-It needs aeon, which holds other packages at older releases: install it in an environment of its own.
+It needs aeon, which holds other packages back. So install that in an environment of its own.
 """
 
 import pandas as pd

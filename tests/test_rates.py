@@ -65,13 +65,21 @@ def test_a_noisy_class_among_forty_gets_the_benefit_of_the_doubt():
 
 @pytest.mark.parametrize("estimator", [CLASSIFIER, DETECTOR])
 @pytest.mark.parametrize("seed", [0, 3])
-def test_means_in_wide_white_noise_reject_neither_fresh_rows_nor_training_rows(estimator, seed):
-    """The classifier takes lines through the origin, and the class model fits the noise."""
+def test_means_in_wide_white_noise_keep_the_rate(estimator, seed):
+    """The classifier takes lines through the origin, along which foreign rows are nearest."""
     rng = np.random.default_rng(seed)
     y = np.arange(690) % 3
     X = rng.normal(size=(690, 500)) + 0.5 * rng.normal(size=(3, 500))[y]
-    rejected = estimator().fit(X[:90], y[:90]).novelty_p_value(X) <= 0.05
-    assert max(rejected[:90].mean(), rejected[90:].mean()) < 0.1
+    rejected = estimator().fit(X[:90], y[:90]).novelty_p_value(X[90:]) <= 0.05
+    assert rejected.mean() < 0.1
+
+
+def test_a_large_class_rejects_rows_that_lie_far_out_within_its_subspace():
+    rng = np.random.default_rng(0)
+    factors = rng.normal(size=(3, 100))
+    X, far = (scale * rng.normal(size=(2000, 3)) @ factors for scale in (1, 2.5))
+    detector = DETECTOR().fit(X + rng.normal(size=X.shape))
+    assert np.mean(detector.predict(far + rng.normal(size=far.shape)) == -1) > 0.4
 
 
 def test_an_update_with_twins_of_the_old_classes_prints_what_it_scores():

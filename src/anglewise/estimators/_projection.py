@@ -91,9 +91,9 @@ def sensitivity_by_rank(fitted: FittedModel, rows: Rows) -> pd.DataFrame | None:
         )
         return list(zip(learnt, held, strict=True))
 
-    def accepted(own: Floats, limiting: Floats, rank: int) -> Array:
+    def accepted(own: Floats, limiting: Floats) -> Array:
         n_rows = len(limiting)
-        shape = ModelShape.of(fitted.linear.model)._replace(rank=rank)
+        shape = ModelShape.of(fitted.linear.model)
         scaler = DistanceScaler(limiting, np.zeros(n_rows, np.intp), np.arange(n_rows), 1, shape)
         limit = np.quantile(scaler.logs(limiting[:, 0], limiting[:, 2]), share, method="weibull")
         return scaler.logs(own[:, 0], own[:, 2]) <= limit
@@ -102,13 +102,10 @@ def sensitivity_by_rank(fitted: FittedModel, rows: Rows) -> pd.DataFrame | None:
     if len(folds) < 2:
         return None
     lines = []
-    for rank, *of_rank in zip(ranks, *folds, strict=True):
+    for of_rank in zip(*folds, strict=True):
         helds = [held for _, held in of_rank]
-        classical = [accepted(held, learnt, rank) for learnt, held in of_rank]
-        ours = [
-            accepted(one, np.vstack(helds[:k] + helds[k + 1 :]), rank)
-            for k, one in enumerate(helds)
-        ]
+        classical = [accepted(held, learnt) for learnt, held in of_rank]
+        ours = [accepted(one, np.vstack(helds[:k] + helds[k + 1 :])) for k, one in enumerate(helds)]
         lines.append([np.concatenate(classical).mean(), np.concatenate(ours).mean()])
     return pd.DataFrame(lines, index=ranks, columns=["training rows", "held-out rows"])
 

@@ -37,7 +37,7 @@ CLASS_MODEL_WEIGHT = 2.0
 # worth this much deviance. At half of it, a noisy class among 150 loses over twice as many rows.
 BENEFIT_OF_DOUBT = 4.0
 # The class model has a high rank, so it measures a row only from so many classes: the likeliest in
-# the classifier's own view. With one, a noisy class among 150 loses 12% of its rows, not 7%. With
+# the classifier's own view. With one, a noisy class among 150 loses half as many rows again. With
 # all, no more strangers are caught.
 SHORTLIST = 2
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
@@ -87,22 +87,15 @@ class DistanceScaler:
     def __init__(
         self, own: Floats, truth: Integers, samples: Integers, n_classes: int, shape: ModelShape
     ) -> None:
-        rank = shape.rank
         off, along, within = np.median(own, axis=0)
-        within = max(within, 1.0)
-        within_weight = _WITHIN_WEIGHT / within
-        if rank > within:
-            # Directions that hold only noise pass through the training rows, and past all others.
-            # That must not count against those rows by more than they gain off the subspace.
-            n_samples = len(np.unique(samples)) / len(np.unique(truth))
-            within_weight = min(within_weight, (rank + 1) / n_samples / (rank - within))
         # Rows that lie exactly in their subspace leave rounding as the only scale.
-        self.weights = np.array([1 / max(off, 1e-12 * along, 1e-200), within_weight])
+        usual = np.array([max(off, 1e-12 * along, 1e-200), max(within, 1.0)])
+        self.weights = np.array([1, _WITHIN_WEIGHT]) / usual
         # Rows spread off the subspaces, or within them if those have more dimensions.
-        self.dimensions = max(shape.n_features - rank, rank)
+        self.dimensions = max(shape.n_features - shape.rank, shape.rank)
         # Seen from the origin, a row is nearest within a subspace that holds nothing of it. So that
         # distance must not draw the row to a class by more than it does in the likelihood.
-        self.within_in_radius = within_weight if shape.centered else 1 / self.dimensions
+        self.within_in_radius = self.weights[1] if shape.centered else 1 / self.dimensions
         self.scales = ClassScales(self.logs(own[:, 0], own[:, 2]), truth, samples, n_classes)
 
     def logs(self, off: Floats, within: Floats) -> Floats:
@@ -236,12 +229,11 @@ class Novelty:
             scores[block] = self._combined([one.scores for one in found], stds, codes[block])
 
         size = _JUDGED_CELLS // max(view.model.n_features for view in self.views) + 1
-        first = self.views[0].model
+        model = self.views[0].model
+        # Whitening a row, and the class model, take about as much again as the stack does.
+        threaded = is_worth_threads(rows, 2 * model._meter.width * model.n_features)
         # A member's steps may be the user's own, and need not be safe on threads.
-        has_steps = any(view.steps for view in self.views)
-        threaded = not has_steps and is_worth_threads(
-            rows, 2 * first._meter.width * first.n_features
-        )
+        threaded &= not any(view.steps for view in self.views)
         for_each_block(work, len(rows), size, threaded)
         return Judged(scores, codes)
 
@@ -314,9 +306,8 @@ def _judged_in(
         found = meter.from_chosen(features, among).for_whole_rows(observed)
         scores, places = _likeliest(view, found, among)
         return scores, np.take_along_axis(among, places, axis=1)
-    parts = [
-        _likeliest(view, found, slice(None)) for _, found in meter.from_all(features, observed)
-    ]
+    blocks = meter.from_all(features, observed)
+    parts = [_likeliest(view, found, slice(None)) for _, found in blocks]
     scores, codes = map(np.concatenate, zip(*parts, strict=True))
     return scores, codes
 

@@ -65,13 +65,13 @@ def test_a_noisy_class_among_forty_gets_the_benefit_of_the_doubt():
 
 @pytest.mark.parametrize("estimator", [CLASSIFIER, DETECTOR])
 @pytest.mark.parametrize("seed", [0, 3])
-def test_means_in_wide_white_noise_keep_the_rate(estimator, seed):
+def test_means_in_wide_white_noise_keep_the_rate_also_on_training_rows(estimator, seed):
     """The classifier takes lines through the origin, along which foreign rows are nearest."""
     rng = np.random.default_rng(seed)
     y = np.arange(690) % 3
     X = rng.normal(size=(690, 500)) + 0.5 * rng.normal(size=(3, 500))[y]
-    rejected = estimator().fit(X[:90], y[:90]).novelty_p_value(X[90:]) <= 0.05
-    assert rejected.mean() < 0.1
+    rejected = estimator().fit(X[:90], y[:90]).novelty_p_value(X) <= 0.05
+    assert max(rejected[:90].mean(), rejected[90:].mean()) < 0.1
 
 
 def test_a_large_class_rejects_rows_that_lie_far_out_within_its_subspace():

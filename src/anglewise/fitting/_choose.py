@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..samples import Rows, chained, fit_transformer, steps_of, transformed
+from ..arrays import Array, to_host
+from ..samples import Rows, chained, fit_transformer, keys_by_values, steps_of, transformed
 from ..text import on_one_line
 from ._borrowing import small_classes
 from ._candidates import held_weights, try_candidates
@@ -26,10 +26,14 @@ USUAL_RANK = 16
 # By borrowing, a class of one sample gets about this share more of its rows on the public sets.
 _GAIN_OF_ONE_SAMPLE = 0.25
 # Likelihood alone gives a small class too few directions to tell strangers from it, so a class
-# model takes at least this rank.
+# model takes this rank, if its directions are more than noise.
 _DETECTOR_RANK = 12
 # But it takes no more than this share of its samples, so that some are left to show the noise.
 _DETECTOR_RANK_SHARE = 0.6
+# So many of the largest classes show whether its last directions would be noise.
+_EXAMINED_CLASSES = 10
+# So many samples of each are enough for that.
+_EXAMINED_ROWS = 300
 # A higher rank takes so many samples for each direction, or strangers would fit too.
 _DETECTOR_SAMPLES_PER_DIRECTION = 4
 
@@ -45,7 +49,7 @@ def choose_settings(search: Search, sample: Rows) -> Settings:
         return given
     n_features = transformed(given.transformer, sample.X[:1, :]).shape[1]
     if search.validates and not (search.detects or search.resumes):
-        given = replace(given, novelty_rank=class_model_rank(sample, n_features))
+        given = replace(given, novelty_rank=class_model_rank(sample, given.transformer))
     if not search.chooses:
         return given
     tried = replace(
@@ -129,10 +133,43 @@ def _with_ranks(earlier: Evidence, later: Evidence) -> Evidence:
     )
 
 
-def class_model_rank(sample: Rows, n_features: int) -> int:
-    """The rank that describes a class well enough to tell strangers from it."""
-    size = int(np.median(sample.group_counts))
-    return min(_DETECTOR_RANK, int(_DETECTOR_RANK_SHARE * size), n_features // 2)
+def class_model_rank(sample: Rows, transformer: Any = None) -> int:
+    """The rank that describes a class well enough to tell strangers from it.
+
+    A direction of pure noise would pass through the training rows and past all others. It raises
+    the false alarms, and has most training rows rejected. So some class must need the last one.
+    """
+    sizes = sample.group_counts
+    highest = min(_DETECTOR_RANK, int(_DETECTOR_RANK_SHARE * int(np.median(sizes))))
+    needed = 0
+    for code in np.argsort(-sizes, kind="stable")[:_EXAMINED_CLASSES]:
+        if sizes[code]:
+            members = sample[sample.members[code]]
+            members = members[keys_by_values(to_host(members.X)).argsort()]
+            one_of_each = np.sort(np.unique(members.units, return_index=True)[1])
+            rows = transformed(transformer, to_host(members[one_of_each[:_EXAMINED_ROWS]].X))
+            highest = min(highest, rows.shape[1] // 2)
+            needed = max(needed, _directions_above_noise(rows, highest))
+    return min(needed, highest)
+
+
+def _directions_above_noise(rows: Array, highest: int) -> int:
+    """The last of the leading directions that is stronger than any in white noise would be.
+
+    The strongest of those lies at the edge of the law of Marchenko and Pastur (1967).
+    """
+    deviations = rows - rows.mean(axis=0, dtype=np.float64)
+    energies = np.linalg.svd(deviations, compute_uv=False) ** 2
+    n_rows = len(rows) - 1
+    n_features = rows.shape[1]
+    if n_rows <= highest:
+        return highest
+    for rank in range(highest, 0, -1):
+        noise = energies[rank:].sum() / ((n_rows - rank) * (n_features - rank))
+        edge = noise * (np.sqrt(n_rows - rank + 1) + np.sqrt(n_features - rank + 1)) ** 2
+        if energies[rank - 1] > edge:
+            return rank
+    return 0
 
 
 def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
@@ -166,7 +203,7 @@ def _for_classifier(search: Search, sample: Rows, n_features: int) -> Settings:
 def _for_detector(search: Search, sample: Rows, n_features: int) -> Settings:
     """The rank that describes held-out rows best, among those that suit the classes' size."""
     size = int(np.median(sample.group_counts))
-    lowest = class_model_rank(sample, n_features)
+    lowest = class_model_rank(sample, search.given.transformer)
     highest = min(max(lowest, size // _DETECTOR_SAMPLES_PER_DIRECTION), n_features - 1)
     ranks = [rank for rank in search.ranks if lowest <= rank <= max(highest, 1)]
     search, folds = replace(search, ranks=ranks), Folds(sample, search)

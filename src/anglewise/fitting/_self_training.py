@@ -56,7 +56,7 @@ def self_train(search: Search, rows: Rows, fit: Fit) -> Fit:
     summary = summarise(rows, settings)
     model = estimate(summary, settings)
 
-    settings = replace(settings, novelty_rank=class_model_rank(rows, model.n_features))
+    settings = replace(settings, novelty_rank=class_model_rank(rows))
     reference = None
     score_scale = model.noise_variance
     if fit.held_out is not None:

@@ -20,7 +20,7 @@ from ...fitting import (
     folds_without_suspects,
     remote_rows,
 )
-from ...samples import SAMPLE_ROWS, fixed_random_keys, steps_of, transformed, uniform_sample
+from ...samples import SAMPLE_ROWS, fixed_random_keys, steps_of, uniform_sample
 from ._survey import Scan, Survey
 
 # A class learns rows that were mislabelled alike, and then loses them only narrowly. So rows are
@@ -64,8 +64,7 @@ def measure_all(
     settings = choose_settings(search, chosen_on)
     search = search.with_steps_of(settings)
     if not search.detects:
-        width = transformed(settings.transformer, learnt.X[:1]).shape[1]
-        settings = replace(settings, novelty_rank=class_model_rank(learnt, width))
+        settings = replace(settings, novelty_rank=class_model_rank(learnt, settings.transformer))
 
     folds = folds_without_suspects(
         rows,

@@ -97,7 +97,7 @@ def choose_members(search: Search, sample: Rows, progress: bool) -> Selection:
     picks: dict[View, list[Pick]] = {}
     for k in [first, *(k for k in np.argsort(-shares, kind="stable") if shares[k] and k != first)]:
         view, settings = candidates[k]
-        novelty_rank = class_model_rank(rows, rows.X.shape[1]) if k == first else None
+        novelty_rank = class_model_rank(rows) if k == first else None
         settings = replace(settings, priors=search.given.priors, novelty_rank=novelty_rank)
         pick = Pick(settings, float(shares[k]), float(forecasts.score_scales[k]))
         picks.setdefault(view, []).append(pick)

@@ -146,7 +146,7 @@ def _with_stragglers_placed(rows: Rows, search: Search) -> Rows:
     if not isolated.any():
         return rows
     linked = rows[~isolated]
-    quick = replace(search, ranks=[class_model_rank(linked, search.n_features)])
+    quick = replace(search, ranks=[class_model_rank(linked)])
     fit = fit_model(replace(quick, given=quick.candidates()[0]), Source(linked))
     codes = rows.codes.copy()
     codes[isolated] = placed(fit, outlier_score(fit, rows.X[isolated]), rows.X[isolated])[0]

@@ -52,6 +52,9 @@ def suite() -> None:
     means = {"developed on": table[::2], "held back": table[1::2], "all": table}
     summary = pd.DataFrame({name: part.mean() for name, part in means.items()}).T
     print(pd.concat([table, summary]).round(1).to_string())
+    is_small = [len(next(suite_data.splits(name))[1]) <= 300 for name in table.index]
+    ratios = (table["fit"] / table["peers' fit"])[is_small]
+    print(f"fit on each small set, over tuning the peers: {ratios.median():.2f}× in the median")
     compare("fit on all sets", table["fit"].sum(), "tuning the peers", table["peers' fit"].sum())
 
 

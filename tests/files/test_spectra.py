@@ -123,7 +123,7 @@ def test_a_damaged_file_in_a_folder_is_named(tmp_path, name):
 
 def test_a_missing_extra_gives_its_command(read, monkeypatch):
     monkeypatch.setattr(_messages, "find_spec", lambda name: None)
-    with pytest.raises(ImportError, match=r"pip install 'anglewise\[spectra\]'"):
+    with pytest.raises(ImportError, match=r"pip install '\.\[spectra\]'"):
         read(b"WDF1", "scan.wdf")
 
 

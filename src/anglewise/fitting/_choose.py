@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, to_host
-from ..samples import Rows, chained, fit_transformer, keys_by_values, steps_of, transformed
+from ..samples import (
+    Rows,
+    chained,
+    fit_transformer,
+    keys_by_values,
+    steps_of,
+    transformed,
+    transformed_rows,
+)
 from ..text import on_one_line
 from ._borrowing import small_classes
 from ._candidates import held_weights, try_candidates
 from ._estimate import estimate, summarise
 from ._folds import LEAST_CHOOSING_ROWS, MOST_CHOOSING_ROWS, Fold, Folds
+from ._outliers import remote_rows
 from ._search import Search
 from ._settings import Evidence, Settings, class_priors, priors_by_label
 from ._trials import Trials, as_shares
@@ -34,6 +43,8 @@ _DETECTOR_RANK_SHARE = 0.6
 _EXAMINED_CLASSES = 10
 # So many samples of each are enough for that.
 _EXAMINED_ROWS = 300
+# White noise exceeds this in one class of a hundred.
+_TRACY_WIDOM_QUANTILE = 2.02
 # A higher rank takes so many samples for each direction, or strangers would fit too.
 _DETECTOR_SAMPLES_PER_DIRECTION = 4
 
@@ -144,19 +155,25 @@ def class_model_rank(sample: Rows, transformer: Any = None) -> int:
     needed = 0
     for code in np.argsort(-sizes, kind="stable")[:_EXAMINED_CLASSES]:
         if sizes[code]:
-            members = sample[sample.members[code]]
-            members = members[keys_by_values(to_host(members.X)).argsort()]
-            one_of_each = np.sort(np.unique(members.units, return_index=True)[1])
-            rows = transformed(transformer, to_host(members[one_of_each[:_EXAMINED_ROWS]].X))
+            rows = _ordinary_rows(sample[sample.members[code]], transformer)
             highest = min(highest, rows.shape[1] // 2)
             needed = max(needed, _directions_above_noise(rows, highest))
     return min(needed, highest)
 
 
+def _ordinary_rows(members: Rows, transformer: Any) -> Array:
+    """One row of some samples of a class, after the steps. Each outlier would add a direction."""
+    members = replace(members, X=to_host(members.X))
+    members = members[keys_by_values(members.X).argsort()]
+    one_of_each = np.sort(np.unique(members.units, return_index=True)[1])
+    members = transformed_rows(transformer, members[one_of_each[:_EXAMINED_ROWS]])
+    return members.X[~remote_rows(members)]
+
+
 def _directions_above_noise(rows: Array, highest: int) -> int:
     """The last of the leading directions that is stronger than any in white noise would be.
 
-    The strongest of those lies at the edge of the law of Marchenko and Pastur (1967).
+    The strongest of those follows the law of Tracy and Widom; Johnstone (2001).
     """
     deviations = rows - rows.mean(axis=0, dtype=np.float64)
     energies = np.linalg.svd(deviations, compute_uv=False) ** 2
@@ -166,8 +183,9 @@ def _directions_above_noise(rows: Array, highest: int) -> int:
         return highest
     for rank in range(highest, 0, -1):
         noise = energies[rank:].sum() / ((n_rows - rank) * (n_features - rank))
-        edge = noise * (np.sqrt(n_rows - rank + 1) + np.sqrt(n_features - rank + 1)) ** 2
-        if energies[rank - 1] > edge:
+        roots = np.sqrt([n_rows - rank + 1, n_features - rank + 1])
+        spread = roots.sum() * np.cbrt((1 / roots).sum())
+        if energies[rank - 1] > noise * (roots.sum() ** 2 + _TRACY_WIDOM_QUANTILE * spread):
             return rank
     return 0
 

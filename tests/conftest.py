@@ -13,6 +13,11 @@ from examples.public_data import MissingData
 LACKS_DATA = ("lacks public data", True)
 
 
+def pytest_configure():
+    """Each core has a worker, so their matrix products take no further threads."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     """A test whose public data are missing is skipped; or fails, if CI is set."""

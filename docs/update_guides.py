@@ -23,6 +23,8 @@ from examples.public_data import data_folder  # noqa: E402
 
 BLOCK = re.compile(r"```(python|sh|text)\n(.*?)```", re.DOTALL)
 FIGURE = re.compile(r"\]\(\.\./figures/([\w-]+)\.png\)")
+# The site shows so many letters of a line of code.
+TEXT_WIDTH = 85
 # So much of the top of each page is shown, in pixels.
 PAGE_WIDTH = 720
 PAGE_HEIGHTS = {"certificate": 745, "history": 810, "drift": 600, "plan": 1150}
@@ -53,8 +55,10 @@ def with_outputs(text: str) -> str:
         if block[1] != "text":
             outputs.append(output_of(block[1], block[2], names))
             return block[0]
-        lines = outputs[-1].strip().split("\n\n")[0].splitlines()
-        wrapped = "\n".join(textwrap.fill(line, 100) for line in lines)
+        paragraph = outputs[-1].strip().split("\n\n")[0]
+        # A result has been wrapped for a wider terminal, which has left spaces at the ends.
+        lines = paragraph.replace(" \n", " ").splitlines()
+        wrapped = "\n".join(textwrap.fill(line, TEXT_WIDTH) for line in lines)
         return f"```text\n{wrapped}\n```"
 
     return BLOCK.sub(updated, text)

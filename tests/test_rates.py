@@ -60,7 +60,7 @@ def test_a_noisy_class_among_forty_gets_the_benefit_of_the_doubt():
     for draw in map(cell, range(6)):
         detector = cells.fitted(DETECTOR(), draw)
         rejected.append(np.mean(detector.predict(draw.X[draw.y == 39]) == -1))
-    assert np.mean(rejected) < 0.115
+    assert np.mean(rejected) < 0.09
 
 
 @pytest.mark.parametrize("estimator", [CLASSIFIER, DETECTOR])

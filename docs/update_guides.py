@@ -56,8 +56,8 @@ def with_outputs(text: str) -> str:
             outputs.append(output_of(block[1], block[2], names))
             return block[0]
         paragraph = outputs[-1].strip().split("\n\n")[0]
-        # A result has been wrapped for a wider terminal, which has left spaces at the ends.
-        lines = paragraph.replace(" \n", " ").splitlines()
+        # A result has been wrapped for a wider terminal, so a long line goes on in the next.
+        lines = re.sub(rf"(?<=.{{{TEXT_WIDTH}}}) ?\n", " ", paragraph).splitlines()
         wrapped = "\n".join(textwrap.fill(line, TEXT_WIDTH) for line in lines)
         return f"```text\n{wrapped}\n```"
 

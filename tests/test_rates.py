@@ -44,7 +44,7 @@ def test_planted_cells(name, estimator):
 
 @pytest.mark.parametrize("name", cells.ONE_CLASS)
 def test_one_class(name):
-    assert_rates_hold(cells.rates(DETECTOR, cells.ONE_CLASS[name], N_DRAWS))
+    assert_rates_hold(cells.rates(DETECTOR, cells.ONE_CLASS[name], 3 * N_DRAWS))
 
 
 @pytest.mark.parametrize(("name", "label"), [("purées", "Strawberry"), ("gas", 1)])

@@ -153,6 +153,10 @@ class Judged(NamedTuple):
     scores: Floats
     codes: Integers
 
+    @classmethod
+    def joined(cls, parts: Sequence["Judged"]) -> "Judged":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 def held_out_view(
     model: SubspaceModel, held: HeldOut, number: int, counted: Array

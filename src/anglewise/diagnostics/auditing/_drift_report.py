@@ -96,7 +96,7 @@ def _document(audit: Audit) -> Document:
     ]
     decision = _DECISIONS[tone] if drift.strangers or drift.alarm else TOO_FEW
     before = audit.cross_validated
-    if tone == "good" and before is not None and before.value >= GOOD_ERROR and not audit._detects:
+    if tone != "bad" and before is not None and before.value >= GOOD_ERROR and not audit._detects:
         tone = "unsure"
         decision = f"Keep using this model only if {percent(before.value)} of errors is acceptable."
     return Document(_TITLE, decision, reason, tone, advice, details=details)

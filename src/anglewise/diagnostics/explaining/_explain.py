@@ -11,7 +11,7 @@ from ...estimators import FittedModel
 from ...labels import is_labelled
 from ...model import Residuals, Terms, distance_terms, lead_terms
 from ...naming import Naming
-from ...novelty import DISTANCE_FLOOR
+from ...novelty import DISTANCE_FLOOR, Judged
 from ...pages import method_of
 from ...samples import observed_shares
 from .._rates import coded_labels
@@ -117,7 +117,7 @@ def _adding_up(shares: Floats, scores: Floats, are_of_a_member: bool) -> Floats:
 def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
     """Those of all the tables' rows that a report would show, without explaining the others."""
     scores = []
-    p_values = []
+    parts = []
     for table in tables:
         rows = fitted.model_rows(table)
         observed = fitted.observed_shares(table)
@@ -126,9 +126,9 @@ def rows_in_doubt(fitted: FittedModel, tables: Iterable[Any]) -> Integers:
             no_labels = np.full(len(rows[block]), -1)
             scores.append(_decisions(fitted, rows[block], shares, no_labels)[-1])
         if fitted.has_honest_limits:
-            p_values.append(fitted.novelty.p_values_of(rows, observed))
-    novelty = np.concatenate(p_values) if p_values else None
-    return most_in_doubt(np.concatenate(scores), novelty, fitted)
+            parts.append(fitted.novelty.judge(rows, observed))
+    judged = Judged.joined(parts) if parts else None
+    return most_in_doubt(np.concatenate(scores), judged, fitted)
 
 
 def _decisions(

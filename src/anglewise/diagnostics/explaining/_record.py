@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Array, Floats, Integers, row_blocks
 from ...estimators import FittedModel
 from ...naming import Features, Naming
+from ...novelty import Judged
 from ...pages import (
     Document,
     Json,
@@ -88,16 +89,18 @@ class RowExplanations(Result):
     @cached_property
     def p_values(self) -> Floats | None:
         """The novelty p-value of each row. None if no rows were held out in training."""
+        return None if self._judged is None else self._fitted.novelty.p_values(self._judged)
+
+    @cached_property
+    def _judged(self) -> Judged | None:
         if not self._fitted.has_honest_limits:
             return None
         parts = []
         for block in row_blocks(*self._rows.shape):
             given = self._rows[block]
             observed = observed_shares(self._fitted.steps, given)
-            parts.append(
-                self._fitted.novelty.p_values_of(self._columns.stages(given)[-1], observed)
-            )
-        return np.concatenate(parts)
+            parts.append(self._fitted.novelty.judge(self._columns.stages(given)[-1], observed))
+        return Judged.joined(parts)
 
     def _document(self) -> Document:
         return _explanations_document(self)
@@ -108,7 +111,7 @@ class RowExplanations(Result):
     def _shown_rows(self, features: Features) -> list[ExplainedRow]:
         shown = np.arange(len(self.scores))
         if self._picked is None and len(shown) > _MOST_SHOWN:
-            shown = most_in_doubt(self.scores, self.p_values, self._fitted)
+            shown = most_in_doubt(self.scores, self._judged, self._fitted)
         return [self._explained(row, features) for row in shown.tolist()]
 
     def _explained(self, row: int, features: Features) -> ExplainedRow:
@@ -159,13 +162,15 @@ def _entry(values: Array | None, row: int) -> Any:
     return None if values is None else values[[row]].tolist()[0]
 
 
-def most_in_doubt(scores: Floats, p_values: Floats | None, fitted: FittedModel) -> Integers:
+def most_in_doubt(scores: Floats, judged: Judged | None, fitted: FittedModel) -> Integers:
     """The strangest rows; for a classifier, those that fit no class and then the closest calls."""
     if fitted.detects:
         return np.argsort(-scores, kind="stable")[:_MOST_SHOWN]
     strangest = np.empty(0, dtype=np.intp)
-    if p_values is not None:
-        strangest = np.argsort(p_values, kind="stable")[: _MOST_SHOWN // 2]
+    if judged is not None:
+        p_values = fitted.novelty.p_values(judged)
+        # All rows beyond the held-out ones have the least p-value, so their scores rank them.
+        strangest = np.lexsort((-judged.scores, p_values))[: _MOST_SHOWN // 2]
         strangest = strangest[p_values[strangest] <= fitted.false_alarm]
     closest = np.argsort(scores, kind="stable")[:_MOST_SHOWN]
     return np.append(strangest, closest[~np.isin(closest, strangest)])[:_MOST_SHOWN]

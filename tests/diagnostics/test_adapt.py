@@ -49,8 +49,7 @@ def test_with_labels_a_planted_change_is_mended_and_the_alarm_stops(old, change)
     assert new.score(*fresh) > 0.95
     assert aw.audit(old, fresh[0]).drift.alarm
     assert not aw.audit(new, fresh[0]).drift.alarm
-    # A limit from 40 labels is erratic, though it rejects 4% on average.
-    assert np.mean(new.novelty_p_value(fresh[0]) <= 0.05) < 0.15
+    assert np.mean(new.novelty_p_value(fresh[0]) <= 0.05) < 0.12
     assert pickle.dumps(old) == before
 
 

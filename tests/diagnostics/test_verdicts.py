@@ -50,7 +50,7 @@ def test_a_tenth_of_strangers_raises_the_alarm():
 def test_one_class_of_twenty_that_moves_raises_the_alarm():
     true = random_model(0, [2] * 20, n_features=30, means=1).replace(priors=None)
     classifier, (X, y) = aw.SubspaceClassifier().fit(*true.sample(800)), true.sample(800, 1)
-    slight, clear = (aw.audit(classifier, X + step * (y == 7)[:, None]) for step in (0.35, 0.5))
+    slight, clear = (aw.audit(classifier, X + step * (y == 7)[:, None]) for step in (0.3, 0.5))
     assert (clear.drift.alarm, clear.drift.classes[0].label) == (True, 7)
     assert slight.drift.classes[0].label == 7
     assert "No drift was found" not in words(slight)

@@ -43,6 +43,9 @@ _DETECTOR_RANK_SHARE = 0.6
 _EXAMINED_CLASSES = 10
 # So many samples of each are enough for that.
 _EXAMINED_ROWS = 300
+# With fewer features for each row than this, a direction of noise is much the same to fresh rows
+# as to training rows. It then steadies the distance within the subspace, and drift shows sooner.
+_WIDE_FEATURES_PER_ROW = 2
 # White noise exceeds this in one class of a hundred.
 _TRACY_WIDOM_QUANTILE = 2.02
 # A higher rank takes so many samples for each direction, or strangers would fit too.
@@ -147,8 +150,8 @@ def _with_ranks(earlier: Evidence, later: Evidence) -> Evidence:
 def class_model_rank(sample: Rows, transformer: Any = None) -> int:
     """The rank that describes a class well enough to tell strangers from it.
 
-    A direction of pure noise would pass through the training rows and past all others. It raises
-    the false alarms, and has most training rows rejected. So some class must need the last one.
+    In a wide table, a direction of pure noise passes through the training rows and past all others.
+    It raises the false alarms, and has most training rows rejected. So a class must need the last.
     """
     sizes = sample.group_counts
     highest = min(_DETECTOR_RANK, int(_DETECTOR_RANK_SHARE * int(np.median(sizes))))
@@ -179,7 +182,7 @@ def _directions_above_noise(rows: Array, highest: int) -> int:
     energies = np.linalg.svd(deviations, compute_uv=False) ** 2
     n_rows = len(rows) - 1
     n_features = rows.shape[1]
-    if n_rows <= highest:
+    if n_rows <= highest or n_features < _WIDE_FEATURES_PER_ROW * n_rows:
         return highest
     for rank in range(highest, 0, -1):
         noise = energies[rank:].sum() / ((n_rows - rank) * (n_features - rank))

@@ -34,7 +34,7 @@ FEATURES_OF_A_BLANK = 12
 CLASS_MODEL_WEIGHT = 2.0
 # Where classes overlap, a row of a noisy class is often about as likely under a tight one, which
 # would reject it. So a fresh row gets the benefit of the doubt: scoring one deviation lower is
-# worth this much deviance. A noisy class among 40 then loses 7% of its rows; at half of it, 10%.
+# worth this much deviance. At half of it, a noisy class among 150 loses twice as many rows.
 BENEFIT_OF_DOUBT = 4.0
 # The class model has a high rank, so it measures a row only from so many classes: the likeliest in
 # the classifier's own view. With one, a noisy class among 150 loses half as many rows again. With

@@ -178,12 +178,12 @@ def _directions_above_noise(rows: Array, highest: int) -> int:
 
     The strongest of those follows the law of Tracy and Widom; Johnstone (2001).
     """
-    deviations = rows - rows.mean(axis=0, dtype=np.float64)
-    energies = np.linalg.svd(deviations, compute_uv=False) ** 2
     n_rows = len(rows) - 1
     n_features = rows.shape[1]
     if n_rows <= highest or n_features < _WIDE_FEATURES_PER_ROW * n_rows:
         return highest
+    deviations = rows - rows.mean(axis=0, dtype=np.float64)
+    energies = np.linalg.svd(deviations, compute_uv=False) ** 2
     for rank in range(highest, 0, -1):
         noise = energies[rank:].sum() / ((n_rows - rank) * (n_features - rank))
         roots = np.sqrt([n_rows - rank + 1, n_features - rank + 1])

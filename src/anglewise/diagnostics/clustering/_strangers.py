@@ -60,7 +60,7 @@ class Judgement:
     ) -> Self:
         novelty = fitted.novelty
         parts = [novelty.judge(fitted.model_rows(X), fitted.observed_shares(X)) for X, _ in blocks]
-        judged = Judged(*map(np.concatenate, zip(*parts, strict=True)))
+        judged = Judged.joined(parts)
         votes = votes_of(group_numbers(groups, len(judged.codes)))
         return cls(judged, novelty.p_values(judged), votes, fitted.false_alarm)
 

@@ -13,8 +13,8 @@ import numpy as np
 from ..arrays import Array, Floats, in_float32_precision
 from ..fitting import Fit, Settings
 from ..summaries import Summary
+from ._fit_records import restored_fit, written_fit
 from ._parts import Arrays, Damaged, Tree
-from ._records import restored_fit, written_fit
 
 # Saving may move a row's log-odds, and the logarithm of its distance from its class, by so much.
 _TOLERANCE = 1e-4

@@ -21,6 +21,15 @@ from ..fitting import Fit, Settings
 from ..pages import method_of
 from ..samples import is_plain_imputer, steps_of
 from ._compact import stored_fit
+from ._estimator_records import (
+    ADAPTATION,
+    LEARNT,
+    LEARNT_BY_KIND,
+    ORIGIN,
+    restored_float,
+    stored_float,
+)
+from ._fit_records import restored_fit, restored_priors, stored_priors
 from ._members import restored_ensemble, stored_ensemble
 from ._parts import (
     Arrays,
@@ -35,17 +44,6 @@ from ._parts import (
     entry,
     read_parts,
     write_parts,
-)
-from ._records import (
-    ADAPTATION,
-    LEARNT,
-    LEARNT_BY_KIND,
-    ORIGIN,
-    restored_fit,
-    restored_float,
-    restored_priors,
-    stored_float,
-    stored_priors,
 )
 
 _TYPES = {name: getattr(estimators, name) for name in estimators.__all__}

@@ -9,6 +9,8 @@ import numpy as np
 from ..fitting import Ensemble, Fit, Member, Settings
 from ..samples import Steps
 from ._compact import stored_fit
+from ._estimator_records import VIEW_STEPS
+from ._fit_records import restored_fit
 from ._parts import (
     Arrays,
     Damaged,
@@ -20,7 +22,6 @@ from ._parts import (
     entry,
     write_parts,
 )
-from ._records import VIEW_STEPS, restored_fit
 
 _STEP_TYPES = {kind.__name__: kind for kind in VIEW_STEPS}
 

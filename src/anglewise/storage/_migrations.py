@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Floats
 from ..fitting import priors_by_label
 from ..samples import UNKNOWN_CLASS
+from ._fit_records import restored_priors, stored_priors
 from ._parts import Arrays, Damaged, Tree, checked_as_input, entries, entry, restored_labels
-from ._records import restored_priors, stored_priors
 
 FORMAT_VERSION = 3
 

@@ -13,10 +13,10 @@ from ..arrays import Array
 from ..estimators import columns_of, remember_columns
 from ..readers import FileError, blamed_on, read_arrays
 from ..writing import replacing
+from ._estimator_records import COLUMNS
 from ._estimators import restore, store
 from ._migrations import FORMAT_VERSION, migrate
 from ._parts import Arrays, Branch, Damaged, IfAny, Place, entry
-from ._records import COLUMNS
 
 _COLUMNS = IfAny(Branch(COLUMNS))
 

@@ -5,7 +5,7 @@ A part is checked as it is read, so that damage is told from a bug.
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -182,6 +182,19 @@ class HeaderValue(StoredPart):
             raise Damaged(f'its "{name}" is out of range')
         place.known[name] = value
         return value
+
+
+COUNT = HeaderValue(int, lambda count: count >= 0)
+SWITCH = HeaderValue(bool)
+FLOAT = HeaderValue(float)
+TEXT = HeaderValue(str)
+
+
+def list_of(kind: type, or_none: bool = False) -> HeaderValue:
+    def is_valid(values: Sequence[Any]) -> bool:
+        return all(isinstance(value, kind) for value in values)
+
+    return HeaderValue(list | None if or_none else list, is_valid)
 
 
 class Labels(StoredPart):

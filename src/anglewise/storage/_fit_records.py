@@ -1,39 +1,25 @@
-"""The one description of each record in a model file. Saving and loading both follow it.
+"""The one description of a `Fit` in a model file. Saving and loading both follow it.
 
 A function beside a description builds the record, and checks its parts against each other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.preprocessing import StandardScaler
 
 from ..arrays import Array, in_float32_precision
-from ..axes import Columns
-from ..diagnostics import Adaptation, Rate
-from ..estimators import (
-    LRT,
-    TRAIT,
-    BaselineCorrection,
-    FeatureSelector,
-    MultiplicativeScatterCorrection,
-    SavitzkyGolay,
-    SubspaceClustering,
-    SubspaceImputer,
-)
-from ..fitting import Baseline, Evidence, Filler, Fit, Origin, Settings, Whitening, estimate
-from ..fitting.averaging import GaussianFeatures, Scaling, SoftClipping, SquareRoots, UnitRows
+from ..fitting import Evidence, Fit, Settings, Whitening, estimate
 from ..model import SubspaceModel
 from ..novelty import HeldOut
 from ..samples import Fingerprints
 from ..summaries import PooledScatter, Summary, Whitener
 from ._parts import (
+    COUNT,
+    FLOAT,
+    SWITCH,
     Arrays,
-    Branch,
     Converted,
     Damaged,
     HeaderValue,
@@ -46,9 +32,8 @@ from ._parts import (
     Record,
     StoredPart,
     Tree,
-    checked_as_input,
     entries,
-    entry,
+    list_of,
     narrowed,
     restored_labels,
     stored_labels,
@@ -57,10 +42,6 @@ from ._parts import (
 
 # Sketches that lack more than this share of a class's energy cannot stand for the pooled scatter.
 _MOST_UNSKETCHED_SHARE = 1e-6
-_COUNT = HeaderValue(int, lambda count: count >= 0)
-_SWITCH = HeaderValue(bool)
-_FLOAT = HeaderValue(float)
-_TEXT = HeaderValue(str)
 _OF_EACH_CLASS = Numbers("n_classes")
 _CLASS_OF_EACH_ROW = Numbers("n_rows", kinds="i", below="n_classes")
 
@@ -70,13 +51,6 @@ def _roughly(*shape: int | str) -> StoredPart:
     return Converted(
         Numbers(*shape), lambda values: narrowed(in_float32_precision(values)), widened
     )
-
-
-def _list_of(kind: type, or_none: bool = False) -> HeaderValue:
-    def is_valid(values: Sequence[Any]) -> bool:
-        return all(isinstance(value, kind) for value in values)
-
-    return HeaderValue(list | None if or_none else list, is_valid)
 
 
 def stored_priors(priors: Any) -> Any:
@@ -97,19 +71,6 @@ def restored_priors(stored: Any) -> Any:
     return dict(zip(labels, weights, strict=True))
 
 
-def stored_float(value: float) -> Any:
-    """JSON has no NaN or infinity."""
-    return float(value) if np.isfinite(value) else {"float": str(value)}
-
-
-def restored_float(stored: Any) -> float:
-    with checked_as_input():
-        return float(entry(stored, "float", str) if isinstance(stored, dict) else stored)
-
-
-_ANY_FLOAT = Converted(HeaderValue(float | dict), stored_float, restored_float)
-
-
 class _WhiteningPart(StoredPart):
     """Two entries, of which the first is null without whitening."""
 
@@ -121,10 +82,10 @@ class _WhiteningPart(StoredPart):
         shrinkage = HeaderValue(float | None, lambda share: 0 < share <= 1).read("shrinkage", place)
         if shrinkage is None:
             return None
-        return Whitening(shrinkage, _SWITCH.read("standardize", place))
+        return Whitening(shrinkage, SWITCH.read("standardize", place))
 
 
-_CHOICES = {"rank": _COUNT, "center": _SWITCH, "whitening": _WhiteningPart()}
+CHOICES = {"rank": COUNT, "center": SWITCH, "whitening": _WhiteningPart()}
 
 
 def _evidence(**parts: Any) -> Evidence:
@@ -138,7 +99,7 @@ _EVIDENCE_PARTS = {
     "ranks": Numbers("n_ranks", kinds="i"),
     "rank_errors": Numbers("n_ranks"),
     "rank_losses": Numbers("n_ranks"),
-    "steps": _list_of(str),
+    "steps": list_of(str),
     "step_errors": Numbers("n_steps"),
     "step_losses": Numbers("n_steps"),
 }
@@ -148,10 +109,10 @@ _SETTINGS = Record(
     lambda given, borrows, **stored: replace(given, borrows=borrows and given.borrows, **stored),
     {
         "given": Known(),
-        **_CHOICES,
+        **CHOICES,
         "priors": Converted(HeaderValue(dict | str | None), stored_priors, restored_priors),
         "novelty_rank": HeaderValue(int | None),
-        "borrows": _SWITCH,
+        "borrows": SWITCH,
         "evidence": IfAny(Record(_evidence, _EVIDENCE_PARTS, "evidence")),
     },
 )
@@ -161,7 +122,7 @@ def _transposed(matrices: Sequence[Array]) -> list[Array]:
     return [matrix.T for matrix in matrices]
 
 
-_WHITENER_PARTS = {
+WHITENER_PARTS = {
     "scales": Numbers("n_features"),
     "directions": Numbers("n_features", None),
     "gains": Numbers(None),
@@ -179,12 +140,12 @@ _MODEL = _ModelPart(
     SubspaceModel,
     {
         "classes": Known(),
-        "noise_variance": _FLOAT,
+        "noise_variance": FLOAT,
         "means": Numbers("n_classes", "n_features"),
         "priors": _OF_EACH_CLASS,
         "bases": Converted(Ragged("n_features"), _transposed, _transposed),
         "variances": Ragged(),
-        "whitener": IfAny(Record(Whitener, _WHITENER_PARTS, "whitener")),
+        "whitener": IfAny(Record(Whitener, WHITENER_PARTS, "whitener")),
     },
 )
 
@@ -199,10 +160,10 @@ def _summary(**parts: Any) -> Summary:
     return summary
 
 
-_NARROW_ROWS = Converted(Numbers(None, "n_features"), narrowed, widened)
+NARROW_ROWS = Converted(Numbers(None, "n_features"), narrowed, widened)
 _POOLED = Record(
     PooledScatter,
-    {"factor": _NARROW_ROWS, "diagonal": Numbers("n_features")},
+    {"factor": NARROW_ROWS, "diagonal": Numbers("n_features")},
     "pooled",
 )
 
@@ -309,7 +270,7 @@ _FIT = Record(
         "summary": _SUMMARY,
         "group_counts": Numbers("n_classes", kinds="i"),
         "groups": IfAny(Numbers(None, kinds="u")),
-        "n_given": _COUNT,
+        "n_given": COUNT,
         "temperature": HeaderValue(float, lambda temperature: 0 < temperature < np.inf),
         "held_out": IfAny(Record(_held_out, _HELD_OUT_PARTS, "validation")),
         "reference": IfAny(Record(_held_out, _HELD_OUT_PARTS, "reference")),
@@ -317,188 +278,6 @@ _FIT = Record(
         "outliers": Numbers(None, kinds="i"),
     },
 )
-
-
-def _columns(image_size: list[int] | None, **parts: Any) -> Columns:
-    columns = Columns(**parts)
-    offsets = columns.offsets
-    n_placed = len(columns.features)
-    if offsets is not None:
-        n_placed = sum(0 <= offset < columns.width for offset in offsets)
-    if not n_placed or n_placed != len(columns.features):
-        raise Damaged("its columns disagree")
-    if image_size is None:
-        return columns
-    width, height = image_size
-    return replace(columns, image_size=(width, height))
-
-
-COLUMNS = Record(
-    _columns,
-    {
-        "features": _list_of(str),
-        "named": _SWITCH,
-        "width": _COUNT,
-        "label": HeaderValue(str | None),
-        "groups": _list_of(str),
-        "image_size": _list_of(int, or_none=True),
-        "offsets": _list_of(int, or_none=True),
-        "weight": HeaderValue(str | None),
-        "unit": _TEXT,
-        "quantity": _TEXT,
-        "image_depth": HeaderValue(int | None),
-        "unmarked_per_cent": _SWITCH,
-        "selected_from": _TEXT,
-    },
-)
-
-ORIGIN = Record(
-    Origin,
-    {
-        "n_rows": _COUNT,
-        "n_labelled": _COUNT,
-        "limits": HeaderValue(str, lambda source: source in ("training", "field")),
-        "baseline": HeaderValue(str, lambda source: source in get_args(Baseline)),
-        "updated": _SWITCH,
-    },
-)
-
-_RATE = Record(
-    Rate, {"value": _FLOAT, "low": _FLOAT, "high": _FLOAT, "n_rows": _COUNT, "n_groups": _COUNT}
-)
-_SOME_CLASSES = Converted(
-    Labels(), partial(np.array, dtype=object), lambda labels: tuple(labels.tolist())
-)
-
-ADAPTATION = Record(
-    Adaptation,
-    {
-        "n_rows": _COUNT,
-        "n_labelled": _COUNT,
-        "n_self_trained": _COUNT,
-        "n_passed_over": _COUNT,
-        "shifted": _SWITCH,
-        "alignment": _TEXT,
-        "gains": Numbers("n_features"),
-        "shift": Numbers("n_features"),
-        "old_rows": _ANY_FLOAT,
-        "before": IfAny(Branch(_RATE)),
-        "after": IfAny(Branch(_RATE)),
-        "p_value": HeaderValue(float | None),
-        "changed_share": _FLOAT,
-        "limits_moved": _SWITCH,
-        "rejected_before": IfAny(Branch(_RATE)),
-        "rejected_after": IfAny(Branch(_RATE)),
-        "labels_needed": _COUNT,
-        "new_classes": _SOME_CLASSES,
-        "unlabelled_classes": _SOME_CLASSES,
-        "_old_settings": Branch(Record(Settings, _CHOICES)),
-        "_false_alarm": _FLOAT,
-        "_unchanged": _SWITCH,
-        "_few_classes": _SWITCH,
-        "_disputed": _SWITCH,
-        "_n_seen": _COUNT,
-        "_n_new_samples": _COUNT,
-        "_n_old_members": _COUNT,
-        "_method": Known(),
-    },
-    "adaptation",
-)
-
-# The steps of an ensemble's views that are no estimators.
-_SCALING_PARTS = {"centres": Numbers("n_features"), "factors": Numbers("n_features")}
-VIEW_STEPS: dict[type, Mapping[str, StoredPart]] = {
-    Scaling: _SCALING_PARTS,
-    SoftClipping: _SCALING_PARTS,
-    SquareRoots: {},
-    UnitRows: {"factors": Numbers("n_features")},
-    Whitener: _WHITENER_PARTS,
-    GaussianFeatures: {
-        "centre": Numbers("n_features"),
-        "landmarks": _NARROW_ROWS,
-        "gammas": Numbers(None),
-    },
-}
-
-# What any estimator may have learnt besides a `Fit`.
-LEARNT: Mapping[str, StoredPart] = {
-    "n_features_in_": IfAny(_COUNT),
-    "feature_names_in_": IfAny(Labels()),
-    "_numeric_names": IfAny(Labels()),
-    "transduction_": IfAny(Labels()),
-    "_unnamed": IfAny(_SWITCH),
-    "_labels_from_clusters": IfAny(_SWITCH),
-    "n_iter_": IfAny(_COUNT),
-    "ridge_": IfAny(_ANY_FLOAT),
-}
-
-# What those of some kinds have. A step that was saved without a fit has none of it.
-_COMPONENTS = Numbers(None, "n_features_in_")
-_STRETCHES = Numbers(None, 2, kinds="i")
-_FILLER_PARTS = {
-    "medians": Numbers("n_features_in_"),
-    "minima": Numbers("n_features_in_"),
-    "keeps_median": Numbers("n_features_in_", kinds="b"),
-    "scales": Numbers("n_features_in_"),
-    "means": Numbers(None, "n_features_in_"),
-    "factors": Numbers(None, None, "n_features_in_"),
-}
-
-
-def _restored_evidence(table: Array) -> dict[int, float]:
-    if len(table) == 1 or (table[:, 1] < 0).any() or (len(table) and not table[:, 1].any()):
-        raise Damaged("its evidence for the number of clusters makes no sense")
-    return {int(count): evidence for count, evidence in table.tolist()}
-
-
-def _one_if_alone(values: Array) -> Any:
-    return values[0] if len(values) == 1 else values
-
-
-LEARNT_BY_KIND: dict[type, Mapping[str, StoredPart]] = {
-    SubspaceClustering: {
-        # Whole numbers are stored from 0 up, and outliers have -1.
-        "labels_": Converted(Numbers("n_rows", kinds="i"), lambda a: a + 1, lambda a: a - 1),
-        "probabilities_": Numbers("n_rows"),
-        "_outlier_score": _ANY_FLOAT,
-        "count_evidence_": Converted(
-            Numbers(None, 2),
-            lambda found: np.reshape([*found.items()], (-1, 2)),
-            _restored_evidence,
-        ),
-    },
-    SubspaceImputer: {
-        "empty_": Numbers("n_features_in_", kinds="b"),
-        "_filler": Record(Filler, _FILLER_PARTS, "filler"),
-    },
-    FeatureSelector: {
-        "order_": Numbers(None, kinds="i", below="n_features_in_"),
-        "errors_": Numbers(None),
-        "frequencies_": Numbers("n_features_in_"),
-    },
-    StandardScaler: {
-        "mean_": IfAny(Numbers("n_features_in_")),
-        "var_": IfAny(Numbers("n_features_in_")),
-        "scale_": IfAny(Numbers("n_features_in_")),
-        # It has a count for each column only if they differ.
-        "n_samples_seen_": Converted(Numbers(None), np.atleast_1d, _one_if_alone),
-    },
-    PCA: {
-        "n_components_": _COUNT,
-        "n_samples_": _COUNT,
-        "noise_variance_": Numbers(),
-        "mean_": Numbers("n_features_in_"),
-        "components_": Numbers("n_components_", "n_features_in_"),
-        "explained_variance_": Numbers("n_components_"),
-        "explained_variance_ratio_": Numbers("n_components_"),
-        "singular_values_": Numbers("n_components_"),
-    },
-    TRAIT: {"components_": _COMPONENTS},
-    LRT: {"components_": _COMPONENTS, "objective_curve_": Numbers(None)},
-    MultiplicativeScatterCorrection: {"reference_": Numbers("n_features_in_")},
-    BaselineCorrection: {"stretches_": _STRETCHES},
-    SavitzkyGolay: {"stretches_": _STRETCHES, "_given_weights": IfAny(Numbers("window", "window"))},
-}
 
 
 def written_fit(fit: Fit, arrays: Arrays) -> Tree:

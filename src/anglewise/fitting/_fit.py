@@ -286,20 +286,20 @@ class Fit:
                 # The members together weigh as much as the class model, which knows no curves.
                 weight = member.weight * CLASS_MODEL_WEIGHT
                 found = held_out_view(member.model, own, 0, counted)
-                middle = member._fit.summary.overall_mean
-                views.append(NoveltyView(member.transformer, member.model, middle, weight, *found))
+                summary = member._fit.summary
+                views.append(NoveltyView(member.transformer, member.model, summary, weight, *found))
         class_model = self.subspaces.class_model
-        middle = self.summary.overall_mean
+        summary = self.summary
         has_class_model = class_model is not self.model
         if has_class_model or not views:
             # Where members have the votes, this view only finds the class model's shortlist.
             weight = 0.0 if views else 1.0
             found = held_out_view(self.model, held, 0, counted)
-            views.append(NoveltyView(None, self.model, middle, weight, *found))
+            views.append(NoveltyView(None, self.model, summary, weight, *found))
         if has_class_model:
             found = held_out_view(class_model, held, 1, counted)
             views.append(
-                NoveltyView(None, class_model, middle, CLASS_MODEL_WEIGHT, *found, follows=True)
+                NoveltyView(None, class_model, summary, CLASS_MODEL_WEIGHT, *found, follows=True)
             )
         return Novelty(views, held, counted, self.model.n_features)
 

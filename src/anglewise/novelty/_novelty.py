@@ -14,6 +14,7 @@ import pandas as pd
 from ..arrays import Array, Floats, Integers, require_finite_rows, row_blocks
 from ..model import Distances, SubspaceModel, for_each_block, is_worth_threads
 from ..samples import Steps, transformed
+from ..summaries import Summary
 from ._calibration import ClassScales, Ranking, outlier_limit, samples_needed
 from ._held_out import HeldOut
 
@@ -133,13 +134,12 @@ def _log_of_sum(off: Floats, off_weight: float, within: Floats, within_weight: f
 class NoveltyView(NamedTuple):
     """A model that judges rows after its fitted `steps`; and the scores of the held-out rows.
 
-    `middle` is the mean of its training rows. One that `follows` takes its `SHORTLIST` from the
-    view before it.
+    One that `follows` takes its `SHORTLIST` from the view before it.
     """
 
     steps: Steps | None
     model: SubspaceModel
-    middle: Floats
+    summary: Summary
     weight: float
     scaler: DistanceScaler
     held_scores: Floats

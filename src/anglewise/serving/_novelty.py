@@ -10,7 +10,7 @@ from operator import add
 import numpy as np
 
 from ..arrays import Array, Floats, in_float32_precision
-from ..model import SubspaceModel
+from ..model import SubspaceModel, probe_rows
 from ..novelty import (
     BENEFIT_OF_DOUBT,
     DISTANCE_FLOOR,
@@ -26,8 +26,6 @@ from ._steps import applied, centred, exported_steps
 _CURVE_POINTS = 4097
 # A blank row gets this score in the place of infinity. It is finite also in float32.
 _BLANK_SCORE = np.float32(1e30)
-# Whether float32 will do is measured on at least so many rows that are drawn from the model.
-_PROBES = 200
 # From so many classes on, picking a shortlist's vectors is quicker than multiplying by all.
 _MANY_CLASSES = 16
 
@@ -61,9 +59,10 @@ def _judged_in(
 ) -> tuple[Value, Value]:
     """Each row's score in its likeliest class, and its shortlist; or its places in `among`."""
     model = view.model
-    folded = model._meter.folded_about(in_float32_precision(view.middle))
+    folded = model._meter.folded_about(in_float32_precision(view.summary.overall_mean))
     n_classes, rank = folded.precisions.shape
-    probes = model.sample(max(_PROBES, 2 * len(folded.excess)))[0]
+    # With so many rows, the meter finds their lengths in the same way as the graph does.
+    probes = probe_rows(model, view.summary, 2 * len(folded.excess))
     dtype = np.float32 if model._meter.is_precise_in_float32(probes) else np.float64
 
     def of_classes(values: Floats, dtype: type = dtype) -> Array | Value:

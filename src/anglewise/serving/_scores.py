@@ -9,16 +9,13 @@ import numpy as np
 
 from ..arrays import Array, Floats, in_float32_precision
 from ..fitting import Ensemble, Subspaces
-from ..model import Folded
-from ..summaries import Summary
+from ..model import Folded, probe_rows
 from ._graph import Graph, Value
 from ._steps import LinearStep, applied, exported_steps
 
 # Rounding may move the log-odds of a row's two best classes so far. A probability then moves by at
 # most a quarter of that, which leaves room for rows that are further out than the probes.
 _TOLERANCE = 4e-4
-# Rounding is measured on so many rows that are drawn from the classes' summaries.
-_PROBES = 200
 # This is as good as minus infinity, and a sum of many such scores is finite in float32.
 _LOWEST_SCORE = -1e30
 
@@ -52,7 +49,7 @@ def model_scores(linear: Subspaces, steps: list[Any], rows: Value) -> Scores:
     """For rows before the `exported_steps`, of which the last linear ones fold into the stack."""
     summary = linear.summary
     folded = linear.scorer.folded
-    probes: Floats | None = _probes(summary)
+    probes: Floats | None = probe_rows(linear.model, summary)
     # Around the middle of the rows no square is large, even for subspaces through the origin.
     middle = summary.overall_mean
     steps = list(steps)
@@ -132,18 +129,6 @@ def _ways_to_store(matrix: Floats) -> Iterator[_Stored]:
     whole = np.round(matrix / by_row / by_column).astype(np.int32)
     yield _Stored(whole, np.float64, (by_column, by_row))
     yield _Stored(matrix, np.float64)
-
-
-def _probes(summary: Summary) -> Floats:
-    rng = np.random.default_rng(0)
-    return np.array(
-        [
-            summary.means[code]
-            + rng.normal(size=len(sketch)) @ sketch / np.sqrt(summary.masses[code])
-            for code in rng.choice(np.flatnonzero(summary.counts), _PROBES)
-            for sketch in [summary.sketches[code]]
-        ]
-    )
 
 
 def _error(folded: Folded, stored: _Stored, probes: Floats) -> float:

@@ -12,14 +12,13 @@ import numpy as np
 
 from ..arrays import Array, Floats, in_float32_precision
 from ..fitting import Fit, Settings
+from ..model import probe_rows
 from ..summaries import Summary
 from ._fit_records import restored_fit, written_fit
 from ._parts import Arrays, Damaged, Tree
 
 # Saving may move a row's log-odds, and the logarithm of its distance from its class, by so much.
 _TOLERANCE = 1e-4
-# That is measured on so many rows, which are drawn from the model.
-_PROBES = 200
 
 
 def stored_fit(fit: Fit, arrays: Arrays, given: Settings) -> Tree:
@@ -61,10 +60,9 @@ def _answers_alike(fit: Fit, restored: Fit) -> bool:
         return False
     if not np.allclose(fit.model.priors, restored.model.priors, rtol=1e-9, atol=0):
         return False
-    # Rare classes need probes as much as common ones.
-    has_prior = fit.model.priors > 0
-    probes = fit.model.replace(priors=has_prior / has_prior.sum()).sample(_PROBES)[0]
-    best = np.argsort(-fit.scorer.leads(probes), axis=1)[:, : min(2, has_prior.sum())]
+    probes = probe_rows(fit.model, fit.summary)
+    n_possible = np.count_nonzero(fit.model.priors)
+    best = np.argsort(-fit.scorer.leads(probes), axis=1)[:, : min(2, n_possible)]
     pairs = zip(_answers(fit, probes, best), _answers(restored, probes, best), strict=True)
     return all(np.allclose(one, other, rtol=1e-6, atol=_TOLERANCE) for one, other in pairs)
 

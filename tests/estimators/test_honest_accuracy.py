@@ -7,6 +7,7 @@ import pytest
 from planted import random_model
 
 import anglewise as aw
+from anglewise.estimators import FittedModel
 
 FAULTS = Path(__file__).parents[1] / "faults"
 
@@ -46,6 +47,33 @@ def test_copies_of_a_row_are_held_out_together():
     X, y = np.random.default_rng(0).normal(size=(60, 100)), np.arange(60) % 2
     thrice = aw.SubspaceClassifier().fit(np.tile(X, (3, 1)), np.tile(y, 3))
     assert thrice.cross_validation_.accuracy < 0.65
+
+
+@pytest.mark.parametrize("scans", [11, 32, np.arange(40) % 25 + 1], ids=["11", "32", "1 to 25"])
+def test_many_unnamed_scans_of_each_sample_are_held_out_together(scans):
+    rng = np.random.default_rng(0)
+    samples = np.repeat(np.arange(40), scans)
+    X = rng.normal(size=(40, 100))[samples] + 0.1 * rng.normal(size=(len(samples), 100))
+    classifier = aw.SubspaceClassifier().fit(X, samples % 2)
+    assert FittedModel(classifier).linear.sample_counts.tolist() == [20, 20]
+    assert classifier.cross_validation_.accuracy < 0.7
+
+
+@pytest.mark.parametrize(
+    ("n_clumps", "size", "n_classes", "n_features"),
+    [(12, 30, 3, 50), (30, 15, 30, 50), (30, 15, 3, 2)],
+    ids=["a few forms of each class", "tight classes with wrong labels", "blobs in a plane"],
+)
+def test_other_clumps_are_not_taken_for_scans(n_clumps, size, n_classes, n_features):
+    rng = np.random.default_rng(0)
+    clumps = np.repeat(np.arange(n_clumps), size)
+    X = rng.normal(size=(n_clumps, n_features))[clumps]
+    X += 0.02 * rng.normal(size=X.shape)
+    y = clumps % n_classes
+    if n_classes == n_clumps:
+        y[::size] = np.roll(y[::size], 1)
+    fitted = FittedModel(aw.SubspaceClassifier().fit(X, y))
+    assert fitted.linear.sample_counts.sum() > 0.95 * len(y)
 
 
 def test_an_update_with_the_same_rows_warns_and_keeps_the_accuracy():

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.metrics import euclidean_distances
 from sklearn.neighbors import NearestNeighbors
 
 from ..arrays import Array, Floats, Integers, evenly_spaced, row_blocks, to_host
@@ -37,6 +38,8 @@ _MOST_COPIES = 9
 # A row's further neighbours, up to this number, show in how many dimensions the rows spread.
 _NEIGHBOURS = 16
 MOST_REPLICATES = _MOST_COPIES + 1
+# In a larger clump, the neighbours from this one to the ninth show the same of its own rows.
+_FIRST_OF_A_CLUMP = 3
 # Near copies lie within this share of the distance to the next row.
 _NEAR = 0.5
 # They also lie so near that chance would put any rows there in under this share of tables.
@@ -103,16 +106,38 @@ def with_copies_found(rows: Rows) -> Rows:
         return rows
     X = to_host(rows.X)
     hashes = row_hashes(X)
-    sets = np.arange(len(X)) if is_coarse(X, hashes) else copy_sets(_projection_of(X), hashes)
+    sets = np.arange(len(X))
+    if not is_coarse(X, hashes):
+        sets = copy_sets(_projection_of(X), hashes, rows.codes)
     return replace(rows, copies=as_samples(sets, rows.codes))
 
 
-def copy_sets(projection: RandomProjection, hashes: Array) -> Integers:
+def copy_sets(projection: RandomProjection, hashes: Array, codes: Integers) -> Integers:
     """A number for each row, which it shares with the rows that are equal or nearly so."""
     _, first, kinds = np.unique(hashes, return_index=True, return_inverse=True)
-    equal = np.array([np.arange(len(hashes)), first[kinds]])
-    near = [first[_near_pairs(points[first])] for points in projection.views]
-    return _components(np.hstack([equal, *near]), len(hashes))
+    copies = [np.array([np.arange(len(hashes)), first[kinds]])]
+    clumps = []
+    for points in projection.views:
+        for patch, logs, neighbours in _neighbourhoods(points, first):
+            copies.append(patch[_near_pairs(logs, neighbours, len(first))])
+            clumps.append(patch[_clump_pairs(points[patch], logs, neighbours, len(first))])
+    sets = _components(np.hstack(copies), len(hashes))
+    wider = _components(np.hstack(copies + clumps), len(hashes))
+    return pd.factorize(np.where(_are_scans(wider, codes), -1 - wider, sets))[0]
+
+
+def _are_scans(clumps: Integers, codes: Integers) -> Array:
+    """Marks the rows of those clumps that are one sample's scans, and no class or form of one.
+
+    A table has more samples than scans of each, and a class more than one sample. Without labels,
+    a clump may be a class.
+    """
+    sizes = np.bincount(clumps)
+    table = pd.DataFrame({"clump": clumps, "code": codes})
+    in_class = table.groupby("code").transform("size")
+    is_minor = (2 * table.groupby(["clump", "code"]).transform("size") <= in_class) & (codes >= 0)
+    is_small = sizes[clumps] <= np.count_nonzero(sizes > 1)
+    return is_small & is_minor.groupby(clumps).transform("all").to_numpy()
 
 
 def as_samples(sets: Integers, codes: Integers) -> Integers:
@@ -169,37 +194,56 @@ def _components(links: Integers, n_nodes: int) -> Integers:
     return connected_components(graph, directed=False)[1].astype(np.intp)
 
 
-def _near_pairs(points: Array) -> Integers:
-    """Pairs of rows, one a column, whose distance is far less than that to any other row."""
-    pairs = [np.empty((2, 0), dtype=np.intp)]
-    size = _COMPARED_PAIRS // len(points)
-    for patch in _patches(points, np.arange(len(points)), max(size, _LEAST_PATCH)):
+def _neighbourhoods(points: Array, rows: Integers) -> Iterator[tuple[Integers, Floats, Integers]]:
+    """Patches of these rows; and for each row of one, its neighbours' log-distances and places."""
+    size = max(_COMPARED_PAIRS // len(rows), _LEAST_PATCH)
+    for patch in _patches(points, rows, size):
         if len(patch) > _NEIGHBOURS:
-            pairs.append(patch[_near_pairs_in(points[patch].astype(float), len(points))])
-    return np.hstack(pairs)
+            search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute")
+            distances, neighbours = search.fit(points[patch].astype(float)).kneighbors()
+            floor = 1e-6 * distances[:, -1:] + 1e-300
+            yield patch, np.log(np.maximum(distances, floor)), neighbours
 
 
-def _near_pairs_in(points: Floats, n_rows: int) -> Integers:
-    search = NearestNeighbors(n_neighbors=_NEIGHBOURS, algorithm="brute").fit(points)
-    distances, neighbours = search.kneighbors()
-    counts = _copy_counts(distances, n_rows)
+def _near_pairs(logs: Floats, neighbours: Integers, n_rows: int) -> Integers:
+    """Pairs of rows, one a column, whose distance is far less than that to any other row."""
+    gaps = np.diff(logs[:, : _MOST_COPIES + 1], axis=1)
+    wide = gaps > _least_gap(logs, _MOST_COPIES + 1, _NEIGHBOURS, n_rows)
+    counts = np.where(wide.any(axis=1), wide.argmax(axis=1) + 1, 0)
     rows, ranks = np.nonzero(np.arange(_MOST_COPIES) < counts[:, None])
     return np.array([rows, neighbours[rows, ranks]])
 
 
-def _copy_counts(distances: Floats, n_rows: int) -> Integers:
-    """How many of its nearest neighbours are copies of each row.
+def _clump_pairs(points: Array, logs: Floats, neighbours: Integers, n_rows: int) -> Integers:
+    """The same for sets that are too large for any row to see past them among its neighbours."""
+    nearest = neighbours[:, :_MOST_COPIES]
+    # A lone row's neighbours may be in a clump, but it lies much further from them than theirs do.
+    is_link = logs[:, :_MOST_COPIES] < logs[nearest, _MOST_COPIES - 1] - np.log(_NEAR)
+    links = np.array([np.nonzero(is_link)[0], nearest[is_link]])
+    parts = _components(links, len(points))
+    large = np.flatnonzero(np.bincount(parts) > MOST_REPLICATES)
+    if not (parts.any() and len(large)):
+        return links[:, :0]
+    middles = pd.DataFrame(points, dtype=float).groupby(parts).mean().to_numpy()
+    squares = euclidean_distances(middles[large], points.astype(float), squared=True)
+    is_own = parts == large[:, None]
+    between_own = 2 * squares.mean(axis=1, where=is_own)
+    to_next = squares.min(axis=1, where=~is_own, initial=np.inf)
+    least_gap = _least_gap(logs, _FIRST_OF_A_CLUMP, _MOST_COPIES, n_rows)
+    clumps = large[between_own < np.exp(-2 * least_gap) * to_next]
+    return links[:, np.isin(parts[links[0]], clumps)]
+
+
+def _least_gap(logs: Floats, first: int, last: int, n_rows: int) -> float:
+    """The log-ratio of distances that parts copies from other rows.
 
     Of points that spread in d dimensions, the k-th neighbour lies within a share r of the distance
     to the next one with probability r^(kd). A wide gap after many rows is just the edge of a class,
-    so k is taken as 1.
+    so k is taken as 1. The growth from the `first` neighbour to the `last` shows d.
     """
-    logs = np.log(np.maximum(distances, 1e-6 * distances[:, -1:] + 1e-300))
-    growth = np.median(logs[:, -1] - logs[:, _MOST_COPIES])
-    dimensions = np.log(_NEIGHBOURS / (_MOST_COPIES + 1)) / max(growth, 1e-3)
-    gaps = np.diff(logs[:, : _MOST_COPIES + 1], axis=1)
-    wide = gaps > max(-np.log(_NEAR), np.log(n_rows / _BY_CHANCE) / dimensions)
-    return np.where(wide.any(axis=1), wide.argmax(axis=1) + 1, 0)
+    growth = np.median(logs[:, last - 1] - logs[:, first - 1])
+    dimensions = np.log(last / first) / max(growth, 1e-3)
+    return max(-np.log(_NEAR), np.log(n_rows / _BY_CHANCE) / dimensions)
 
 
 def _patches(points: Array, rows: Integers, size: int) -> Iterator[Integers]:

@@ -111,7 +111,7 @@ def surveyed(blocks: Scan, codes: Integers, n_classes: int, groups: Integers | N
     sample = Rows(joined_rows(pieces), np.arange(n_classes), codes[kept], positions, n_rows)
     # Coarse values make rows equal by chance.
     is_coarse = Fingerprints.of(sample, n_rows).chance
-    sets = np.arange(n_rows) if is_coarse else copy_sets(projection, hashes)
+    sets = np.arange(n_rows) if is_coarse else copy_sets(projection, hashes, codes)
     duplicates = listed_copies(sets, hashes, codes, np.arange(n_rows) if groups is None else groups)
     units = as_samples(sets, codes) if groups is None else groups
     return Survey(sample, units, duplicates, replicate_run(points, codes, units), ranges)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import real_data
 from planted import random_model
+from sklearn.decomposition import PCA
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 
@@ -136,3 +137,39 @@ def test_nothing_passes_as_a_class_of_a_few_samples():
     assert not found.passed[y_new == "PE"].any()
     assert found.passed[y_new != "PE"].mean() > 0.8
     assert "That takes at least 2 more" in words(found)
+
+
+@pytest.mark.parametrize(("n_rejected", "verdict"), [(28, "within chance"), (45, "more than")])
+def test_a_few_more_failures_than_the_rate_may_be_the_limits_own_error(
+    classifier, n_rejected, verdict
+):
+    X, y = TRUE.sample(2000, 1)
+    found = aw.verify(classifier, X, y)
+    narrowly = np.flatnonzero(found.rejected & (found.p_value > 0.01))[:n_rejected]
+    batch = np.append(narrowly, np.flatnonzero(found.passed))[:300]
+    assert f"{n_rejected} fit no class. That many is {verdict}" in words(
+        aw.verify(classifier, X[batch], y[batch])
+    )
+
+
+def test_blank_scans_are_not_put_down_to_chance(classifier):
+    X, y = TRUE.sample(40, 1)
+    X[:2] = 0
+    text = words(aw.verify(classifier, X, y))
+    assert "of which 2 are blank or far beyond the limit" in text
+    assert "within chance" not in text
+
+
+def test_training_rows_are_said_to_be_no_test(classifier):
+    assert "300 rows that the model was" in words(aw.verify(classifier, *TRUE.sample(300)))
+    assert "was trained on" not in words(aw.verify(classifier, *TRUE.sample(300, 1)))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [aw.SubspaceClassifier(transformer=PCA(8)), make_pipeline(PCA(8), aw.SubspaceClassifier())],
+)
+def test_a_pass_says_that_steps_have_dropped_part_of_the_row(model, classifier):
+    fresh = TRUE.sample(10, 1)
+    assert "keep 8 features of 30 columns" in words(aw.verify(model.fit(*TRUE.sample(300)), *fresh))
+    assert "drop" not in words(aw.verify(classifier, *fresh))

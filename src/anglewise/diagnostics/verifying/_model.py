@@ -40,6 +40,9 @@ class ModelFigures:
     false_alarm: float
     can_reject: bool
     n_classes: int
+    # Of so many columns, its steps make so many features.
+    n_columns: int
+    n_features: int
     accuracy: Rate | None
     rejected: Rate | None
     claimed: list[ClassFigures]
@@ -57,8 +60,17 @@ class ModelFigures:
             is_rejected = novelty.p_values(novelty.held_judged) <= fitted.false_alarm
             rejected = Rate.of(is_rejected, novelty.held.groups)
         claimed = [_of_class(fitted, held, code, obstacle) for code in np.unique(claims).tolist()]
-        n_classes = len(fitted.classes)
-        return cls(fitted.false_alarm, fitted.can_reject, n_classes, accuracy, rejected, claimed)
+        n_features = fitted.reference.model.n_features
+        return cls(
+            false_alarm=fitted.false_alarm,
+            can_reject=fitted.can_reject,
+            n_classes=len(fitted.classes),
+            n_columns=getattr(fitted.estimator, "n_features_in_", n_features),
+            n_features=n_features,
+            accuracy=accuracy,
+            rejected=rejected,
+            claimed=claimed,
+        )
 
     @cached_property
     def obstacles(self) -> dict[int, str]:

@@ -73,6 +73,8 @@ class Verification(Result):
     _leads: Floats = field(repr=False)
     # Marks the samples whose verdict would depend on how their gaps are filled.
     _hangs_on_gaps: Array = field(repr=False)
+    # So many rows equal training rows.
+    _n_learnt: int = field(repr=False)
     _first_rows: Integers = field(repr=False)
     _model: ModelFigures = field(repr=False)
     _naming: Naming = field(repr=False)
@@ -81,6 +83,8 @@ class Verification(Result):
     # The places of a file's rows that were left out as incomplete. They have not passed.
     _left_out: tuple[int, ...] = field(default=(), repr=False)
     _looks: dict[int, Look] = field(default_factory=dict, repr=False)
+    # So many of the samples that fit no class are outliers, as blank ones are.
+    _n_far_out: int = field(default=0, repr=False)
 
     def _document(self) -> Document:
         if len(self.passed) == 1 and not self._left_out:
@@ -167,7 +171,7 @@ def _certificate(found: Verification) -> Document:
         decision = f"PASS: {found._name(0)} matches class {claimed}."
     elif model.obstacles or found._hangs_on_gaps[0]:
         decision = f"FAIL: {found._name(0)} cannot be verified as class {claimed}."
-    sentences = [_why(found, 0), *impostor_warnings(model, found._codes[found.passed])]
+    sentences = [_why(found, 0), *_limits_of_a_pass(found)]
     sections = [model_section(model), _SIGNING]
     if not model.obstacles:
         sections.insert(0, Section("The sample", [_sample_table(found), *_charts(found)]))
@@ -218,13 +222,7 @@ def _batch_reasons(found: Verification, failed: Integers) -> list[str]:
             f"{n_swapped:,} {'looks' if n_swapped == 1 else 'look'} like another class."
         )
     if n_strange:
-        chance = rejections_chance(n_strange, len(found.passed), model.false_alarm)
-        verdict = "more than chance explains" if chance < ALARM_LEVEL else "within chance"
-        sentences.append(
-            f"{n_strange:,} {'fits' if n_strange == 1 else 'fit'} no class. That many is "
-            f"{verdict}, since up to {short_percent(model.false_alarm)} of genuine samples fail "
-            "too."
-        )
+        sentences += _of_strangers(found, n_strange)
     if found.all_passed:
         sentences.append("The claimed class accepts each, and no other class fits clearly better.")
     n_split = int(np.sum(found.passed & (found.n_passing < found.n_rows)))
@@ -232,8 +230,39 @@ def _batch_reasons(found: Verification, failed: Integers) -> list[str]:
         sentences.append(
             f"Passed although some replicates would not: {counted(n_split, 'sample')}."
         )
-    warnings = impostor_warnings(model, np.unique(found._codes[found.passed]))
-    return [*sentences, *warnings[:_MOST_OBSTACLES]]
+    return [*sentences, *_limits_of_a_pass(found)]
+
+
+def _of_strangers(found: Verification, count: int) -> list[str]:
+    """Whether false alarms explain the samples that fit no class."""
+    rate = found._model.false_alarm
+    text = f"{count:,} {'fits' if count == 1 else 'fit'} no class"
+    since = f"since up to {short_percent(rate)} of genuine samples fail too."
+    if rejections_chance(count, len(found.passed), rate) < ALARM_LEVEL:
+        return [f"{text}.", f"That many is more than chance explains, {since}"]
+    if found._n_far_out:
+        verb = "is" if found._n_far_out == 1 else "are"
+        return [f"{text}, of which {found._n_far_out:,} {verb} blank or far beyond the limit."]
+    return [f"{text}.", f"That many is within chance, {since}"]
+
+
+def _limits_of_a_pass(found: Verification) -> list[str]:
+    """What the passes do not show."""
+    model = found._model
+    if not found.passed.any():
+        return []
+    sentences = impostor_warnings(model, np.unique(found._codes[found.passed]))[:_MOST_OBSTACLES]
+    if model.n_features < model.n_columns:
+        sentences.append(
+            f"The model's steps keep {counted(model.n_features, 'feature')} of "
+            f"{model.n_columns:,} columns, and it sees no difference in what they drop."
+        )
+    if found._n_learnt:
+        sentences.append(
+            f"These data include {counted(found._n_learnt, 'row')} that the model was trained on. "
+            "Such rows are no test of it."
+        )
+    return sentences
 
 
 def _why(found: Verification, sample: int) -> str:

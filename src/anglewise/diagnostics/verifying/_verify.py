@@ -143,16 +143,22 @@ def verify_blocks(
         distinct, samples = distinct_groups(groups, len(codes))
     first_rows = np.unique(samples, return_index=True)[1]
     _require_one_claim(codes, first_rows[samples], naming)
+    fingerprints = fitted.reference.fingerprints
+    n_learnt = 0
     parts = []
     for table, place in blocks:
         rows = fitted.model_rows(table)
         observed = fitted.observed_shares(table)
         versions = fitted.plausible_rows(table)
+        if fingerprints is not None:
+            n_learnt += int(fingerprints.matches(fitted.input_rows(table)).sum())
         for block in row_blocks(len(rows), len(fitted.classes), SCORED_CELLS):
             require_finite_rows(rows[block], block.start)
             shares = None if observed is None else observed[block]
             others = [version[block] for version in versions]
             parts.append(_evidence_of(fitted, rows[block], shares, others, codes[place][block]))
+    if fingerprints is not None and fingerprints.by_chance(n_learnt, len(codes)):
+        n_learnt = 0
     of_rows = _Evidence(*map(np.concatenate, zip(*parts, strict=True)))
     of_samples = _pooled(fitted, of_rows, samples)
     claims = codes[first_rows]
@@ -173,6 +179,7 @@ def verify_blocks(
         n_passing=np.bincount(samples, rows_pass).astype(np.intp),
         _leads=of_samples.leads,
         _hangs_on_gaps=of_samples.hangs_on_gaps,
+        _n_learnt=n_learnt,
         _first_rows=first_rows,
         _model=model,
         _codes=claims,
@@ -181,7 +188,9 @@ def verify_blocks(
     )
     if not fitted.can_reject:
         return found
-    return replace(found, _looks=looks_of(fitted, rows_at, samples, claims, passed, naming))
+    looks = looks_of(fitted, rows_at, samples, claims, passed, naming)
+    is_far_out = found.rejected & fitted.novelty.are_outliers(of_samples.scores)
+    return replace(found, _looks=looks, _n_far_out=int(is_far_out.sum()))
 
 
 def _require_one_claim(codes: Integers, leaders: Integers, naming: Naming) -> None:

@@ -272,3 +272,9 @@ def test_idle_steps_change_nothing_and_hide_nothing(exported):
     estimator = make_pipeline(*steps, aw.SubspaceClassifier(2)).fit(X.astype(float), y)
     assert_same(run := exported(estimator), estimator, np.vstack([X, 1e-20 * X[:9]]))
     assert (run(-X)["label"] == -1).all()
+
+
+def test_a_p_value_after_a_supervised_step_is_refused_with_the_remedy(tmp_path):
+    pipeline = make_pipeline(aw.TRAIT(), aw.SubspaceClassifier()).fit(X[TRAIN], y[TRAIN])
+    with pytest.raises(ValueError, match="as transformer="):
+        aw.export_onnx(pipeline, tmp_path / "model.onnx", novelty=True)

@@ -39,7 +39,7 @@ def export_onnx(estimator: Any, path: str | os.PathLike[str], *, novelty: bool =
     """
     fitted = FittedModel(estimator)
     if novelty and not (fitted.detects or fitted.has_honest_limits):
-        raise ValueError("A p-value needs a model that was fitted with calibrate=True.")
+        raise ValueError(f"The graph can have no p-value. {fitted.why_it_cannot_reject}")
     require("onnx", "onnx")
     from ._model import onnx_model
 

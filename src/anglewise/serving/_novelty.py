@@ -43,7 +43,8 @@ def p_values_and_codes(
         terms.append(scores * np.float32(view.weight / total))
         shortlists.append(shortlist)
     scores = reduce(add, terms)
-    codes = shortlists[0].columns(0, 1)
+    # Up to version 1.19 at least, ONNX's reference runtime cannot look up the output of a Slice.
+    codes = shortlists[0].op("Gather", [0], axis=1)
 
     limits = novelty.blank_limits * np.sqrt(novelty.n_features)
     is_blank = centred(rows).reduced("L2") < codes.look_up(limits)

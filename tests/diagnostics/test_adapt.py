@@ -181,12 +181,14 @@ def test_a_real_drift_is_mended_better_than_by_an_update():
     X, y = (gas[name][gas["batch"] == 6] for name in ("X", "gas"))
     old = aw.SubspaceClassifier().fit(*(gas[name][gas["batch"] == 1] for name in ("X", "gas")))
     scores = []
-    for pool, fresh in [(np.s_[::2], np.s_[1::2]), (np.s_[1::2], np.s_[::2])]:
+    # Rounding can change which rows are suggested, and so one score by several points.
+    for third in range(3):
+        pool = np.arange(len(y)) % 3 == third
         picked, labels = aw.suggest(old, X[pool], 18), np.full(len(X[pool]), -1)
         labels[picked] = y[pool][picked]
         updated = copy.deepcopy(old).partial_fit(X[pool][picked], labels[picked])
         models = aw.adapt(old, X[pool], labels), updated
-        scores.append([model.score(X[fresh], y[fresh]) for model in models])
+        scores.append([model.score(X[~pool], y[~pool]) for model in models])
     by_adapt, by_update = np.mean(scores, axis=0)
     assert by_adapt > max(by_update, 0.9)
     assert old.score(X, y) < 0.5

@@ -12,7 +12,9 @@ import anglewise as aw
 from anglewise.diagnostics.auditing._column_tests import _beyond_factors
 from anglewise.estimators import FittedModel
 from anglewise.fitting import _choose, soft_errors
+from anglewise.fitting.averaging._views import PLAIN
 from anglewise.fitting.averaging._weights import Forecasts, MemberWeighting
+from anglewise.samples import Rows
 
 
 def test_of_tied_candidates_the_plainest_wins_and_survives_a_change_of_light():
@@ -98,3 +100,11 @@ def test_an_ensemble_without_a_held_out_error_is_not_sharpened_to_certainty():
         is_true = y[test, None] == ensemble.classes_
         losses.append(-ensemble.predict_log_proba(X[test])[is_true].mean())
     assert np.mean(losses) < 0.3
+
+
+def test_an_ensemble_saves_time_by_skipping_neighbouring_shrinkages():
+    X, y = np.random.default_rng(0).normal(size=(40, 5)), np.arange(40) % 2
+    search = FittedModel(aw.SubspaceClassifier().fit(X, y)).search
+    narrowed = PLAIN.narrowed(search, Rows(X, np.arange(2), y, np.arange(40), 40))
+    every, tried = ({w.shrinkage for w in one.whitenings if w} for one in (search, narrowed))
+    assert {min(every), max(every)} <= tried < every

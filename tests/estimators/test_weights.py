@@ -185,6 +185,9 @@ def test_bad_priors_are_refused(priors):
         aw.SubspaceClassifier(priors=priors).fit(X, y)
 
 
+@pytest.mark.skipif(
+    sklearn.__version__.startswith("1.6."), reason="Its searches route no weights to any Pipeline."
+)
 def test_a_search_scores_with_routed_weights():
     pipeline = make_pipeline(aw.StandardNormalVariate(), clone(GIVEN[0]))
     with sklearn.config_context(enable_metadata_routing=True):

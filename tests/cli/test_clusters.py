@@ -181,6 +181,22 @@ def test_a_moved_class_alone_could_be_a_new_kind(cli, model):
     assert kinds(run) == [("new or moved", "elm")]
 
 
+def test_a_moved_class_in_many_times_its_usual_numbers_could_hide_a_new_kind(cli, model):
+    moved = ROWS[CODES == 1] + 0.3 * np.sin(np.arange(40))
+    write("field.csv", np.vstack([X[~TRAINING & np.isin(Y, [0, 2])], moved]))
+    run = cli("cluster", "field.csv", "--strangers-of", model, "--json")
+    assert kinds(run) == [("new or moved", "elm")]
+
+
+def test_a_kind_far_out_within_an_old_subspace_is_not_called_scattered(cli, model):
+    elms = X[~TRAINING & (Y == 1)]
+    axis = np.linalg.svd(ROWS[CODES == 1] - elms.mean(axis=0))[2][0]
+    noise = np.random.default_rng(0).normal(0, 0.005, elms.shape)
+    write("field.csv", np.vstack([X[~TRAINING & (Y < 3)], elms + 2.5 * axis + noise]))
+    run = cli("cluster", "field.csv", "--strangers-of", model, "--json")
+    assert kinds(run)[0] == ("new", "elm")
+
+
 def test_the_usual_false_alarms_are_no_new_kind(cli, model):
     write("field.csv", ROWS[(CODES < 3) & (np.arange(len(ROWS)) % 3 > 0)])
     run = cli("cluster", "field.csv", "--strangers-of", model, "--json")

@@ -6,6 +6,7 @@ docs/benchmarks.md has what each is worth.
 import numpy as np
 import pytest
 import real_data
+from planted import unlabelled_subspaces
 from scipy.special import softmax
 
 import anglewise as aw
@@ -108,3 +109,10 @@ def test_an_ensemble_saves_time_by_skipping_neighbouring_shrinkages():
     narrowed = PLAIN.narrowed(search, Rows(X, np.arange(2), y, np.arange(40), 40))
     every, tried = ({w.shrinkage for w in one.whitenings if w} for one in (search, narrowed))
     assert {min(every), max(every)} <= tried < every
+
+
+def test_rows_that_the_classifier_mistakes_do_not_widen_the_class_models_limits():
+    """Means alone cannot tell two crossing subspaces apart. A third one is foreign."""
+    X, y = unlabelled_subspaces(0, [100] * 3)
+    classifier = aw.SubspaceClassifier(0, calibrate=True).fit(X[y < 2], y[y < 2])
+    assert np.mean(classifier.novelty_p_value(X[y == 2]) <= 0.05) > 0.8

@@ -38,8 +38,8 @@ CLASS_MODEL_WEIGHT = 2.0
 # worth this much deviance. At half of it, a noisy class among 150 loses twice as many rows.
 BENEFIT_OF_DOUBT = 4.0
 # The class model has a high rank, so it measures a row only from so many classes: the likeliest in
-# the classifier's own view. With one, a noisy class among 150 loses half as many rows again. With
-# all, no more strangers are caught.
+# the classifier's own view. With one, genuine rows that the classifier mistakes would widen the
+# limits. With all, no more strangers are caught.
 SHORTLIST = 2
 # Ratios to a limit stay finite, also for a blank row: their logarithm is at most this.
 _FARTHEST = 300.0

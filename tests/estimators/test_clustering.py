@@ -195,7 +195,8 @@ def test_a_mixtures_score_is_its_dense_likelihood_less_the_penalty():
 
 def test_digits_are_clustered_better_than_by_spectral_clustering():
     rows, truth = load_digits(return_X_y=True)
-    assert matched_accuracy(truth, aw.SubspaceClustering(10).fit_predict(rows)) > 0.86
+    # With one start of k-means, under 90% are right.
+    assert matched_accuracy(truth, aw.SubspaceClustering(10).fit_predict(rows)) > 0.905
 
 
 def test_faces_are_grouped_by_person_and_not_by_light():

@@ -13,8 +13,6 @@ from .._outliers import LEAST_ROBUST_SAMPLES, stand_apart
 _NEIGHBOUR = 5
 # The spacing of dense points is that of this share, so that most points may be scattered.
 _DENSE_SHARE = 0.02
-# An isolated point has at least so many times that spacing. In many dimensions, all have the same.
-_LEAST_CONTRAST = 2
 # Of the rows that are taken for background, this share may belong to a cluster.
 _FALSE_DISCOVERIES = 0.05
 
@@ -31,7 +29,7 @@ def are_isolated(points: Floats) -> Array:
     distances = euclidean_distances(points - np.median(points, axis=0), squared=True)
     spacings = np.partition(distances, _NEIGHBOUR, axis=1)[:, _NEIGHBOUR]
     dense = np.quantile(spacings, _DENSE_SHARE)
-    limits = np.maximum((dense + np.median(distances, axis=1)) / 2, _LEAST_CONTRAST * dense)
+    limits = (dense + np.median(distances, axis=1)) / 2
     is_near = distances <= limits[:, None]
     # Once the isolated points are gone, those that had only them for neighbours stand alone too.
     while True:

@@ -16,9 +16,7 @@ _DIMENSIONS_PER_CLUSTER = 4
 _MOST_DIMENSIONS = 128
 # Partitions are compared after so many steps of refinement, which mend their edges. After more,
 # those that a graph did not support begin to win.
-_TRIAL_STEPS = 2
-# The winner takes so many more.
-_FINAL_STEPS = 8
+_REFINING_STEPS = 2
 # A number of clusters is considered only if they would average so many points.
 _LEAST_MEAN_SIZE = 5
 # Few views suit any one table, so a gap in the spectrum is the mean over the widest so many.
@@ -69,10 +67,9 @@ def best_partition(points: Floats, count: int | None) -> Partition:
         count = max(evidence, key=evidence.__getitem__)
     if count == 1:
         return one._replace(evidence=evidence)
-    leading = _leading(components, count)
-    winner = _winner(graphs, leading, count)
+    winner = _winner(graphs, _leading(components, count), count)
     evidence.setdefault(count, winner.evidence)
-    return Partition(winner.mixture.refined(leading, _FINAL_STEPS).codes, winner.view, evidence)
+    return Partition(winner.mixture.codes, winner.view, evidence)
 
 
 def _evidence_by_count(graphs: list[Graph], components: Floats) -> dict[int, float]:
@@ -104,7 +101,7 @@ def _winner(graphs: Iterable[Graph], points: Floats, count: int) -> _Winner:
     for graph in graphs:
         codes, gap = graph.partition(count)
         if codes.tobytes() not in scored:
-            mixture = Mixture.of(points, codes).refined(points, _TRIAL_STEPS)
+            mixture = Mixture.of(points, codes).refined(points, _REFINING_STEPS)
             score = (mixture.score + whitened_score(points, mixture.codes)) / 2
             scored[codes.tobytes()] = mixture, score
         mixture, score = scored[codes.tobytes()]

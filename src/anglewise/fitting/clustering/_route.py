@@ -30,8 +30,6 @@ _SAMPLES_PER_CLUSTER = 25
 # A subspace with few points has no close neighbours either. So if less than this share of the
 # points would be linked, all but the remote ones are tried too.
 _LEAST_LINKED = 0.9
-# Leaving points out always makes the rest look clearer, so it must multiply the evidence by this.
-_GAIN_OF_LEAVING_OUT = 2
 
 
 class Clustered(NamedTuple):
@@ -128,9 +126,8 @@ def _partition_of(sample: Rows, count: int | None) -> Partition:
     # The threads of NumPy, SciPy and k-means wait for each other, which would double the time.
     with threadpool_limits(1):
         tried = [(best_partition(points[marks], count), marks) for marks in choices]
-    partition, linked = tried[0]
-    if partition.strength <= _GAIN_OF_LEAVING_OUT * tried[-1][0].strength:
-        partition, linked = tried[-1]
+    # Where the evidence is equal, the last choice leaves out the fewest.
+    partition, linked = max(reversed(tried), key=lambda one: one[0].strength)
     by_size = np.argsort(-np.bincount(partition.codes), kind="stable").argsort()
     codes = np.full(len(points), -1)
     codes[linked] = by_size[partition.codes]

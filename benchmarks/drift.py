@@ -7,6 +7,7 @@ import pandas as pd
 
 import anglewise as aw
 from tests import real_data
+from tests.planted import random_model
 
 for name, (training, (X, y)) in real_data.shifts().items():
     classifier = aw.SubspaceClassifier().fit(*training)
@@ -49,3 +50,11 @@ table = pd.DataFrame(records, columns=["rows a class", "set", "classifier", "det
 runs = pd.concat([table, table.assign(set="all")]).groupby(["rows a class", "set"], sort=False)
 print("Share of alarms when a tenth of 500 rows are of a new class")
 print(runs.mean().round(2).assign(runs=runs.size()).sort_index())
+
+fired = []
+for seed in range(40):
+    true = random_model(seed, [2] * 20, n_features=30, means=1).replace(priors=None)
+    classifier = aw.SubspaceClassifier().fit(*true.sample(800))
+    X, y = true.sample(800, 1)
+    fired.append(aw.audit(classifier, X + 0.4 * (y == 7)[:, None]).drift.alarm)
+print(f"One planted class of 20 moves a little: {sum(fired)} alarms in {len(fired)}")

@@ -193,8 +193,8 @@ def test_a_kind_far_out_within_an_old_subspace_is_not_called_scattered(cli, mode
     axis = np.linalg.svd(ROWS[CODES == 1] - elms.mean(axis=0))[2][0]
     noise = np.random.default_rng(0).normal(0, 0.005, elms.shape)
     write("field.csv", np.vstack([X[~TRAINING & (Y < 3)], elms + 2.5 * axis + noise]))
-    run = cli("cluster", "field.csv", "--strangers-of", model, "--json")
-    assert kinds(run)[0] == ("new", "elm")
+    run = cli("cluster", "field.csv", "--strangers-of", model, "--clusters", 1, "--json")
+    assert kinds(run) == [("new", "elm")]
 
 
 def test_the_usual_false_alarms_are_no_new_kind(cli, model):

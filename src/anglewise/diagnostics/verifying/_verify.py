@@ -24,6 +24,7 @@ from ...labels import distinct_groups, is_labelled, matched_codes
 from ...naming import Naming
 from ...novelty import SCORED_CELLS, Judged
 from ...pages import method_of, row_names
+from ...samples import transformed
 from ...text import listed
 from .._rates import CLOSE_ODDS
 from ._looks import looks_of
@@ -147,11 +148,12 @@ def verify_blocks(
     n_learnt = 0
     parts = []
     for table, place in blocks:
-        rows = fitted.model_rows(table)
+        given = fitted.input_rows(table)
+        rows = transformed(fitted.linear.settings.transformer, given)
         observed = fitted.observed_shares(table)
         versions = fitted.plausible_rows(table)
         if fingerprints is not None:
-            n_learnt += int(fingerprints.matches(fitted.input_rows(table)).sum())
+            n_learnt += int(fingerprints.matches(given).sum())
         for block in row_blocks(len(rows), len(fitted.classes), SCORED_CELLS):
             require_finite_rows(rows[block], block.start)
             shares = None if observed is None else observed[block]
